@@ -1,0 +1,63 @@
+// Words to packets.
+#pragma once
+
+#include "decode/isa.h"
+
+enum {
+    PACKET_MAX_WORDS = 4,
+    PACKET_MAX_INSNS = 9, // five encoded (before slots are checked), two compound jumps, two loop ends
+};
+
+typedef struct Insn {
+    const Row *row;
+    uint32_t imm[MAX_IMMS]; // scaled or extended; a PC-relative one is absolute
+    uint8_t reg[MAX_REGS];  // a new-value operand names its producer's register
+    uint8_t word;           // index of its word in the packet
+    uint8_t slot;
+    bool extended;
+    bool hidden; // added by the decoder: the jump of the compound before it, or the end of a loop
+} Insn;
+
+static inline Opcode insn_opcode(const Insn *insn) { return (Opcode)(insn->row - isa_rows); }
+static inline bool insn_is(const Insn *insn, uint32_t any_flag) { return insn->row->flags & any_flag; }
+static inline bool insn_reads(const Insn *insn, unsigned index) { return insn->row->reads >> index & 1; }
+static inline bool insn_writes(const Insn *insn, unsigned index) { return insn->row->writes >> index & 1; }
+static inline bool insn_reads_new(const Insn *insn, unsigned index) { return insn->row->news >> index & 1; }
+
+// Why words are not a packet. packet_error_text says it in words.
+typedef enum PacketError {
+    PACKET_OK,
+    PACKET_TRUNCATED, // it goes on past the words given
+    PACKET_TOO_LONG,
+    PACKET_UNKNOWN_OPCODE,
+    PACKET_RESERVED_DUPLEX,
+    PACKET_STRAY_EXTENDER,
+    PACKET_NO_PRODUCER,
+    PACKET_WRONG_CORE,
+    PACKET_DOUBLE_WRITE,
+} PacketError;
+
+typedef struct Packet {
+    uint32_t address;
+    uint32_t words[PACKET_MAX_WORDS];
+    uint8_t word_count;
+    uint8_t insn_count;    // entries of insns, in encoding order; extenders are folded into what they extend
+    uint8_t encoded_count; // those that are not hidden: what counters call instructions
+    uint8_t hvx_count;
+    bool ends_loop[2];
+    uint32_t flags; // the union of its rows' flags
+    PacketError error;
+    int8_t guilty; // with an error, the index in insns of the instruction at fault, or -1
+    Insn insns[PACKET_MAX_INSNS];
+} Packet;
+
+static inline uint32_t packet_next_address(const Packet *packet) { return packet->address + 4 * packet->word_count; }
+
+// Whether this word's parse bits make it the last of its packet.
+static inline bool word_ends_packet(uint32_t word) { return (word >> 14 & 3) == 0 || (word >> 14 & 3) == 3; }
+
+// Decodes the packet at the start of `words` and checks it against the rules of `arch`. After an error, the packet
+// holds what could be decoded.
+PacketError packet_decode(Packet *packet, const uint32_t *words, unsigned available, uint32_t address, Arch arch);
+
+const char *packet_error_text(PacketError error);

@@ -1,0 +1,32 @@
+// Runs packets. One engine serves all the threads that share a memory.
+#pragma once
+
+#include "exec/cpu.h"
+#include "decode/packet.h"
+
+typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_JIT } EngineKind;
+
+// The host instructions that HVX may use.
+typedef enum HostLevel { HOST_BASELINE, HOST_AVX2, HOST_AVX512, HOST_LEVEL_COUNT } HostLevel;
+
+HostLevel host_best_level(void);
+
+typedef struct EngineOptions {
+    EngineKind kind;
+    HostLevel level; // at most host_best_level()
+} EngineOptions;
+
+typedef struct Engine Engine;
+
+// NULL on failure, with a constant string in *error that names the cause.
+Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error);
+void engine_destroy(Engine *engine);
+
+// Runs exactly `packets` packets unless an event comes first; cpu->event then has the details. The host's
+// floating-point state is as it was when this returns. A million packets take a few milliseconds at most, so a caller
+// that has a clock or a signal to watch asks for that many at a time.
+Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets);
+
+// Fetches and decodes the packet at `address` as the thread would. On failure it says why in *event; with
+// CAUSE_INVALID_PACKET or CAUSE_DOUBLE_WRITE, the packet holds what could be decoded.
+bool cpu_fetch(const Cpu *cpu, uint32_t address, Packet *packet, Event *event);
