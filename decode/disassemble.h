@@ -1,0 +1,47 @@
+// Packets to text, in LLVM's syntax.
+#pragma once
+
+#include "decode/packet.h"
+
+#include <stddef.h>
+
+enum { INSN_TEXT_BYTES = 160, PACKET_TEXT_BYTES = 1024, REGISTER_NAME_BYTES = 16 };
+
+// Lets the caller put a name such as "fir+0x28" in the place of a branch target. `name` returns false if it has none.
+typedef struct TargetNamer {
+    bool (*name)(void *context, uint32_t address, char *text, size_t size);
+    void *context;
+} TargetNamer;
+
+typedef struct TextSpan {
+    uint8_t column, length;
+} TextSpan;
+
+typedef struct InsnText {
+    char text[INSN_TEXT_BYTES];
+    TextSpan operands[MAX_OPERANDS]; // where each of Row.operands first appears; of length 0 for an implicit one
+} InsnText;
+
+typedef struct PacketText {
+    char text[PACKET_TEXT_BYTES];
+} PacketText;
+
+typedef struct RegisterName {
+    char text[REGISTER_NAME_BYTES];
+} RegisterName;
+
+// A hidden instruction has no text in a listing, so callers skip it: a compound's text includes its jump.
+// `namer` may be NULL, here and below.
+InsnText disassemble_insn(const Insn *insn, const TargetNamer *namer);
+
+// One line, without the extenders: "{ r0 = #1; r3 = memw(r2++#4) }:endloop0". An invalid packet shows what was decoded.
+PacketText disassemble_packet(const Packet *packet, const TargetNamer *namer);
+
+// What follows the closing brace: "", ":endloop0", ":endloop1" or ":endloop01", then any ":mem_noshuf".
+const char *disassemble_suffix(const Packet *packet);
+
+// "r29", "usr", "p0", "v3", "q1", for any REG_ number.
+RegisterName register_name(unsigned reg);
+
+// The REG_ number for such a name, for "c8", or for "sp", "fp" or "lr"; -1 if there is none.
+int register_by_name(const char *name);
