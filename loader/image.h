@@ -1,0 +1,59 @@
+// A Hexagon ELF file. Opening it reads the headers only; symbols, lines and frames are read when first asked for.
+#pragma once
+
+#include "loader/failure.h"
+#include "decode/isa.h"
+
+#include <stddef.h>
+
+typedef struct Segment {
+    uint32_t address, physical_address, size;
+    uint32_t file_offset, file_size;
+    unsigned permissions; // Access bits
+} Segment;
+
+typedef struct Image {
+    char *path;
+    Arch arch;         // the nearest core that we have to the one that the header names
+    bool relocatable;  // it may be placed anywhere, with image_move
+    char *interpreter; // the dynamic loader that it names, or NULL
+    uint32_t bias;     // what image_move added to the file's addresses; all that loader/ gives out include it
+    uint32_t entry;
+    uint32_t start, last;                  // the lowest and the highest byte of its segments
+    uint32_t header_address, header_count; // of the program headers
+    Segment *segments;
+    unsigned segment_count;
+
+    // Private to loader/.
+    int descriptor;
+    struct Elf *elf;
+    struct Symbols *symbols;
+    struct Lines *lines;
+    struct Frames *frames;
+} Image;
+
+// An object file can be inspected but not run.
+typedef enum ImageUse { IMAGE_TO_RUN, IMAGE_TO_INSPECT } ImageUse;
+
+// These return NULL on failure. image_adopt takes over the descriptor, even then.
+Image *image_open(const char *path, ImageUse use, Failure *failure);
+Image *image_adopt(int descriptor, const char *path, ImageUse use, Failure *failure);
+void image_close(Image *image);
+
+// Places a relocatable image. It must come before any question about symbols, lines or frames.
+void image_move(Image *image, uint32_t bias);
+
+bool image_contains(const Image *image, uint32_t address);
+
+// Copies the segment's file_size bytes.
+bool image_read_segment(const Image *image, const Segment *segment, void *to, Failure *failure);
+
+typedef struct Section {
+    unsigned index; // in the file
+    const char *name;
+    uint32_t address, size;
+    const uint8_t *bytes; // these and the name last as long as the image
+} Section;
+
+// Steps through the sections that hold code, starting from a zeroed Section. False at the end.
+bool image_next_code_section(Image *image, Section *section);
