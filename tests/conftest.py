@@ -1,0 +1,123 @@
+"""Fixtures of the end-to-end tests. docs/testing.md shows how to use them."""
+import hashlib
+import os
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+GUESTS = ROOT / "tests/guests"
+GUEST_CACHE = ROOT / "build/guests"
+GUEST_CC = os.environ.get("GUEST_CC", "clang-22")
+GUEST_FLAGS = ["--target=hexagon-unknown-linux-musl", "-mcpu=hexagonv60", "-O2", "-g", "-G0", "-fno-pic",
+               "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Qunused-arguments", f"-I{ROOT}"]
+
+ENGINES = ["reference", "interp"]
+# Each level with the processor flags that it needs, as the kernel lists them.
+HOST_LEVELS = {"baseline": set(), "avx2": {"avx2"}, "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"}}
+
+ASSEMBLY_START = ".text\n.globl _start\n.type _start, @function\n_start:\n"
+ASSEMBLY_EXIT = "\n.text\nr6 = #94\ntrap0(#1)\n"
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    """Repeats a test for each value of --engine."""
+    return request.param
+
+
+@pytest.fixture(params=HOST_LEVELS)
+def host_level(request):
+    """Repeats a test for each value of --host-level that this machine can run."""
+    if not HOST_LEVELS[request.param] <= set(Path("/proc/cpuinfo").read_text().split()):
+        pytest.skip(f"this processor lacks {request.param}")
+    return request.param
+
+
+@pytest.fixture(params=[64, 128])
+def hvx_length(request):
+    """Repeats a test for each vector length."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def build_folder():
+    return BUILD
+
+
+@pytest.fixture
+def hexsim(tmp_path):
+    """hexsim(*arguments, **options of subprocess.run) runs the simulator in the test's folder, capturing text."""
+    def run(*arguments, **options):
+        defaults = {"cwd": tmp_path, "timeout": 60, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        if "input" not in options:
+            defaults["stdin"] = subprocess.DEVNULL
+        done = subprocess.run([BUILD / "hexsim", *map(str, arguments)], **defaults | options)
+        # A test that expects a failure must not take a sanitizer's for it.
+        assert "Sanitizer" not in str(done.stderr) and "runtime error:" not in str(done.stderr), done.stderr
+        return done
+    return run
+
+
+@pytest.fixture(scope="session")
+def llvm_tool():
+    """llvm_tool("llvm-objdump") is the path of that tool in the guest compiler's release."""
+    return cache(lambda name: subprocess.check_output([GUEST_CC, f"-print-prog-name={name}"], text=True).strip())
+
+
+@cache
+def shared_inputs():
+    """Whatever may change a guest besides its own sources and flags: the compiler, headers and linker scripts."""
+    files = [file for folder in (GUESTS, ROOT / "examples", ROOT / "bench") for file in sorted(folder.rglob("*"))
+             if file.suffix in (".h", ".inc", ".ld")]
+    return subprocess.check_output([GUEST_CC, "--version"]) + b"".join(file.read_bytes() for file in files)
+
+
+def cached_file(name, key, write):
+    """The file appears whole or not at all, since tests run in parallel."""
+    path = GUEST_CACHE / hashlib.sha256(key).hexdigest()[:16] / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            write(Path(scratch, name))
+            Path(scratch, name).rename(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def guest():
+    """guest(source, *flags, hvx=None) builds a file of tests/guests, or any absolute path, into a program.
+
+    The flags go to clang after the default ones; a Path among them is a further input. hvx is a vector length."""
+    def build(source, *flags, hvx=None):
+        source = GUESTS / source
+        vector_flags = ["-mhvx", f"-mhvx-length={hvx}b"] if hvx else []
+        command = [GUEST_CC, *GUEST_FLAGS, *vector_flags, source, *flags]
+        inputs = [word.read_bytes() for word in command if isinstance(word, Path)]
+        return cached_file(f"{source.stem}.elf", b"".join([shared_inputs(), repr(command).encode(), *inputs]),
+                           lambda output: subprocess.run([*command, "-o", output], check=True))
+    return build
+
+
+def inline_source(name, text):
+    return cached_file(name, text.encode(), lambda output: output.write_text(text))
+
+
+@pytest.fixture(scope="session")
+def c_guest(guest):
+    """c_guest(text, ...) builds C that defines main, after tests/guests/guest.h. Lines count from the text's first."""
+    def build(text, *flags, **options):
+        return guest(inline_source("guest.c", text), "-include", GUESTS / "guest.h", *flags, **options)
+    return build
+
+
+@pytest.fixture(scope="session")
+def asm_guest(guest):
+    """asm_guest(text, ...) builds assembly that runs from its first line and, past its last, exits with status r0."""
+    def build(text, *flags, **options):
+        return guest(inline_source("guest.s", ASSEMBLY_START + text + ASSEMBLY_EXIT), *flags, **options)
+    return build
