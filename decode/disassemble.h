@@ -2,10 +2,11 @@
 #pragma once
 
 #include "decode/packet.h"
+#include "decode/registers.h"
 
 #include <stddef.h>
 
-enum { INSN_TEXT_BYTES = 160, PACKET_TEXT_BYTES = 1024, REGISTER_NAME_BYTES = 16 };
+enum { INSN_TEXT_BYTES = 160, PACKET_TEXT_BYTES = 1024 };
 
 // Lets the caller put a name such as "fir+0x28" in the place of a branch target. `name` returns false if it has none.
 typedef struct TargetNamer {
@@ -26,22 +27,15 @@ typedef struct PacketText {
     char text[PACKET_TEXT_BYTES];
 } PacketText;
 
-typedef struct RegisterName {
-    char text[REGISTER_NAME_BYTES];
-} RegisterName;
-
 // A hidden instruction has no text in a listing, so callers skip it: a compound's text includes its jump.
 // `namer` may be NULL, here and below.
 InsnText disassemble_insn(const Insn *insn, const TargetNamer *namer);
+
+// The same exactly as llvm-objdump has it, which is with small immediates in hexadecimal too.
+InsnText disassemble_insn_for_listing(const Insn *insn);
 
 // One line, without the extenders: "{ r0 = #1; r3 = memw(r2++#4) }:endloop0". An invalid packet shows what was decoded.
 PacketText disassemble_packet(const Packet *packet, const TargetNamer *namer);
 
 // What follows the closing brace: "", ":endloop0", ":endloop1" or ":endloop01", then any ":mem_noshuf".
 const char *disassemble_suffix(const Packet *packet);
-
-// "r29", "usr", "p0", "v3", "q1", for any REG_ number.
-RegisterName register_name(unsigned reg);
-
-// The REG_ number for such a name, for "c8", or for "sp", "fp" or "lr"; -1 if there is none.
-int register_by_name(const char *name);
