@@ -1,0 +1,127 @@
+"""Times hexsim beside QEMU 10 and native code. Times are medians, of whole processes that are run in turn."""
+import argparse
+import shlex
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.outside.case import build
+from tests.outside.suites import SUITES
+from tests.outside.toolchain import ROOT, Command, Toolchain, run, run_main
+
+GROUPS = ["scalar", "hvx", "flat", "startup"]
+# The amounts of work for which QEMU takes about 0.1 s, 1 s and 10 s.
+FLAT_SIZES = {"lua": (2, 90, 1000), "duktape": (1, 180, 2100), "jpeg": (11, 135, 1400)}
+QEMU_HVX_LENGTH = 128
+STARTUP_RUNS = 200
+
+
+@dataclass(frozen=True)
+class Race:
+    """One job, as each contestant is given it."""
+    name: str
+    native: Command
+    on_hexsim: Command
+    on_qemu: Command
+    runs: int
+
+
+def workloads(tools: Toolchain, options: argparse.Namespace, group: str, folder: Path) -> Iterator[Race]:
+    for source in sorted(ROOT.glob(f"bench/workloads/{group}_*.c")):
+        common = ["-ffp-contract=off", f"-I{ROOT}", f"-DSCALE={options.scale}", str(source)]
+        run([tools.clang, *common, "-O3", "-march=native", "-o", "native"], folder)
+        for length in {options.hvx_length, QEMU_HVX_LENGTH}:
+            vectors = ["-mhvx", f"-mhvx-length={length}b", "-fvectorize"] if group == "hvx" else []
+            run([*tools.hexagon_clang, *common, *vectors, "-O2", "-G0", "-fno-pic", "-ffreestanding", "-nostdlib",
+                 "-static", "-fuse-ld=lld", "-o", f"guest{length}"], folder)
+        yield Race(source.stem, [folder / "native"], [folder / f"guest{options.hvx_length}"],
+                   [folder / f"guest{QEMU_HVX_LENGTH}"], options.runs)
+
+
+def musl_race(tools: Toolchain, suite: str, runs: int, *size: str) -> Race:
+    case = next(SUITES[suite](tools))
+    folder, arguments = build(tools, case), [*case.arguments[:-1], *size]
+    guest = [folder / "program", *arguments]
+    return Race(" ".join([suite, *size]), [folder / "native", *arguments], guest, guest, runs)
+
+
+def races(tools: Toolchain, options: argparse.Namespace, group: str) -> Iterator[Race]:
+    if group == "startup":
+        yield musl_race(tools, "hello", STARTUP_RUNS)
+    elif group == "flat":
+        for suite, sizes in FLAT_SIZES.items():
+            yield from (musl_race(tools, suite, options.runs, str(size)) for size in sizes)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield from workloads(tools, options, group, Path(folder))
+
+
+def median_seconds(commands: list[Command], runs: int) -> list[float]:
+    """Every run must succeed and print the same."""
+    seconds: list[list[float]] = [[] for _ in commands]
+    outputs = set()
+    for _ in range(runs):
+        for command, times in zip(commands, seconds):
+            start = time.perf_counter()
+            outputs.add(run(command, ROOT))
+            times.append(time.perf_counter() - start)
+            if len(outputs) > 1:
+                sys.exit(f"{shlex.join(map(str, command))} prints another result than the host: {outputs}")
+    return [statistics.median(times) for times in seconds]
+
+
+def peak_megabytes(tools: Toolchain, command: Command) -> float:
+    # A child's peak starts from its parent's size, so the parent must be smaller than Python.
+    report = run([tools.debian("time") / "usr/bin/time", "--format=%M", *command], ROOT)
+    return int(report.splitlines()[-1]) / 1024
+
+
+def report_group(tools: Toolchain, options: argparse.Namespace, group: str) -> None:
+    slowdowns, speedups = [], []
+    for race in races(tools, options, group):
+        on_hexsim = [*options.simulator, f"--hvx-length={options.hvx_length}", *race.on_hexsim]
+        on_qemu: list[Command] = [[tools.qemu, *race.on_qemu]] if options.qemu else []
+        if options.match not in race.name:
+            continue
+        peak = peak_megabytes(tools, on_hexsim)
+        native, hexsim, *qemu = median_seconds([race.native, on_hexsim, *on_qemu], race.runs)
+        slowdowns.append(hexsim / native)
+        row = f"{race.name:16}{native:10.4f}{hexsim:10.4f}{peak:11.1f}{slowdowns[-1]:15.2f}"
+        if qemu:
+            speedups.append(qemu[0] / hexsim)
+            row += f"{qemu[0]:10.4f}{speedups[-1]:13.2f}"
+        print(row, flush=True)
+        if group == "startup" and qemu:
+            print(f"  QEMU's peak is {peak_megabytes(tools, on_qemu[0]):.1f} MB")
+    if len(slowdowns) > 1:
+        summary = f"  {group}, geometric mean: {statistics.geometric_mean(slowdowns):.2f}x native time"
+        if speedups:
+            summary += f", {statistics.geometric_mean(speedups):.2f}x QEMU's speed (least {min(speedups):.2f}x)"
+        print(summary)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--simulator", type=shlex.split, required=True, help="hexsim and its options")
+    parser.add_argument("--cache", type=Path, required=True, help="the folder for outside tools and programs")
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--match", default="", metavar="TEXT", help="only the rows whose names contain this")
+    parser.add_argument("--hvx-length", type=int, choices=[64, 128], default=128, help="QEMU always runs 128")
+    parser.add_argument("--scale", type=int, default=100, help="percent of the usual work, for scalar and hvx")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--qemu", action=argparse.BooleanOptionalAction, default=True)
+    options = parser.parse_args()
+    tools = Toolchain(options.cache)
+    print(f"{'workload':16}{'native s':>10}{'hexsim s':>10}{'hexsim MB':>11}{'hexsim/native':>15}"
+          + (f"{'QEMU s':>10}{'QEMU/hexsim':>13}" if options.qemu else ""))
+    for group in options.groups:
+        report_group(tools, options, group)
+    return 0
+
+
+if __name__ == "__main__":
+    run_main(main)
