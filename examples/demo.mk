@@ -1,0 +1,14 @@
+# make demo: the edge filter, at both vector lengths.
+
+.PHONY: demo
+
+$(BUILD)/examples/edges-%.elf: examples/edges.c examples/freestanding.h examples/png.h
+	@mkdir -p $(@D)
+	$(GUEST_CC) --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=$*b -O2 -g -I. \
+	    -G0 -fno-pic -ffreestanding -nostdlib -static -fuse-ld=lld $< -o $@
+
+demo: all $(BUILD)/examples/edges-64.elf $(BUILD)/examples/edges-128.elf
+	$(BUILD)/hexsim --stats --hvx-length=64 $(BUILD)/examples/edges-64.elf >$(BUILD)/examples/edges-64.png
+	$(BUILD)/hexsim --stats --hvx-length=128 $(BUILD)/examples/edges-128.elf >$(BUILD)/examples/edges.png
+	cmp $(BUILD)/examples/edges-64.png $(BUILD)/examples/edges.png
+	@echo "Both vector lengths drew the same picture: open $(BUILD)/examples/edges.png"
