@@ -52,7 +52,6 @@ __asm__(".pushsection .text\n"
         ".popsection");
 
 // The compiler calls the rest by itself. Debian has no Hexagon build of the library that usually holds them.
-// NOLINTBEGIN(bugprone-reserved-identifier,misc-definitions-in-headers)
 #define COMPILER_HELPER __attribute__((weak, no_builtin))
 
 COMPILER_HELPER void *memset(void *to, int byte, size_t size) {
@@ -92,4 +91,3 @@ COMPILER_HELPER int32_t __hexagon_divsi3(int32_t dividend, int32_t divisor) {
 COMPILER_HELPER int32_t __hexagon_modsi3(int32_t dividend, int32_t divisor) {
     return dividend - __hexagon_divsi3(dividend, divisor) * divisor;
 }
-// NOLINTEND(bugprone-reserved-identifier,misc-definitions-in-headers)

@@ -71,8 +71,7 @@ def hello(tools: Toolchain) -> Iterator[Case]:
 
 
 def zig(tools: Toolchain) -> Iterator[Case]:
-    for core, choice in (("default", []), ("v60", ["-mcpu=hexagonv60"])):
-        target = [*ZIG_TARGET, *choice]
+    for core, target in (("default", ZIG_TARGET), ("v60", [*ZIG_TARGET, "-mcpu=hexagonv60"])):
         cc, cxx = [tools.zig, "cc", *target, "-O2"], [tools.zig, "c++", *target, "-O2"]
         yield Case(f"zig/c-{core}", [[*cc, PROGRAMS / "libc_tour.c", "-o", "program"]])
         yield Case(f"zig/c++-{core}", [[*cc, "-c", PROGRAMS / "exception_globals.c", "-o", "globals.o"],
