@@ -1,0 +1,139 @@
+// Moving bytes across a vector.
+#pragma once
+
+#include "hvx/lanes.h"
+
+// For SHUFFLE: where byte i comes from, with elements of `size` bytes.
+#define FROM_EVEN(i, size) (i / size * 2 * size + i % size)
+#define FROM_ODD(i, size) (FROM_EVEN(i, size) + size)
+#define FROM_DEALT(i, size) (FROM_EVEN(i % (VLEN / 2), size) + i / (VLEN / 2) * size)
+#define FROM_SHUFFLED(i, size) (i / size % 2 * (VLEN / 2) + i / size / 2 * size + i % size)
+#define FROM_EVEN_DEALT(i, unused) (i / (VLEN / 2) * VLEN + i % (VLEN / 4) * 4 + i / (VLEN / 4) % 2 * 2)
+#define FROM_LOW_HALVES(i, size) (i / size % 2 * VLEN + i / size / 2 * size + i % size)
+#define FROM_HIGH_HALVES(i, size) (FROM_LOW_HALVES(i, size) + VLEN / 2)
+#define FROM_PARTNER(i, distance) ((i ^ distance) % VLEN)
+
+// Element i of `low` and of `high` make element i of the pair, which is twice as wide.
+#define UNPACK(high, low, size)                                                                                 \
+    (VectorPair) {                                                                                              \
+        .lo.ub = SHUFFLE(high, low, FROM_LOW_HALVES, size), .hi.ub = SHUFFLE(high, low, FROM_HIGH_HALVES, size) \
+    }
+
+// Byte i is v[i ^ distance], for a power of two.
+INLINE UBytes partners(UBytes v, unsigned distance) {
+    switch (distance) {
+    case 1: return SHUFFLE(v, v, FROM_PARTNER, 1);
+    case 2: return SHUFFLE(v, v, FROM_PARTNER, 2);
+    case 4: return SHUFFLE(v, v, FROM_PARTNER, 4);
+    case 8: return SHUFFLE(v, v, FROM_PARTNER, 8);
+    case 16: return SHUFFLE(v, v, FROM_PARTNER, 16);
+    case 32: return SHUFFLE(v, v, FROM_PARTNER, 32);
+    default: return SHUFFLE(v, v, FROM_PARTNER, 64);
+    }
+}
+
+enum { STAGES = VLEN == 64 ? 6 : 7 };
+
+// A network has a stage for each power of two below VLEN.
+INLINE unsigned stage_distance(unsigned stage, bool rising) { return rising ? 1 << stage : VLEN / 2 >> stage; }
+
+INLINE UBytes delta_network(UBytes v, UBytes control, bool rising) {
+    UNROLLED for (unsigned stage = 0; stage < STAGES; stage++) {
+        unsigned distance = stage_distance(stage, rising);
+        v = vmux(vtest(control, splat_b(distance).ub), partners(v, distance), v);
+    }
+    return v;
+}
+
+// The host permutes freely within groups of GROUP bytes. Byte i of permute_groups is byte index[i] of the 2 * GROUP
+// that high:low have in its group.
+#if X86_BYTES == 64
+enum { GROUP = 64, GROUP_STAGES = 6 };
+
+INLINE Part permute_groups(Part high, Part low, Part index) { return _mm512_permutex2var_epi8(low, index, high); }
+#elif X86_BYTES == 32
+enum { GROUP = 16, GROUP_STAGES = 4 };
+
+// The host gives 0 for an index with its top bit set.
+INLINE Part permute_groups(Part high, Part low, Part index) {
+    return _mm256_shuffle_epi8(low, _mm256_add_epi8(index, _mm256_set1_epi8(0x70))) |
+           _mm256_shuffle_epi8(high, _mm256_sub_epi8(index, _mm256_set1_epi8(GROUP)));
+}
+#else
+enum { GROUP = 1 };
+#endif
+
+// The stages of a transposition that stay within groups, as one permutation. A stage exchanges two bits of a byte's
+// address: the one of its distance, and the one that picks the vector.
+INLINE VectorPair transpose_groups(VectorPair v, uint32_t stages, bool rising) {
+#if X86_BYTES >= 32
+    uint8_t vector_bit = GROUP;
+    UBytes index = {0}, place = byte_numbers() % GROUP;
+    UNROLLED for (unsigned stage = 0; stage < GROUP_STAGES; stage++) {
+        uint8_t distance = rising ? 1 << stage : GROUP / 2 >> stage;
+        index |= vtest(place, splat_b(distance).ub) & (uint8_t)(stages & distance ? vector_bit : distance);
+        vector_bit = stages & distance ? distance : vector_bit;
+    }
+    return (VectorPair){
+        .lo.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), part_of(index, 0))),
+        .hi.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), part_of(index | vector_bit, 0)))};
+#else
+    (void)stages, (void)rising;
+    return v;
+#endif
+}
+
+// vshuff (rising) and vdeal: each distance that `stages` has swaps hi[k] with lo[k + distance], where k lacks that bit.
+INLINE VectorPair transpose(VectorPair v, uint32_t stages, bool rising) {
+    if (rising) v = transpose_groups(v, stages, rising);
+    UNROLLED for (unsigned stage = 0; stage < STAGES; stage++) {
+        unsigned distance = stage_distance(stage, rising);
+        if (distance < GROUP || !(stages & distance)) continue;
+        UBytes upper = vtest(byte_numbers(), splat_b(distance).ub);
+        v = (VectorPair){.lo.ub = vmux(upper, partners(v.hi.ub, distance), v.lo.ub),
+                         .hi.ub = vmux(upper, v.hi.ub, partners(v.lo.ub, distance))};
+    }
+    return rising ? v : transpose_groups(v, stages, rising);
+}
+
+#if X86_BYTES
+INLINE Part align_parts(Part high, Part low, unsigned offset, unsigned extra) {
+#if X86_BYTES == 64
+    return permute_groups(high, low, part_of(byte_numbers() + (uint8_t)(offset % GROUP + extra), 0));
+#elif X86_BYTES == 32
+    Part middle = _mm256_permute2x128_si256(low, high, 0x21);
+    Part index = part_of(byte_numbers() % GROUP + (uint8_t)(offset % GROUP + extra), 0);
+    return permute_groups(offset & GROUP ? high : middle, offset & GROUP ? middle : low, index);
+#else
+    Part middle = {low[1], high[0]};
+    int bits = 8 * (int)(offset % 8 + extra);
+    return _mm_slli_epi64(offset & 8 ? high : middle, 64 - bits) | _mm_srli_epi64(offset & 8 ? middle : low, bits);
+#endif
+}
+#endif
+
+// VLEN bytes of high:low, from byte offset % VLEN + extra on. `extra` is 0 or 1.
+INLINE UBytes align(UBytes high, UBytes low, unsigned offset, unsigned extra) {
+#if X86_BYTES
+    Part row[2 * PARTS];
+    UNROLLED for (unsigned i = 0; i < 2 * PARTS; i++) row[i] = part_of(i < PARTS ? low : high, i % PARTS);
+    UNROLLED for (unsigned step = PARTS / 2; step > 0; step /= 2) {
+        if (!(offset & step * X86_BYTES)) continue;
+        UNROLLED for (unsigned i = 0; i < 2 * PARTS; i++) row[i] = row[i < PARTS + step ? i + step : i];
+    }
+    return BY_PARTS(UBytes, align_parts(row[part_index + 1], row[part_index], offset, extra));
+#else
+    const UBytes both[] = {low, high};
+    return BY_LANES(UBytes, ((const uint8_t *)both)[offset % VLEN + extra + i]);
+#endif
+}
+
+INLINE UBytes align_right(UBytes high, UBytes low, unsigned bytes) { return align(high, low, bytes, 0); }
+INLINE UBytes align_left(UBytes high, UBytes low, unsigned bytes) { return align(high, low, ~bytes, 1); }
+
+// Byte i counts the set bytes of a predicate up to and including i.
+INLINE UBytes prefix_sums(UBytes mask) {
+    UBytes sums = mask & 1;
+    UNROLLED for (unsigned stage = 0; stage < STAGES; stage++) sums += align_left(sums, (UBytes){0}, 1 << stage);
+    return sums;
+}
