@@ -5,7 +5,7 @@
 
 enum {
     PACKET_MAX_WORDS = 4,
-    PACKET_MAX_INSNS = 9, // five encoded (before slots are checked), two compound jumps, two loop ends
+    PACKET_MAX_INSNS = 10, // before the rules are checked: four compounds with their jumps, and two loop ends
 };
 
 typedef struct Insn {
@@ -14,6 +14,7 @@ typedef struct Insn {
     uint8_t reg[MAX_REGS];  // a new-value operand names its producer's register
     uint8_t word;           // index of its word in the packet
     uint8_t slot;
+    uint8_t producer; // of its new-value operand, as an index into Packet.insns
     bool extended;
     bool hidden; // added by the decoder: the jump of the compound before it, or the end of a loop
 } Insn;
@@ -63,6 +64,7 @@ typedef struct Packet {
     uint8_t encoded_count; // those that are not hidden: what counters call instructions
     uint8_t hvx_count;
     bool ends_loop[2];
+    bool store_first; // :mem_noshuf: the load in slot 0 sees the store in slot 1
     uint32_t flags; // the union of its rows' flags
     PacketError error;
     int8_t guilty; // with an error, the index in insns of the instruction at fault, or -1

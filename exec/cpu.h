@@ -66,8 +66,17 @@ typedef struct Counters {
     uint64_t packets, instructions, hvx_instructions;
 } Counters;
 
+// Scratch space of the fast engines, which means nothing between runs.
+typedef struct Runner {
+    const struct JumpEntry *jumps;
+    uintptr_t flat_base;
+    int64_t meter;
+    struct Op *op;
+} Runner;
+
 typedef struct Cpu {
     uint32_t reg[SCALAR_SLOTS]; // by REG_ number; control registers go through cpu_read and cpu_write
+    Runner runner;
     Memory *memory;
     Arch arch;
     Privilege privilege;

@@ -27,6 +27,9 @@ void engine_destroy(Engine *engine);
 // that has a clock or a signal to watch asks for that many at a time.
 Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets);
 
+// Ends the engine's background work, as must be done before a fork. It starts again when needed.
+void engine_pause(Engine *engine);
+
 // Fetches and decodes the packet at `address` as the thread would. On failure it says why in *event; with
 // CAUSE_INVALID_PACKET or CAUSE_DOUBLE_WRITE, the packet holds what could be decoded.
 bool cpu_fetch(const Cpu *cpu, uint32_t address, Packet *packet, Event *event);

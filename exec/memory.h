@@ -41,10 +41,13 @@ bool memory_poke(Memory *memory, uint32_t address, const void *from, size_t size
 
 FastMap *memory_fast_map(Memory *memory);
 
+// The value of every entry that is not 0, or 0 if they may differ.
+uintptr_t memory_flat_base(const Memory *memory);
+
 // Lets fast code repeat an access that memory_span has just allowed, unless the page has to stay watched.
 void memory_admit(Memory *memory, uint32_t address, Access access);
 
 // Records that these bytes were translated. Writing or unmapping any such byte advances the code epoch and clears all
-// the records, so whoever sees a new epoch must drop every translation.
-void memory_mark_code(Memory *memory, uint32_t address, uint32_t size);
+// the records, so whoever sees a new epoch must drop every translation. False if the host is out of memory.
+bool memory_mark_code(Memory *memory, uint32_t address, uint32_t size);
 uint64_t memory_code_epoch(const Memory *memory);

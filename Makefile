@@ -1,0 +1,85 @@
+# make          builds $(BUILD)/hexsim; it installs nothing
+# make test     runs the tests (docs/testing.md has the other kinds)
+# Variables: BUILD, CC, SANITIZE=address,undefined, WERROR=1.
+
+BUILD ?= build
+ifeq ($(origin CC),default)
+CC := $(firstword $(foreach name,clang-22 clang-21 clang-20 clang-19 clang,$(shell command -v $(name))) cc)
+endif
+HOST_CC ?= $(CC)
+IS_CLANG := $(findstring clang,$(shell $(CC) --version))
+IS_X86 := $(findstring x86_64,$(shell $(CC) -dumpmachine))
+
+CFLAGS ?= -O2 -g
+override CPPFLAGS += -I. -I$(BUILD) -D_GNU_SOURCE
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-psabi $(if $(WERROR),-Werror)
+LANGUAGE := -std=gnu11 $(WARNINGS) -fno-math-errno -ffp-contract=off $(if $(IS_CLANG),,-frounding-math)
+override CFLAGS += $(LANGUAGE) -fPIC -fvisibility=hidden
+ifdef SANITIZE
+override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all
+override LDFLAGS += -fsanitize=$(SANITIZE)
+endif
+LDLIBS += -ldw -lelf -lm -pthread
+
+.DELETE_ON_ERROR:
+.PHONY: all clean
+all: $(BUILD)/hexsim
+
+clean:
+	rm -rf $(BUILD)
+
+# The generator. Its outputs keep their dates when they do not change, so that editing one .def file rebuilds little.
+DEFINITIONS := $(sort $(wildcard exec/isa/*.def)) $(sort $(wildcard hvx/isa/*.def))
+GENERATOR_SOURCES := $(wildcard gen/*.c)
+GENERATED := $(addprefix $(BUILD)/gen/,opcodes.h actions.h rows.inc rows.txt scalar_semantics.h hvx_semantics.h)
+
+$(BUILD)/generate: $(GENERATOR_SOURCES) $(wildcard gen/*.h) decode/row.h
+	@mkdir -p $(@D)
+	$(HOST_CC) -O1 -std=gnu11 $(WARNINGS) -I. -D_GNU_SOURCE $(GENERATOR_SOURCES) -o $@
+
+$(BUILD)/gen/stamp: $(BUILD)/generate $(DEFINITIONS)
+	@mkdir -p $(@D)/new
+	$(BUILD)/generate $(@D)/new $(DEFINITIONS)
+	@cd $(@D) && for file in $$(ls new); do cmp -s new/$$file $$file || cp new/$$file $$file; done && rm -r new
+	@touch $@
+
+$(GENERATED): $(BUILD)/gen/stamp ;
+
+# The simulator. HVX is compiled for each vector length at each host level, and once more for the reference engine.
+LEVELS := baseline $(if $(IS_X86),avx2 avx512)
+LEVEL_FLAGS_avx2 := -march=x86-64-v3
+LEVEL_FLAGS_avx512 := -march=x86-64-v4 -mavx512vbmi -mavx512vbmi2 -mavx512vnni -mavx512bitalg -mavx512vpopcntdq \
+    -mprefer-vector-width=512
+LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
+variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
+
+SOURCES := $(filter-out hvx/operations.c,$(wildcard decode/*.c exec/*.c exec/isa/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c))
+HVX_OBJECTS := $(foreach level,$(LEVELS) reference,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
+OBJECTS := $(HVX_OBJECTS) $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY := $(BUILD)/libsimulator.a
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# Line tables alone, because describing the variables of thousands of functions takes as long as compiling them.
+INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/scalar_handlers.o $(BUILD)/exec/scalar_staged.o
+$(INSTANTIATED): override CFLAGS += -g1 -fno-stack-protector
+$(BUILD)/exec/scalar_staged.o: override CFLAGS += -O1
+
+$(HVX_OBJECTS): $(BUILD)/hvx/%.o: hvx/operations.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(call variant_flags,$*) -MMD -MP -c $< -o $@
+
+$(LIBRARY): $(OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+# Each program is one main file in cli/, with the files there that are not one.
+CLI_MAINS := $(shell grep -ls '^int main' cli/*.c)
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(CLI_MAINS),$(wildcard cli/*.c)))
+
+$(BUILD)/hexsim: $(BUILD)/cli/hexsim.o $(CLI_OBJECTS) $(LIBRARY)
+	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+include $(wildcard */*.mk)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

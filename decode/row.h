@@ -1,0 +1,156 @@
+// The vocabulary of the generated instruction table: registers, operands and rows.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A core, numbered as in an ELF header's e_flags.
+typedef enum Arch {
+    ARCH_V5 = 0x04,
+    ARCH_V55 = 0x05,
+    ARCH_V60 = 0x60,
+    ARCH_V62 = 0x62,
+    ARCH_V65 = 0x65,
+    ARCH_V66 = 0x66,
+    ARCH_V67 = 0x67,
+    ARCH_V68 = 0x68,
+    ARCH_V69 = 0x69,
+    ARCH_V71 = 0x71,
+    ARCH_V73 = 0x73,
+    ARCH_LATEST = ARCH_V73,
+} Arch;
+
+// One numbering for every register that an operand can name. A pair is two of these.
+enum {
+    REG_R0 = 0,
+    REG_SP = 29,
+    REG_FP,
+    REG_LR,
+    REG_C0,
+    REG_SA0 = REG_C0,
+    REG_LC0,
+    REG_SA1,
+    REG_LC1,
+    REG_P3_0,
+    REG_M0 = REG_C0 + 6,
+    REG_M1,
+    REG_USR,
+    REG_PC,
+    REG_UGP,
+    REG_GP,
+    REG_CS0,
+    REG_CS1,
+    REG_UPCYCLELO,
+    REG_UPCYCLEHI,
+    REG_FRAMELIMIT,
+    REG_FRAMEKEY,
+    REG_PKTCOUNTLO,
+    REG_PKTCOUNTHI,
+    REG_UTIMERLO = REG_C0 + 30,
+    REG_UTIMERHI,
+    REG_P0,
+    REG_P1,
+    REG_P2,
+    REG_P3,
+    REG_LPCFG,       // USR's loop field, kept apart so that loops do not depend on the flags
+    REG_RESERVATION, // the address of the last locked load with bit 0 set, or 0
+    REG_SCALAR_END,
+
+    REG_V0 = 128,
+    REG_Q0 = REG_V0 + 32,
+    REG_VTMP = REG_Q0 + 4, // stands for the packet's .tmp load until the decoder has found it
+    REG_VECTOR_END,
+};
+
+static inline bool reg_is_general(unsigned reg) { return reg < REG_C0; }
+static inline bool reg_is_control(unsigned reg) { return reg >= REG_C0 && reg < REG_P0; }
+static inline bool reg_is_predicate(unsigned reg) { return reg >= REG_P0 && reg <= REG_P3; }
+static inline bool reg_is_vector(unsigned reg) { return reg >= REG_V0; }
+
+typedef enum OperandKind {
+    OPERAND_REGISTER,   // base + field
+    OPERAND_COMPACT,    // r0-r7 and r16-r23
+    OPERAND_NEW_SCALAR, // the field is the distance to the producer
+    OPERAND_NEW_VECTOR,
+    OPERAND_UNSIGNED, // this kind and those after it are immediates
+    OPERAND_SIGNED,
+    OPERAND_RELATIVE,
+    OPERAND_SYSTEM, // the number of a system register
+    OPERAND_GUEST,  // the number of a guest register
+    OPERAND_PC,
+    OPERAND_NEXT_PC,
+} OperandKind;
+
+typedef struct Operand {
+    uint32_t field; // its bits in the word; 0 for an implicit operand
+    uint8_t kind;   // OperandKind
+    uint8_t index;  // where it lands in Insn.reg or Insn.imm
+    uint8_t base;   // the register that a field of 0 names
+    uint8_t shift;  // of an immediate
+    bool pair;      // a register pair takes two places in Insn.reg, low half first
+    bool extendable;
+} Operand;
+
+static inline bool operand_is_immediate(const Operand *operand) { return operand->kind >= OPERAND_UNSIGNED; }
+
+// A register operand's places in Insn.reg, as a set of bits.
+static inline uint8_t operand_places(const Operand *operand) { return (operand->pair ? 3 : 1) << operand->index; }
+
+// docs/instructions.md explains those that are written as attributes.
+typedef enum RowFlag {
+    ROW_SOLO = 1 << 0,
+    ROW_SOLO_AX = 1 << 1,
+    ROW_LATE_PRED = 1 << 2,
+    ROW_NO_SLOT1_STORE = 1 << 3,
+    ROW_SLOT1_ALU_ONLY = 1 << 4,
+    ROW_MUST_EXTEND = 1 << 5,
+    ROW_ONE_BRANCH = 1 << 6,
+    ROW_FLAGS = 1 << 7,
+    ROW_FLOAT = 1 << 8,
+    ROW_MONITOR = 1 << 9,
+    ROW_GUEST = 1 << 10,
+    ROW_SYSTEM = 1 << 11,
+    ROW_ALL_VECTORS = 1 << 12,
+    ROW_HIDDEN = 1 << 13,
+    ROW_HVX = 1 << 14,
+    ROW_LOAD = 1 << 15,
+    ROW_STORE = 1 << 16,
+    ROW_FAULTS = 1 << 17, // it loads, stores or may raise a fault of its own
+    ROW_BRANCH = 1 << 18,
+    ROW_DIRECT = 1 << 19,      // a branch to imm[0]
+    ROW_CALL = 1 << 20,        // a branch that links
+    ROW_CONDITIONAL = 1 << 21, // a branch that may fall through
+    ROW_GUARDED = 1 << 22,     // Row.guard is the predicate that can cancel it
+    ROW_NEGATED = 1 << 23,     // its guard, or its compound jump's, has a "!"
+    ROW_COMPOUND = 1 << 24,    // the decoder adds the jump as a hidden instruction
+    ROW_CUR = 1 << 25,
+    ROW_TMP = 1 << 26,
+    ROW_EXTENDABLE = 1 << 27,
+    ROW_UNIMPLEMENTED = 1 << 28,
+} RowFlag;
+
+enum { MAX_OPERANDS = 7, MAX_REGS = 8, MAX_IMMS = 2 };
+
+typedef struct Row {
+    uint32_t mask, match; // the fixed bits, without the parse field
+    uint32_t flags;       // RowFlag
+    uint16_t action;      // its semantic function, which rows that mean the same share
+    uint8_t unit;         // Unit
+    uint8_t slots;        // bit n: may issue in slot n
+    uint8_t since, until; // Arch
+    uint8_t operand_count, reg_count;
+    uint8_t reads, writes, news; // bit n: Insn.reg[n] is read, is written, is read as the packet leaves it
+    uint8_t guard;               // index into Insn.reg
+    Operand operands[MAX_OPERANDS]; // those of the syntax in its order, then the implicit ones
+} Row;
+
+typedef enum DuplexGroup { DUPLEX_L1, DUPLEX_L2, DUPLEX_S1, DUPLEX_S2, DUPLEX_A, DUPLEX_GROUPS } DuplexGroup;
+
+// The top bits of a word, or of a duplex's half, pick a short list of rows to try.
+enum {
+    WORD_BUCKET_SHIFT = 21,
+    WORD_BUCKETS = 1 << (32 - WORD_BUCKET_SHIFT),
+    HALF_BUCKET_SHIFT = 8,
+    HALF_BUCKETS = 1 << (13 - HALF_BUCKET_SHIFT),
+    BUCKET_COUNT = WORD_BUCKETS + DUPLEX_GROUPS * HALF_BUCKETS,
+};

@@ -1,0 +1,167 @@
+#include "exec/blocks.h"
+
+#include "exec/operations.h"
+#include "exec/plan.h"
+
+#include <stdlib.h>
+
+enum { FIRST_BUCKET_COUNT = 1 << 9, BLOCK_MAX_OPS = 256 };
+
+struct BlockCache {
+    JumpEntry jumps[JUMP_CACHE_ENTRIES];
+    HostLevel level;
+    Block **buckets;
+    size_t bucket_count, block_count, bytes;
+};
+
+BlockCache *block_cache_create(HostLevel level) {
+    BlockCache *cache = calloc(1, sizeof *cache);
+    Block **buckets = calloc(FIRST_BUCKET_COUNT, sizeof(Block *));
+    if (!cache || !buckets) {
+        free(cache);
+        free(buckets);
+        return NULL;
+    }
+    cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
+    cache->level = level;
+    cache->buckets = buckets;
+    cache->bucket_count = FIRST_BUCKET_COUNT;
+    return cache;
+}
+
+void block_cache_destroy(BlockCache *cache) {
+    if (!cache) return;
+    for (size_t i = 0; i < cache->bucket_count; i++) {
+        for (Block *block = cache->buckets[i], *next; block; block = next) {
+            next = block->next;
+            free(block);
+        }
+    }
+    free(cache->buckets);
+    free(cache);
+}
+
+const JumpEntry *block_cache_jumps(const BlockCache *cache) { return cache->jumps; }
+size_t block_cache_bytes(const BlockCache *cache) { return cache->bytes; }
+
+typedef struct Builder {
+    const Cpu *cpu;
+    HostLevel level;
+    Op position; // the packet being added, and the counts before it
+    uint32_t loop_start[2];
+    unsigned count;
+    Op ops[BLOCK_MAX_OPS];
+} Builder;
+
+static void add_exit(Builder *builder, Handler *run, Meter packet_cost, uint32_t target) {
+    const Op *at = &builder->position;
+    Meter cost = meter_cost(at->packets, at->instructions, at->hvx_instructions) + packet_cost;
+    builder->ops[builder->count++] = (Op){.run = run, .cost = cost, .target = target};
+}
+
+// False if control cannot reach the next packet.
+static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan) {
+    bool falls_through = true;
+    for (const Operation *operation = plan->operations; operation < plan->operations + plan->count; operation++) {
+        const Row *row = operation->row;
+        Op *op = &builder->ops[builder->count++];
+        *op = builder->position;
+        op->run = threaded_handler(row, operation->mode, builder->level, builder->cpu->vector_bytes);
+        memcpy(op->slot, operation->slot, sizeof op->slot);
+        memcpy(op->imm, operation->imm, sizeof op->imm);
+        if (!operation_branches(operation)) continue;
+        uint32_t target = row->flags & ROW_HIDDEN ? builder->loop_start[row == &isa_rows[OP_endloop1]] : op->imm[0];
+        add_exit(builder, run_unlinked, meter_cost(1, packet->encoded_count, packet->hvx_count), target);
+        falls_through &= !!(row->flags & ROW_CONDITIONAL);
+    }
+    builder->position.packet = packet_next_address(packet);
+    builder->position.packets++;
+    builder->position.instructions += packet->encoded_count;
+    builder->position.hvx_instructions += packet->hvx_count;
+    return falls_through;
+}
+
+static void note_loops(Builder *builder, const Packet *packet) {
+    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+        if (insn->row->unit != UNIT_CR || insn->row->operands[0].kind != OPERAND_RELATIVE) continue;
+        builder->loop_start[memchr(insn->reg, REG_SA1, insn->row->reg_count) != NULL] = insn->imm[0];
+    }
+}
+
+static void add_packets(Builder *builder) {
+    const Cpu *cpu = builder->cpu;
+    Packet packet;
+    Plan plan;
+    Event unused;
+    do {
+        uint32_t address = builder->position.packet;
+        if (!cpu_fetch(cpu, address, &packet, &unused) || (packet.flags & ROW_HVX && !cpu->hvx_enabled) ||
+            !plan_packet(&plan, &packet) || !memory_mark_code(cpu->memory, address, 4 * packet.word_count)) {
+            builder->position.run = run_slow_path;
+            builder->ops[builder->count++] = builder->position;
+            return;
+        }
+        if (!add_packet(builder, &packet, &plan)) return;
+        note_loops(builder, &packet);
+    } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PLAN_MAX_OPERATIONS + 4 < BLOCK_MAX_OPS);
+    builder->ops[builder->count++] = (Op){.run = run_exit};
+    add_exit(builder, run_unlinked, 0, builder->position.packet);
+}
+
+static Block *build_block(BlockCache *cache, const Cpu *cpu) {
+    Builder builder; // its ops are set as they are added
+    memset(&builder, 0, offsetof(Builder, ops));
+    builder.cpu = cpu;
+    builder.level = cache->level;
+    builder.position.packet = cpu->reg[REG_PC];
+    builder.loop_start[0] = cpu->reg[REG_SA0];
+    builder.loop_start[1] = cpu->reg[REG_SA1];
+    add_packets(&builder);
+
+    size_t size = sizeof(Block) + builder.count * sizeof(Op);
+    Block *block = malloc(size);
+    if (!block) return NULL;
+    *block = (Block){.address = cpu->reg[REG_PC], .op_count = builder.count};
+    memcpy(block->ops, builder.ops, builder.count * sizeof(Op));
+    for (Op *op = block->ops; op < block->ops + block->op_count; op++)
+        if (op->run == run_unlinked) op->link = op;
+    cache->bytes += size;
+    return block;
+}
+
+static Block **bucket_of(const BlockCache *cache, uint32_t address) {
+    return &cache->buckets[address / 4 & (cache->bucket_count - 1)];
+}
+
+static void insert(BlockCache *cache, Block *block) {
+    block->next = *bucket_of(cache, block->address);
+    *bucket_of(cache, block->address) = block;
+}
+
+static void grow(BlockCache *cache) {
+    Block **old = cache->buckets, **larger = calloc(4 * cache->bucket_count, sizeof(Block *));
+    if (!larger) return;
+    cache->buckets = larger;
+    cache->bucket_count *= 4;
+    for (size_t i = 0; i < cache->bucket_count / 4; i++) {
+        for (Block *block = old[i], *next; block; block = next) {
+            next = block->next;
+            insert(cache, block);
+        }
+    }
+    free(old);
+}
+
+Block *block_cache_get(BlockCache *cache, const Cpu *cpu) {
+    uint32_t address = cpu->reg[REG_PC];
+    Block *block = *bucket_of(cache, address);
+    while (block && block->address != address) block = block->next;
+    if (!block) {
+        block = build_block(cache, cpu);
+        if (!block) return NULL;
+        if (++cache->block_count > cache->bucket_count) grow(cache);
+        insert(cache, block);
+    }
+    cache->jumps[jump_cache_index(address)] = (JumpEntry){address, block->ops};
+    return block;
+}

@@ -1,0 +1,102 @@
+#include "exec/engine.h"
+
+#include "exec/blocks.h"
+#include "exec/host_float.h"
+#include "exec/reference.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_THREADED_BYTES = 64 << 20,
+#if __has_attribute(musttail)
+    SLICE_PACKETS = METER_MAX_PACKETS,
+#else
+    SLICE_PACKETS = 256, // where tail calls are not guaranteed, this bounds the host's stack
+#endif
+};
+
+// Code is planned for one state of HVX: off, 64 bytes or 128.
+enum { MODE_COUNT = 3 };
+static unsigned mode_of(const Cpu *cpu) { return cpu->hvx_enabled ? cpu->vector_bytes / 64 : 0; }
+
+struct Engine {
+    Memory *memory;
+    EngineOptions options;
+    uint64_t code_epoch;
+    BlockCache *caches[MODE_COUNT];
+};
+
+Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
+    Engine *engine = calloc(1, sizeof *engine);
+    *error = "out of memory";
+    if (engine) *engine = (Engine){.memory = memory, .options = *options};
+    return engine;
+}
+
+static void drop_code(Engine *engine) {
+    for (unsigned mode = 0; mode < MODE_COUNT; mode++) {
+        block_cache_destroy(engine->caches[mode]);
+        engine->caches[mode] = NULL;
+    }
+    engine->code_epoch = memory_code_epoch(engine->memory);
+}
+
+void engine_destroy(Engine *engine) {
+    if (engine) drop_code(engine);
+    free(engine);
+}
+
+void engine_pause(Engine *engine) { (void)engine; }
+
+static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
+    BlockCache **cache = &engine->caches[mode_of(cpu)];
+    if (engine->code_epoch != memory_code_epoch(engine->memory) || (*cache && block_cache_bytes(*cache) > MAX_THREADED_BYTES))
+        drop_code(engine);
+    if (!*cache) *cache = block_cache_create(engine->options.level);
+    return *cache;
+}
+
+static void count(Counters *counters, Meter spent) {
+    const Meter field = (1 << METER_INSTRUCTION_SHIFT) - 1;
+    counters->packets += (uint64_t)(spent >> METER_PACKET_SHIFT);
+    counters->instructions += (uint64_t)(spent >> METER_INSTRUCTION_SHIFT & field);
+    counters->hvx_instructions += (uint64_t)(spent & field);
+}
+
+// Runs blocks until more than `packets` have gone, and says true; or until a packet needs the slow path.
+static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
+    BlockCache *cache = current_cache(engine, cpu);
+    if (!cache) return false;
+    const FastMap *map = memory_fast_map(engine->memory);
+    Meter start = meter_cost(packets + 1, 0, 0) - 1;
+    Leave why = LEAVE_LOOKUP;
+    cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .flat_base = memory_flat_base(engine->memory), .meter = start};
+    while (why != LEAVE_SLOW_PATH && cpu->runner.meter >= 0) {
+        Block *block = block_cache_get(cache, cpu);
+        if (block && why == LEAVE_UNLINKED) cpu->runner.op->link = block->ops;
+        why = block ? block->ops->run(cpu, block->ops, cpu->runner.meter, map) : LEAVE_SLOW_PATH;
+    }
+    count(&cpu->counters, start - cpu->runner.meter);
+    uint32_t raised = host_float_flags();
+    cpu->reg[REG_USR] |= raised;
+    if (raised) host_float_adopt(cpu->reg[REG_USR]);
+    return why != LEAVE_SLOW_PATH;
+}
+
+static bool traps_floats(const Cpu *cpu) { return cpu->reg[REG_USR] >> USR_TRAP_ENABLE_SHIFT & 0x1f; }
+
+Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
+    HostFloat host = host_float_save();
+    host_float_adopt(cpu->reg[REG_USR]);
+    Stop stop = STOP_NONE;
+    for (uint64_t start = cpu->counters.packets, left; !stop && (left = packets - (cpu->counters.packets - start));) {
+        // The meter is read between blocks, so the last few packets go one at a time.
+        if (engine->options.kind != ENGINE_REFERENCE && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
+            left -= BLOCK_MAX_PACKETS + 1;
+            if (run_blocks(engine, cpu, left < SLICE_PACKETS ? (unsigned)left : SLICE_PACKETS)) continue;
+        }
+        stop = reference_step(cpu);
+    }
+    host_float_restore(host);
+    return stop;
+}

@@ -1,0 +1,32 @@
+#include "exec/operations.h"
+
+Semantics *staged_semantics(const Row *row, unsigned vector_bytes) {
+    if (!(row->flags & ROW_HVX)) return scalar_staged[row->action];
+    return (vector_bytes == 64 ? hvx_staged_64 : hvx_staged_128)[row->action - SCALAR_ACTION_COUNT];
+}
+
+Handler *threaded_handler(const Row *row, Mode mode, HostLevel level, unsigned vector_bytes) {
+    static const Handlers *const hvx[HOST_LEVEL_COUNT][2] = {
+        [HOST_BASELINE] = {&hvx_handlers_baseline_64, &hvx_handlers_baseline_128},
+#ifdef __x86_64__
+        [HOST_AVX2] = {&hvx_handlers_avx2_64, &hvx_handlers_avx2_128},
+        [HOST_AVX512] = {&hvx_handlers_avx512_64, &hvx_handlers_avx512_128},
+#endif
+    };
+    const Handlers *handlers = row->flags & ROW_HVX ? hvx[level][vector_bytes == 128] : &scalar_handlers;
+    unsigned index = row->action - (row->flags & ROW_HVX ? SCALAR_ACTION_COUNT : 0);
+    return (mode == MODE_PROBE ? handlers->probe : handlers->run)[index];
+}
+
+// These are the features that the Makefile turns on for each level.
+HostLevel host_best_level(void) {
+#ifdef __x86_64__
+#define HAS __builtin_cpu_supports
+    if (!(HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))) return HOST_BASELINE;
+    bool core = HAS("avx512f") && HAS("avx512bw") && HAS("avx512cd") && HAS("avx512dq") && HAS("avx512vl");
+    bool bytes = HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512bitalg");
+    return core && bytes && HAS("avx512vnni") && HAS("avx512vpopcntdq") ? HOST_AVX512 : HOST_AVX2;
+#else
+    return HOST_BASELINE;
+#endif
+}

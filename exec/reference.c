@@ -1,0 +1,267 @@
+#include "exec/reference.h"
+
+#include "exec/engine.h"
+#include "exec/host_float.h"
+#include "exec/operations.h"
+
+enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
+
+typedef union Value {
+    uint32_t scalar;
+    _Alignas(MAX_VECTOR_BYTES) uint8_t vector[MAX_VECTOR_BYTES];
+} Value;
+
+typedef struct Store {
+    uint32_t address, size;
+    uint8_t data[MAX_VECTOR_BYTES], enabled[MAX_VECTOR_BYTES];
+    uint8_t *host[2]; // of the first byte, and of the first in the next page
+} Store;
+
+// What one instruction will do if its packet commits.
+typedef struct Effects {
+    Value operands[MAX_REGS];
+    Store store;
+} Effects;
+
+typedef struct Step {
+    Cpu *cpu;
+    Packet packet;
+    unsigned current;
+    uint8_t results[PACKET_MAX_INSNS]; // for each instruction, a bit for each operand that it has written
+    bool stores[PACKET_MAX_INSNS];
+    uint32_t usr;
+    bool jumped;
+    uint32_t target;
+    Stop trap;
+    Effects effects[PACKET_MAX_INSNS];
+} Step;
+
+bool step_fault(Step *step, Cause cause) {
+    step->cpu->event = (Event){.cause = cause, .packet = step->packet.address, .insn = (int)step->current};
+    return false;
+}
+
+void step_trap(Step *step, Stop kind, uint32_t number) {
+    step->trap = kind;
+    step->cpu->event = (Event){.number = number, .packet = step->packet.address, .insn = (int)step->current};
+}
+
+static unsigned bytes_in_page(uint32_t address, unsigned size) {
+    unsigned room = PAGE_BYTES - address % PAGE_BYTES;
+    return size < room ? size : room;
+}
+
+static bool access_fault(Step *step, Cause cause, uint32_t address, unsigned size) {
+    step_fault(step, cause);
+    step->cpu->event.address = address;
+    step->cpu->event.size = size;
+    return false;
+}
+
+// Finds an access in the host's memory, in two parts if it straddles pages.
+static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignment, Access access, uint8_t *host[2]) {
+    Memory *memory = step->cpu->memory;
+    bool writing = access == ACCESS_WRITE;
+    if (address % alignment && !step->cpu->allow_misaligned)
+        return access_fault(step, writing ? CAUSE_MISALIGNED_STORE : CAUSE_MISALIGNED_LOAD, address, size);
+    for (unsigned done = 0, part = 0; done < size; done += bytes_in_page(address + done, size - done), part++) {
+        uint32_t at = address + done;
+        host[part] = memory_span(memory, at, bytes_in_page(at, size - done), access);
+        if (!host[part] && memory_permissions(memory, at) & access) return access_fault(step, CAUSE_HOST_MEMORY, at, size);
+        if (!host[part]) return access_fault(step, writing ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED, at, size);
+        memory_admit(memory, at, access);
+    }
+    return true;
+}
+
+static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsigned size) {
+    for (unsigned i = 0; i < step->current; i++) {
+        const Store *store = &step->effects[i].store;
+        for (unsigned at = 0; step->stores[i] && at < size; at++) {
+            uint32_t offset = address + at - store->address;
+            if (offset < store->size && store->enabled[offset]) to[at] = store->data[offset];
+        }
+    }
+}
+
+bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned alignment) {
+    uint8_t *host[2];
+    unsigned first = bytes_in_page(address, size);
+    if (!locate(step, address, size, alignment, ACCESS_READ, host)) return false;
+    memcpy(to, host[0], first);
+    if (first < size) memcpy((uint8_t *)to + first, host[1], size - first);
+    if (step->packet.store_first) forward_stores(step, to, address, size);
+    return true;
+}
+
+bool step_store(Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment) {
+    Store *store = &step->effects[step->current].store;
+    if (mask && !memchr(mask, 0xff, size)) return true;
+    if (!locate(step, address, size, alignment, ACCESS_WRITE, store->host)) return false;
+    store->address = address;
+    store->size = size;
+    memcpy(store->data, from, size);
+    if (mask) memcpy(store->enabled, mask, size);
+    else memset(store->enabled, 0xff, size);
+    return step->stores[step->current] = true;
+}
+
+static const Value *result_of(const Step *step, unsigned index, unsigned reg) {
+    for (unsigned results = step->results[index]; results; results &= results - 1) {
+        int operand = __builtin_ctz(results);
+        if (step->packet.insns[index].reg[operand] == reg) return &step->effects[index].operands[operand];
+    }
+    return NULL;
+}
+
+// What a predicate will be after the packet: the AND of its writers, or its old value if it has none.
+static uint32_t new_predicate(const Step *step, unsigned reg) {
+    uint32_t value = 0xff;
+    bool written = false;
+    for (unsigned i = 0; i < step->packet.insn_count; i++) {
+        const Value *result = result_of(step, i, reg);
+        if (result) value &= result->scalar, written = true;
+    }
+    return written ? value : step->cpu->reg[reg];
+}
+
+static void read_operand(const Step *step, const Insn *insn, unsigned operand, Value *value) {
+    unsigned reg = insn->reg[operand];
+    const Value *fresh = NULL;
+    if (insn_reads_new(insn, operand) && reg_is_predicate(reg)) {
+        value->scalar = new_predicate(step, reg);
+        return;
+    }
+    if (insn_reads_new(insn, operand)) fresh = result_of(step, insn->producer, reg);
+    for (unsigned i = 0; !fresh && reg_is_vector(reg) && i < step->packet.insn_count; i++)
+        if (insn_is(&step->packet.insns[i], ROW_CUR | ROW_TMP)) fresh = result_of(step, i, reg);
+    if (reg_is_vector(reg)) memcpy(value, fresh ? fresh->vector : cpu_vector(step->cpu, reg), step->cpu->vector_bytes);
+    else value->scalar = fresh ? fresh->scalar : cpu_read(step->cpu, reg);
+}
+
+// The decoder has refused the double writes that it could see. This finds two guards that are both true.
+static bool collides(const Step *step, const Insn *insn) {
+    for (unsigned operand = 0; operand < insn->row->reg_count; operand++) {
+        unsigned reg = insn->reg[operand];
+        if (!insn_writes(insn, operand) || reg_is_predicate(reg) || insn_is(insn, ROW_TMP | ROW_HIDDEN)) continue;
+        for (unsigned i = 0; i < step->packet.insn_count; i++)
+            if (!insn_is(&step->packet.insns[i], ROW_TMP) && result_of(step, i, reg)) return true;
+    }
+    return false;
+}
+
+static Cause missing_right(const Cpu *cpu, const Insn *insn) {
+    if (insn_is(insn, ROW_MONITOR) && cpu->privilege < PRIVILEGE_MONITOR) return CAUSE_NEEDS_MONITOR;
+    if (insn_is(insn, ROW_GUEST) && cpu->privilege < PRIVILEGE_GUEST) return CAUSE_NEEDS_GUEST;
+    return insn_is(insn, ROW_HVX) && !cpu->hvx_enabled ? CAUSE_HVX_DISABLED : CAUSE_NONE;
+}
+
+static bool execute(Step *step) {
+    const Insn *insn = &step->packet.insns[step->current];
+    Value *operands = step->effects[step->current].operands;
+    void *reg[MAX_REGS];
+    if (insn_is(insn, ROW_BRANCH) && step->jumped) return true; // only the first branch taken has any effect
+    for (unsigned i = 0; i < insn->row->reg_count; i++) {
+        reg[i] = &operands[i];
+        if (insn_reads(insn, i)) read_operand(step, insn, i, &operands[i]);
+    }
+    Context cx = {.cpu = step->cpu, .usr = &step->usr, .step = step};
+    Outcome outcome = staged_semantics(insn->row, step->cpu->vector_bytes)(&cx, reg, insn->imm[0], insn->imm[1]);
+    if (outcome == OUTCOME_FAILED) return false;
+    if (outcome == OUTCOME_CANCELLED) return true;
+    if (outcome == OUTCOME_JUMPED) step->jumped = true, step->target = cx.target;
+    if (step->packet.flags & ROW_GUARDED && collides(step, insn)) return step_fault(step, CAUSE_DOUBLE_WRITE);
+    step->results[step->current] = insn->row->writes;
+    for (unsigned i = 0; insn_is(insn, ROW_HIDDEN) && i < insn->row->reg_count; i++) // it works in place
+        if (operands[i].scalar == step->cpu->reg[insn->reg[i]]) step->results[step->current] &= ~(1U << i);
+    return true;
+}
+
+// When an instruction runs within its packet, so that whatever it takes from another comes first.
+typedef enum Phase {
+    PHASE_PREDICATES,
+    PHASE_EARLY_STORE, // with :mem_noshuf
+    PHASE_FORWARDED_LOAD,
+    PHASE_PLAIN,
+    PHASE_NEW_VALUE,
+    PHASE_ALL_VECTORS, // it changes registers in place, so nothing may fail after it
+    PHASE_BRANCH,
+    PHASE_COUNT,
+} Phase;
+
+static Phase insn_phase(const Packet *packet, const Insn *insn) {
+    Phase phase = insn_is(insn, ROW_CUR | ROW_TMP) ? PHASE_FORWARDED_LOAD : PHASE_PLAIN;
+    if (insn_is(insn, ROW_BRANCH)) return PHASE_BRANCH;
+    if (insn_is(insn, ROW_ALL_VECTORS)) return PHASE_ALL_VECTORS;
+    if (packet->store_first && insn_is(insn, ROW_STORE)) return PHASE_EARLY_STORE;
+    for (unsigned i = 0; i < insn->row->reg_count; i++) {
+        if (insn_writes(insn, i) && reg_is_predicate(insn->reg[i])) return PHASE_PREDICATES;
+        if (insn_reads_new(insn, i) && !reg_is_predicate(insn->reg[i])) phase = PHASE_NEW_VALUE;
+    }
+    return phase;
+}
+
+static bool execute_all(Step *step) {
+    const Packet *packet = &step->packet;
+    Phase phases[PACKET_MAX_INSNS];
+    unsigned pending = 0;
+    for (step->current = 0; step->current < packet->insn_count; step->current++) {
+        const Insn *insn = &packet->insns[step->current];
+        Cause cause = missing_right(step->cpu, insn);
+        if (cause) return step_fault(step, cause);
+        phases[step->current] = insn_phase(packet, insn);
+        pending |= 1U << phases[step->current];
+    }
+    for (; pending; pending &= pending - 1)
+        for (step->current = 0; step->current < packet->insn_count; step->current++)
+            if (phases[step->current] == (Phase)__builtin_ctz(pending) && !execute(step)) return false;
+    return true;
+}
+
+static void commit_store(const Store *store) {
+    unsigned first = bytes_in_page(store->address, store->size);
+    for (unsigned i = 0; i < store->size; i++)
+        if (store->enabled[i]) *(i < first ? store->host[0] + i : store->host[1] + (i - first)) = store->data[i];
+}
+
+static void commit(Step *step) {
+    Cpu *cpu = step->cpu;
+    const Packet *packet = &step->packet;
+    for (unsigned i = 0; i < packet->insn_count; i++) {
+        const Insn *insn = &packet->insns[i];
+        for (unsigned results = step->results[i]; results; results &= results - 1) {
+            unsigned reg = insn->reg[__builtin_ctz(results)];
+            const Value *value = &step->effects[i].operands[__builtin_ctz(results)];
+            if (!reg_is_vector(reg)) cpu_write(cpu, reg, reg_is_predicate(reg) ? new_predicate(step, reg) : value->scalar);
+            else if (!insn_is(insn, ROW_TMP)) memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
+            if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
+        }
+        if (step->stores[i]) commit_store(&step->effects[i].store);
+    }
+    cpu->reg[REG_USR] |= step->usr & STICKY_FLAGS;
+    cpu->reg[REG_PC] = step->jumped ? step->target : packet_next_address(packet);
+    cpu->counters.packets++;
+    cpu->counters.instructions += packet->encoded_count;
+    cpu->counters.hvx_instructions += packet->hvx_count;
+}
+
+Stop reference_step(Cpu *cpu) {
+    Step step; // large, and its effects are only read where `results` and `stores` say so
+    memset(&step, 0, offsetof(Step, effects));
+    step.cpu = cpu;
+    step.usr = cpu->reg[REG_USR] & ~STICKY_FLAGS;
+    if (!cpu_fetch(cpu, cpu->reg[REG_PC], &step.packet, &cpu->event)) return STOP_FAULT;
+    bool succeeded = execute_all(&step);
+    if (step.packet.flags & ROW_FLAGS) {
+        step.usr |= host_float_flags();
+        host_float_adopt(step.usr);
+    }
+    if (!succeeded) return STOP_FAULT;
+    commit(&step);
+    uint32_t trapped = step.usr & FLOAT_FLAGS & step.usr >> (USR_TRAP_ENABLE_SHIFT - 1);
+    if (trapped) {
+        step_trap(&step, STOP_FLOAT_TRAP, trapped);
+        cpu->event.insn = -1;
+    }
+    return step.trap;
+}

@@ -1,0 +1,7 @@
+// The reference engine: decode a packet, read everything, then commit everything. It is also the slow path of the others.
+#pragma once
+
+#include "exec/cpu.h"
+
+// Runs the packet at PC. The host's floating-point unit must have adopted USR and have no flags, and is left so.
+Stop reference_step(Cpu *cpu);

@@ -1,0 +1,113 @@
+// What a semantic function is, and the words with which its body reaches memory and control flow.
+//
+// Every engine inlines the same functions with a Context whose mode is a constant, so each keeps just its own way of
+// reaching memory.
+#pragma once
+
+#include "exec/cpu.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+typedef enum Outcome {
+    OUTCOME_DONE,
+    OUTCOME_JUMPED,    // to Context.target
+    OUTCOME_FAILED,    // an access or a check failed, and nothing was changed
+    OUTCOME_CANCELLED, // by its guard
+} Outcome;
+
+typedef enum Mode {
+    MODE_CHECKED, // an access that the fast map does not allow fails
+    MODE_PROBE,   // the same checks with no effect
+    MODE_TRUSTED, // a probe has passed
+} Mode;
+
+typedef struct Context {
+    Mode mode;
+    Cpu *cpu;
+    uint32_t *usr;
+    const FastMap *map;
+    bool flat;      // every entry of the map is 0 or `base`, so an access need not wait for its entry
+    uintptr_t base; //
+    struct Step *step; // the reference engine's, which checks each access in full and holds stores back
+    Outcome outcome;
+    uint32_t target;
+} Context;
+
+// The reference engine's functions are compiled apart, with STAGED defined, and have no other mode.
+#ifdef STAGED
+#define IS_STAGED true
+#else
+#define IS_STAGED false
+#endif
+
+// `reg` points at the row's registers, in the order of Insn.reg.
+typedef Outcome Semantics(Context *cx, void *const *reg, uint32_t imm0, uint32_t imm1);
+#define SEMANTIC_FUNCTION(tag) INLINE Outcome semantics_##tag(Context *cx, void *const *reg, uint32_t imm0, uint32_t imm1)
+
+INLINE uint32_t scalar_read(const void *reg) { return *(const uint32_t *)reg; }
+INLINE void scalar_write(void *reg, uint32_t value) { *(uint32_t *)reg = value; }
+INLINE uint64_t pair_read(const void *low, const void *high) { return (uint64_t)scalar_read(high) << 32 | scalar_read(low); }
+INLINE void pair_write(void *low, void *high, uint64_t value) {
+    scalar_write(low, (uint32_t)value);
+    scalar_write(high, (uint32_t)(value >> 32));
+}
+
+INLINE void *vector_register(Context *cx, unsigned number) { return cx->cpu->vector[number]; }
+
+// The reference engine's side. Those that return false have recorded a fault.
+bool step_load(struct Step *step, void *to, uint32_t address, unsigned size, unsigned alignment);
+bool step_store(struct Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment);
+bool step_fault(struct Step *step, Cause cause);
+void step_trap(struct Step *step, Stop kind, uint32_t number);
+
+// The in-line check. An alignment of 1 lets the access straddle two pages, unless the address is known to be rounded.
+INLINE bool reach(const Context *cx, const uintptr_t *pages, uint32_t address, unsigned size, unsigned alignment,
+                  uint8_t **host) {
+    uintptr_t entry = pages[address >> PAGE_BITS];
+    if (cx->mode != MODE_TRUSTED) {
+        if (UNLIKELY(address & (alignment - 1)) || UNLIKELY(!entry)) return false;
+        bool rounded = alignment == size || (__builtin_constant_p(address % size) && address % size == 0);
+        if (!rounded && UNLIKELY(pages[(address + size - 1) >> PAGE_BITS] != entry)) return false;
+    }
+    *host = (uint8_t *)(cx->flat ? cx->base : entry) + address; // NOLINT(performance-no-int-to-ptr)
+    return true;
+}
+
+INLINE bool try_load(Context *cx, void *to, uint32_t address, unsigned size, unsigned alignment) {
+    uint8_t *host;
+    if (IS_STAGED) return step_load(cx->step, to, address, size, alignment);
+    if (!reach(cx, cx->map->read, address, size, alignment, &host)) return false;
+    memcpy(to, host, size);
+    return true;
+}
+
+INLINE bool try_store(Context *cx, uint32_t address, const void *from, const void *mask, unsigned size,
+                      unsigned alignment) {
+    typedef uint8_t Chunk __attribute__((vector_size(64), aligned(1), may_alias));
+    uint8_t *host;
+    if (IS_STAGED) return step_store(cx->step, address, from, mask, size, alignment);
+    if (!reach(cx, cx->map->write, address, size, alignment, &host)) return false;
+    if (cx->mode == MODE_PROBE) return true;
+    if (!mask) memcpy(host, from, size);
+    for (unsigned i = 0; mask && i < size / sizeof(Chunk); i++) {
+        Chunk *to = (Chunk *)host + i, enabled = ((const Chunk *)mask)[i];
+        *to = (*to & ~enabled) | (((const Chunk *)from)[i] & enabled);
+    }
+    return true;
+}
+
+#define OR_LEAVE(succeeded) ({ if (UNLIKELY(!(succeeded))) return OUTCOME_FAILED; })
+
+// Guest and host are both little-endian, so a narrow access takes the low bytes.
+#define load(size, address) ({ uint64_t loaded_ = 0; OR_LEAVE(try_load(cx, &loaded_, address, size, size)); loaded_; })
+#define store(size, address, value) OR_LEAVE(try_store(cx, address, &(uint64_t){value}, NULL, size, size))
+#define load_bytes(to, address, size) OR_LEAVE(try_load(cx, to, address, size, 1))
+#define store_bytes(address, from, size) OR_LEAVE(try_store(cx, address, from, NULL, size, 1))
+#define store_masked(address, from, mask, size) OR_LEAVE(try_store(cx, address, from, mask, size, 1))
+#define jump(address) (cx->target = (address), cx->outcome = OUTCOME_JUMPED)
+#define fault(cause) OR_LEAVE(IS_STAGED && step_fault(cx->step, cause))
+#define trap(kind, number) step_trap(cx->step, kind, number)

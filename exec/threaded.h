@@ -1,0 +1,60 @@
+// Threaded code: each operation's handler ends by jumping to the next one's.
+#pragma once
+
+#include "exec/cpu.h"
+
+// Why threaded code returned. PC and Cpu.runner.meter are then up to date.
+typedef enum Leave {
+    LEAVE_LOOKUP,    // the meter ran out, or the target is not in the jump cache
+    LEAVE_UNLINKED,  // through the exit Cpu.runner.op, which has no link yet
+    LEAVE_SLOW_PATH, // the packet at PC has had no effect and needs the reference engine
+    LEAVE_WARM,      // at the head of the block Cpu.runner.op, which deserves compiling
+} Leave;
+
+// Three counts run down in one word, so that a block pays for all with one subtraction. Packets are on top: the meter
+// is negative once they run out.
+typedef int64_t Meter;
+enum { METER_INSTRUCTION_SHIFT = 21, METER_PACKET_SHIFT = 42, METER_MAX_PACKETS = 1 << 18 };
+
+static inline Meter meter_cost(unsigned packets, unsigned instructions, unsigned hvx_instructions) {
+    return (Meter)packets << METER_PACKET_SHIFT | (Meter)instructions << METER_INSTRUCTION_SHIFT | hvx_instructions;
+}
+
+typedef struct Op Op;
+#define HANDLER_PARAMETERS Cpu *cpu, Op *op, Meter meter, const FastMap *map
+typedef Leave Handler(HANDLER_PARAMETERS);
+
+struct Op {
+    Handler *run;
+    union {
+        struct { // an instruction
+            uint8_t slot[MAX_REGS];
+            uint32_t imm[MAX_IMMS];
+            uint32_t packet;                                  // its address, in case a check fails,
+            uint8_t packets, instructions, hvx_instructions; // and what the block has run before it
+        };
+        struct { // an exit: the end of a block, or the op after a branch
+            Meter cost;
+            Op *link;        // the exit itself until the engine links it
+            uint32_t target; // of a loop's end, the likely one; of an indirect branch, nothing
+            uint32_t taken;  // how often, for the compiler
+        };
+        struct { // the head of a block that may be compiled
+            struct Block *block;
+            uint32_t address;
+            uint32_t patience; // runs left before LEAVE_WARM
+        };
+    };
+};
+
+enum { JUMP_CACHE_ENTRIES = 1 << 12 };
+
+typedef struct JumpEntry {
+    uint32_t address;
+    Op *op;
+} JumpEntry;
+
+static inline unsigned jump_cache_index(uint32_t address) { return address / 4 % JUMP_CACHE_ENTRIES; }
+
+// Handlers for the ops that are not instructions.
+Handler run_exit, run_unlinked, run_slow_path, run_head;
