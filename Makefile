@@ -37,9 +37,9 @@ $(BUILD)/generate: $(GENERATOR_SOURCES) $(wildcard gen/*.h) decode/row.h
 	@mkdir -p $(@D)
 	$(HOST_CC) -O1 -std=gnu11 $(WARNINGS) -I. -D_GNU_SOURCE $(GENERATOR_SOURCES) -o $@
 
-$(BUILD)/gen/stamp: $(BUILD)/generate $(DEFINITIONS)
+$(BUILD)/gen/stamp: $(BUILD)/generate gen/builtins.tsv $(DEFINITIONS)
 	@mkdir -p $(@D)/new
-	$(BUILD)/generate $(@D)/new $(DEFINITIONS)
+	$(BUILD)/generate $(@D)/new gen/builtins.tsv $(DEFINITIONS)
 	@cd $(@D) && for file in $$(ls new); do cmp -s new/$$file $$file || cp new/$$file $$file; done && rm -r new
 	@touch $@
 

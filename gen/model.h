@@ -48,5 +48,6 @@ void parse_definitions(Model *model, const char *path);
 void analyse_definition(Definition *definition);
 void assign_actions(Model *model);
 void check_encodings(const Model *model);
+void link_builtins(const Model *model, const char *path, const char *folder);
 void write_tables(Model *model, const char *folder);
 void write_semantics(const Model *model, const char *folder);

@@ -13,8 +13,6 @@
 #define USES_HOST_FLOAT
 #endif
 
-#define RARELY(condition) __builtin_expect(condition, 0)
-
 typedef union Single {
     uint32_t bits;
     float value;
@@ -35,7 +33,7 @@ INLINE uint64_t raise_flags(uint32_t *usr, Flagged result) {
     return result.value;
 }
 
-INLINE uint64_t canonical(Format format, uint64_t x) { return RARELY(is_nan(format, x)) ? nan_of(format) : x; }
+INLINE uint64_t canonical(Format format, uint64_t x) { return UNLIKELY(is_nan(format, x)) ? nan_of(format) : x; }
 
 // A sum that is tiny is also exact, so sums need no test of tininess.
 INLINE uint32_t sf_add(uint32_t s, uint32_t t) {
@@ -51,7 +49,7 @@ INLINE uint64_t df_sub(uint64_t s, uint64_t t) { return df_add(s, t ^ sign_of(DF
 
 // The host's x + s * t lacks a flag if it was tiny only before rounding, or if it is infinity * 0 + a quiet NaN.
 INLINE uint32_t checked_product(uint32_t *usr, uint32_t result, uint32_t x, uint32_t s, uint32_t t) {
-    if (RARELY(is_nan(SF, result) || magnitude_of(SF, result) == smallest_normal(SF)))
+    if (UNLIKELY(is_nan(SF, result) || magnitude_of(SF, result) == smallest_normal(SF)))
         return raise_flags(usr, soft_fma(x, s, t, 0, rounding_of(*usr)));
     return result;
 }
@@ -67,7 +65,7 @@ INLINE uint32_t sf_fma(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t) {
 }
 
 INLINE uint32_t sf_fma_scaled(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t, int scale) {
-    if (RARELY(scale || !magnitude_of(SF, x))) return raise_flags(usr, soft_fma(x, s, t, scale, rounding_of(*usr)));
+    if (UNLIKELY(scale || !magnitude_of(SF, x))) return raise_flags(usr, soft_fma(x, s, t, scale, rounding_of(*usr)));
     return sf_fma(usr, x, s, t);
 }
 
@@ -77,12 +75,12 @@ INLINE uint32_t sf_fma_scaled(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t,
 INLINE uint32_t sf_fma_lib(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t) {
     USES_HOST_FLOAT
     bool host_may = (*usr & (3 << USR_ROUNDING_SHIFT | USR_FLOAT_INEXACT)) == USR_FLOAT_INEXACT;
-    if (!RARELY(!host_may || !is_finite(SF, x) || !is_finite(SF, s) || !is_finite(SF, t))) {
+    if (LIKELY(host_may && is_finite(SF, x) && is_finite(SF, s) && is_finite(SF, t))) {
         double sum = (double)sf_value(s) * sf_value(t) + sf_value(x);
         uint64_t magnitude = magnitude_of(DF, df_bits(sum));
         bool in_range = magnitude - power_of_two(DF, -126) < power_of_two(DF, 127) - power_of_two(DF, -126);
         bool plain_zero = !magnitude & (x != sign_of(SF)), halfway = zext(magnitude, 29) == 1 << 28;
-        if (!RARELY(halfway | !(in_range | plain_zero))) return sf_bits((float)sum);
+        if (LIKELY((in_range | plain_zero) & !halfway)) return sf_bits((float)sum);
     }
     *usr |= host_float_flags(); // so that the next one knows of an inexact that only the host has seen
     return soft_fma_lib(x, s, t);
@@ -92,8 +90,8 @@ INLINE uint32_t sf_fma_lib(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t) {
 INLINE uint64_t df_balance_factor(uint64_t s, uint64_t t) {
     bool s_large = is_finite(DF, s) && exponent_of(DF, s) >= 512,
          t_large = is_finite(DF, t) && exponent_of(DF, t) >= 512;
-    if (RARELY(float_class(DF, s) == FLOAT_SUBNORMAL && t_large)) return soft_scale(DF, s, 52);
-    if (RARELY(float_class(DF, t) == FLOAT_SUBNORMAL && s_large)) return soft_scale(DF, s, -52);
+    if (UNLIKELY(float_class(DF, s) == FLOAT_SUBNORMAL && t_large)) return soft_scale(DF, s, 52);
+    if (UNLIKELY(float_class(DF, t) == FLOAT_SUBNORMAL && s_large)) return soft_scale(DF, s, -52);
     return s;
 }
 
@@ -105,14 +103,14 @@ INLINE Seed raise_seed_flags(uint32_t *usr, Seed seed) {
 INLINE Seed division_seed(uint32_t *usr, uint32_t s, uint32_t t) {
     int numerator = exponent_of(SF, s), denominator = exponent_of(SF, t);
     int quotient = numerator - denominator + bias_of(SF);
-    if (RARELY(numerator < SEED_MIN_NUMERATOR || !is_finite(SF, s) || denominator < SEED_MIN_DENOMINATOR ||
-               denominator > SEED_MAX_DENOMINATOR || quotient < SEED_MIN_QUOTIENT || quotient > SEED_MAX_QUOTIENT))
+    if (UNLIKELY(numerator < SEED_MIN_NUMERATOR || !is_finite(SF, s) || denominator < SEED_MIN_DENOMINATOR ||
+                 denominator > SEED_MAX_DENOMINATOR || quotient < SEED_MIN_QUOTIENT || quotient > SEED_MAX_QUOTIENT))
         return raise_seed_flags(usr, unusual_division_seed(s, t));
     return (Seed){.s = s, .t = t, .estimate = reciprocal_estimate(t)};
 }
 
 INLINE Seed root_seed(uint32_t *usr, uint32_t s) {
-    if (RARELY(s >= infinity_of(SF) || exponent_of(SF, s) < SEED_MIN_RADICAND))
+    if (UNLIKELY(s >= infinity_of(SF) || exponent_of(SF, s) < SEED_MIN_RADICAND))
         return raise_seed_flags(usr, unusual_root_seed(s));
     return (Seed){.s = s, .estimate = reciprocal_root_estimate(s)};
 }
@@ -123,7 +121,7 @@ INLINE int64_t float_rank(Format format, uint64_t x) {
 }
 
 INLINE uint64_t float_extreme(uint32_t *usr, Format format, uint64_t s, uint64_t t, bool maximum) {
-    if (RARELY(is_nan(format, s) || is_nan(format, t))) {
+    if (UNLIKELY(is_nan(format, s) || is_nan(format, t))) {
         *usr |= signal_of(format, s) | signal_of(format, t);
         return canonical(format, is_nan(format, s) ? t : s);
     }
@@ -163,7 +161,7 @@ INLINE uint64_t df_from_sf(uint32_t x) { return canonical(DF, df_widened(x)); }
 INLINE uint32_t sf_from_df(uint32_t *usr, uint64_t x) {
     USES_HOST_FLOAT
     uint32_t result = sf_bits((float)df_value(x));
-    if (RARELY(magnitude_of(SF, result) == smallest_normal(SF)) && magnitude_of(DF, x) < power_of_two(DF, -126))
+    if (UNLIKELY(magnitude_of(SF, result) == smallest_normal(SF)) && magnitude_of(DF, x) < power_of_two(DF, -126))
         *usr |= USR_FLOAT_UNDERFLOW;
     return canonical(SF, result);
 }
@@ -189,7 +187,7 @@ INLINE uint64_t df_from_unsigned(uint64_t x) {
 INLINE uint64_t df_to_integer(uint32_t *usr, uint64_t x, unsigned bits, bool is_signed, bool chop) {
     USES_HOST_FLOAT
     uint64_t safe_limit = bits == 64 ? df_bits(0x1p63) : is_signed ? df_bits(2147483647.0) : df_bits(4294967295.0);
-    if (RARELY((is_signed ? magnitude_of(DF, x) : x) >= safe_limit))
+    if (UNLIKELY((is_signed ? magnitude_of(DF, x) : x) >= safe_limit))
         return raise_flags(usr, soft_to_integer(x, bits, is_signed, chop ? ROUND_TOWARD_ZERO : rounding_of(*usr)));
     return chop ? (int64_t)df_value(x) : __builtin_llrint(df_value(x));
 }
