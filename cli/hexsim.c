@@ -1,0 +1,115 @@
+// The hexsim command.
+#include "cli/run.h"
+#include "cli/values.h"
+
+#include <getopt.h>
+
+static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
+                            "Run a Hexagon program. Everything after PROGRAM is the program's own.\n"
+                            "\n"
+                            "The machine:\n"
+                            "  --hvx-length=64|128   bytes in an HVX vector (default: 128)\n"
+                            "  --arch=v60|...|v73    the core (default: what the file's header says)\n"
+                            "  --allow-misaligned    perform misaligned loads and stores instead of faulting\n"
+                            "  --deterministic       take time, randomness and ids from the simulation\n"
+                            "  --sysroot=DIR         look for the dynamic loader and other files in DIR first\n"
+                            "\n"
+                            "Limits:\n"
+                            "  --max-packets=N       stop after N packets\n"
+                            "  --timeout=SECONDS     stop after that much real time\n"
+                            "\n"
+                            "Looking inside:\n"
+                            "  --stats               print counts and speed at the end\n"
+                            "  --strace              print each system call\n"
+                            "\n"
+                            "The simulator:\n"
+                            "  --engine=auto|interp|jit|reference\n"
+                            "                        how to run packets; the results are the same\n"
+                            "  --host-level=baseline|avx2|avx512\n"
+                            "                        the host instructions that HVX may use (default: the best)\n"
+                            "  --help, --version\n"
+                            "\n"
+                            "The exit status is the program's, or:\n"
+                            "  128+N  it faulted or was killed: 132 invalid packet, 135 misaligned, 139 bad address\n"
+                            "  124    it reached a limit, or its threads are deadlocked\n"
+                            "  125    bad usage, or the simulator failed\n"
+                            "  126    PROGRAM is not a Hexagon program that can be loaded\n"
+                            "  127    PROGRAM does not exist\n";
+
+enum {
+    OPTION_ALLOW_MISALIGNED = 256,
+    OPTION_ARCH,
+    OPTION_DETERMINISTIC,
+    OPTION_ENGINE,
+    OPTION_HELP,
+    OPTION_HOST_LEVEL,
+    OPTION_HVX_LENGTH,
+    OPTION_MAX_PACKETS,
+    OPTION_STATS,
+    OPTION_STRACE,
+    OPTION_SYSROOT,
+    OPTION_TIMEOUT,
+    OPTION_VERSION,
+};
+
+static const struct option long_options[] = {
+    {"allow-misaligned", no_argument, NULL, OPTION_ALLOW_MISALIGNED},
+    {"arch", required_argument, NULL, OPTION_ARCH},
+    {"deterministic", no_argument, NULL, OPTION_DETERMINISTIC},
+    {"engine", required_argument, NULL, OPTION_ENGINE},
+    {"help", no_argument, NULL, OPTION_HELP},
+    {"host-level", required_argument, NULL, OPTION_HOST_LEVEL},
+    {"hvx-length", required_argument, NULL, OPTION_HVX_LENGTH},
+    {"max-packets", required_argument, NULL, OPTION_MAX_PACKETS},
+    {"stats", no_argument, NULL, OPTION_STATS},
+    {"strace", no_argument, NULL, OPTION_STRACE},
+    {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {0},
+};
+
+static const char *const engines[] = {
+    [ENGINE_AUTO] = "auto", [ENGINE_REFERENCE] = "reference", [ENGINE_INTERP] = "interp", [ENGINE_JIT] = "jit", NULL};
+static const char *const levels[] = {
+    [HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512] = "avx512", NULL};
+static const char *const lengths[] = {"64", "128", NULL};
+
+static HostLevel parse_level(const char *text) {
+    HostLevel level = parse_choice("--host-level", text, levels);
+    if (level > host_best_level())
+        usage_error("this host lacks %s; the best it has is --host-level=%s", text, levels[host_best_level()]);
+    return level;
+}
+
+static void apply_option(RunOptions *run, int option, const char *word) {
+    MachineOptions *machine = &run->machine;
+    switch (option) {
+    case OPTION_ALLOW_MISALIGNED: machine->allow_misaligned = true; break;
+    case OPTION_ARCH: machine->arch = parse_arch("--arch", optarg); break;
+    case OPTION_DETERMINISTIC: machine->deterministic = true; break;
+    case OPTION_ENGINE: machine->engine.kind = parse_choice("--engine", optarg, engines); break;
+    case OPTION_HOST_LEVEL: machine->engine.level = parse_level(optarg); break;
+    case OPTION_HVX_LENGTH: machine->vector_bytes = 64 << parse_choice("--hvx-length", optarg, lengths); break;
+    case OPTION_MAX_PACKETS: run->max_packets = parse_count("--max-packets", optarg); break;
+    case OPTION_STATS: run->stats = true; break;
+    case OPTION_STRACE: machine->strace = stderr; break;
+    case OPTION_SYSROOT: machine->host.sysroot = optarg; break;
+    case OPTION_TIMEOUT: machine->host.timeout = parse_seconds("--timeout", optarg); break;
+    case OPTION_HELP: print_and_exit("%s", usage);
+    case OPTION_VERSION: print_and_exit("hexsim %s\n", HEXSIM_VERSION);
+    case ':': usage_error("%s needs a value", word);
+    default:
+        usage_error(optopt >= OPTION_ALLOW_MISALIGNED ? "%s: this option takes no value" : "unknown option %s", word);
+    }
+}
+
+int main(int argc, char **argv) {
+    RunOptions run = run_defaults();
+    for (int word = optind, option; (option = getopt_long(argc, argv, "+:", long_options, NULL)) != -1; word = optind)
+        apply_option(&run, option, argv[word]);
+    if (optind == argc) usage_error("no program to run");
+    run.machine.program = argv[optind];
+    run.machine.arguments = argv + optind;
+    return run_program(&run);
+}

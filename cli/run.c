@@ -1,0 +1,119 @@
+#include "cli/run.h"
+
+#include "sim/report.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+// A signal handler can be given no argument.
+static Host *volatile listener;
+
+RunOptions run_defaults(void) {
+    return (RunOptions){
+        .machine = {.environment = environ,
+                    .engine.level = host_best_level(),
+                    .host.owns_process = true,
+                    .notices = stderr},
+        .max_packets = UINT64_MAX,
+    };
+}
+
+static bool can_be_fault(int signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
+}
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+    (void)context;
+    if (can_be_fault(number) && info->si_code > 0) { // the simulator's own: let it happen again, and end us
+        signal(number, SIG_DFL);
+        return;
+    }
+    // The guest's write raises its own SIGPIPE, and ours only fail.
+    if (!listener || (number == SIGPIPE && info->si_pid == getpid())) return;
+    int value = number == SIGCHLD ? info->si_status : info->si_int;
+    host_post_signal(listener, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
+}
+
+// Leaves all signals blocked, since there is no guest to take them yet.
+static void catch_signals(MachineOptions *options) {
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
+    sigset_t blocked;
+    sigfillset(&action.sa_mask);
+    sigprocmask(SIG_SETMASK, &action.sa_mask, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        uint64_t bit = 1ull << (number - 1);
+        // A read from the terminal in the background would be restarted for ever.
+        action.sa_flags = SA_SIGINFO | (number == SIGTTIN || number == SIGTTOU ? 0 : SA_RESTART);
+        if (sigaction(number, &action, &old) == 0 && old.sa_handler == SIG_IGN) options->ignored_signals |= bit;
+        if (sigismember(&blocked, number) == 1) options->blocked_signals |= bit;
+    }
+}
+
+static void allow_signals(void) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void die_of(int number) {
+    prctl(PR_SET_DUMPABLE, 0); // the simulator's core would say nothing about the guest
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void print_stats(const Counters *counters, double seconds) {
+    fprintf(stderr, "packets: %" PRIu64 "\ninstructions: %" PRIu64 "\nHVX instructions: %" PRIu64 "\n",
+            counters->packets, counters->instructions, counters->hvx_instructions);
+    fprintf(stderr, "time: %.3f s\nspeed: %.1f million packets/s\n", seconds,
+            (double)counters->packets / seconds / 1e6);
+}
+
+static int exit_status(const Machine *machine, Halt halt) {
+    switch (halt.kind) {
+    case HALT_EXITED: return halt.status;
+    case HALT_FAULT:
+    case HALT_KILLED: return EXIT_SIGNAL + halt.signal;
+    case HALT_FAILED: return (int)machine->failure.kind;
+    default: return EXIT_LIMIT;
+    }
+}
+
+// Like a shell, we keep quiet about a closed pipe; and what a child is killed by is for its parent to judge.
+static bool deserves_report(const Machine *machine, Halt halt) {
+    if (halt.kind == HALT_KILLED) return halt.signal == SIGABRT || (!machine->forked && halt.signal != SIGPIPE);
+    return halt.kind != HALT_EXITED;
+}
+
+int run_program(RunOptions *options) {
+    setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, since a guest's processes share it
+    catch_signals(&options->machine);
+    Failure failure;
+    Machine *machine = machine_create(&options->machine, &failure);
+    if (!machine) {
+        fprintf(stderr, "hexsim: %s\n", failure.text);
+        return options->load_failure_status ?: (int)failure.kind;
+    }
+    listener = machine->host;
+    allow_signals();
+
+    double start = seconds_now();
+    Halt halt = machine_run(machine, options->max_packets);
+    double seconds = seconds_now() - start;
+    if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
+    if (options->stats && !machine->forked) print_stats(&machine->state.counters, seconds);
+    if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
+
+    int status = exit_status(machine, halt);
+    listener = NULL;
+    machine_destroy(machine);
+    return status;
+}

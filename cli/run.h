@@ -1,0 +1,22 @@
+// Running one program as this process's whole job, for the front ends.
+#pragma once
+
+#include "sim/machine.h"
+
+#define HEXSIM_VERSION "1.0"
+
+enum { EXIT_LIMIT = 124, EXIT_USAGE = FAILURE_SIMULATOR, EXIT_SIGNAL = 128 };
+
+typedef struct RunOptions {
+    MachineOptions machine;
+    uint64_t max_packets;
+    bool stats;
+    bool die_of_signal;      // instead of exiting with 128 + signal
+    int load_failure_status; // or 0 for the FailureKind
+} RunOptions;
+
+// With the process's environment, descriptors and standard error, the best host level and no limits.
+RunOptions run_defaults(void);
+
+// Passes the process's signals on to the guest, runs it, reports how it ended, and gives the exit status.
+int run_program(RunOptions *options);

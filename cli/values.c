@@ -1,0 +1,59 @@
+#include "cli/values.h"
+
+#include "cli/run.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void usage_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: ", program_invocation_short_name);
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "\nTry '%s --help'.\n", program_invocation_short_name);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void print_and_exit(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool written = vprintf(format, arguments) >= 0 && fflush(stdout) == 0;
+    va_end(arguments);
+    if (!written) perror(program_invocation_short_name);
+    exit(written ? EXIT_SUCCESS : FAILURE_SIMULATOR);
+}
+
+unsigned parse_choice(const char *option, const char *text, const char *const *choices) {
+    char list[256] = "";
+    for (unsigned i = 0; choices[i]; i++) {
+        if (!strcmp(text, choices[i])) return i;
+        size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    usage_error("%s must be %s, not '%s'", option, list, text);
+}
+
+uint64_t parse_count(const char *option, const char *text) {
+    char *end;
+    errno = 0;
+    uint64_t count = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || errno) usage_error("%s needs a whole number, not '%s'", option, text);
+    return count;
+}
+
+uint64_t parse_seconds(const char *option, const char *text) {
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 1e-9 && seconds <= 1e9))
+        usage_error("%s needs a positive number of seconds, not '%s'", option, text);
+    return (uint64_t)(seconds * 1e9 + 0.5);
+}
+
+Arch parse_arch(const char *option, const char *text) {
+    static const char *const names[] = {"v60", "v62", "v65", "v66", "v67", "v68", "v69", "v71", "v73", NULL};
+    return (Arch)strtol(names[parse_choice(option, text, names)] + 1, NULL, 16);
+}

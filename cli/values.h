@@ -1,0 +1,17 @@
+// The values of options. Each of these says what is wrong and exits if the text is not one.
+#pragma once
+
+#include "decode/isa.h"
+
+// Prints "PROGRAM: message" and a pointer to the help, and exits with the status for bad usage.
+__attribute__((format(printf, 1, 2), noreturn)) void usage_error(const char *format, ...);
+
+// For --help and --version. The status tells whether standard output took it.
+__attribute__((format(printf, 1, 2), noreturn)) void print_and_exit(const char *format, ...);
+
+// The index of the text in a list that ends with NULL.
+unsigned parse_choice(const char *option, const char *text, const char *const *choices);
+
+uint64_t parse_count(const char *option, const char *text);
+uint64_t parse_seconds(const char *option, const char *text); // gives nanoseconds
+Arch parse_arch(const char *option, const char *text);

@@ -1,0 +1,118 @@
+// Files that may not be ready, and the one place where the simulator sleeps.
+#include "sim/host/private.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BILLION = 1000000000 };
+
+int64_t clock_read(int clock) {
+    struct timespec now;
+    return clock_gettime(clock, &now) ? -errno : now.tv_sec * BILLION + now.tv_nsec;
+}
+
+bool host_timed_out(const Host *host) {
+    return host->deadline && (uint64_t)clock_read(CLOCK_MONOTONIC) >= host->deadline;
+}
+
+bool mailbox_open(Host *host) { return pipe2(host->mailbox, O_CLOEXEC | O_NONBLOCK) == 0; }
+
+void mailbox_close(Host *host) {
+    for (int i = 0; i < 2; i++)
+        if (host->mailbox[i] >= 0) close(host->mailbox[i]);
+}
+
+void host_post_signal(Host *host, const HostSignal *signal) {
+    int error = errno;
+    if (write(host->mailbox[1], signal, sizeof *signal) > 0) host->has_mail = true;
+    errno = error;
+}
+
+void host_interrupt(Host *host) {
+    host->interrupted = true;
+    host_post_signal(host, &(HostSignal){0});
+}
+
+bool host_take_interrupt(Host *host) { return host->interrupted && atomic_exchange(&host->interrupted, false); }
+
+int64_t mailbox_take(Host *host, HostSignal *signal) {
+    while (host->has_mail) {
+        host->has_mail = false;
+        if (read(host->mailbox[0], signal, sizeof *signal) <= 0) continue;
+        host->has_mail = true;
+        if (signal->number) return sizeof *signal;
+    }
+    return 0;
+}
+
+static bool can_wait(Descriptor *descriptor) {
+    struct stat status;
+    if (descriptor->pace == PACE_UNKNOWN && fstat(descriptor->host, &status) == 0)
+        descriptor->pace = S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ? PACE_IMMEDIATE : PACE_OUTSIDE;
+    return descriptor->pace != PACE_IMMEDIATE;
+}
+
+// O_NONBLOCK is shared with other processes, so it cannot be borrowed. A poll tells whether a transfer would wait.
+int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
+    Descriptor *descriptor = descriptor_find(host, number);
+    if (!descriptor) return -EBADF;
+    bool writing = buffer->kind == HOST_ARG_IN;
+    size_t size = buffer->number;
+    if (size && can_wait(descriptor)) {
+        struct pollfd file = {descriptor->host, writing ? POLLOUT : POLLIN, 0};
+        if (poll(&file, 1, 0) <= 0) {
+            int flags = fcntl(descriptor->host, F_GETFL);
+            if ((flags & O_ACCMODE) == (writing ? O_RDONLY : O_WRONLY)) return -EBADF;
+            if (!(flags & O_NONBLOCK)) {
+                descriptor->watched = (short)(descriptor->watched | file.events);
+                return HOST_NOT_READY;
+            }
+        }
+        if (writing && size > PIPE_BUF) size = PIPE_BUF; // all the room that a poll promises
+    }
+    int64_t result =
+        or_errno(writing ? write(descriptor->host, buffer->data, size) : read(descriptor->host, buffer->data, size));
+    if (result != -EINTR) return result;
+    descriptor->watched |= writing ? POLLOUT : POLLIN;
+    return HOST_NOT_READY;
+}
+
+int64_t poll_now(Host *host, struct pollfd *files, size_t count) {
+    if (count > (size_t)host->descriptor_limit) return -EINVAL;
+    struct pollfd own[HOST_MAX_DESCRIPTORS];
+    for (size_t i = 0; i < count; i++) {
+        const Descriptor *descriptor = descriptor_find(host, files[i].fd);
+        int closed = files[i].fd < 0 ? -1 : INT_MAX;
+        own[i] = (struct pollfd){descriptor ? descriptor->host : closed, files[i].events, 0};
+    }
+    int64_t ready = or_errno(TEMP_FAILURE_RETRY(poll(own, count, 0)));
+    for (size_t i = 0; i < count; i++) {
+        files[i].revents = own[i].revents;
+        Descriptor *descriptor = descriptor_find(host, files[i].fd);
+        if (ready == 0 && descriptor) descriptor->watched = (short)(descriptor->watched | files[i].events | POLLHUP);
+    }
+    return ready;
+}
+
+int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
+    struct pollfd files[HOST_MAX_DESCRIPTORS + 1] = {{host->mailbox[0], POLLIN, 0}};
+    size_t count = 1;
+    bool hopeless = nanoseconds == HOST_SLEEP_FOR_FILES;
+    for (Descriptor *descriptor = host->descriptors; descriptor < host->descriptors + host->descriptor_end;
+         descriptor++) {
+        if (!descriptor->open || !descriptor->watched) continue;
+        files[count++] = (struct pollfd){descriptor->host, descriptor->watched, 0};
+        hopeless &= descriptor->pace == PACE_GUEST;
+        descriptor->watched = 0;
+    }
+    int64_t limit = hopeless ? 0 : nanoseconds;
+    if (host->deadline) {
+        int64_t left = (int64_t)host->deadline - clock_read(CLOCK_MONOTONIC);
+        if (limit < 0 || left < limit) limit = left > 0 ? left : 0;
+    }
+    struct timespec time = {limit / BILLION, limit % BILLION};
+    if (ppoll(files, count, limit < 0 ? NULL : &time, NULL) != 0) return 1;
+    return hopeless ? -EDEADLK : limit != nanoseconds;
+}

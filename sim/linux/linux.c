@@ -1,0 +1,117 @@
+#include "sim/linux/linux.h"
+
+#include "sim/linux/call.h"
+
+#include <signal.h>
+
+enum {
+    QUANTUM = 100000,
+    POLLING_INTERVAL = 1000000, // nanoseconds
+    TRAP_SYSTEM_CALL = 1,
+    TRAP_DEBUG = 0xdb,
+};
+
+static bool start(Machine *machine, Failure *failure) {
+    const MachineOptions *options = &machine->options;
+    Process *process = process_of(machine);
+    Thread *thread = machine_add_thread(machine, NULL);
+    if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");
+    identity_start(machine);
+    task_of(thread)->id = process->id;
+    set_blocked_signals(task_of(thread), options->blocked_signals);
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (options->ignored_signals & signal_bit(signal)) process->actions[signal].handler = HANDLER_IGNORE;
+    Image *interpreter;
+    return open_interpreter(machine, machine->images[0], &interpreter, failure) &&
+           start_program(machine, thread, interpreter, options->arguments, options->environment, failure);
+}
+
+static void enable_hvx(Machine *machine, Thread *thread) {
+    machine_notice(machine,
+                   "assuming %u-byte HVX vectors, since the file does not say; choose with --hvx-length=64 or 128",
+                   thread->cpu.vector_bytes);
+    thread->cpu.hvx_enabled = true;
+}
+
+static void handle(Machine *machine, Thread *thread, Stop stop) {
+    Cpu *cpu = &thread->cpu;
+    if (stop == STOP_FAULT && cpu->event.cause == CAUSE_HVX_DISABLED) {
+        enable_hvx(machine, thread);
+        return;
+    }
+    cpu->reg[REG_RESERVATION] = 0;
+    if (stop != STOP_TRAP0 || cpu->event.number == TRAP_DEBUG)
+        signal_for_fault(machine, thread, stop);
+    else if (cpu->event.number == TRAP_SYSTEM_CALL)
+        call_attempt(machine, thread);
+    else
+        machine_notice(machine, "ignoring trap0(#%u), as Linux does; a system call is trap0(#1)", cpu->event.number);
+    machine_take_signals(machine);
+    signals_deliver(machine);
+}
+
+static void receive(Machine *machine, const HostSignal *signal) {
+    uint32_t sender = process_id_from_host(machine, signal->process);
+    SignalInfo info = {signal->number, 0, signal->code, {sender, signal->user, signal->value}};
+    signal_send(machine, &(PendingSignal){.info = info});
+}
+
+static void tick(Machine *machine) {
+    timers_fire(machine);
+    signals_deliver(machine);
+    for (unsigned i = 0; i < machine->state.thread_count && !machine_halted(machine); i++) {
+        Thread *thread = machine->threads[i];
+        const Wait *wait = &task_of(thread)->wait;
+        if (thread->waiting && (wait->kind != WAIT_THREAD || wait->deadline != NEVER)) call_attempt(machine, thread);
+    }
+    signals_deliver(machine);
+}
+
+// Whether the program has prepared for a signal that only another process could send it.
+static bool expects_outside_signal(const Process *process) {
+    // Faults come from inside, and C libraries keep the first three real-time signals for themselves.
+    SignalSet inside = signal_bit(SIGILL) | signal_bit(SIGTRAP) | signal_bit(SIGABRT) | signal_bit(SIGBUS) |
+                       signal_bit(SIGFPE) | signal_bit(SIGSEGV) | signal_bit(SIGPIPE) | signal_bit(SIGSYS) |
+                       signal_bit(SIGALRM) | signal_bit(32) | signal_bit(33) | signal_bit(34);
+    if (!process->has_relatives) inside |= signal_bit(SIGCHLD);
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (process->actions[signal].handler > HANDLER_IGNORE && !(inside & signal_bit(signal))) return true;
+    return false;
+}
+
+static void idle(Machine *machine) {
+    const Process *process = process_of(machine);
+    int64_t deadline = timers_next(machine);
+    bool any[WAIT_POLLING + 1] = {0};
+    for (unsigned i = 0; i < machine->state.thread_count; i++) {
+        const Wait *wait = &task_of(machine->threads[i])->wait;
+        any[wait->kind] = true;
+        if (wait->deadline < deadline) deadline = wait->deadline;
+    }
+    int64_t duration = any[WAIT_OUTSIDE] || expects_outside_signal(process) ? HOST_SLEEP_FOREVER : HOST_SLEEP_FOR_FILES;
+    if (deadline != NEVER) {
+        int64_t now = machine_time(machine, CLOCK_KIND_STEADY);
+        duration = deadline > now ? deadline - now : 0;
+    }
+    if (any[WAIT_POLLING] && (duration < 0 || duration > POLLING_INTERVAL)) duration = POLLING_INTERVAL;
+    bool outside = process->has_relatives || any[WAIT_FILE] || any[WAIT_POLLING];
+    if (machine_sleep(machine, duration, outside) == -EDEADLK) machine_halt(machine, (Halt){.kind = HALT_DEADLOCK});
+}
+
+static void describe_wait(Machine *machine, Thread *thread, FILE *out) {
+    Call call = call_of(machine, thread);
+    strace_print_call(&call, CALL_BLOCKED, out);
+}
+
+const Os linux_os = {
+    .state_bytes = sizeof(Process),
+    .thread_bytes = sizeof(Task),
+    .quantum = QUANTUM,
+    .start = start,
+    .handle = handle,
+    .receive = receive,
+    .tick = tick,
+    .idle = idle,
+    .describe_wait = describe_wait,
+    .unwind = signal_frame_unwind,
+};

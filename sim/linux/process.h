@@ -1,0 +1,188 @@
+// What the kernel would keep about a process and its threads. It is plain data, so that copying it saves it.
+// Errors, signals and most flags have the same numbers on Hexagon as on the hosts, so the host's names are used.
+#pragma once
+
+#include "sim/clock.h"
+#include "sim/os.h"
+
+#include <limits.h>
+
+// The usual page size on Hexagon. Each is a whole number of the pages of exec/memory.h.
+enum { LINUX_PAGE_BITS = 16, LINUX_PAGE = 1 << LINUX_PAGE_BITS, LINUX_PAGE_COUNT = 1 << (32 - LINUX_PAGE_BITS) };
+
+static inline uint32_t page_floor(uint32_t address) { return address & -(uint32_t)LINUX_PAGE; }
+static inline uint64_t page_ceiling(uint64_t address) { return (address + LINUX_PAGE - 1) & -(uint64_t)LINUX_PAGE; }
+
+enum { PAGE_OF_FILE = 1, PAGE_SHARED = 2, PAGE_NEVER_WRITABLE = 4 };
+
+#define NEVER INT64_MAX
+
+enum { SIGNAL_COUNT = 64, MAX_PENDING_SIGNALS = 512, MAX_TIMERS = 64, MAX_RELATIVES = 256, LIMIT_COUNT = 16 };
+
+typedef uint64_t SignalSet;
+static inline SignalSet signal_bit(int signal) { return (SignalSet)1 << (signal - 1); }
+
+// The start of the guest's siginfo_t; the rest is padding.
+typedef struct SignalInfo {
+    int32_t number, error, code;
+    uint32_t field[5]; // sender, user and value; or a fault's address; or timer, overruns and value
+} SignalInfo;
+
+typedef struct PendingSignal {
+    SignalInfo info;
+    int32_t thread; // or 0 for any
+} PendingSignal;
+
+enum { HANDLER_DEFAULT, HANDLER_IGNORE };
+
+typedef struct SignalAction {
+    uint32_t handler, flags;
+    SignalSet mask;
+} SignalAction;
+
+typedef struct SignalStack {
+    uint32_t base, flags, size;
+} SignalStack;
+
+typedef struct Timer {
+    bool exists;
+    bool calendar; // absolute times are given on the calendar
+    Clock clock;
+    int64_t deadline, interval; // the deadline is 0 while it is not armed
+    int32_t overruns;
+    PendingSignal signal; // of number 0 for none
+} Timer;
+
+// A deterministic run gives processes numbers of its own.
+typedef struct Relative {
+    int32_t id, host_id;
+} Relative;
+
+typedef struct Limit {
+    uint64_t soft, hard;
+} Limit;
+
+typedef struct Process {
+    int32_t id;
+    unsigned last_thread_serial;
+    uint64_t next_ticket;
+    bool has_relatives; // it has forked, or was forked
+    unsigned forks;
+    Relative relatives[MAX_RELATIVES];
+    uint32_t limits_set; // bit n: limits[n] holds; otherwise the host's does
+    Limit limits[LIMIT_COUNT];
+
+    uint32_t break_start, break_end;
+    uint32_t search_start; // no page from the start of the mapping area up to here is free
+    uint32_t stack_bytes;
+    uint32_t signal_return; // address of the code that handlers return to
+
+    SignalAction actions[SIGNAL_COUNT + 1];
+    unsigned pending_count;
+    PendingSignal pending[MAX_PENDING_SIGNALS];
+    Timer timers[MAX_TIMERS];        // those of setitimer first
+    uint8_t pages[LINUX_PAGE_COUNT]; // PAGE_ bits
+} Process;
+
+// What may end a wait, beside its deadline and a signal.
+typedef enum WaitKind {
+    WAIT_THREAD,  // another thread
+    WAIT_FILE,    // a file becoming ready
+    WAIT_OUTSIDE, // nothing else: the signal may come from another process
+    WAIT_POLLING, // something that gives no notice
+} WaitKind;
+
+typedef struct Wait {
+    WaitKind kind;
+    int64_t deadline;  // on the steady clock
+    uint32_t progress; // bytes written so far
+    uint32_t futex, futex_bits;
+    uint64_t ticket;   // its place in the futex's queue
+    SignalSet signals; // that it waits for, though they are blocked
+} Wait;
+
+typedef struct Task {
+    int32_t id;
+    uint32_t id_address; // cleared and woken when the thread ends
+    uint32_t robust_list;
+    char name[16];
+    SignalSet blocked;
+    SignalSet usual_blocked; // while a call has put a mask of its own in place
+    bool mask_is_temporary;
+    SignalStack stack;
+    Wait wait;
+} Task;
+
+static inline Process *process_of(const Machine *machine) { return machine->os_state; }
+static inline Task *task_of(Thread *thread) { return (Task *)thread->os; }
+
+// start.c
+
+// Opens the dynamic loader that the program names, if any. On failure, errno is what execve would say.
+bool open_interpreter(Machine *machine, const Image *program, Image **interpreter, Failure *failure);
+
+// Fills empty memory with images[0], the interpreter, which it takes over, and a stack, and points the thread at them.
+bool start_program(Machine *machine, Thread *thread, Image *interpreter, char *const *arguments,
+                   char *const *environment, Failure *failure);
+
+// mapping.c
+
+// The lowest place in the mapping area with that much room, or 0.
+uint32_t find_free_range(Machine *machine, uint64_t size);
+bool range_is_free(const Machine *machine, uint32_t address, uint64_t size);
+
+// threads.c
+
+Thread *thread_with_id(const Machine *machine, int32_t id); // or NULL
+
+// futex.c
+
+// Gives the number woken.
+int futex_wake(Machine *machine, uint32_t address, uint32_t bits, int count);
+
+// signals.c
+
+// Queues a signal. False if the queue is full.
+bool signal_send(Machine *machine, const PendingSignal *signal);
+
+// Acts on every pending signal that some thread does not block.
+void signals_deliver(Machine *machine);
+
+// Runs the handler for what the thread itself did, or halts the machine.
+void signal_for_fault(Machine *machine, Thread *thread, Stop stop);
+
+// The action of the first pending signal that would run a handler on this thread, or NULL.
+const SignalAction *signal_interrupting(const Machine *machine, Thread *thread);
+
+// Removes the first of these signals that is pending for the thread. False if there is none.
+bool signal_take(Machine *machine, Thread *thread, SignalSet wanted, SignalInfo *info);
+
+SignalSet signals_pending(const Machine *machine, Thread *thread);
+void signals_discard(Process *process, SignalSet signals, int32_t thread); // for that thread, or with 0 for all
+bool signal_is_ignored(const Process *process, int signal);
+void set_blocked_signals(Task *task, SignalSet signals);
+
+// signal_frame.c
+
+// The code that handlers return to: rt_sigreturn.
+extern const uint32_t signal_return_code[2];
+
+// Makes the thread call the handler. False if its stack has no room.
+bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info, const SignalAction *action);
+
+bool signal_frame_unwind(const Machine *machine, uint32_t registers[32], uint32_t *pc); // for Os.unwind
+
+// timers.c
+
+enum { INTERVAL_TIMER_COUNT = 3 };
+
+void timers_fire(Machine *machine);
+int64_t timers_next(const Machine *machine); // the first deadline that sleeping can reach, or NEVER
+
+// identity.c
+
+// Between the guest's numbers for processes and the host's. They differ only in a deterministic run.
+int32_t process_id_to_host(const Machine *machine, int32_t id);
+int32_t process_id_from_host(const Machine *machine, int32_t host_id);
+void identity_start(Machine *machine);
+int32_t identity_after_fork(Machine *machine, int32_t host_result); // gives the child's number, in both processes

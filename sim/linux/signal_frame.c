@@ -1,0 +1,132 @@
+// The frame that the kernel leaves on the stack for a handler, and the alternate stack.
+#include "sim/linux/call.h"
+
+#include <signal.h>
+#include <string.h>
+
+const uint32_t signal_return_code[2] = {0x7800d166, 0x5400c004}; // { r6 = #139 } { trap0(#1) }
+
+enum { SMALLEST_STACK = 2048, STACK_DISARMS = 1u << 31 };
+
+typedef struct SavedRegisters {
+    uint32_t general[32];
+    uint32_t control[10]; // those of saved_controls
+    uint32_t pc, cause, bad_address, cs0, cs1, padding;
+} SavedRegisters;
+
+static const uint8_t saved_controls[] = {REG_SA0, REG_LC0, REG_SA1,  REG_LC1, REG_M0,
+                                         REG_M1,  REG_USR, REG_P3_0, REG_GP,  REG_UGP};
+
+typedef struct UserContext {
+    uint32_t flags, link;
+    SignalStack stack;
+    uint32_t padding;
+    SavedRegisters registers;
+    SignalSet blocked[16]; // the kernel uses the first
+} UserContext;
+
+typedef struct SignalFrame {
+    uint32_t return_code[2]; // only for unwinders to recognise
+    SignalInfo info;
+    uint8_t info_padding[128 - sizeof(SignalInfo)];
+    UserContext context;
+} SignalFrame;
+
+_Static_assert(offsetof(SignalFrame, context.registers.pc) == 136 + 24 + 168, "the kernel's layout");
+_Static_assert(offsetof(UserContext, blocked) == 216, "the kernel's layout");
+
+static bool is_on_stack(const SignalStack *stack, uint32_t pointer) { return pointer - stack->base - 1 < stack->size; }
+
+static SignalStack stack_status(Thread *thread) {
+    SignalStack stack = task_of(thread)->stack;
+    stack.flags |= !stack.size ? SS_DISABLE : is_on_stack(&stack, thread->cpu.reg[REG_SP]) ? SS_ONSTACK : 0;
+    return stack;
+}
+
+static int set_stack(Thread *thread, const SignalStack *stack) {
+    uint32_t mode = stack->flags & ~STACK_DISARMS;
+    if (stack_status(thread).flags & SS_ONSTACK) return -EPERM;
+    if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE) return -EINVAL;
+    if (mode != SS_DISABLE && stack->size < SMALLEST_STACK) return -ENOMEM;
+    task_of(thread)->stack =
+        mode == SS_DISABLE ? (SignalStack){0} : (SignalStack){stack->base, stack->flags & STACK_DISARMS, stack->size};
+    return 0;
+}
+
+int64_t sys_sigaltstack(Call *call) {
+    SignalStack old = stack_status(call->thread), stack;
+    if (call->arg[0]) {
+        TRY(guest_read(call, call->arg[0], &stack, sizeof stack));
+        TRY(set_stack(call->thread, &stack));
+    }
+    return call->arg[1] ? guest_write(call, call->arg[1], &old, sizeof old) : 0;
+}
+
+static void save_registers(const Cpu *cpu, SavedRegisters *saved) {
+    *saved = (SavedRegisters){.pc = cpu->reg[REG_PC],
+                              .cause = cpu->event.cause,
+                              .bad_address = cpu->event.address,
+                              .cs0 = cpu->reg[REG_CS0],
+                              .cs1 = cpu->reg[REG_CS1]};
+    memcpy(saved->general, cpu->reg, sizeof saved->general);
+    for (unsigned i = 0; i < sizeof saved_controls; i++) saved->control[i] = cpu_read(cpu, saved_controls[i]);
+}
+
+static void restore_registers(Cpu *cpu, const SavedRegisters *saved) {
+    memcpy(cpu->reg, saved->general, sizeof saved->general);
+    for (unsigned i = 0; i < sizeof saved_controls; i++) cpu_write(cpu, saved_controls[i], saved->control[i]);
+    cpu->reg[REG_PC] = saved->pc;
+    cpu->reg[REG_CS0] = saved->cs0;
+    cpu->reg[REG_CS1] = saved->cs1;
+}
+
+bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info, const SignalAction *action) {
+    Cpu *cpu = &thread->cpu;
+    Task *task = task_of(thread);
+    SignalStack stack = stack_status(thread);
+    bool switches = action->flags & SA_ONSTACK && !(stack.flags & (SS_DISABLE | SS_ONSTACK));
+    uint32_t address = ((switches ? stack.base + stack.size : cpu->reg[REG_SP]) - sizeof(SignalFrame)) & -8u;
+    if (stack.flags & SS_ONSTACK && !is_on_stack(&stack, address)) return false;
+    SignalFrame *frame = memory_span(machine->memory, address, sizeof *frame, ACCESS_WRITE);
+    if (!frame) return false;
+
+    *frame = (SignalFrame){.info = *info, .context.stack = stack};
+    memcpy(frame->return_code, signal_return_code, sizeof signal_return_code);
+    save_registers(cpu, &frame->context.registers);
+    frame->context.blocked[0] = task->mask_is_temporary ? task->usual_blocked : task->blocked;
+    task->mask_is_temporary = false;
+    if (stack.flags & STACK_DISARMS) task->stack = (SignalStack){0};
+
+    cpu->reg[0] = info->number;
+    cpu->reg[1] = address + offsetof(SignalFrame, info);
+    cpu->reg[2] = address + offsetof(SignalFrame, context);
+    cpu->reg[REG_SP] = address;
+    cpu->reg[REG_LR] = process_of(machine)->signal_return;
+    cpu->reg[REG_PC] = action->handler;
+    cpu->reg[REG_RESERVATION] = 0;
+    return true;
+}
+
+bool signal_frame_unwind(const Machine *machine, uint32_t registers[32], uint32_t *pc) {
+    SavedRegisters saved;
+    uint32_t address = registers[REG_SP] + offsetof(SignalFrame, context.registers);
+    if (*pc - process_of(machine)->signal_return >= sizeof signal_return_code) return false;
+    if (!memory_peek(machine->memory, address, &saved, sizeof saved)) return false;
+    memcpy(registers, saved.general, sizeof saved.general);
+    *pc = saved.pc;
+    return true;
+}
+
+int64_t sys_rt_sigreturn(Call *call) {
+    Cpu *cpu = &call->thread->cpu;
+    UserContext context;
+    if (guest_read(call, cpu->reg[REG_SP] + offsetof(SignalFrame, context), &context, sizeof context) != 0) {
+        machine_notice(call->machine, "rt_sigreturn finds no signal frame at r29 = 0x%08x", cpu->reg[REG_SP]);
+        machine_halt(call->machine, (Halt){.kind = HALT_KILLED, .signal = SIGSEGV});
+        return CALL_NO_RESULT;
+    }
+    restore_registers(cpu, &context.registers);
+    set_blocked_signals(call->task, context.blocked[0]);
+    set_stack(call->thread, &context.stack);
+    return CALL_NO_RESULT;
+}

@@ -1,0 +1,190 @@
+// What a program finds when it starts: its segments, its dynamic loader and its stack.
+#include "sim/linux/process.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    RELOCATABLE_BASE = 0x10000000,
+    DEFAULT_STACK_BYTES = 8 << 20,
+    DEFAULT_VECTOR_BYTES = 128,
+    INITIAL_USR = 0x56000, // prefetching is on
+    CLOCK_TICKS = 100,
+    RANDOM_BYTES = 16,
+};
+
+bool open_interpreter(Machine *machine, const Image *program, Image **interpreter, Failure *failure) {
+    *interpreter = NULL;
+    if (!program->interpreter) return true;
+    Failure cause;
+    *interpreter = host_open_image(machine->host, AT_FDCWD, program->interpreter, &cause);
+    if (*interpreter) return true;
+    int error = errno;
+    const char *sysroot = machine->options.host.sysroot;
+    if (error != ENOENT)
+        fail(failure, cause.kind, "%s: cannot use its dynamic loader %s", program->path, cause.text);
+    else if (sysroot)
+        fail(failure, cause.kind, "%s: its dynamic loader %s is not in the sysroot %s", program->path,
+             program->interpreter, sysroot);
+    else
+        fail(failure, cause.kind, "%s: needs the dynamic loader %s; name the folder that holds it with --sysroot",
+             program->path, program->interpreter);
+    errno = error;
+    return false;
+}
+
+static uint64_t image_bytes(const Image *image) { return page_ceiling(image->last + 1ull) - page_floor(image->start); }
+
+static bool load_segment(Machine *machine, const Image *image, const Segment *segment, Failure *failure) {
+    // Segments that were laid out for smaller pages may share one, which then allows what either does.
+    Memory *memory = machine->memory;
+    uint32_t first = page_floor(segment->address);
+    uint64_t end = page_ceiling((uint64_t)segment->address + segment->size);
+    uint32_t last = end - LINUX_PAGE;
+    unsigned first_had = memory_permissions(memory, first), last_had = memory_permissions(memory, last);
+    for (uint64_t page = first; page < end; page += LINUX_PAGE) {
+        if (memory_is_mapped(memory, page))
+            memory_protect(memory, page, LINUX_PAGE, ACCESS_READ | ACCESS_WRITE);
+        else
+            memory_map(memory, page, LINUX_PAGE, ACCESS_READ | ACCESS_WRITE);
+        if (page < segment->address + (uint64_t)segment->file_size)
+            process_of(machine)->pages[page >> LINUX_PAGE_BITS] = PAGE_OF_FILE;
+    }
+    if (segment->file_size) {
+        void *to = memory_span(memory, segment->address, segment->file_size, ACCESS_WRITE);
+        if (!to) return fail(failure, FAILURE_NOT_LOADABLE, "%s: no memory for its segments", image->path);
+        if (!image_read_segment(image, segment, to, failure)) return false;
+    }
+    unsigned permissions = segment->permissions ? segment->permissions | ACCESS_READ : 0;
+    memory_protect(memory, first, end - first, permissions);
+    memory_protect(memory, last, LINUX_PAGE, permissions | last_had);
+    memory_protect(memory, first, LINUX_PAGE, permissions | first_had);
+    return true;
+}
+
+static bool load_image(Machine *machine, Image *image, uint32_t base, Failure *failure) {
+    if (!image->relocatable) base = page_floor(image->start);
+    if ((image->relocatable && !base) || !range_is_free(machine, base, image_bytes(image)))
+        return fail(failure, FAILURE_NOT_LOADABLE, "%s: its segments do not fit in the address space", image->path);
+    image_move(image, base - page_floor(image->start));
+    for (unsigned i = 0; i < image->segment_count; i++)
+        if (!load_segment(machine, image, &image->segments[i], failure)) return false;
+    return true;
+}
+
+// Gives the number of strings, and adds their size to *bytes.
+static size_t measure(char *const *strings, uint64_t *bytes) {
+    size_t count = 0;
+    for (; strings[count]; count++) *bytes += strlen(strings[count]) + 1;
+    return count;
+}
+
+typedef struct StackWriter {
+    uint32_t *word;
+    char *text;
+    uint32_t text_address;
+} StackWriter;
+
+static uint32_t put_text(StackWriter *writer, const char *text) {
+    size_t size = strlen(text) + 1;
+    writer->text = mempcpy(writer->text, text, size);
+    writer->text_address += size;
+    return writer->text_address - size;
+}
+
+static void put_list(StackWriter *writer, char *const *strings) {
+    for (; *strings; strings++) *writer->word++ = put_text(writer, *strings);
+    *writer->word++ = 0;
+}
+
+static uint32_t ask(Machine *machine, long call) { return host_call(machine->host, call, arg_number(0)); }
+
+// Gives the stack pointer, or 0 if the stack is too small.
+static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpreter, char *const *arguments,
+                           char *const *environment) {
+    const Image *program = machine->images[0];
+    uint64_t text_bytes = strlen(program->path) + 1;
+    uint32_t path_address = top - text_bytes;
+    size_t argument_count = measure(arguments, &text_bytes), variable_count = measure(environment, &text_bytes);
+    uint32_t random_address = top - text_bytes - RANDOM_BYTES;
+    const uint32_t auxiliary[][2] = {
+        {AT_PHDR, program->header_address},
+        {AT_PHENT, sizeof(Elf32_Phdr)},
+        {AT_PHNUM, program->header_count},
+        {AT_PAGESZ, LINUX_PAGE},
+        {AT_BASE, interpreter ? interpreter->bias : 0},
+        {AT_FLAGS, 0},
+        {AT_ENTRY, program->entry},
+        {AT_UID, ask(machine, SYS_getuid)},
+        {AT_EUID, ask(machine, SYS_geteuid)},
+        {AT_GID, ask(machine, SYS_getgid)},
+        {AT_EGID, ask(machine, SYS_getegid)},
+        {AT_HWCAP, 0},
+        {AT_CLKTCK, CLOCK_TICKS},
+        {AT_RANDOM, random_address},
+        {AT_SECURE, 0},
+        {AT_EXECFN, path_address},
+        {AT_NULL, 0},
+    };
+    uint64_t bytes = text_bytes + RANDOM_BYTES + sizeof auxiliary + 4 * (argument_count + variable_count + 3);
+    bytes = (bytes + 15) & -16ull;
+    if (bytes > process_of(machine)->stack_bytes) return 0;
+    char *bottom = memory_span(machine->memory, top - bytes, bytes, ACCESS_WRITE);
+    if (!bottom) return 0;
+
+    StackWriter writer = {(uint32_t *)bottom, bottom + bytes - text_bytes, top - text_bytes};
+    machine_random(machine, writer.text - RANDOM_BYTES, RANDOM_BYTES);
+    *writer.word++ = argument_count;
+    put_list(&writer, arguments);
+    put_list(&writer, environment);
+    put_text(&writer, program->path);
+    memcpy(writer.word, auxiliary, sizeof auxiliary);
+    return top - bytes;
+}
+
+// A guard page, the stack, and a page with the code that signal handlers return to. Gives the stack's top, or 0.
+static uint32_t map_stack(Machine *machine) {
+    Process *process = process_of(machine);
+    uint64_t bytes = page_ceiling(machine->options.stack_bytes ?: DEFAULT_STACK_BYTES);
+    uint32_t guard = find_free_range(machine, bytes + 2ull * LINUX_PAGE), top = guard + LINUX_PAGE + bytes;
+    if (!guard) return 0;
+    process->stack_bytes = bytes;
+    process->signal_return = top;
+    memory_map(machine->memory, guard, LINUX_PAGE, ACCESS_NONE);
+    memory_map(machine->memory, guard + LINUX_PAGE, bytes, ACCESS_READ | ACCESS_WRITE);
+    memory_map(machine->memory, top, LINUX_PAGE, ACCESS_READ | ACCESS_EXECUTE);
+    return memory_poke(machine->memory, top, signal_return_code, sizeof signal_return_code) ? top : 0;
+}
+
+static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry, uint32_t stack) {
+    const MachineOptions *options = &machine->options;
+    const Image *program = machine->images[0];
+    Cpu *cpu = &thread->cpu;
+    cpu_init(cpu, machine->memory, options->arch ?: program->arch, options->vector_bytes ?: DEFAULT_VECTOR_BYTES);
+    cpu->allow_misaligned = options->allow_misaligned;
+    // V60 code is as likely to be for one length as for the other, so its first use of HVX draws a notice.
+    cpu->hvx_enabled = options->vector_bytes || program->arch != ARCH_V60;
+    cpu->reg[REG_PC] = entry;
+    cpu->reg[REG_SP] = stack;
+    cpu_write(cpu, REG_USR, INITIAL_USR);
+    snprintf(task_of(thread)->name, sizeof task_of(thread)->name, "%s", basename(program->path));
+}
+
+bool start_program(Machine *machine, Thread *thread, Image *interpreter, char *const *arguments,
+                   char *const *environment, Failure *failure) {
+    Process *process = process_of(machine);
+    Image *program = machine->images[0];
+    if (interpreter) machine_add_image(machine, interpreter);
+    if (!load_image(machine, program, RELOCATABLE_BASE, failure)) return false;
+    process->break_start = process->break_end = page_ceiling(program->last + 1ull);
+    uint32_t top = map_stack(machine);
+    if (!top) return fail(failure, FAILURE_NOT_LOADABLE, "%s: no room is left for the stack", program->path);
+    if (interpreter && !load_image(machine, interpreter, find_free_range(machine, image_bytes(interpreter)), failure))
+        return false;
+    uint32_t stack = fill_stack(machine, top, interpreter, arguments, environment);
+    if (!stack) return fail(failure, FAILURE_SIMULATOR, "the arguments and environment do not fit on the stack");
+    reset_thread(machine, thread, (interpreter ?: program)->entry, stack);
+    return true;
+}

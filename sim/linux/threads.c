@@ -1,0 +1,93 @@
+// Starting and ending threads.
+#include "sim/linux/call.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+// A thread's id is the process's plus a multiple of this, so that it is unlikely to be a thread of another process.
+enum { ID_STEP = 1 << 16, ID_SERIALS = 16000 };
+
+Thread *thread_with_id(const Machine *machine, int32_t id) {
+    for (unsigned i = 0; i < machine->state.thread_count; i++)
+        if (task_of(machine->threads[i])->id == id) return machine->threads[i];
+    return NULL;
+}
+
+static int32_t new_id(const Machine *machine) {
+    Process *process = process_of(machine);
+    for (;;) {
+        process->last_thread_serial = process->last_thread_serial % ID_SERIALS + 1;
+        int32_t id = process->id + (int32_t)process->last_thread_serial * ID_STEP;
+        if (!thread_with_id(machine, id)) return id;
+    }
+}
+
+void clone_set_up_child(Call *call, Thread *child) {
+    uint32_t flags = call->arg[0];
+    Task *task = task_of(child);
+    if (call->arg[1]) child->cpu.reg[REG_SP] = call->arg[1];
+    if (flags & CLONE_SETTLS) child->cpu.reg[REG_UGP] = call->arg[4];
+    if (flags & CLONE_CHILD_SETTID) guest_write(call, call->arg[3], &task->id, sizeof task->id);
+    task->id_address = flags & CLONE_CHILD_CLEARTID ? call->arg[3] : 0;
+}
+
+int64_t clone_thread(Call *call) {
+    enum { SHARED = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD };
+    uint32_t flags = call->arg[0];
+    if (!(flags & CLONE_VM) || !(flags & CLONE_SIGHAND)) return -EINVAL;
+    if ((flags & SHARED) != SHARED) return call_unsupported(call, "flags", flags, -EINVAL);
+    int32_t id = new_id(call->machine);
+    Thread *child = machine_add_thread(call->machine, &call->thread->cpu);
+    if (!child) {
+        machine_notice(call->machine, "cannot start another thread: the limit is %d", MAX_THREADS);
+        return -EAGAIN;
+    }
+    Task *task = task_of(child);
+    *task = (Task){.id = id, .blocked = call->task->blocked};
+    memcpy(task->name, call->task->name, sizeof task->name);
+    child->cpu.reg[0] = 0;
+    clone_set_up_child(call, child);
+    if (flags & CLONE_PARENT_SETTID) guest_write(call, call->arg[2], &id, sizeof id);
+    return id;
+}
+
+int64_t sys_exit_group(Call *call) {
+    machine_halt(call->machine, (Halt){.kind = HALT_EXITED, .status = call_int(call, 0) & 0xff});
+    return CALL_NO_RESULT;
+}
+
+int64_t sys_exit(Call *call) {
+    if (call->machine->state.thread_count == 1) return sys_exit_group(call);
+    uint32_t address = call->task->id_address, zero = 0;
+    if (address && guest_write(call, address, &zero, sizeof zero) == 0) futex_wake(call->machine, address, ~0u, 1);
+    signals_discard(call->process, ~(SignalSet)0, call->task->id);
+    machine_remove_thread(call->machine, call->thread);
+    return CALL_NO_RESULT;
+}
+
+int64_t sys_set_tid_address(Call *call) {
+    call->task->id_address = call->arg[0];
+    return call->task->id;
+}
+
+// The C library walks the list itself when a thread ends, so it is only kept.
+enum { ROBUST_HEAD_BYTES = 12 };
+
+int64_t sys_set_robust_list(Call *call) {
+    if (call->arg[1] != ROBUST_HEAD_BYTES) return -EINVAL;
+    call->task->robust_list = call->arg[0];
+    return 0;
+}
+
+int64_t sys_get_robust_list(Call *call) {
+    Thread *thread = call->arg[0] ? thread_with_id(call->machine, call_int(call, 0)) : call->thread;
+    if (!thread) return -ESRCH;
+    TRY(guest_write(call, call->arg[1], &task_of(thread)->robust_list, 4));
+    return guest_write(call, call->arg[2], &(uint32_t){ROBUST_HEAD_BYTES}, 4);
+}
+
+int64_t sys_sched_yield(Call *call) {
+    machine_yield(call->machine);
+    return 0;
+}

@@ -1,0 +1,115 @@
+#include "sim/machine.h"
+
+#include "sim/os.h"
+#include "sim/linux/linux.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Notice {
+    struct Notice *next;
+    char text[256];
+} Notice;
+
+static void release_program(Machine *machine) {
+    if (machine->engine) engine_destroy(machine->engine);
+    if (machine->memory) memory_destroy(machine->memory);
+    machine->engine = NULL;
+    machine->memory = NULL;
+    while (machine->image_count) image_close(machine->images[--machine->image_count]);
+}
+
+bool machine_replace_program(Machine *machine, Image *program, Failure *failure) {
+    release_program(machine);
+    machine_add_image(machine, program);
+    host_set_program(machine->host, program);
+    machine->memory = memory_create();
+    if (!machine->memory)
+        return fail(failure, FAILURE_SIMULATOR, "cannot reserve the guest's address space: %s", strerror(errno));
+    const char *error;
+    machine->engine = engine_create(machine->memory, &machine->options.engine, &error);
+    return machine->engine || fail(failure, FAILURE_SIMULATOR, "%s", error);
+}
+
+static bool start(Machine *machine, Failure *failure) {
+    machine->host = host_create(&machine->options.host, failure);
+    if (!machine->host) return false;
+    Image *program = image_open(machine->options.program, IMAGE_TO_RUN, failure);
+    if (!program || !machine_replace_program(machine, program, failure)) return false;
+    machine->os = &linux_os;
+    machine->os_state = calloc(1, machine->os->state_bytes);
+    if (!machine->os_state) return fail(failure, FAILURE_SIMULATOR, "out of memory");
+    return machine->os->start(machine, failure);
+}
+
+Machine *machine_create(const MachineOptions *options, Failure *failure) {
+    Machine *machine = calloc(1, sizeof *machine);
+    if (!machine) {
+        fail(failure, FAILURE_SIMULATOR, "out of memory");
+        return NULL;
+    }
+    machine->options = *options;
+    if (start(machine, failure)) return machine;
+    machine_destroy(machine);
+    return NULL;
+}
+
+void machine_destroy(Machine *machine) {
+    if (!machine) return;
+    for (unsigned i = 0; i < machine->state.thread_count; i++) free(machine->threads[i]);
+    for (Notice *notice = machine->notices_given, *next; notice; notice = next) {
+        next = notice->next;
+        free(notice);
+    }
+    release_program(machine);
+    host_destroy(machine->host);
+    free(machine->os_state);
+    free(machine);
+}
+
+void machine_add_image(Machine *machine, Image *image) {
+    if (machine->image_count < MAX_IMAGES)
+        machine->images[machine->image_count++] = image;
+    else
+        image_close(image);
+}
+
+Image *machine_image_at(const Machine *machine, uint32_t address) {
+    for (unsigned i = machine->image_count; i-- > 0;)
+        if (image_contains(machine->images[i], address)) return machine->images[i];
+    return NULL;
+}
+
+void machine_notice(Machine *machine, const char *format, ...) {
+    if (!machine->options.notices) return;
+    Notice notice = {.next = machine->notices_given};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(notice.text, sizeof notice.text, format, arguments);
+    va_end(arguments);
+    for (const Notice *given = notice.next; given; given = given->next)
+        if (!strcmp(given->text, notice.text)) return;
+    fprintf(machine->options.notices, "hexsim: %s\n", notice.text);
+    Notice *kept = malloc(sizeof notice);
+    if (kept) machine->notices_given = memcpy(kept, &notice, sizeof notice);
+}
+
+int signal_for_stop(Stop stop, const Event *event) {
+    if (stop == STOP_FLOAT_TRAP) return SIGFPE;
+    if (stop == STOP_TRAP1) return SIGILL;
+    if (stop != STOP_FAULT) return SIGTRAP;
+    switch (event->cause) {
+    case CAUSE_FETCH_DENIED:
+    case CAUSE_LOAD_DENIED:
+    case CAUSE_STORE_DENIED:
+    case CAUSE_STACK_LIMIT: return SIGSEGV;
+    case CAUSE_HOST_MEMORY:
+    case CAUSE_MISALIGNED_PC:
+    case CAUSE_MISALIGNED_LOAD:
+    case CAUSE_MISALIGNED_STORE: return SIGBUS;
+    default: return SIGILL;
+    }
+}

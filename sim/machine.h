@@ -1,0 +1,94 @@
+// A whole simulated computer: memory, threads that take turns, and an operating system that serves them.
+#pragma once
+
+#include "sim/host/host.h"
+#include "loader/image.h"
+#include "exec/engine.h"
+
+#include <stdio.h>
+
+// The strings and streams must outlast the machine.
+typedef struct MachineOptions {
+    const char *program;
+    char *const *arguments;   // from the program's name on; ends with NULL
+    char *const *environment; // likewise
+    EngineOptions engine;
+    HostOptions host;
+    Arch arch;             // or 0 for the header's
+    unsigned vector_bytes; // or 0 for the system's habit
+    uint32_t stack_bytes;  // or 0 for the default
+    bool allow_misaligned;
+    bool deterministic;
+    uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
+    FILE *notices;                             // or NULL
+    FILE *strace;                              // or NULL
+} MachineOptions;
+
+typedef enum HaltKind {
+    HALT_NONE,        // it ran all the packets it was given
+    HALT_INTERRUPTED, // by host_interrupt
+    HALT_TIMEOUT,
+    HALT_FAULT,    // nothing handles what the current thread did; Cpu.event has the details
+    HALT_DEADLOCK, // every thread waits for another
+    HALT_EXITED,   // from here on, the machine will not run again
+    HALT_KILLED,
+    HALT_FAILED, // the simulator cannot go on; Machine.failure says why
+} HaltKind;
+
+// Why machine_run returned.
+typedef struct Halt {
+    HaltKind kind;
+    int status; // of an exit
+    int signal; // that killed the guest, or that stands for the fault
+    Stop stop;  // of a fault
+} Halt;
+
+typedef struct Thread {
+    Cpu cpu;
+    unsigned number; // in order of creation, from 0
+    bool waiting;
+    _Alignas(uint64_t) char os[]; // Os.thread_bytes
+} Thread;
+
+enum { MAX_THREADS = 4096, MAX_IMAGES = 64 };
+
+// With the threads, the system's state and the memory, this is all that decides what the guest does next, apart from
+// the host's answers. None of it holds a pointer but Cpu.memory, so copying the bytes saves it.
+typedef struct MachineState {
+    Counters counters; // of all threads; counters.packets is the number of the next packet
+    unsigned thread_count, threads_created;
+    unsigned current;           // index of the thread whose turn it is
+    uint64_t turn_end;          // the packet at which that turn is over
+    uint64_t idle_time, random; // for sim/clock.h
+    Halt halt;
+} MachineState;
+
+// The interfaces of sim/ may read all of this; sim/os.h is for changing it.
+typedef struct Machine {
+    MachineOptions options;
+    const struct Os *os;
+    Host *host;
+    Memory *memory;
+    Engine *engine;
+    Image *images[MAX_IMAGES]; // the program first
+    unsigned image_count;
+    bool forked; // this process is a guest's child, so its end must look like the guest's
+    Failure failure;
+    struct Notice *notices_given;
+
+    MachineState state;
+    void *os_state; // Os.state_bytes
+    Thread *threads[MAX_THREADS];
+} Machine;
+
+// Loads the program and leaves it before its first packet. NULL on failure.
+Machine *machine_create(const MachineOptions *options, Failure *failure);
+void machine_destroy(Machine *machine);
+
+// Runs that many more packets unless something halts it. How a run is divided into calls makes no difference to it.
+Halt machine_run(Machine *machine, uint64_t packets);
+
+// The thread that ran last. There is always one.
+static inline Thread *machine_thread(const Machine *machine) { return machine->threads[machine->state.current]; }
+
+Image *machine_image_at(const Machine *machine, uint32_t address); // or NULL

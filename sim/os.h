@@ -1,0 +1,61 @@
+// What a machine needs from an operating system, and what it offers one.
+#pragma once
+
+#include "sim/machine.h"
+
+typedef struct Os {
+    size_t state_bytes, thread_bytes; // of plain data, which starts as zeros
+    uint64_t quantum;                 // packets in a turn, when there are several threads
+
+    // Loads images[0] and creates the first thread.
+    bool (*start)(Machine *machine, Failure *failure);
+
+    // Serves the current thread's trap or fault.
+    void (*handle)(Machine *machine, Thread *thread, Stop stop);
+
+    // Takes a signal that was sent to the simulator.
+    void (*receive)(Machine *machine, const HostSignal *signal);
+
+    // Between turns: ends the waits that are over.
+    void (*tick)(Machine *machine);
+
+    // After a tick that left every thread waiting: sleeps until that may have changed, or halts the machine.
+    void (*idle)(Machine *machine);
+
+    // Writes what a thread waits for, as the end of the sentence "thread 1 waits in ".
+    void (*describe_wait)(Machine *machine, Thread *thread, FILE *out);
+
+    // If a backtrace has reached a frame that the system made, steps to what it interrupted. May be NULL.
+    bool (*unwind)(const Machine *machine, uint32_t registers[32], uint32_t *pc);
+} Os;
+
+// A new thread, last in the order of turns: a copy of `model` but for its counters, or else one for cpu_init to set up.
+// NULL when there is no room.
+Thread *machine_add_thread(Machine *machine, const Cpu *model);
+
+// The last thread cannot be removed: halt the machine instead.
+void machine_remove_thread(Machine *machine, Thread *thread);
+
+// Passes the rest of the turn to the next thread.
+void machine_yield(Machine *machine);
+
+// Makes the thread the one that a halt is about.
+void machine_select(Machine *machine, const Thread *thread);
+
+static inline void machine_halt(Machine *machine, Halt halt) { machine->state.halt = halt; }
+static inline bool machine_halted(const Machine *machine) { return machine->state.halt.kind != HALT_NONE; }
+
+// Hands any signals that have arrived to Os.receive. The machine does so itself between turns.
+void machine_take_signals(Machine *machine);
+
+// Takes over the image, for its symbols.
+void machine_add_image(Machine *machine, Image *image);
+
+// Starts afresh with empty memory and this program as the only image, which it takes over. The threads stay.
+bool machine_replace_program(Machine *machine, Image *program, Failure *failure);
+
+// Tells the user something about the run, unless it has been said before.
+__attribute__((format(printf, 2, 3))) void machine_notice(Machine *machine, const char *format, ...);
+
+// The Linux signal for a stop that nothing serves.
+int signal_for_stop(Stop stop, const Event *event);
