@@ -3,8 +3,9 @@
 # Variables: BUILD, CC, SANITIZE=address,undefined, WERROR=1.
 
 BUILD ?= build
+CLANG := $(firstword $(foreach name,clang-22 clang-21 clang-20 clang-19 clang,$(shell command -v $(name))))
 ifeq ($(origin CC),default)
-CC := $(firstword $(foreach name,clang-22 clang-21 clang-20 clang-19 clang,$(shell command -v $(name))) cc)
+CC := $(or $(CLANG),cc)
 endif
 HOST_CC ?= $(CC)
 IS_CLANG := $(findstring clang,$(shell $(CC) --version))

@@ -18,7 +18,11 @@ GUEST_FLAGS = ["--target=hexagon-unknown-linux-musl", "-mcpu=hexagonv60", "-O2",
 
 ENGINES = ["reference", "interp"]
 # Each level with the processor flags that it needs, as the kernel lists them.
-HOST_LEVELS = {"baseline": set(), "avx2": {"avx2"}, "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"}}
+HOST_LEVELS = {
+    "baseline": set(),
+    "avx2": {"avx2", "bmi2", "fma"},
+    "avx512": {"avx512vl", "avx512vbmi", "avx512_vbmi2", "avx512_vnni", "avx512_bitalg", "avx512_vpopcntdq"},
+}
 
 ASSEMBLY_START = ".text\n.globl _start\n.type _start, @function\n_start:\n"
 ASSEMBLY_EXIT = "\n.text\nr6 = #94\ntrap0(#1)\n"

@@ -77,7 +77,7 @@ def zig(tools: Toolchain) -> Iterator[Case]:
         yield Case(f"zig/c++-{core}", [[*cc, "-c", PROGRAMS / "exception_globals.c", "-o", "globals.o"],
                                        [*cxx, PROGRAMS / "threads_and_exceptions.cpp", "globals.o", "-o", "program"]])
         yield Case(f"zig/test-{core}", [[tools.zig, "test", PROGRAMS / "library_tests.zig", *target, "-lc",
-                                         "-OReleaseSmall", "--test-no-exec", "-femit-bin=program"]])
+                                         "-OReleaseFast", "-fstrip", "--test-no-exec", "-femit-bin=program"]])
 
 
 def halide(tools: Toolchain) -> Iterator[Case]:
