@@ -94,13 +94,19 @@ static PacketError check_memory_slots(Packet *packet, const Insn *slot1, const I
     return PACKET_OK;
 }
 
+// From V62 on, plain and compound jumps may issue in any slot.
+static unsigned slots_of(const Insn *insn, Arch arch) {
+    bool plain_jump = insn->row->unit == UNIT_J && insn_is(insn, ROW_DIRECT) && !insn_is(insn, ROW_CALL);
+    return arch >= ARCH_V62 && (plain_jump || insn->row->unit == UNIT_CJ) ? 0xf : insn->row->slots;
+}
+
 // Each instruction takes the highest slot it can below its predecessor's.
 static PacketError assign_slots(Packet *packet, Arch arch) {
     const Insn *in_slot[4] = {0};
     unsigned slot = 4;
     FOR_EACH_INSN(insn, packet) {
         if (!insn->hidden) {
-            unsigned open = insn->row->slots & ((1u << slot) - 1);
+            unsigned open = slots_of(insn, arch) & ((1u << slot) - 1);
             if (is_duplex_half(packet, insn)) open &= 3;
             if (!open) return blame(packet, insn, PACKET_NO_SLOT);
             slot = 31 - (unsigned)__builtin_clz(open);
