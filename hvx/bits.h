@@ -36,7 +36,7 @@ INLINE UHalves count_ones(UHalves v) {
     UBytes counts = count_ones_in_bytes(v);
     return even(counts) + odd(counts);
 #else
-    return BY_LANES(UHalves, __builtin_popcount(v[i]));
+    return BY_LANES(UHalves, __builtin_popcount(LANE(v)));
 #endif
 }
 
@@ -50,7 +50,7 @@ INLINE UHalves leading_zeros_h(UHalves v) {
     UNROLLED for (unsigned distance = 1; distance < 16; distance *= 2) v |= v >> distance;
     return count_ones(~v);
 #else
-    return BY_LANES(UHalves, v[i] ? __builtin_clz(v[i]) - 16 : 16);
+    return BY_LANES(UHalves, LANE(v) ? __builtin_clz(LANE(v)) - 16 : 16);
 #endif
 }
 
@@ -61,7 +61,7 @@ INLINE UWords leading_zeros_w(UWords v) {
     UHalves counts = leading_zeros_h((UHalves)v);
     return odd(counts) + (even(counts) & vequal(v >> 16, (UWords){0}));
 #else
-    return BY_LANES(UWords, v[i] ? __builtin_clz(v[i]) : 32);
+    return BY_LANES(UWords, LANE(v) ? __builtin_clz(LANE(v)) : 32);
 #endif
 }
 

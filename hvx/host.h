@@ -52,7 +52,9 @@ INLINE Part part_of(UBytes vector, unsigned index) { return (Parts){.whole = vec
     })
 #endif
 
-// Builds a vector with a plain loop. In the expression, `i` is the lane.
+// Builds a vector with a plain loop. In the expression, `i` is the lane's number and LANE(v) that lane of another
+// vector.
+#define LANE(vector) ((const __typeof__((vector)[0]) *)&(vector))[i]
 #define BY_LANES(Type, expression)                                                         \
     ({                                                                                     \
         __typeof__((Type){0}[0]) lanes[VLEN / sizeof((Type){0}[0])];                       \
@@ -79,6 +81,12 @@ INLINE Part part_of(UBytes vector, unsigned index) { return (Parts){.whole = vec
 #endif
 
 // A fixed permutation: byte i of the result is byte SOURCE(i, x) of high:low.
-#define SHUFFLE(high, low, SOURCE, x)                                                  \
-    BUILTIN_OR_LOOP(UBytes, __builtin_shufflevector(low, high, LIST_BYTES(SOURCE, x)), \
-                    SOURCE(i, x) < VLEN ? (low)[SOURCE(i, x) % VLEN] : (high)[SOURCE(i, x) % VLEN])
+#if HAVE_VECTOR_BUILTINS
+#define SHUFFLE(high, low, SOURCE, x) __builtin_shufflevector(low, high, LIST_BYTES(SOURCE, x))
+#else
+#define SHUFFLE(high, low, SOURCE, x)                               \
+    ({                                                              \
+        const UBytes sources[] = {low, high};                       \
+        BY_LANES(UBytes, ((const uint8_t *)sources)[SOURCE(i, x)]); \
+    })
+#endif

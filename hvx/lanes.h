@@ -26,26 +26,28 @@ INLINE int64_t within(int64_t value, int64_t low, int64_t high) {
 
 // Operations whose result has the lanes of their operands. A comparison fills a lane with ones or zeros, and vmux
 // chooses by such a mask.
-#define DEFINE_LANES(lane, Type, Unsigned, LOW, HIGH)                                                               \
-    INLINE Type vequal_##lane(Type a, Type b) { return BUILTIN_OR_LOOP(Type, a == b, -(a[i] == b[i])); }            \
-    INLINE Type vgreater_##lane(Type a, Type b) { return BUILTIN_OR_LOOP(Type, a > b, -(a[i] > b[i])); }            \
-    INLINE Type vmux_##lane(Type mask, Type a, Type b) { return (a & mask) | (b & ~mask); }                         \
-    INLINE Type vmin_##lane(Type a, Type b) {                                                                       \
-        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_min(a, b), a[i] < b[i] ? a[i] : b[i]);                   \
-    }                                                                                                               \
-    INLINE Type vmax_##lane(Type a, Type b) {                                                                       \
-        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_max(a, b), a[i] > b[i] ? a[i] : b[i]);                   \
-    }                                                                                                               \
-    INLINE Type vadd_sat_##lane(Type a, Type b) {                                                                   \
-        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_add_sat(a, b), within((int64_t)a[i] + b[i], LOW, HIGH)); \
-    }                                                                                                               \
-    INLINE Type vsub_sat_##lane(Type a, Type b) {                                                                   \
-        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_sub_sat(a, b), within((int64_t)a[i] - b[i], LOW, HIGH)); \
-    }                                                                                                               \
-    INLINE Type vadd_##lane(Type a, Type b) { return (Type)((Unsigned)a + (Unsigned)b); }                           \
-    INLINE Type vsub_##lane(Type a, Type b) { return (Type)((Unsigned)a - (Unsigned)b); }                           \
-    INLINE Unsigned vabsdiff_##lane(Type a, Type b) {                                                               \
-        return (Unsigned)vmax_##lane(a, b) - (Unsigned)vmin_##lane(a, b);                                           \
+#define DEFINE_LANES(lane, Type, Unsigned, LOW, HIGH)                                                          \
+    INLINE Type vequal_##lane(Type a, Type b) { return BUILTIN_OR_LOOP(Type, a == b, -(LANE(a) == LANE(b))); } \
+    INLINE Type vgreater_##lane(Type a, Type b) { return BUILTIN_OR_LOOP(Type, a > b, -(LANE(a) > LANE(b))); } \
+    INLINE Type vmux_##lane(Type mask, Type a, Type b) { return (a & mask) | (b & ~mask); }                    \
+    INLINE Type vmin_##lane(Type a, Type b) {                                                                  \
+        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_min(a, b), LANE(a) < LANE(b) ? LANE(a) : LANE(b));  \
+    }                                                                                                          \
+    INLINE Type vmax_##lane(Type a, Type b) {                                                                  \
+        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_max(a, b), LANE(a) > LANE(b) ? LANE(a) : LANE(b));  \
+    }                                                                                                          \
+    INLINE Type vadd_sat_##lane(Type a, Type b) {                                                              \
+        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_add_sat(a, b),                                      \
+                               within((int64_t)LANE(a) + LANE(b), LOW, HIGH));                                 \
+    }                                                                                                          \
+    INLINE Type vsub_sat_##lane(Type a, Type b) {                                                              \
+        return BUILTIN_OR_LOOP(Type, __builtin_elementwise_sub_sat(a, b),                                      \
+                               within((int64_t)LANE(a) - LANE(b), LOW, HIGH));                                 \
+    }                                                                                                          \
+    INLINE Type vadd_##lane(Type a, Type b) { return (Type)((Unsigned)a + (Unsigned)b); }                      \
+    INLINE Type vsub_##lane(Type a, Type b) { return (Type)((Unsigned)a - (Unsigned)b); }                      \
+    INLINE Unsigned vabsdiff_##lane(Type a, Type b) {                                                          \
+        return (Unsigned)vmax_##lane(a, b) - (Unsigned)vmin_##lane(a, b);                                      \
     }
 
 DEFINE_LANES(b, Bytes, UBytes, INT8_MIN, INT8_MAX)
@@ -85,34 +87,21 @@ DEFINE_WIDENING(uh, UHalves, UWords, UWords, 16)
 // Operations on lanes that are twice as wide as those of a source or a result:
 // - add_wide adds to a widening instruction's pair, which has the even results low and the odd ones high.
 // - narrow interleaves the low halves of two vectors' lanes.
-// - saturate_signed and saturate_unsigned bring each lane into the range of such a half.
-// - shift_rounding is (v + half) >> count, without the overflow.
-#define DEFINE_WIDE_LANES(lane, Type, Unsigned, BITS, IS_SIGNED)                                                     \
-    INLINE VectorPair add_wide_##lane(VectorPair sum, Type evens, Type odds) {                                       \
-        return (VectorPair){.lo.lane = vadd(sum.lo.lane, evens), .hi.lane = vadd(sum.hi.lane, odds)};                \
-    }                                                                                                                \
-    INLINE Vector narrow_##lane(Type odds, Type evens) {                                                             \
-        return (Vector){.ub = (UBytes)((Unsigned)odds << BITS | ((Unsigned)evens & ((1 << BITS) - 1)))};             \
-    }                                                                                                                \
-    INLINE Type saturate_signed_##lane(Type v) {                                                                     \
-        Type high = (Type){0} + ((1 << (BITS - 1)) - 1);                                                             \
-        return vmin(IS_SIGNED ? vmax(v, ~high) : v, high);                                                           \
-    }                                                                                                                \
-    INLINE Type saturate_unsigned_##lane(Type v) { return vmin(vmax(v, (Type){0}), (Type){0} + ((1 << BITS) - 1)); } \
-    INLINE Type shift_rounding_##lane(Type v, unsigned count) {                                                      \
-        return (v >> count) + ((Type)((Unsigned)v << 1 >> count) & 1);                                               \
+#define DEFINE_WIDE_LANES(lane, Type, Unsigned, BITS)                                                    \
+    INLINE VectorPair add_wide_##lane(VectorPair sum, Type evens, Type odds) {                           \
+        return (VectorPair){.lo.lane = vadd(sum.lo.lane, evens), .hi.lane = vadd(sum.hi.lane, odds)};    \
+    }                                                                                                    \
+    INLINE Vector narrow_##lane(Type odds, Type evens) {                                                 \
+        return (Vector){.ub = (UBytes)((Unsigned)odds << BITS | ((Unsigned)evens & ((1 << BITS) - 1)))}; \
     }
 
-DEFINE_WIDE_LANES(h, Halves, UHalves, 8, true)
-DEFINE_WIDE_LANES(uh, UHalves, UHalves, 8, false)
-DEFINE_WIDE_LANES(w, Words, UWords, 16, true)
-DEFINE_WIDE_LANES(uw, UWords, UWords, 16, false)
+DEFINE_WIDE_LANES(h, Halves, UHalves, 8)
+DEFINE_WIDE_LANES(uh, UHalves, UHalves, 8)
+DEFINE_WIDE_LANES(w, Words, UWords, 16)
+DEFINE_WIDE_LANES(uw, UWords, UWords, 16)
 
 #define add_wide(sum, evens, odds) FOR_WIDE_LANES(add_wide, evens)(sum, evens, odds)
 #define narrow(odds, evens) FOR_WIDE_LANES(narrow, odds)(odds, evens)
-#define saturate_signed(v) FOR_WIDE_LANES(saturate_signed, v)(v)
-#define saturate_unsigned(v) FOR_WIDE_LANES(saturate_unsigned, v)(v)
-#define shift_rounding(v, count) FOR_WIDE_LANES(shift_rounding, v)(v, count)
 
 // The carry out of a + b + (0 or 1), given their sum, as a mask.
 INLINE Words carry_out(UWords a, UWords b, UWords sum) { return (Words)((a & b) | ((a | b) & ~sum)) >> 31; }

@@ -47,9 +47,10 @@ INLINE UBytes look_up(UBytes table, uint32_t segment, unsigned size, unsigned wh
 #if X86_BYTES >= 32
     return look_up_strided(segment_bytes(table, segment), 2 * size, first, index);
 #else
+    const Vector from = {.ub = table};
     uint8_t all[256] = {0};
-    for (unsigned i = 0; i < entries; i++) all[i] = table[segment * 64 % VLEN + i * 2 * size + first];
-    return BY_LANES(UBytes, all[index[i]]);
+    for (unsigned i = 0; i < entries; i++) all[i] = from.bytes[segment * 64 % VLEN + i * 2 * size + first];
+    return BY_LANES(UBytes, all[LANE(index)]);
 #endif
 }
 

@@ -20,17 +20,50 @@ INLINE UWords halves_as_words(uint32_t Rt) { return splat_pair(pair(half(Rt, 1),
 // Bytes 0 and 2 of Rt, in turn.
 INLINE Vector even_bytes(uint32_t Rt) { return splat_h(ubyte(Rt, 2) << 8 | ubyte(Rt, 0)); }
 
-#define vmpy(sum, a, b) add_wide(sum, even(a) * even(b), odd(a) * odd(b))
-
-// The sum of the two products in each wide lane.
-#define dot2(a, b) (even(a) * even(b) + odd(a) * odd(b))
-
+// The sum of the two products in each word.
 INLINE UWords dot2_h(Halves a, Halves b) {
 #if X86_BYTES
     return BY_PARTS(UWords, X86(madd_epi16)(PART(a), PART(b)));
 #else
-    return dot2(a, b);
+    return even(a) * even(b) + odd(a) * odd(b);
 #endif
+}
+
+// `sum` plus the widened products. The names give the lanes of both factors.
+#define DEFINE_PRODUCT(name, A, B)                                \
+    INLINE VectorPair vmpy_##name(VectorPair sum, A a, B b) {     \
+        return add_wide(sum, even(a) * even(b), odd(a) * odd(b)); \
+    }
+
+DEFINE_PRODUCT(b_b, Bytes, Bytes)
+DEFINE_PRODUCT(ub_ub, UBytes, UBytes)
+DEFINE_PRODUCT(h_uh, Halves, UHalves)
+DEFINE_PRODUCT(uh_h, UHalves, Halves)
+DEFINE_PRODUCT(uh_uh, UHalves, UHalves)
+
+// The host widens and multiplies at once but adds neighbouring products, so one of each two is made 0.
+#if X86_BYTES >= 32
+INLINE VectorPair vmpy_ub_b(VectorPair sum, UBytes a, Bytes b) {
+    return add_wide_uh(sum, BY_PARTS(UHalves, X86(maddubs_epi16)(PART(a), PART((UHalves)b & 0x00ff))),
+                       BY_PARTS(UHalves, X86(maddubs_epi16)(PART(a), PART((UHalves)b & 0xff00))));
+}
+#else
+DEFINE_PRODUCT(ub_b, UBytes, Bytes)
+#endif
+
+#if X86_BYTES
+INLINE VectorPair vmpy_h_h(VectorPair sum, Halves a, Halves b) {
+    return add_wide_uw(sum, dot2_h(a, (Halves)((UWords)b & 0xffff)), dot2_h(a, (Halves)((UWords)b & 0xffff0000)));
+}
+#else
+DEFINE_PRODUCT(h_h, Halves, Halves)
+#endif
+
+// The sum of the two products in each halfword.
+INLINE UHalves dot2_b(Bytes a, Bytes b) { return even(a) * even(b) + odd(a) * odd(b); }
+INLINE UHalves dot2_ub(UBytes a, Bytes b) {
+    VectorPair products = vmpy_ub_b((VectorPair){0}, a, b);
+    return products.lo.uh + products.hi.uh;
 }
 
 // `sum` plus the four products of bytes in each word.
@@ -67,17 +100,28 @@ INLINE Vector slide_h(VectorPair v) { return narrow(v.hi.uw, odd(v.lo.uh)); }
 INLINE UBytes window(VectorPair v, unsigned offset) { return vmux(splat(~0U << 8 * offset).ub, v.lo.ub, v.hi.ub); }
 INLINE Vector window_weights(uint32_t Rt, unsigned offset) { return splat(pair(Rt, Rt) << 8 * offset >> 32); }
 
-// `sum` plus the two products in each word, saturated once.
-#define dot2_sat(sum, a, b) vadd3_sat(sum, (Words)(even(a) * even(b)), (Words)(odd(a) * odd(b)))
+// `sum` plus the two products in each word, saturated once. Two signed products can reach 2^31, which fits once
+// negated.
+INLINE Words dot2_sat_h(Words sum, Halves a, Halves b) { return vsub_sat(sum, (Words)-dot2_h(a, b)); }
+INLINE Words dot2_sat_uh(Words sum, Halves a, UHalves b) {
+    VectorPair products = vmpy_h_uh((VectorPair){0}, a, b);
+    return vadd3_sat(sum, products.lo.w, products.hi.w);
+}
 
 // The high half of a * b << 1, saturated. Only -32768 squared overflows, and its low half is 0.
 INLINE Halves fractional_product(Halves a, Halves b, bool round) {
+#if X86_BYTES >= 32
+    if (round) {
+        Halves wrapped = BY_PARTS(Halves, X86(mulhrs_epi16)(PART(a), PART(b)));
+        return wrapped ^ vequal(wrapped, splat_h(0x8000).h);
+    }
+#endif
 #if X86_BYTES
     Halves high = BY_PARTS(Halves, X86(mulhi_epi16)(PART(a), PART(b)));
     UHalves low = (UHalves)a * (UHalves)b;
     return vadd_sat(high, high) + (Halves)(((low >> 14) + (uint16_t)round) >> 1);
 #else
-    return BY_LANES(Halves, within((a[i] * b[i] + (round << 14)) >> 15, INT16_MIN, INT16_MAX));
+    return BY_LANES(Halves, within((LANE(a) * LANE(b) + (round << 14)) >> 15, INT16_MIN, INT16_MAX));
 #endif
 }
 

@@ -67,16 +67,20 @@ enum { GROUP = 1 };
 // address: the one of its distance, and the one that picks the vector.
 INLINE VectorPair transpose_groups(VectorPair v, uint32_t stages, bool rising) {
 #if X86_BYTES >= 32
+    // An index is a sum over the bits of its byte's place: in terms[0] for the low three, in terms[1] for the rest.
+    const uint64_t places_with_bit[] = {0x0100010001000100, 0x0101000001010000, 0x0101010100000000};
+    uint64_t terms[2] = {0};
     uint8_t vector_bit = GROUP;
-    UBytes index = {0}, place = byte_numbers() % GROUP;
     UNROLLED for (unsigned stage = 0; stage < GROUP_STAGES; stage++) {
-        uint8_t distance = rising ? 1 << stage : GROUP / 2 >> stage;
-        index |= vtest(place, splat_b(distance).ub) & (uint8_t)(stages & distance ? vector_bit : distance);
+        unsigned bit = rising ? stage : GROUP_STAGES - 1 - stage, distance = 1 << bit;
+        terms[bit / 3] += places_with_bit[bit % 3] * (stages & distance ? vector_bit : distance);
         vector_bit = stages & distance ? distance : vector_bit;
     }
-    return (VectorPair){
-        .lo.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), part_of(index, 0))),
-        .hi.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), part_of(index | vector_bit, 0)))};
+    Part eighths = part_of(byte_numbers() % GROUP / 8, 0);
+    Part index = part_of(splat_pair(terms[0]).ub, 0) | X86(shuffle_epi8)(part_of(splat_pair(terms[1]).ub, 0), eighths);
+    Part high_index = index | part_of(splat_b(vector_bit).ub, 0);
+    return (VectorPair){.lo.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), index)),
+                        .hi.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), high_index))};
 #else
     (void)stages, (void)rising;
     return v;

@@ -22,6 +22,7 @@ typedef union Vector {
     Halves h;
     UWords uw;
     Words w;
+    uint8_t bytes[VLEN]; // for a variable index, for which the compiler would copy the whole of `ub`
 } Vector;
 
 typedef struct VectorPair {
