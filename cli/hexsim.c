@@ -1,4 +1,5 @@
 // The hexsim command.
+#include "cli/disassemble.h"
 #include "cli/run.h"
 #include "cli/values.h"
 
@@ -19,6 +20,7 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "  --timeout=SECONDS     stop after that much real time\n"
                             "\n"
                             "Looking inside:\n"
+                            "  --disassemble         list the code instead of running it\n"
                             "  --stats               print counts and speed at the end\n"
                             "  --strace              print each system call\n"
                             "\n"
@@ -40,6 +42,7 @@ enum {
     OPTION_ALLOW_MISALIGNED = 256,
     OPTION_ARCH,
     OPTION_DETERMINISTIC,
+    OPTION_DISASSEMBLE,
     OPTION_ENGINE,
     OPTION_HELP,
     OPTION_HOST_LEVEL,
@@ -56,6 +59,7 @@ static const struct option long_options[] = {
     {"allow-misaligned", no_argument, NULL, OPTION_ALLOW_MISALIGNED},
     {"arch", required_argument, NULL, OPTION_ARCH},
     {"deterministic", no_argument, NULL, OPTION_DETERMINISTIC},
+    {"disassemble", no_argument, NULL, OPTION_DISASSEMBLE},
     {"engine", required_argument, NULL, OPTION_ENGINE},
     {"help", no_argument, NULL, OPTION_HELP},
     {"host-level", required_argument, NULL, OPTION_HOST_LEVEL},
@@ -88,6 +92,7 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     case OPTION_ALLOW_MISALIGNED: machine->allow_misaligned = true; break;
     case OPTION_ARCH: machine->arch = parse_arch("--arch", optarg); break;
     case OPTION_DETERMINISTIC: machine->deterministic = true; break;
+    case OPTION_DISASSEMBLE: run->disassemble = true; break;
     case OPTION_ENGINE: machine->engine.kind = parse_choice("--engine", optarg, engines); break;
     case OPTION_HOST_LEVEL: machine->engine.level = parse_level(optarg); break;
     case OPTION_HVX_LENGTH: machine->vector_bytes = 64 << parse_choice("--hvx-length", optarg, lengths); break;
@@ -111,5 +116,5 @@ int main(int argc, char **argv) {
     if (optind == argc) usage_error("no program to run");
     run.machine.program = argv[optind];
     run.machine.arguments = argv + optind;
-    return run_program(&run);
+    return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);
 }

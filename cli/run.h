@@ -11,6 +11,7 @@ typedef struct RunOptions {
     MachineOptions machine;
     uint64_t max_packets;
     bool stats;
+    bool disassemble;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind
 } RunOptions;

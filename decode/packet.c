@@ -122,13 +122,13 @@ static PacketError add_words(Packet *packet, Arch arch) {
     for (unsigned i = 0; i < packet->word_count; i++) {
         uint32_t word = packet->words[i];
         if (parse_bits(word) == PARSE_DUPLEX) return add_duplex(packet, i, extender);
-        const Row *row = isa_match_word(word, extender, arch);
-        if (row == &isa_rows[OP_A4_ext]) {
+        if (word_is_extender(word)) {
             if (extender) return PACKET_STRAY_EXTENDER;
-            upper_bits = gather(word, row->operands[0].field) << row->operands[0].shift;
+            upper_bits = extender_bits(word);
             extender = &upper_bits;
             continue;
         }
+        const Row *row = isa_match_word(word, extender, arch);
         PacketError error = add_insn(packet, row, word, i, extender);
         if (error) return error;
         if (row->flags & ROW_COMPOUND) add_compound_jump(packet, &packet->insns[packet->insn_count - 1]);

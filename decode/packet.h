@@ -76,6 +76,10 @@ static inline uint32_t packet_next_address(const Packet *packet) { return packet
 // Whether this word's parse bits make it the last of its packet.
 static inline bool word_ends_packet(uint32_t word) { return (word >> 14 & 3) == 0 || (word >> 14 & 3) == 3; }
 
+// A constant extender is a word of class 0 that is not a duplex. It holds the upper 26 bits of an operand.
+static inline bool word_is_extender(uint32_t word) { return word >> 28 == 0 && (word >> 14 & 3) != 0; }
+static inline uint32_t extender_bits(uint32_t word) { return (word >> 16 << 14 | (word & 0x3fff)) << 6; }
+
 // Decodes the packet at the start of `words` and checks it against the rules of `arch`. After an error, the packet
 // holds what could be decoded.
 PacketError packet_decode(Packet *packet, const uint32_t *words, unsigned available, uint32_t address, Arch arch);

@@ -20,7 +20,7 @@ typedef struct Writes {
 } Writes;
 
 #define FOR_EACH_INSN(insn, packet) \
-    for (Insn *insn = (packet)->insns, *end_ = insn + (packet)->insn_count; insn < end_; insn++)
+    for (Insn *insn = (packet)->insns; (insn) < (packet)->insns + (packet)->insn_count; (insn)++)
 
 #define FOR_EACH_BIT(index, mask) \
     for (unsigned rest_ = (mask), index; rest_ && (index = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
@@ -204,41 +204,14 @@ static PacketError check_writes(Packet *packet, Writes *writes) {
 
 // Values that pass between the instructions of a packet
 
-static bool names_register(const Insn *insn, unsigned places, unsigned reg) {
-    FOR_EACH_BIT(index, places) {
-        if (insn->reg[index] == reg) return true;
-    }
-    return false;
-}
-
-// A scalar new value is the first result in the syntax, and is neither a pair nor a store's pointer.
-static bool offers_new_value(const Insn *insn, unsigned reg) {
-    const Row *row = insn->row;
-    if (reg_is_vector(reg)) return names_register(insn, row->writes, reg);
-    if (insn_is(insn, ROW_STORE)) return false;
-    for (const Operand *operand = row->operands; operand < row->operands + row->operand_count; operand++)
-        if (!operand_is_immediate(operand) && insn_writes(insn, operand->index))
-            return operand->field && !operand->pair && insn->reg[operand->index] == reg;
-    return false;
-}
-
 static bool share_guard(const Insn *a, const Insn *b) {
     return insn_is(b, ROW_GUARDED) && a->reg[a->row->guard] == b->reg[b->row->guard] &&
            insn_is(a, ROW_NEGATED) == insn_is(b, ROW_NEGATED);
 }
 
-static PacketError check_new_value(const Packet *packet, const Insn *consumer, unsigned reg) {
-    PacketError error = PACKET_NO_PRODUCER;
-    for (const Insn *producer = packet->insns; producer < consumer; producer++) {
-        if (!offers_new_value(producer, reg)) continue;
-        if (insn_is(producer, ROW_GUARDED) && !share_guard(producer, consumer))
-            error = PACKET_PRODUCER_GUARD;
-        else if (insn_is(producer, ROW_FLOAT) && insn_is(consumer, ROW_BRANCH))
-            error = PACKET_FLOAT_PRODUCER;
-        else
-            return PACKET_OK;
-    }
-    return error;
+static PacketError check_new_value(const Insn *producer, const Insn *consumer) {
+    if (insn_is(producer, ROW_GUARDED) && !share_guard(producer, consumer)) return PACKET_PRODUCER_GUARD;
+    return insn_is(producer, ROW_FLOAT) && insn_is(consumer, ROW_BRANCH) ? PACKET_FLOAT_PRODUCER : PACKET_OK;
 }
 
 static PacketError check_new_predicate(const Writes *writes, unsigned reg) {
@@ -250,8 +223,8 @@ static PacketError check_consumers(Packet *packet, const Writes *writes) {
     FOR_EACH_INSN(insn, packet) {
         FOR_EACH_BIT(index, insn->row->news) {
             unsigned reg = insn->reg[index];
-            PacketError error =
-                reg_is_predicate(reg) ? check_new_predicate(writes, reg) : check_new_value(packet, insn, reg);
+            PacketError error = reg_is_predicate(reg) ? check_new_predicate(writes, reg)
+                                                      : check_new_value(&packet->insns[insn->producer], insn);
             if (error) return blame(packet, insn - insn->hidden, error);
         }
     }
@@ -260,14 +233,15 @@ static PacketError check_consumers(Packet *packet, const Writes *writes) {
 
 // Only "+=" and its kin count: vinsert and the in-place shuffles may update the register.
 static bool accumulates_into(const Insn *insn, unsigned reg) {
-    return names_register(insn, insn->row->reads & insn->row->writes, reg) &&
-           strpbrk(isa_syntax(insn_opcode(insn)), "+-|");
+    FOR_EACH_BIT(index, insn->row->reads & insn->row->writes) {
+        if (insn->reg[index] == reg) return strpbrk(isa_syntax(insn_opcode(insn)), "+-|");
+    }
+    return false;
 }
 
 static PacketError check_temporary(Packet *packet) {
-    if (!(packet->flags & (ROW_TMP | ROW_ALL_VECTORS))) return PACKET_OK;
+    if (!(packet->flags & ROW_TMP)) return PACKET_OK;
     FOR_EACH_INSN(insn, packet) {
-        if (insn_is(insn, ROW_ALL_VECTORS) && !(packet->flags & ROW_TMP)) return blame(packet, insn, PACKET_HISTOGRAM);
         FOR_EACH_BIT(index, insn_is(insn, ROW_TMP) ? insn->row->writes : 0) {
             FOR_EACH_INSN(other, packet) {
                 if (reg_is_vector(insn->reg[index]) && accumulates_into(other, insn->reg[index]))
@@ -280,7 +254,6 @@ static PacketError check_temporary(Packet *packet) {
 
 PacketError packet_check(Packet *packet, Arch arch) {
     Writes writes = {0};
-    packet->store_first = false;
     PacketError error = check_insns(packet, arch);
     if (!error) error = check_neighbours(packet);
     if (!error) error = check_branches(packet);
@@ -299,7 +272,7 @@ const char *packet_error_text(PacketError error) {
     case PACKET_UNKNOWN_OPCODE: return "no instruction has this encoding";
     case PACKET_RESERVED_DUPLEX: return "duplex class 15 is reserved";
     case PACKET_STRAY_EXTENDER: return "a constant extender must come just before an instruction that can take one";
-    case PACKET_NO_PRODUCER: return "nothing in the packet produces the value that .new asks for";
+    case PACKET_NO_PRODUCER: return "nothing in the packet produces the value that this instruction takes from it";
     case PACKET_WRONG_CORE: return "the instruction is not available on this core";
     case PACKET_DOUBLE_WRITE: return "the packet writes a register twice";
     case PACKET_ODD_PAIR: return "a register pair must start at an even register";
@@ -313,7 +286,7 @@ const char *packet_error_text(PacketError error) {
     case PACKET_TWO_VECTOR_LOADS: return "a packet may hold only one vector load";
     case PACKET_NOT_ALONE: return "the instruction must be alone in its packet";
     case PACKET_NOT_WITH_ALU: return "the instruction may share a packet only with integer arithmetic";
-    case PACKET_HISTOGRAM: return "a histogram needs a .tmp load in its packet, and allows no other HVX instruction";
+    case PACKET_HISTOGRAM: return "beside its .tmp load, a histogram allows no other HVX instruction";
     case PACKET_BRANCH_AT_LOOP_END: return "a packet that ends a loop may not branch";
     case PACKET_TWO_BRANCHES: return "two branches must both be plain jumps or calls, and the first conditional";
     case PACKET_LATE_PREDICATE: return "a predicate that is written late can have no second writer and no .new reader";

@@ -1,0 +1,99 @@
+#include "cli/disassemble.h"
+
+#include "loader/symbols.h"
+#include "decode/disassemble.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct Listing {
+    Image *image;
+    Arch arch;
+} Listing;
+
+static void print_target_symbol(const Listing *listing, const Insn *insn) {
+    for (unsigned i = 0; i < insn->row->operand_count; i++) {
+        const Operand *operand = &insn->row->operands[i];
+        if (operand->kind != OPERAND_RELATIVE) continue;
+        uint32_t target = insn->imm[operand->index];
+        const Symbol *symbol = symbol_at(listing->image, target);
+        if (symbol && symbol->address == target) printf(" <%s>", symbol->name);
+        if (symbol && symbol->address != target) printf(" <%s+%#x>", symbol->name, target - symbol->address);
+    }
+}
+
+static void print_word_text(const Listing *listing, const Packet *packet, unsigned index) {
+    unsigned printed = 0;
+    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+        if (insn->word != index || insn->hidden) continue;
+        printf("%s%s", printed++ ? "; " : "", disassemble_insn_for_listing(insn).text);
+        print_target_symbol(listing, insn);
+    }
+    uint32_t word = packet->words[index];
+    if (printed) return;
+    if (word_is_extender(word))
+        printf("immext(#0x%x)", extender_bits(word));
+    else
+        fputs("<unknown>", stdout);
+}
+
+static void print_packet(const Listing *listing, const Packet *packet) {
+    for (unsigned i = 0; i < packet->word_count; i++) {
+        printf("%s%8x:  %08x  %c ", i ? "\n" : "", packet->address + 4 * i, packet->words[i], i ? ' ' : '{');
+        print_word_text(listing, packet, i);
+    }
+    printf(" }%s", disassemble_suffix(packet));
+    if (packet->error) printf("  // invalid: %s", packet_error_text(packet->error));
+    fputc('\n', stdout);
+}
+
+// Lists the section from offset `at` up to `end`.
+static void print_code(const Listing *listing, const Section *section, uint32_t at, uint32_t end) {
+    while (end - at >= 4) {
+        uint32_t words[PACKET_MAX_WORDS];
+        size_t size = end - at < sizeof words ? end - at : sizeof words;
+        memcpy(words, section->bytes + at, size);
+        Packet packet;
+        packet_decode(&packet, words, (unsigned)size / 4, section->address + at, listing->arch);
+        print_packet(listing, &packet);
+        at += 4 * packet.word_count;
+    }
+    for (; at < end; at++) printf("%8x:  %02x\n", section->address + at, section->bytes[at]);
+}
+
+// Decoding starts afresh at each symbol, so that data among the code cannot swallow the start of a function.
+static void print_section(const Listing *listing, const Section *section) {
+    printf("\nDisassembly of section %s:\n", section->name);
+    size_t count;
+    const Symbol *symbols = symbols_all(listing->image, &count);
+    uint32_t at = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t offset = symbols[i].address - section->address;
+        if (symbols[i].section != section->index || offset >= section->size || offset < at) continue;
+        print_code(listing, section, at, offset);
+        printf("%s%08x <%s>:\n", offset > at || !at ? "\n" : "", symbols[i].address, symbols[i].name);
+        at = offset;
+    }
+    print_code(listing, section, at, section->size);
+}
+
+static bool print_image(Image *image, Arch arch, Failure *failure) {
+    const Listing listing = {image, arch ?: image->arch};
+    Section section = {0};
+    if (!image_next_code_section(image, &section))
+        return fail(failure, FAILURE_NOT_LOADABLE, "%s has no section of code to list", image->path);
+    do print_section(&listing, &section);
+    while (image_next_code_section(image, &section));
+    if (fflush(stdout) || ferror(stdout)) return fail(failure, FAILURE_SIMULATOR, "cannot write the listing: %m");
+    return true;
+}
+
+int disassemble_program(const char *path, Arch arch) {
+    Failure failure;
+    Image *image = image_open(path, IMAGE_TO_INSPECT, &failure);
+    bool printed = image && print_image(image, arch, &failure);
+    if (image) image_close(image);
+    if (printed) return 0;
+    fprintf(stderr, "hexsim: %s\n", failure.text);
+    return (int)failure.kind;
+}
