@@ -1,0 +1,6 @@
+# make bench. docs/testing.md describes it.
+
+.PHONY: bench
+
+bench: all
+	$(PYTHON) -m bench.compare --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)
