@@ -11,7 +11,7 @@ int pipeline(halide_buffer_t *input, halide_buffer_t *output);
 int qurt_hvx_lock(int mode) { return 0; }
 int qurt_hvx_unlock(void) { return 0; }
 void halide_error(void *context, const char *message) { abort(); }
-int halide_msan_annotate_memory_is_initialized(void *context, const void *at, uint64_t size) { return 0; }
+int halide_msan_annotate_memory_is_initialized(void *user_context, const void *ptr, uint64_t len) { return 0; }
 char *halide_string_to_string(char *to, char *end, const char *from) { return to; }
 
 static _Alignas(128) uint8_t input[HEIGHT + 2][STRIDE], output[HEIGHT][WIDTH];
