@@ -19,6 +19,8 @@ class Case:
     commands: Sequence[Command]  # run in an empty folder, they leave ./program, and may leave a host twin, ./native
     arguments: Sequence[str | Path] = ()
     may_be_unusable: bool = False  # one of a large set, of which some do not build, end or pass anywhere
+    output_varies: bool = False  # then only the status counts
+    hexsim_options: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

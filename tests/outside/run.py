@@ -10,10 +10,16 @@ from pathlib import Path
 
 from tests.outside.case import Case, build, execute, expectation
 from tests.outside.suites import SUITES
-from tests.outside.toolchain import Toolchain, run_main
+from tests.outside.toolchain import Toolchain, run, run_main
 
 SIMULATOR_SECONDS = 300
 REPORT_LINES = 20
+INVALID_PACKET_STATUS = 132
+
+
+def llvm_rejects_code(tools: Toolchain, folder: Path) -> bool:
+    """clang may put two unused volatile loads of one register in a packet. That is invalid, but QEMU runs it."""
+    return "<unknown>" in run([tools.llvm_tool("llvm-objdump"), "-d", "program"], folder)
 
 
 def check(tools: Toolchain, simulator: list[str] | None, case: Case) -> str:
@@ -27,10 +33,12 @@ def check(tools: Toolchain, simulator: list[str] | None, case: Case) -> str:
         return "failed"
     if not simulator:
         return "built"
-    command = [*simulator, str(folder / "program"), *map(str, case.arguments)]
+    command = [*simulator, *case.hexsim_options, str(folder / "program"), *map(str, case.arguments)]
     outcome = execute(command, SIMULATOR_SECONDS)
-    if outcome.status == 0 and outcome.output == expected.output:
+    if outcome.status == 0 and (case.output_varies or outcome.output == expected.output):
         return "passed"
+    if outcome.status == INVALID_PACKET_STATUS and case.may_be_unusable and llvm_rejects_code(tools, folder):
+        return "skipped (has a packet that LLVM too calls invalid)"
     difference = difflib.unified_diff(expected.output.splitlines(), outcome.output.splitlines(), "expected", "printed",
                                       lineterm="")
     details = [shlex.join(command), *outcome.errors.splitlines(), *difference][:REPORT_LINES]

@@ -22,16 +22,19 @@ def torture(tools: Toolchain) -> Iterator[Case]:
         options = DIALECT_OPTION.findall(" ".join(directives))
         for level in ("-O0", "-O2"):
             yield Case(f"torture/{source.relative_to(tests).with_suffix('')}{level}",
-                       tools.musl_program([source], level, *OLD_C, *options), may_be_unusable=True)
+                       tools.musl_program([source], level, *OLD_C, *options), may_be_unusable=True,
+                       output_varies=source.stem == "return-addr")  # It prints stack addresses.
 
 
 def csmith(tools: Toolchain) -> Iterator[Case]:
     files = tools.debian("csmith", "libcsmith-dev") / "usr"
     flags = ["-w", f"-I{files}/include/csmith"]
     for seed in CSMITH_SEEDS:
-        yield Case(f"csmith/{seed}", [[files / "bin/csmith", "--seed", str(seed), "-o", "random.c"],
-                                      [tools.clang, *flags, "-funsigned-char", "random.c", "-o", "native"],
-                                      *tools.musl_program(["random.c"], "-O2", *flags)], may_be_unusable=True)
+        commands: list[Command] = [[files / "bin/csmith", "--seed", str(seed), "-o", "random.c"],
+                                   [tools.clang, *flags, "-funsigned-char", "random.c", "-o", "native"],
+                                   *tools.musl_program(["random.c"], "-O2", *flags)]
+        # Csmith takes plain pointers to the members of packed structures.
+        yield Case(f"csmith/{seed}", commands, may_be_unusable=True, hexsim_options=["--allow-misaligned"])
 
 
 def zlib(tools: Toolchain) -> Iterator[Case]:

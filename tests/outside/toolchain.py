@@ -111,9 +111,12 @@ class Toolchain:
                 shutil.copytree(folder / headers / layer, folder / "include", dirs_exist_ok=True)
         return fill_once(self.cache / "musl", extract)
 
+    def llvm_tool(self, name: str) -> str:
+        return run([self.clang, f"-print-prog-name={name}"], ROOT).strip()
+
     @cached_property
     def linker(self) -> str:
-        return run([self.clang, "-print-prog-name=ld.lld"], ROOT).strip()
+        return self.llvm_tool("ld.lld")
 
     def musl_program(self, sources: Sequence[str | Path], *flags: str | Path) -> list[Command]:
         """The commands that compile C for V60 and link it with musl into ./program."""
