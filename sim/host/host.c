@@ -45,6 +45,12 @@ static bool reaches_other_processes(long call) {
            call == SYS_rt_sigqueueinfo || call == SYS_waitid || call == SYS_setpgid || call == SYS_setsid;
 }
 
+static int64_t share(const HostArg *pages, int descriptor, int64_t offset, bool writable) {
+    int flags = MAP_SHARED | MAP_FIXED | (descriptor < 0 ? MAP_ANONYMOUS | MAP_NORESERVE : 0);
+    void *area = mmap(pages->data, pages->number, PROT_READ | (writable ? PROT_WRITE : 0), flags, descriptor, offset);
+    return area == MAP_FAILED ? -errno : 0;
+}
+
 // `raw` holds the arguments as the host's kernel would take them.
 static int64_t dispatch(Host *host, long call, const HostArg *args, const long *raw) {
     switch (call) {
@@ -72,6 +78,8 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const long *
     case HOST_CLOCK: return clock_read((int)raw[0]);
     case HOST_CHANGE_DIRECTORY: return directory_change(host, (int)raw[0], (const char *)raw[1]);
     case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
+    case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);
+    case HOST_SHARE_FILE: return share(&args[0], (int)raw[1], raw[2], raw[3]);
     case HOST_FORK: return process_fork(host);
     case HOST_EXECUTE:
         return process_execute(host, (int)raw[0], (const char *)raw[1], args[1].data, args[2].data, raw[4], raw[5]);

@@ -5,6 +5,7 @@
 
 #include "loader/image.h"
 
+#include <string.h>
 #include <sys/syscall.h>
 
 typedef struct Host Host;
@@ -41,6 +42,7 @@ typedef struct HostArg {
 static inline HostArg arg_number(int64_t number) { return (HostArg){HOST_ARG_NUMBER, number, NULL}; }
 static inline HostArg arg_descriptor(int descriptor) { return (HostArg){HOST_ARG_DESCRIPTOR, descriptor, NULL}; }
 static inline HostArg arg_in(const void *data, int64_t size) { return (HostArg){HOST_ARG_IN, size, (void *)data}; }
+static inline HostArg arg_text(const char *text) { return arg_in(text, (int64_t)strlen(text) + 1); }
 static inline HostArg arg_out(void *data, int64_t size) { return (HostArg){HOST_ARG_OUT, size, data}; }
 static inline HostArg arg_filled(void *data, int64_t size) { return (HostArg){HOST_ARG_FILLED, size, data}; }
 static inline HostArg arg_path(int directory, const char *path, bool follow) {
@@ -67,6 +69,8 @@ enum {
     HOST_CLOCK,            // (clock): gives nanoseconds
     HOST_CHANGE_DIRECTORY, // (path)
     HOST_GET_DIRECTORY,    // (filled): counts the final NUL
+    HOST_SHARE_MEMORY, // (in pages from memory_share): makes them common to the processes that fork
+    HOST_SHARE_FILE, // (out pages from memory_share, descriptor, offset, writable)
     HOST_FORK,             // ()
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };
@@ -84,6 +88,13 @@ enum { HOST_MAX_ARGS = 6 };
 // Gives the result, or -errno.
 int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]);
 #define host_call(host, call, ...) host_perform(host, call, (const HostArg[HOST_MAX_ARGS]){__VA_ARGS__})
+
+// A path that leads to a descriptor's file.
+typedef struct DescriptorPath {
+    char text[32];
+} DescriptorPath;
+
+DescriptorPath descriptor_path(int descriptor);
 
 // Opens a program by the guest's name for it. On failure, errno is what execve would say.
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure);

@@ -15,10 +15,16 @@ static const char *after(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
+DescriptorPath descriptor_path(int descriptor) {
+    DescriptorPath path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
 static int through_descriptor(HostPath *resolved, int descriptor, const char *rest) {
     resolved->directory = AT_FDCWD;
     resolved->path = resolved->storage;
-    return snprintf(resolved->storage, PATH_MAX, "/proc/self/fd/%d%s", descriptor, rest) < PATH_MAX ? 0 : -ENAMETOOLONG;
+    return snprintf(resolved->storage, PATH_MAX, "%s%s", descriptor_path(descriptor).text, rest) < PATH_MAX ? 0 : -ENAMETOOLONG;
 }
 
 // The descriptor that a path such as /dev/fd/3/name starts from, or -1.
@@ -83,10 +89,8 @@ int64_t directory_name(const Host *host, char *name, size_t size) {
     if (host->directory == AT_FDCWD) return or_errno(syscall(SYS_getcwd, name, size));
     struct stat status;
     if (fstat(host->directory, &status) == 0 && status.st_nlink == 0) return -ENOENT;
-    HostPath link;
-    through_descriptor(&link, host->directory, "");
     char found[PATH_MAX];
-    ssize_t length = readlink(link.path, found, sizeof found);
+    ssize_t length = readlink(descriptor_path(host->directory).text, found, sizeof found);
     if (length < 0) return -errno;
     if ((size_t)length >= size) return -ERANGE;
     memcpy(name, found, length);

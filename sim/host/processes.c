@@ -91,7 +91,7 @@ int64_t process_execute(Host *host, int directory, const char *path, char **argv
     if (result == 0) {
         lend_signals(ignored, blocked, undo);
         lend_descriptors(host, end, undo);
-        result = or_errno(syscall(SYS_execveat, start, path, argv, envp, *path ? 0 : AT_EMPTY_PATH));
+        result = or_errno(syscall(SYS_execveat, start, path, argv, envp, 0));
         reclaim_descriptors(end, undo);
         for (int signal = 1; signal < NSIG; signal++) sigaction(signal, &undo->actions[signal], NULL);
         pthread_sigmask(SIG_SETMASK, &undo->mask, NULL);

@@ -15,7 +15,7 @@ static int64_t pass_to_host(Call *call) {
         case ARG_FD: *next++ = call_descriptor(call, i); break;
         case ARG_PATH:
         case ARG_ENTRY: *next++ = call_path(call, i - 1, row->args[i] == ARG_PATH); break;
-        case ARG_TEXT: *next++ = arg_in(call->text[i], (int64_t)strlen(call->text[i]) + 1); break;
+        case ARG_TEXT: *next++ = arg_text(call->text[i]); break;
         case ARG_WIDE: *next++ = arg_number(call_wide(call, i)); break;
         default: *next++ = arg_number(call_int(call, i));
         }
@@ -26,7 +26,7 @@ static int64_t pass_to_host(Call *call) {
 static const CallRow rows[] = {
 #define CALL(number, name, result, ...) [number] = {#name, sys_##name, 0, result, {__VA_ARGS__}},
 #define LIKE(number, name, other, ...) [number] = {#name, sys_##other, 0, GIVES_NUMBER, {__VA_ARGS__}},
-#define PASS(number, name, host, ...) [number] = {#name, pass_to_host, SYS_##host, GIVES_NUMBER, {__VA_ARGS__}},
+#define PASS(number, name, ...) [number] = {#name, pass_to_host, SYS_##name, GIVES_NUMBER, {__VA_ARGS__}},
 #define LACK(number, name) [number] = {#name, NULL, 0, GIVES_NUMBER, {ARG_NONE}},
 #include "sim/linux/calls.def"
 };

@@ -41,6 +41,7 @@ typedef enum ArgKind {
     ARG_DIRECTORY,
     ARG_PATH,
     ARG_ENTRY, // a path whose last link is not followed
+    ARG_OPTIONAL_PATH,
     ARG_TEXT,
     ARG_TEXTS,
     ARG_BYTES_IN,  // as many as the next argument says
@@ -80,7 +81,7 @@ typedef struct CallRow {
 const CallRow *call_row(uint32_t number); // NULL if it has no name
 
 #define CALL(number, name, ...) int64_t sys_##name(Call *call);
-#define LIKE(...)
+#define LIKE(number, name, other, ...) int64_t sys_##other(Call *call);
 #define PASS(...)
 #define LACK(...)
 #include "sim/linux/calls.def"
@@ -145,8 +146,14 @@ int64_t call_time_left(Call *call); // 0 once the deadline has passed
 
 // signal_calls.c: blocks these signals instead of the usual ones until the call ends, if the address is not 0.
 int call_set_temporary_mask(Call *call, uint32_t address, uint32_t size);
+int guest_write_signal_info(Call *call, uint32_t address, const SignalInfo *info);
+
+// system.c
+struct rusage;
+int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage);
 
 // threads.c
+void become_only_thread(Call *call);
 int64_t clone_thread(Call *call);
 void clone_set_up_child(Call *call, Thread *child);
 

@@ -1,6 +1,6 @@
 #include "sim/linux/constant_names.h"
 
-#include "sim/linux/open_flags.h"
+#include "sim/linux/file_constants.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -21,6 +21,7 @@ typedef struct Name {
 #define GUEST_FLAG(name) {GUEST_##name, GUEST_##name, #name}
 #define FIELD(mask, name) {mask, name, #name}
 #define VALUE(name) {~0u, name, #name}
+#define GUEST_VALUE(name) {~0u, GUEST_##name, #name}
 #define NAMES(...) (const Name[]){__VA_ARGS__, {0}}
 #define FILE_FLAGS \
     FLAG(O_CREAT), FLAG(O_EXCL), FLAG(O_NOCTTY), FLAG(O_TRUNC), FLAG(O_APPEND), FLAG(O_NONBLOCK), FLAG(O_SYNC), \
@@ -44,7 +45,7 @@ static const Name *const names[ARG_KIND_COUNT] = {
         FIELD(0x7f, FUTEX_UNLOCK_PI), FIELD(0x7f, FUTEX_TRYLOCK_PI), FIELD(0x7f, FUTEX_WAIT_BITSET),
         FIELD(0x7f, FUTEX_WAKE_BITSET), FLAG(FUTEX_PRIVATE_FLAG), FLAG(FUTEX_CLOCK_REALTIME)),
     [ARG_FCNTL_OP] = NAMES(VALUE(F_DUPFD), VALUE(F_GETFD), VALUE(F_SETFD), VALUE(F_GETFL), VALUE(F_SETFL),
-        {~0u, 12, "F_GETLK64"}, {~0u, 13, "F_SETLK64"}, {~0u, 14, "F_SETLKW64"}, VALUE(F_DUPFD_CLOEXEC)),
+        GUEST_VALUE(F_GETLK64), GUEST_VALUE(F_SETLK64), GUEST_VALUE(F_SETLKW64), VALUE(F_DUPFD_CLOEXEC)),
     [ARG_IOCTL_OP] = NAMES(VALUE(TCGETS), VALUE(TCSETS), VALUE(TCSETSW), VALUE(TCSETSF), VALUE(TIOCGWINSZ),
         VALUE(TIOCSWINSZ), VALUE(FIONREAD), VALUE(FIONBIO)),
     [ARG_WHENCE] = NAMES(VALUE(SEEK_SET), VALUE(SEEK_CUR), VALUE(SEEK_END)),

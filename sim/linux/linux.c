@@ -19,8 +19,7 @@ static bool start(Machine *machine, Failure *failure) {
     identity_start(machine);
     task_of(thread)->id = process->id;
     set_blocked_signals(task_of(thread), options->blocked_signals);
-    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        if (options->ignored_signals & signal_bit(signal)) process->actions[signal].handler = HANDLER_IGNORE;
+    reset_signal_actions(process, options->ignored_signals);
     Image *interpreter;
     return open_interpreter(machine, machine->images[0], &interpreter, failure) &&
            start_program(machine, thread, interpreter, options->arguments, options->environment, failure);
@@ -51,6 +50,7 @@ static void handle(Machine *machine, Thread *thread, Stop stop) {
 }
 
 static void receive(Machine *machine, const HostSignal *signal) {
+    if (signal->number == SIGCHLD && !child_changed(machine, signal->code)) return;
     uint32_t sender = process_id_from_host(machine, signal->process);
     SignalInfo info = {signal->number, 0, signal->code, {sender, signal->user, signal->value}};
     signal_send(machine, &(PendingSignal){.info = info});

@@ -17,6 +17,8 @@ enum { PAGE_OF_FILE = 1, PAGE_SHARED = 2, PAGE_NEVER_WRITABLE = 4 };
 
 #define NEVER INT64_MAX
 
+enum { CLOCK_TICKS = 100 }; // in a second
+
 enum { SIGNAL_COUNT = 64, MAX_PENDING_SIGNALS = 512, MAX_TIMERS = 64, MAX_RELATIVES = 256, LIMIT_COUNT = 16 };
 
 typedef uint64_t SignalSet;
@@ -135,6 +137,11 @@ bool range_is_free(const Machine *machine, uint32_t address, uint64_t size);
 
 Thread *thread_with_id(const Machine *machine, int32_t id); // or NULL
 
+// children.c
+
+// Takes note of the host's SIGCHLD with this code, and says whether the guest is to get it.
+bool child_changed(Machine *machine, int code);
+
 // futex.c
 
 // Gives the number woken.
@@ -160,6 +167,7 @@ bool signal_take(Machine *machine, Thread *thread, SignalSet wanted, SignalInfo 
 SignalSet signals_pending(const Machine *machine, Thread *thread);
 void signals_discard(Process *process, SignalSet signals, int32_t thread); // for that thread, or with 0 for all
 bool signal_is_ignored(const Process *process, int signal);
+void reset_signal_actions(Process *process, SignalSet ignored);
 void set_blocked_signals(Task *task, SignalSet signals);
 
 // signal_frame.c

@@ -15,6 +15,11 @@ bool signal_is_ignored(const Process *process, int signal) {
     return signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
 }
 
+void reset_signal_actions(Process *process, SignalSet ignored) {
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        process->actions[signal] = (SignalAction){.handler = ignored & signal_bit(signal) ? HANDLER_IGNORE : HANDLER_DEFAULT};
+}
+
 void set_blocked_signals(Task *task, SignalSet signals) {
     task->blocked = signals & ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
 }

@@ -11,7 +11,6 @@ enum {
     DEFAULT_STACK_BYTES = 8 << 20,
     DEFAULT_VECTOR_BYTES = 128,
     INITIAL_USR = 0x56000, // prefetching is on
-    CLOCK_TICKS = 100,
     RANDOM_BYTES = 16,
 };
 

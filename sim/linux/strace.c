@@ -99,6 +99,7 @@ static bool print_target(Call *call, ArgKind kind, unsigned index, int64_t resul
     switch (kind) {
     case ARG_PATH:
     case ARG_ENTRY:
+    case ARG_OPTIONAL_PATH:
     case ARG_TEXT: return print_text(call, address, out);
     case ARG_TEXTS: return print_texts(call, address, out);
     case ARG_BYTES_IN: print_bytes(call, address, call->arg[index + 1], SHOWN_BYTES, out); return true;

@@ -2,7 +2,6 @@
 #include "sim/linux/call.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 
 // A thread's id is the process's plus a multiple of this, so that it is unlikely to be a thread of another process.
@@ -52,6 +51,18 @@ int64_t clone_thread(Call *call) {
     return id;
 }
 
+static void remove_thread(Machine *machine, Thread *thread) {
+    signals_discard(process_of(machine), ~(SignalSet)0, task_of(thread)->id);
+    machine_remove_thread(machine, thread);
+}
+
+void become_only_thread(Call *call) {
+    Machine *machine = call->machine;
+    for (unsigned i = machine->state.thread_count; i-- > 0;)
+        if (machine->threads[i] != call->thread) remove_thread(machine, machine->threads[i]);
+    call->task->id = call->process->id;
+}
+
 int64_t sys_exit_group(Call *call) {
     machine_halt(call->machine, (Halt){.kind = HALT_EXITED, .status = call_int(call, 0) & 0xff});
     return CALL_NO_RESULT;
@@ -61,8 +72,7 @@ int64_t sys_exit(Call *call) {
     if (call->machine->state.thread_count == 1) return sys_exit_group(call);
     uint32_t address = call->task->id_address, zero = 0;
     if (address && guest_write(call, address, &zero, sizeof zero) == 0) futex_wake(call->machine, address, ~0u, 1);
-    signals_discard(call->process, ~(SignalSet)0, call->task->id);
-    machine_remove_thread(call->machine, call->thread);
+    remove_thread(call->machine, call->thread);
     return CALL_NO_RESULT;
 }
 

@@ -1,9 +1,9 @@
 // Reading and writing.
 #include "sim/linux/call.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -117,10 +117,50 @@ int64_t sys_pwrite64(Call *call) { return transfer(call, WRITING | POSITIONED); 
 int64_t sys_preadv(Call *call) { return transfer(call, READING | VECTORED | POSITIONED); }
 int64_t sys_pwritev(Call *call) { return transfer(call, WRITING | VECTORED | POSITIONED); }
 
+// Here a position of -1 means the file's own.
+static int64_t transfer_with_flags(Call *call, unsigned how) {
+    if (call->arg[5]) return -EOPNOTSUPP;
+    return transfer(call, how | VECTORED | (call_wide(call, 3) == -1 ? 0 : POSITIONED));
+}
+
+int64_t sys_preadv2(Call *call) { return transfer_with_flags(call, READING); }
+int64_t sys_pwritev2(Call *call) { return transfer_with_flags(call, WRITING); }
+
 int64_t sys_llseek(Call *call) {
     int64_t offset = (int64_t)((uint64_t)call->arg[1] << 32 | call->arg[2]);
     int64_t position =
         host_call(call->host, SYS_lseek, call_descriptor(call, 0), arg_number(offset), arg_number(call->arg[4]));
     TRY(position);
     return guest_write(call, call->arg[3], &position, sizeof position);
+}
+
+// An optional 64-bit offset that the host updates in place.
+static int offset_argument(Call *call, unsigned index, HostArg *argument) {
+    *argument = arg_number(0);
+    if (!call->arg[index]) return 0;
+    *argument = arg_out(guest_span(call, call->arg[index], sizeof(int64_t), ACCESS_WRITE), sizeof(int64_t));
+    return argument->data ? 0 : -EFAULT;
+}
+
+int64_t sys_copy_file_range(Call *call) {
+    HostArg from, to;
+    TRY(offset_argument(call, 1, &from));
+    TRY(offset_argument(call, 3, &to));
+    return host_call(call->host, SYS_copy_file_range, call_descriptor(call, 0), from, call_descriptor(call, 2), to,
+                     arg_number(call->arg[4]), arg_number(call->arg[5]));
+}
+
+int64_t sys_sendfile64(Call *call) {
+    HostArg offset;
+    struct stat status;
+    TRY(offset_argument(call, 2, &offset));
+    TRY(host_call(call->host, SYS_fstat, call_descriptor(call, 0), arg_out(&status, sizeof status)));
+    uint32_t size = call->arg[3];
+    if (!S_ISREG(status.st_mode)) { // as for a write, no more than will not wait
+        struct pollfd file = {call_int(call, 0), POLLOUT, 0};
+        if (host_call(call->host, HOST_POLL, arg_out(&file, sizeof file)) == 0)
+            return call_block(call, WAIT_FILE, INTERRUPT_MAY_RESTART);
+        if (size > PIPE_BUF) size = PIPE_BUF;
+    }
+    return host_call(call->host, SYS_sendfile, call_descriptor(call, 0), call_descriptor(call, 1), offset, arg_number(size));
 }

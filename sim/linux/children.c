@@ -1,0 +1,99 @@
+// Forking, and waiting for children.
+#include "sim/linux/call.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+// A child that was to share its parent's memory until it calls execve gets a copy instead, as POSIX allows.
+static int64_t fork_process(Call *call) {
+    enum {
+        SUPPORTED = CSIGNAL | CLONE_VFORK | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID
+    };
+    Machine *machine = call->machine;
+    uint32_t flags = call->arg[0];
+    if (flags & ~(SUPPORTED | (flags & CLONE_VFORK ? CLONE_VM : 0))) return call_unsupported(call, "flags", flags, -EINVAL);
+    engine_pause(machine->engine);
+    int64_t result = host_call(call->host, HOST_FORK, arg_number(0));
+    TRY(result);
+    int32_t id = identity_after_fork(machine, (int32_t)result);
+    if (result > 0) {
+        if (flags & CLONE_PARENT_SETTID) guest_write(call, call->arg[2], &id, sizeof id);
+        return id;
+    }
+    machine->forked = true;
+    machine->state.random ^= (uint64_t)id << 32;
+    become_only_thread(call);
+    call->process->pending_count = 0;
+    memset(call->process->timers, 0, sizeof call->process->timers);
+    clone_set_up_child(call, call->thread);
+    return 0;
+}
+
+int64_t sys_clone(Call *call) { return call->arg[0] & CLONE_THREAD ? clone_thread(call) : fork_process(call); }
+
+static bool abandons_children(const Process *process) {
+    return process->actions[SIGCHLD].handler == HANDLER_IGNORE || process->actions[SIGCHLD].flags & SA_NOCLDWAIT;
+}
+
+// Leaves a process id of 0 in *info if no child has anything to report.
+static int64_t ask_host(Host *host, int type, int32_t id, uint32_t options, siginfo_t *info, struct rusage *usage) {
+    return host_call(host, SYS_waitid, arg_number(type), arg_number(id), arg_out(info, sizeof *info),
+                     arg_number(options | WNOHANG), arg_out(usage, sizeof *usage));
+}
+
+static void reap_abandoned(Machine *machine) {
+    siginfo_t info;
+    struct rusage usage;
+    while (abandons_children(process_of(machine)) && ask_host(machine->host, P_ALL, 0, WEXITED, &info, &usage) == 0 && info.si_pid)
+        continue;
+}
+
+bool child_changed(Machine *machine, int code) {
+    reap_abandoned(machine);
+    return !(process_of(machine)->actions[SIGCHLD].flags & SA_NOCLDSTOP) || (code != CLD_STOPPED && code != CLD_CONTINUED);
+}
+
+// Gives the child's id, or 0 if none is ready and the caller will not wait.
+static int64_t wait_for_child(Call *call, int type, int32_t id, uint32_t options, uint32_t usage_address, SignalInfo *found) {
+    siginfo_t info;
+    struct rusage usage;
+    *found = (SignalInfo){0};
+    reap_abandoned(call->machine);
+    TRY(ask_host(call->host, type, process_id_to_host(call->machine, id), options, &info, &usage));
+    if (!info.si_pid) return options & WNOHANG ? 0 : call_block(call, WAIT_OUTSIDE, INTERRUPT_MAY_RESTART);
+    if (usage_address) TRY(guest_write_usage(call, usage_address, &usage));
+    *found = (SignalInfo){SIGCHLD, 0, info.si_code, {process_id_from_host(call->machine, info.si_pid), info.si_uid, info.si_status}};
+    return found->field[0];
+}
+
+static uint32_t wait_status(const SignalInfo *info) {
+    uint32_t value = info->field[2];
+    switch (info->code) {
+    case CLD_EXITED: return W_EXITCODE(value, 0);
+    case CLD_KILLED: return value;
+    case CLD_DUMPED: return value | WCOREFLAG;
+    case CLD_CONTINUED: return 0xffff;
+    default: return W_STOPCODE(value);
+    }
+}
+
+int64_t sys_wait4(Call *call) {
+    int32_t id = call_int(call, 0);
+    if (call->arg[2] & (WEXITED | WNOWAIT)) return -EINVAL;
+    if (id == INT32_MIN) return -ESRCH;
+    SignalInfo info;
+    int type = id > 0 ? P_PID : id == -1 ? P_ALL : P_PGID;
+    int64_t child = wait_for_child(call, type, id < 0 ? -id : id, call->arg[2] | WEXITED, call->arg[3], &info);
+    if (child > 0 && call->arg[1]) TRY(guest_write(call, call->arg[1], &(uint32_t){wait_status(&info)}, 4));
+    return child;
+}
+
+int64_t sys_waitid(Call *call) {
+    SignalInfo info;
+    if (call->arg[0] > P_PGID) return -EINVAL;
+    TRY(wait_for_child(call, call_int(call, 0), call_int(call, 1), call->arg[3], call->arg[4], &info));
+    return call->arg[2] ? guest_write_signal_info(call, call->arg[2], &info) : 0;
+}

@@ -1,0 +1,96 @@
+// execve. A Hexagon program takes over this machine, and any other goes to the host.
+#include "sim/linux/call.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_STRING_BYTES = 128 << 10 };
+
+static void free_strings(char **strings) {
+    for (char **string = strings; string && *string; string++) free(*string);
+    free((void *)strings);
+}
+
+// Copies a list of strings out of the memory that is about to go, taking what they need from *room.
+static int64_t copy_strings(Call *call, uint32_t address, int64_t *room, char ***strings) {
+    size_t count = 0;
+    for (uint32_t pointer; address; count++) {
+        TRY(guest_read(call, address + 4 * count, &pointer, sizeof pointer));
+        if (!pointer) break;
+        if ((*room -= sizeof pointer) < 0) return -E2BIG;
+    }
+    *strings = (char **)calloc(count + 1, sizeof **strings);
+    if (!*strings) return -ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t pointer;
+        const char *text;
+        TRY(guest_read(call, address + 4 * i, &pointer, sizeof pointer));
+        int error = guest_text(call, pointer, MAX_STRING_BYTES, &text);
+        if (error) return error == -ENAMETOOLONG ? -E2BIG : error;
+        if ((*room -= (int64_t)strlen(text) + 1) < 0) return -E2BIG;
+        if (!((*strings)[i] = strdup(text))) return -ENOMEM;
+    }
+    return 0;
+}
+
+static SignalSet ignored_signals(const Process *process) {
+    SignalSet ignored = 0;
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (process->actions[signal].handler == HANDLER_IGNORE) ignored |= signal_bit(signal);
+    return ignored;
+}
+
+static void forget_program(Call *call) {
+    Process *process = call->process;
+    become_only_thread(call);
+    *call->task = (Task){.id = process->id, .blocked = call->task->blocked};
+    reset_signal_actions(process, ignored_signals(process));
+    memset(process->timers + INTERVAL_TIMER_COUNT, 0, (MAX_TIMERS - INTERVAL_TIMER_COUNT) * sizeof(Timer));
+    memset(process->pages, 0, sizeof process->pages);
+    process->search_start = 0;
+    host_call(call->host, HOST_CLOSE_FOR_EXEC, arg_number(0));
+}
+
+static int64_t run_program(Call *call, HostArg path, char **arguments, char **environment) {
+    Machine *machine = call->machine;
+    Failure *failure = &machine->failure;
+    TRY(host_call(call->host, SYS_faccessat, path, arg_number(X_OK)));
+    Image *program = host_open_image(call->host, (int)path.number, path.data, failure), *interpreter;
+    if (!program)
+        return host_call(call->host, HOST_EXECUTE, path, arg_in((void *)arguments, 0), arg_in((void *)environment, 0),
+                         arg_number((int64_t)ignored_signals(call->process)), arg_number((int64_t)call->task->blocked));
+    if (!open_interpreter(machine, program, &interpreter, failure)) {
+        int error = errno;
+        machine_notice(machine, "%s", failure->text);
+        image_close(program);
+        return -error;
+    }
+    forget_program(call);
+    bool replaced = machine_replace_program(machine, program, failure);
+    if (!replaced) image_close(interpreter);
+    if (!replaced || !start_program(machine, call->thread, interpreter, arguments, environment, failure))
+        machine_halt(machine, (Halt){.kind = HALT_FAILED});
+    return CALL_NO_RESULT;
+}
+
+// The argument at `index` is the list of arguments, and the next is the environment.
+static int64_t execute(Call *call, HostArg path, unsigned index) {
+    char **arguments = NULL, **environment = NULL;
+    int64_t room = call->process->stack_bytes / 4;
+    int64_t result = copy_strings(call, call->arg[index], &room, &arguments)
+                         ?: copy_strings(call, call->arg[index + 1], &room, &environment)
+                         ?: run_program(call, path, arguments, environment);
+    free_strings(arguments);
+    free_strings(environment);
+    return result;
+}
+
+int64_t sys_execve(Call *call) { return execute(call, arg_path(AT_FDCWD, call->text[0], true), 1); }
+
+int64_t sys_execveat(Call *call) {
+    if (call->arg[4] & ~AT_EMPTY_PATH) return call_unsupported(call, "flags", call->arg[4], -EINVAL);
+    if (*call->text[1] || !call->arg[4]) return execute(call, call_path(call, 0, true), 2);
+    return execute(call, arg_path(AT_FDCWD, descriptor_path(call_int(call, 0)).text, true), 2);
+}

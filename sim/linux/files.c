@@ -1,0 +1,148 @@
+// Files and directories by name, and what is known about them. Those that need no conversion are in the table alone.
+#include "sim/linux/call.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+
+static HostArg path_with_flags(const Call *call, unsigned flags_index) {
+    return call_path(call, 0, !(call->arg[flags_index] & AT_SYMLINK_NOFOLLOW));
+}
+
+typedef struct GuestStat {
+    uint64_t device, inode;
+    uint32_t mode, links, user, group;
+    uint64_t represented_device, padding;
+    int64_t size;
+    uint32_t block_size, more_padding;
+    int64_t blocks;
+    uint32_t times[3][2], unused[2];
+} GuestStat;
+
+_Static_assert(sizeof(GuestStat) == 104, "the guest's stat64");
+
+static int write_stat(Call *call, uint32_t address, const struct stat *status) {
+    GuestStat converted = {
+        .device = status->st_dev,
+        .inode = status->st_ino,
+        .mode = status->st_mode,
+        .links = status->st_nlink,
+        .user = status->st_uid,
+        .group = status->st_gid,
+        .represented_device = status->st_rdev,
+        .size = status->st_size,
+        .block_size = status->st_blksize,
+        .blocks = status->st_blocks,
+        .times = {{status->st_atim.tv_sec, status->st_atim.tv_nsec},
+                  {status->st_mtim.tv_sec, status->st_mtim.tv_nsec},
+                  {status->st_ctim.tv_sec, status->st_ctim.tv_nsec}},
+    };
+    return guest_write(call, address, &converted, sizeof converted);
+}
+
+int64_t sys_fstat64(Call *call) {
+    struct stat status;
+    TRY(host_call(call->host, SYS_fstat, call_descriptor(call, 0), arg_out(&status, sizeof status)));
+    return write_stat(call, call->arg[1], &status);
+}
+
+int64_t sys_fstatat64(Call *call) {
+    struct stat status;
+    TRY(host_call(call->host, SYS_newfstatat, path_with_flags(call, 3), arg_out(&status, sizeof status), arg_number(call->arg[3])));
+    return write_stat(call, call->arg[2], &status);
+}
+
+int64_t sys_statx(Call *call) {
+    struct statx status;
+    TRY(host_call(call->host, SYS_statx, path_with_flags(call, 2), arg_number(call->arg[2]), arg_number(call->arg[3]),
+                  arg_out(&status, sizeof status)));
+    return guest_write(call, call->arg[4], &status, sizeof status);
+}
+
+int64_t sys_fstatfs64(Call *call) {
+    struct statfs status;
+    TRY(host_call(call->host, SYS_fstatfs, call_descriptor(call, 0), arg_out(&status, sizeof status)));
+    struct {
+        uint32_t type, block_size;
+        uint64_t blocks, free_blocks, available_blocks, files, free_files;
+        fsid_t id;
+        uint32_t name_length, fragment_size, flags, spare[5];
+    } converted = {status.f_type,  status.f_bsize, status.f_blocks,  status.f_bfree,  status.f_bavail, status.f_files,
+                   status.f_ffree, status.f_fsid,  status.f_namelen, status.f_frsize, status.f_flags,  {0}};
+    return call->arg[1] == sizeof converted ? guest_write(call, call->arg[2], &converted, sizeof converted) : -EINVAL;
+}
+
+// Serves a call on a path by its twin on a descriptor.
+static int64_t through_descriptor(Call *call, int flags, int64_t (*twin)(Call *)) {
+    int64_t descriptor = host_call(call->host, HOST_OPEN, arg_path(AT_FDCWD, call->text[0], true), arg_number(flags | O_NONBLOCK));
+    TRY(descriptor);
+    call->arg[0] = descriptor;
+    int64_t result = twin(call);
+    host_call(call->host, HOST_CLOSE, arg_number(descriptor));
+    return result;
+}
+
+int64_t sys_statfs64(Call *call) { return through_descriptor(call, O_PATH, sys_fstatfs64); }
+
+int64_t sys_ftruncate64(Call *call) {
+    memory_recheck_shared(call->machine->memory);
+    return host_call(call->host, SYS_ftruncate, call_descriptor(call, 0), arg_number(call_wide(call, 2)));
+}
+
+int64_t sys_truncate64(Call *call) { return through_descriptor(call, O_WRONLY, sys_ftruncate64); }
+
+int64_t sys_fallocate(Call *call) {
+    memory_recheck_shared(call->machine->memory);
+    return host_call(call->host, SYS_fallocate, call_descriptor(call, 0), arg_number(call->arg[1]),
+                     arg_number(call_wide(call, 2)), arg_number(call_wide(call, 4)));
+}
+
+int64_t sys_faccessat2(Call *call) {
+    return host_call(call->host, SYS_faccessat2, path_with_flags(call, 3), arg_number(call->arg[2]), arg_number(call->arg[3]));
+}
+
+int64_t sys_fchownat(Call *call) {
+    return host_call(call->host, SYS_fchownat, path_with_flags(call, 4), arg_number(call->arg[2]),
+                     arg_number(call->arg[3]), arg_number(call->arg[4]));
+}
+
+int64_t sys_linkat(Call *call) {
+    return host_call(call->host, SYS_linkat, call_path(call, 0, call->arg[4] & AT_SYMLINK_FOLLOW),
+                     call_path(call, 2, false), arg_number(call->arg[4]));
+}
+
+int64_t sys_utimensat(Call *call) {
+    int64_t times[2][2] = {{0, UTIME_NOW}, {0, UTIME_NOW}};
+    if (call->arg[1]) TRY(guest_text(call, call->arg[1], PATH_MAX, &call->text[1]));
+    for (unsigned i = 0; call->arg[2] && i < 2; i++)
+        TRY(guest_read_time_fields(call, call->arg[2] + i * call_time_bytes(call), &times[i][0], &times[i][1]));
+    return host_call(call->host, SYS_utimensat, path_with_flags(call, 3), arg_in(times, sizeof times), arg_number(call->arg[3]));
+}
+
+// For calls that take something, a buffer and its size.
+static int64_t fill_buffer(Call *call, long number, HostArg subject, unsigned index) {
+    uint32_t size = call->arg[index + 1];
+    if (size > INT32_MAX) return -EINVAL;
+    void *buffer = guest_span(call, call->arg[index], size, ACCESS_WRITE);
+    return buffer ? host_call(call->host, number, subject, arg_filled(buffer, size), arg_number(size)) : -EFAULT;
+}
+
+int64_t sys_getdents64(Call *call) { return fill_buffer(call, SYS_getdents64, call_descriptor(call, 0), 1); }
+int64_t sys_readlinkat(Call *call) { return fill_buffer(call, SYS_readlinkat, call_path(call, 0, false), 2); }
+
+int64_t sys_getcwd(Call *call) {
+    char name[PATH_MAX];
+    int64_t size = host_call(call->host, HOST_GET_DIRECTORY, arg_filled(name, sizeof name));
+    TRY(size);
+    if (size > call->arg[1]) return -ERANGE;
+    return guest_write(call, call->arg[0], name, size) ?: size;
+}
+
+int64_t sys_chdir(Call *call) {
+    return host_call(call->host, HOST_CHANGE_DIRECTORY, arg_path(AT_FDCWD, call->text[0], true));
+}
+
+int64_t sys_fchdir(Call *call) {
+    if (call_int(call, 0) < 0) return -EBADF;
+    return host_call(call->host, HOST_CHANGE_DIRECTORY, arg_path(call_int(call, 0), ".", true));
+}

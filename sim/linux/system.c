@@ -1,0 +1,151 @@
+// What the process can learn about the system, and its share of it.
+#include "sim/linux/call.h"
+
+#include <linux/membarrier.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+enum { PROCESSORS = 4, NANOSECONDS_PER_TICK = NANOSECONDS / CLOCK_TICKS };
+
+int64_t sys_succeed(Call *call) {
+    (void)call;
+    return 0;
+}
+
+int64_t sys_uname(Call *call) {
+    struct utsname name = {"Linux", "hexsim", "6.1.0", "#1", "", "(none)"};
+    if (!call->machine->options.deterministic) TRY(host_call(call->host, SYS_uname, arg_out(&name, sizeof name)));
+    strncpy(name.machine, "hexagon", sizeof name.machine);
+    return guest_write(call, call->arg[0], &name, sizeof name);
+}
+
+int64_t sys_sysinfo(Call *call) {
+    enum { MEMORY_PAGES = LINUX_PAGE_COUNT / 2 }; // so that its size in bytes fits 32 bits
+    struct {
+        uint32_t uptime, loads[3], total, free, shared, buffers, swap[2], processes, high[2], unit, padding[2];
+    } info = {.uptime = machine_time(call->machine, CLOCK_KIND_STEADY) / NANOSECONDS,
+              .total = MEMORY_PAGES,
+              .free = MEMORY_PAGES,
+              .processes = 1,
+              .unit = LINUX_PAGE};
+    return guest_write(call, call->arg[0], &info, sizeof info);
+}
+
+int64_t sys_getrandom(Call *call) {
+    enum { KNOWN_FLAGS = 7 };
+    if (call->arg[2] & ~KNOWN_FLAGS) return -EINVAL;
+    void *bytes = guest_span(call, call->arg[0], call->arg[1], ACCESS_WRITE);
+    return bytes ? machine_random(call->machine, bytes, call->arg[1]) : -EFAULT;
+}
+
+static int64_t get_limit(Call *call, uint32_t resource, Limit *limit) {
+    if (resource >= LIMIT_COUNT) return -EINVAL;
+    *limit = call->process->limits[resource];
+    if (call->process->limits_set >> resource & 1) return 0;
+    TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_number(0), arg_out(limit, sizeof *limit)));
+    if (resource == RLIMIT_STACK) *limit = (Limit){call->process->stack_bytes, RLIM_INFINITY};
+    if (resource == RLIMIT_NOFILE && limit->soft > HOST_MAX_DESCRIPTORS) limit->soft = HOST_MAX_DESCRIPTORS;
+    if (resource == RLIMIT_NOFILE) limit->hard = limit->soft;
+    return 0;
+}
+
+// Limits on memory would bind the simulator rather than the guest, so those are only remembered.
+static int64_t set_limit(Call *call, uint32_t resource, Limit limit) {
+    Limit old;
+    TRY(get_limit(call, resource, &old));
+    if (limit.soft > limit.hard) return -EINVAL;
+    if (limit.hard > old.hard) return -EPERM;
+    if (resource == RLIMIT_NOFILE) host_call(call->host, HOST_LIMIT_FILES, arg_number((int64_t)limit.soft));
+    if (call->machine->options.host.owns_process && (resource == RLIMIT_CPU || resource == RLIMIT_FSIZE))
+        TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_in(&limit, sizeof limit)));
+    call->process->limits[resource] = limit;
+    call->process->limits_set |= 1u << resource;
+    return 0;
+}
+
+int64_t sys_prlimit64(Call *call) {
+    if (call->arg[0] && call_int(call, 0) != call->process->id) return -EPERM;
+    Limit old, limit;
+    TRY(get_limit(call, call->arg[1], &old));
+    if (call->arg[2]) TRY(guest_read(call, call->arg[2], &limit, sizeof limit) ?: set_limit(call, call->arg[1], limit));
+    return call->arg[3] ? guest_write(call, call->arg[3], &old, sizeof old) : 0;
+}
+
+static uint32_t narrow_limit(uint64_t limit) { return limit < UINT32_MAX ? limit : UINT32_MAX; }
+static uint64_t wide_limit(uint32_t limit) { return limit < UINT32_MAX ? limit : RLIM_INFINITY; }
+
+int64_t sys_getrlimit(Call *call) {
+    Limit limit;
+    TRY(get_limit(call, call->arg[0], &limit));
+    uint32_t narrow[2] = {narrow_limit(limit.soft), narrow_limit(limit.hard)};
+    return guest_write(call, call->arg[1], narrow, sizeof narrow);
+}
+
+int64_t sys_setrlimit(Call *call) {
+    uint32_t narrow[2];
+    TRY(guest_read(call, call->arg[1], narrow, sizeof narrow));
+    return set_limit(call, call->arg[0], (Limit){wide_limit(narrow[0]), wide_limit(narrow[1])});
+}
+
+enum { USAGE_FIELDS = 18 };
+
+int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage) {
+    int64_t wide[USAGE_FIELDS];
+    uint32_t narrow[USAGE_FIELDS] = {0};
+    memcpy(wide, usage, sizeof wide);
+    for (unsigned i = 0; !call->machine->options.deterministic && i < USAGE_FIELDS; i++) narrow[i] = wide[i];
+    return guest_write(call, address, narrow, sizeof narrow);
+}
+
+int64_t sys_getrusage(Call *call) {
+    struct rusage usage;
+    TRY(host_call(call->host, SYS_getrusage, arg_number(call_int(call, 0)), arg_out(&usage, sizeof usage)));
+    TRY(guest_write_usage(call, call->arg[1], &usage));
+    if (!call->machine->options.deterministic || call_int(call, 0) == RUSAGE_CHILDREN) return 0;
+    int64_t busy = machine_time(call->machine, CLOCK_KIND_BUSY);
+    uint32_t user_time[2] = {busy / NANOSECONDS, busy % NANOSECONDS / 1000};
+    return guest_write(call, call->arg[1], user_time, sizeof user_time);
+}
+
+int64_t sys_times(Call *call) {
+    int64_t host[4] = {0};
+    if (!call->machine->options.deterministic) host_call(call->host, SYS_times, arg_out(host, sizeof host));
+    uint32_t ticks[4] = {machine_time(call->machine, CLOCK_KIND_BUSY) / NANOSECONDS_PER_TICK, 0, host[2], host[3]};
+    if (call->arg[0]) TRY(guest_write(call, call->arg[0], ticks, sizeof ticks));
+    return machine_time(call->machine, CLOCK_KIND_STEADY) / NANOSECONDS_PER_TICK & INT32_MAX;
+}
+
+int64_t sys_sched_getaffinity(Call *call) {
+    uint32_t processors = (1 << PROCESSORS) - 1;
+    if (call->arg[1] < sizeof processors || call->arg[1] % sizeof processors) return -EINVAL;
+    return guest_write(call, call->arg[2], &processors, sizeof processors) ?: (int)sizeof processors;
+}
+
+int64_t sys_sched_getparam(Call *call) { return guest_write(call, call->arg[1], &(uint32_t){0}, 4); }
+int64_t sys_sched_setscheduler(Call *call) { return call->arg[1] == SCHED_OTHER ? 0 : -EPERM; }
+
+int64_t sys_getcpu(Call *call) {
+    for (unsigned i = 0; i < 2; i++)
+        if (call->arg[i]) TRY(guest_write(call, call->arg[i], &(uint32_t){0}, 4));
+    return 0;
+}
+
+// Only one thread runs at a time, so there is nothing to wait for.
+int64_t sys_membarrier(Call *call) {
+    enum { SERVED = MEMBARRIER_CMD_GLOBAL | MEMBARRIER_CMD_PRIVATE_EXPEDITED | MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED };
+    return call->arg[0] == MEMBARRIER_CMD_QUERY ? SERVED : call->arg[0] & ~SERVED ? -EINVAL : 0;
+}
+
+int64_t sys_prctl(Call *call) {
+    char *name = call->task->name;
+    if (call->arg[0] == PR_GET_NAME) return guest_write(call, call->arg[1], name, sizeof call->task->name);
+    if (call->arg[0] != PR_SET_NAME) return call_unsupported(call, "option", call->arg[0], -EINVAL);
+    const char *text;
+    if (guest_text(call, call->arg[1], sizeof call->task->name - 1, &text) == -EFAULT) return -EFAULT;
+    strncpy(name, text, sizeof call->task->name - 1);
+    return 0;
+}
