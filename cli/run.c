@@ -1,6 +1,7 @@
 #include "cli/run.h"
 
 #include "sim/report.h"
+#include "exec/memory_sharing.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 // A signal handler can be given no argument.
-static Host *volatile listener;
+static Machine *volatile listener;
 
 RunOptions run_defaults(void) {
     return (RunOptions){
@@ -27,6 +28,10 @@ static bool can_be_fault(int signal) {
 
 static void pass_on(int number, siginfo_t *info, void *context) {
     (void)context;
+    if (number == SIGBUS && info->si_code == BUS_ADRERR && listener && memory_mend(listener->memory, info->si_addr)) {
+        host_post_signal(listener->host, &(HostSignal){.number = number, .code = BUS_ADRERR});
+        return;
+    }
     if (can_be_fault(number) && info->si_code > 0) { // the simulator's own: let it happen again, and end us
         signal(number, SIG_DFL);
         return;
@@ -34,7 +39,7 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     // The guest's write raises its own SIGPIPE, and ours only fail.
     if (!listener || (number == SIGPIPE && info->si_pid == getpid())) return;
     int value = number == SIGCHLD ? info->si_status : info->si_int;
-    host_post_signal(listener, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
+    host_post_signal(listener->host, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
 }
 
 // Leaves all signals blocked, since there is no guest to take them yet.
@@ -102,7 +107,7 @@ int run_program(RunOptions *options) {
         fprintf(stderr, "hexsim: %s\n", failure.text);
         return options->load_failure_status ?: (int)failure.kind;
     }
-    listener = machine->host;
+    listener = machine;
     allow_signals();
 
     double start = seconds_now();

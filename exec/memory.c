@@ -1,5 +1,7 @@
 #include "exec/memory.h"
 
+#include "exec/memory_sharing.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,6 +21,7 @@ enum {
     PAGE_MAPPED = 1 << 3,
     PAGE_ADMITTED = 1 << 4, // it may have entries in the fast map
     PAGE_CODE = 1 << 5,
+    PAGE_SHARED = 1 << 6,
 };
 
 typedef struct CodePage {
@@ -36,6 +39,7 @@ struct Memory {
     uint8_t *base;
     CodePage *code_pages;
     uint64_t code_epoch;
+    bool has_shared;
 };
 
 static void *reserve(size_t size, int protection) {
@@ -82,15 +86,30 @@ static void set_page(Memory *memory, uint32_t page, unsigned state) {
     if (memory->pages[page] != state) memory->pages[page] = (uint8_t)((memory->pages[page] & PAGE_CODE) | state);
 }
 
+static uint8_t *host_page(const Memory *memory, uint32_t page) { return memory->base + ((size_t)page << PAGE_BITS); }
+
+static bool make_private(Memory *memory, uint32_t first, uint32_t end) {
+    return mmap(host_page(memory, first), (size_t)(end - first) << PAGE_BITS, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+static void unshare(Memory *memory, uint32_t first, uint32_t end) {
+    for (uint32_t page = first, run = first; page <= end; page++) {
+        if (page < end && memory->pages[page] & PAGE_SHARED) continue;
+        if (run < page) make_private(memory, run, page);
+        run = page + 1;
+    }
+}
+
 void memory_unmap(Memory *memory, uint32_t address, uint64_t size) {
     uint32_t first = address >> PAGE_BITS, end = end_page(address, size);
     bool has_content = false;
+    if (memory->has_shared) unshare(memory, first, end);
     for (uint32_t page = first; page < end; page++) {
         has_content |= memory->pages[page] && memory->committed[page / CHUNK_PAGES];
         set_page(memory, page, 0);
     }
-    if (has_content)
-        madvise(memory->base + ((size_t)first << PAGE_BITS), (size_t)(end - first) << PAGE_BITS, MADV_DONTNEED);
+    if (has_content) madvise(host_page(memory, first), (size_t)(end - first) << PAGE_BITS, MADV_DONTNEED);
 }
 
 void memory_map(Memory *memory, uint32_t address, uint64_t size, unsigned permissions) {
@@ -101,10 +120,13 @@ void memory_map(Memory *memory, uint32_t address, uint64_t size, unsigned permis
 
 void memory_protect(Memory *memory, uint32_t address, uint64_t size, unsigned permissions) {
     for (uint32_t page = address >> PAGE_BITS, end = end_page(address, size); page < end; page++)
-        if (memory->pages[page] & PAGE_MAPPED) set_page(memory, page, PAGE_MAPPED | permissions);
+        if (memory->pages[page] & PAGE_MAPPED)
+            set_page(memory, page, (memory->pages[page] & PAGE_SHARED) | PAGE_MAPPED | permissions);
 }
 
-bool memory_is_mapped(const Memory *memory, uint32_t address) { return memory->pages[address >> PAGE_BITS] & PAGE_MAPPED; }
+bool memory_is_mapped(const Memory *memory, uint32_t address) {
+    return memory->pages[address >> PAGE_BITS] & PAGE_MAPPED;
+}
 
 unsigned memory_permissions(const Memory *memory, uint32_t address) {
     return memory->pages[address >> PAGE_BITS] & PAGE_PERMISSIONS;
@@ -112,7 +134,8 @@ unsigned memory_permissions(const Memory *memory, uint32_t address) {
 
 static bool commit(Memory *memory, uint32_t chunk) {
     if (!memory->committed[chunk])
-        memory->committed[chunk] = !mprotect(memory->base + (size_t)chunk * CHUNK_BYTES, CHUNK_BYTES, PROT_READ | PROT_WRITE);
+        memory->committed[chunk] =
+            !mprotect(memory->base + (size_t)chunk * CHUNK_BYTES, CHUNK_BYTES, PROT_READ | PROT_WRITE);
     return memory->committed[chunk];
 }
 
@@ -123,6 +146,11 @@ static bool holds_code(const CodePage *code, uint64_t start, uint64_t end) {
     return memchr(code->translated + from, true, to - from);
 }
 
+static bool is_backed(const Memory *memory, uint32_t page, bool writing) {
+    if ((writing ? memory->map.write : memory->map.read)[page]) return true;
+    return !madvise(host_page(memory, page), PAGE_BYTES, writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}
+
 static void *span(Memory *memory, uint32_t address, uint64_t size, unsigned required, bool writing) {
     if (size > ADDRESS_SPACE - address) return NULL;
     uint32_t first = address >> PAGE_BITS, end = size ? end_page(address, size) : first;
@@ -130,6 +158,7 @@ static void *span(Memory *memory, uint32_t address, uint64_t size, unsigned requ
         if ((memory->pages[page] & required) != required) return NULL;
     for (uint32_t page = first; page < end; page++) {
         if (!commit(memory, page / CHUNK_PAGES)) return NULL;
+        if (memory->pages[page] & PAGE_SHARED && !is_backed(memory, page, writing)) return NULL;
         if (writing && memory->pages[page] & PAGE_CODE && holds_code(memory->code[page], address, address + size))
             forget_code(memory);
     }
@@ -152,6 +181,31 @@ bool memory_poke(Memory *memory, uint32_t address, const void *from, size_t size
     return to;
 }
 
+void *memory_share(Memory *memory, uint32_t address, uint64_t size) {
+    void *area = span(memory, address, size, PAGE_MAPPED, true);
+    if (!area) return NULL;
+    for (uint32_t page = address >> PAGE_BITS, end = end_page(address, size); page < end; page++)
+        set_page(memory, page, (memory->pages[page] & PAGE_PERMISSIONS) | PAGE_MAPPED | PAGE_SHARED);
+    memory->has_shared = true;
+    return area;
+}
+
+bool memory_share_again(Memory *memory, uint32_t address, uint64_t size, uint32_t source) {
+    void *area = memory_share(memory, address, size);
+    return area && mremap(memory->base + source, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, area) != MAP_FAILED;
+}
+
+void memory_recheck_shared(Memory *memory) {
+    for (uint32_t chunk = 0; memory->has_shared && chunk < CHUNK_COUNT; chunk++)
+        for (uint32_t page = chunk * CHUNK_PAGES; memory->committed[chunk] && page < (chunk + 1) * CHUNK_PAGES; page++)
+            if (memory->pages[page] & PAGE_SHARED) set_page(memory, page, memory->pages[page] & ~PAGE_ADMITTED);
+}
+
+bool memory_mend(Memory *memory, void *host_address) {
+    uintptr_t page = ((uintptr_t)host_address - (uintptr_t)memory->base) >> PAGE_BITS;
+    return page < PAGE_COUNT && memory->pages[page] & PAGE_SHARED && make_private(memory, page, page + 1);
+}
+
 FastMap *memory_fast_map(Memory *memory) { return &memory->map; }
 
 uintptr_t memory_flat_base(const Memory *memory) { return (uintptr_t)memory->base; }
@@ -164,6 +218,7 @@ void memory_admit(Memory *memory, uint32_t address, Access access) {
     // The last page stays out, so that no fast access can wrap around.
     for (uint32_t page = first; page < first + CHUNK_PAGES && page < PAGE_COUNT - 1; page++) {
         if ((memory->pages[page] & (access | watched)) != access) continue;
+        if (memory->pages[page] & PAGE_SHARED && page != address >> PAGE_BITS) continue;
         memory->pages[page] |= PAGE_ADMITTED;
         entries[page] = (uintptr_t)memory->base;
     }

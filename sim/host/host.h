@@ -69,8 +69,8 @@ enum {
     HOST_CLOCK,            // (clock): gives nanoseconds
     HOST_CHANGE_DIRECTORY, // (path)
     HOST_GET_DIRECTORY,    // (filled): counts the final NUL
-    HOST_SHARE_MEMORY, // (in pages from memory_share): makes them common to the processes that fork
-    HOST_SHARE_FILE, // (out pages from memory_share, descriptor, offset, writable)
+    HOST_SHARE_MEMORY,     // (in pages from memory_share): makes them common to the processes that fork
+    HOST_SHARE_FILE,       // (out pages from memory_share, descriptor, offset, writable)
     HOST_FORK,             // ()
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };

@@ -24,7 +24,9 @@ DescriptorPath descriptor_path(int descriptor) {
 static int through_descriptor(HostPath *resolved, int descriptor, const char *rest) {
     resolved->directory = AT_FDCWD;
     resolved->path = resolved->storage;
-    return snprintf(resolved->storage, PATH_MAX, "%s%s", descriptor_path(descriptor).text, rest) < PATH_MAX ? 0 : -ENAMETOOLONG;
+    return snprintf(resolved->storage, PATH_MAX, "%s%s", descriptor_path(descriptor).text, rest) < PATH_MAX
+               ? 0
+               : -ENAMETOOLONG;
 }
 
 // The descriptor that a path such as /dev/fd/3/name starts from, or -1.

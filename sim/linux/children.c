@@ -10,11 +10,13 @@
 // A child that was to share its parent's memory until it calls execve gets a copy instead, as POSIX allows.
 static int64_t fork_process(Call *call) {
     enum {
-        SUPPORTED = CSIGNAL | CLONE_VFORK | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID
+        SUPPORTED =
+            CSIGNAL | CLONE_VFORK | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID
     };
     Machine *machine = call->machine;
     uint32_t flags = call->arg[0];
-    if (flags & ~(SUPPORTED | (flags & CLONE_VFORK ? CLONE_VM : 0))) return call_unsupported(call, "flags", flags, -EINVAL);
+    if (flags & ~(SUPPORTED | (flags & CLONE_VFORK ? CLONE_VM : 0)))
+        return call_unsupported(call, "flags", flags, -EINVAL);
     engine_pause(machine->engine);
     int64_t result = host_call(call->host, HOST_FORK, arg_number(0));
     TRY(result);
@@ -47,17 +49,20 @@ static int64_t ask_host(Host *host, int type, int32_t id, uint32_t options, sigi
 static void reap_abandoned(Machine *machine) {
     siginfo_t info;
     struct rusage usage;
-    while (abandons_children(process_of(machine)) && ask_host(machine->host, P_ALL, 0, WEXITED, &info, &usage) == 0 && info.si_pid)
+    while (abandons_children(process_of(machine)) && ask_host(machine->host, P_ALL, 0, WEXITED, &info, &usage) == 0 &&
+           info.si_pid)
         continue;
 }
 
 bool child_changed(Machine *machine, int code) {
     reap_abandoned(machine);
-    return !(process_of(machine)->actions[SIGCHLD].flags & SA_NOCLDSTOP) || (code != CLD_STOPPED && code != CLD_CONTINUED);
+    return !(process_of(machine)->actions[SIGCHLD].flags & SA_NOCLDSTOP) ||
+           (code != CLD_STOPPED && code != CLD_CONTINUED);
 }
 
 // Gives the child's id, or 0 if none is ready and the caller will not wait.
-static int64_t wait_for_child(Call *call, int type, int32_t id, uint32_t options, uint32_t usage_address, SignalInfo *found) {
+static int64_t wait_for_child(Call *call, int type, int32_t id, uint32_t options, uint32_t usage_address,
+                              SignalInfo *found) {
     siginfo_t info;
     struct rusage usage;
     *found = (SignalInfo){0};
@@ -65,7 +70,8 @@ static int64_t wait_for_child(Call *call, int type, int32_t id, uint32_t options
     TRY(ask_host(call->host, type, process_id_to_host(call->machine, id), options, &info, &usage));
     if (!info.si_pid) return options & WNOHANG ? 0 : call_block(call, WAIT_OUTSIDE, INTERRUPT_MAY_RESTART);
     if (usage_address) TRY(guest_write_usage(call, usage_address, &usage));
-    *found = (SignalInfo){SIGCHLD, 0, info.si_code, {process_id_from_host(call->machine, info.si_pid), info.si_uid, info.si_status}};
+    *found = (SignalInfo){
+        SIGCHLD, 0, info.si_code, {process_id_from_host(call->machine, info.si_pid), info.si_uid, info.si_status}};
     return found->field[0];
 }
 

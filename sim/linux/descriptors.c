@@ -2,6 +2,7 @@
 #include "sim/linux/call.h"
 
 #include "sim/linux/file_constants.h"
+#include "exec/memory_sharing.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -27,7 +28,8 @@ static int64_t convert_flags(int64_t flags, Direction direction) {
 int64_t sys_openat(Call *call) {
     int64_t flags = convert_flags(call->arg[2], TO_HOST);
     bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
-    int64_t result = host_call(call->host, HOST_OPEN, call_path(call, 0, follow), arg_number(flags), arg_number(call->arg[3]));
+    int64_t result =
+        host_call(call->host, HOST_OPEN, call_path(call, 0, follow), arg_number(flags), arg_number(call->arg[3]));
     if (flags & O_TRUNC) memory_recheck_shared(call->machine->memory);
     return result == HOST_NOT_READY ? call_block(call, WAIT_POLLING, INTERRUPT_MAY_RESTART) : result;
 }
@@ -41,8 +43,10 @@ static int64_t close_on_exec(Call *call, int64_t number, int setting) {
 int64_t sys_close_range(Call *call) {
     if (call->arg[0] > call->arg[1] || call->arg[2] & ~(CLOSE_RANGE_CLOEXEC | CLOSE_RANGE_UNSHARE)) return -EINVAL;
     for (uint32_t number = call->arg[0]; number <= call->arg[1] && number < HOST_MAX_DESCRIPTORS; number++) {
-        if (call->arg[2] & CLOSE_RANGE_CLOEXEC) close_on_exec(call, number, true);
-        else host_call(call->host, HOST_CLOSE, arg_number(number));
+        if (call->arg[2] & CLOSE_RANGE_CLOEXEC)
+            close_on_exec(call, number, true);
+        else
+            host_call(call->host, HOST_CLOSE, arg_number(number));
     }
     return 0;
 }
@@ -55,7 +59,8 @@ int64_t sys_dup(Call *call) { return duplicate(call, 0, false); }
 
 int64_t sys_dup3(Call *call) {
     if (call->arg[0] == call->arg[1] || call->arg[2] & ~O_CLOEXEC) return -EINVAL;
-    return host_call(call->host, HOST_REPLACE, call_descriptor(call, 0), arg_number(call_int(call, 1)), arg_number(call->arg[2]));
+    return host_call(call->host, HOST_REPLACE, call_descriptor(call, 0), arg_number(call_int(call, 1)),
+                     arg_number(call->arg[2]));
 }
 
 int64_t sys_pipe2(Call *call) {
@@ -90,7 +95,8 @@ static int64_t record_lock(Call *call, int command, bool wait) {
     struct flock lock;
     _Static_assert(sizeof lock == 32, "the guest's flock64");
     TRY(guest_read(call, call->arg[2], &lock, sizeof lock));
-    int64_t result = host_call(call->host, SYS_fcntl, call_descriptor(call, 0), arg_number(command), arg_out(&lock, sizeof lock));
+    int64_t result =
+        host_call(call->host, SYS_fcntl, call_descriptor(call, 0), arg_number(command), arg_out(&lock, sizeof lock));
     if (result < 0 || (command != F_GETLK && command != F_OFD_GETLK)) return wait_for_lock(call, result, wait);
     lock.l_pid = process_id_from_host(call->machine, lock.l_pid);
     return guest_write(call, call->arg[2], &lock, sizeof lock);

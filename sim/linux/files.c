@@ -1,7 +1,10 @@
 // Files and directories by name, and what is known about them. Those that need no conversion are in the table alone.
 #include "sim/linux/call.h"
 
+#include "exec/memory_sharing.h"
+
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
@@ -48,7 +51,8 @@ int64_t sys_fstat64(Call *call) {
 
 int64_t sys_fstatat64(Call *call) {
     struct stat status;
-    TRY(host_call(call->host, SYS_newfstatat, path_with_flags(call, 3), arg_out(&status, sizeof status), arg_number(call->arg[3])));
+    TRY(host_call(call->host, SYS_newfstatat, path_with_flags(call, 3), arg_out(&status, sizeof status),
+                  arg_number(call->arg[3])));
     return write_stat(call, call->arg[2], &status);
 }
 
@@ -65,16 +69,19 @@ int64_t sys_fstatfs64(Call *call) {
     struct {
         uint32_t type, block_size;
         uint64_t blocks, free_blocks, available_blocks, files, free_files;
-        fsid_t id;
+        uint32_t id[2];
         uint32_t name_length, fragment_size, flags, spare[5];
-    } converted = {status.f_type,  status.f_bsize, status.f_blocks,  status.f_bfree,  status.f_bavail, status.f_files,
-                   status.f_ffree, status.f_fsid,  status.f_namelen, status.f_frsize, status.f_flags,  {0}};
+    } converted = {status.f_type,    status.f_bsize,  status.f_blocks, status.f_bfree,
+                   status.f_bavail,  status.f_files,  status.f_ffree,  {0},
+                   status.f_namelen, status.f_frsize, status.f_flags,  {0}};
+    memcpy(converted.id, &status.f_fsid, sizeof converted.id);
     return call->arg[1] == sizeof converted ? guest_write(call, call->arg[2], &converted, sizeof converted) : -EINVAL;
 }
 
 // Serves a call on a path by its twin on a descriptor.
 static int64_t through_descriptor(Call *call, int flags, int64_t (*twin)(Call *)) {
-    int64_t descriptor = host_call(call->host, HOST_OPEN, arg_path(AT_FDCWD, call->text[0], true), arg_number(flags | O_NONBLOCK));
+    int64_t descriptor =
+        host_call(call->host, HOST_OPEN, arg_path(AT_FDCWD, call->text[0], true), arg_number(flags | O_NONBLOCK));
     TRY(descriptor);
     call->arg[0] = descriptor;
     int64_t result = twin(call);
@@ -98,7 +105,8 @@ int64_t sys_fallocate(Call *call) {
 }
 
 int64_t sys_faccessat2(Call *call) {
-    return host_call(call->host, SYS_faccessat2, path_with_flags(call, 3), arg_number(call->arg[2]), arg_number(call->arg[3]));
+    return host_call(call->host, SYS_faccessat2, path_with_flags(call, 3), arg_number(call->arg[2]),
+                     arg_number(call->arg[3]));
 }
 
 int64_t sys_fchownat(Call *call) {
@@ -116,7 +124,8 @@ int64_t sys_utimensat(Call *call) {
     if (call->arg[1]) TRY(guest_text(call, call->arg[1], PATH_MAX, &call->text[1]));
     for (unsigned i = 0; call->arg[2] && i < 2; i++)
         TRY(guest_read_time_fields(call, call->arg[2] + i * call_time_bytes(call), &times[i][0], &times[i][1]));
-    return host_call(call->host, SYS_utimensat, path_with_flags(call, 3), arg_in(times, sizeof times), arg_number(call->arg[3]));
+    return host_call(call->host, SYS_utimensat, path_with_flags(call, 3), arg_in(times, sizeof times),
+                     arg_number(call->arg[3]));
 }
 
 // For calls that take something, a buffer and its size.

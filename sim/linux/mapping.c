@@ -1,6 +1,8 @@
 // The address space: brk and the mmap family.
 #include "sim/linux/call.h"
 
+#include "exec/memory_sharing.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -34,14 +36,18 @@ uint32_t find_free_range(Machine *machine, uint64_t size) {
         process->search_start += LINUX_PAGE;
     uint64_t start = process->search_start;
     for (uint64_t page = start; page < ADDRESS_LIMIT; page += LINUX_PAGE) {
-        if (memory_is_mapped(machine->memory, page)) start = page + LINUX_PAGE;
-        else if (page + LINUX_PAGE - start >= size) return start;
+        if (memory_is_mapped(machine->memory, page))
+            start = page + LINUX_PAGE;
+        else if (page + LINUX_PAGE - start >= size)
+            return start;
     }
     // What is left is the room that the break would grow into, so it is taken from the far end.
     uint64_t end = MAPPING_AREA;
     for (uint64_t page = end - LINUX_PAGE; page > 0; page -= LINUX_PAGE) {
-        if (memory_is_mapped(machine->memory, page)) end = page;
-        else if (end - page >= size) return page;
+        if (memory_is_mapped(machine->memory, page))
+            end = page;
+        else if (end - page >= size)
+            return page;
     }
     return 0;
 }
@@ -126,8 +132,8 @@ static int64_t fill(Call *call, uint32_t address, int64_t size, int64_t offset, 
 // When the dynamic loader maps a library's code, reports gain its symbols.
 static void notice_library(Call *call, uint32_t address, int64_t offset) {
     char path[PATH_MAX] = "";
-    host_call(call->host, SYS_readlinkat, arg_path(AT_FDCWD, descriptor_path(call_int(call, 4)).text, false), arg_filled(path, sizeof path - 1),
-              arg_number(sizeof path - 1));
+    host_call(call->host, SYS_readlinkat, arg_path(AT_FDCWD, descriptor_path(call_int(call, 4)).text, false),
+              arg_filled(path, sizeof path - 1), arg_number(sizeof path - 1));
     Failure ignored;
     Image *image = host_open_image(call->host, AT_FDCWD, path, &ignored);
     for (unsigned i = 0; image && image->relocatable && i < image->segment_count; i++) {
@@ -226,8 +232,10 @@ int64_t sys_mremap(Call *call) {
     }
     if (!fixed && (!(flags & MREMAP_MAYMOVE) || !(to = find_free_range(machine, size)))) return -ENOMEM;
     bool copied = copy_mapping(machine, to, size, from, old_size);
-    if (copied) unmap(machine, from, old_size);
-    else unmap(machine, to, size);
+    if (copied)
+        unmap(machine, from, old_size);
+    else
+        unmap(machine, to, size);
     return copied ? (int64_t)to : -ENOMEM;
 }
 

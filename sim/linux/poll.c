@@ -29,7 +29,8 @@ int64_t sys_ppoll(Call *call) {
 typedef uint32_t FileSet[SELECT_FILES / 32];
 
 // Gives the number of bits that it sets in `ready`, and in *asked whether any is set in `wanted`.
-static int64_t select_now(Call *call, unsigned count, FileSet wanted[SELECT_SETS], FileSet ready[SELECT_SETS], bool *asked) {
+static int64_t select_now(Call *call, unsigned count, FileSet wanted[SELECT_SETS], FileSet ready[SELECT_SETS],
+                          bool *asked) {
     static const short events[SELECT_SETS] = {POLLIN, POLLOUT, POLLPRI};
     static const short answers[SELECT_SETS] = {POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI};
     struct pollfd files[SELECT_FILES], *end = files;

@@ -17,13 +17,13 @@ int guest_write_signal_info(Call *call, uint32_t address, const SignalInfo *info
 }
 
 // The kernel's structure is {handler, flags, mask}. Some C libraries put a restorer before the mask, and say so in the
-// flags. It is never used, but they expect it in what they get back, so an action is reported as it was given.
+// flags. It is never used, but they expect it in what they get back, so we answer in the layout last seen.
 static uint32_t mask_offset(const SignalAction *action) { return action->flags & HAS_RESTORER ? 12 : 8; }
 
 int64_t sys_rt_sigaction(Call *call) {
     int signal = call_int(call, 0);
     if (signal < 1 || signal > SIGNAL_COUNT || call->arg[3] != sizeof(SignalSet)) return -EINVAL;
-    SignalAction old = call->process->actions[signal], action;
+    SignalAction old = call->process->actions[signal], action = old;
     if (call->arg[1]) {
         if (signal == SIGKILL || signal == SIGSTOP) return -EINVAL;
         TRY(guest_read(call, call->arg[1], &action, offsetof(SignalAction, mask)));
@@ -33,8 +33,8 @@ int64_t sys_rt_sigaction(Call *call) {
     }
     if (!call->arg[2]) return 0;
     uint32_t words[5] = {old.handler, old.flags};
-    memcpy((char *)words + mask_offset(&old), &old.mask, sizeof old.mask);
-    return guest_write(call, call->arg[2], words, mask_offset(&old) + sizeof old.mask);
+    memcpy((char *)words + mask_offset(&action), &old.mask, sizeof old.mask);
+    return guest_write(call, call->arg[2], words, mask_offset(&action) + sizeof old.mask);
 }
 
 int64_t sys_rt_sigprocmask(Call *call) {
@@ -43,7 +43,9 @@ int64_t sys_rt_sigprocmask(Call *call) {
     if (call->arg[1]) {
         TRY(guest_read(call, call->arg[1], &set, sizeof set));
         if (call->arg[0] > SIG_SETMASK) return -EINVAL;
-        set_blocked_signals(call->task, call->arg[0] == SIG_BLOCK ? old | set : call->arg[0] == SIG_UNBLOCK ? old & ~set : set);
+        set_blocked_signals(call->task, call->arg[0] == SIG_BLOCK     ? old | set
+                                        : call->arg[0] == SIG_UNBLOCK ? old & ~set
+                                                                      : set);
     }
     return call->arg[2] ? guest_write(call, call->arg[2], &old, sizeof old) : 0;
 }
@@ -102,7 +104,8 @@ static int64_t send(Call *call, int32_t process, int32_t thread, const SignalInf
 
 static int64_t send_plain(Call *call, int32_t process, int32_t thread, int signal) {
     uint32_t user = host_call(call->host, SYS_getuid, arg_number(0));
-    return send(call, process, thread, &(SignalInfo){signal, 0, thread ? SI_TKILL : SI_USER, {call->process->id, user}});
+    return send(call, process, thread,
+                &(SignalInfo){signal, 0, thread ? SI_TKILL : SI_USER, {call->process->id, user}});
 }
 
 int64_t sys_kill(Call *call) { return send_plain(call, call_int(call, 0), 0, call_int(call, 1)); }
@@ -125,4 +128,6 @@ static int64_t send_queued(Call *call, int32_t thread, unsigned index) {
 }
 
 int64_t sys_rt_sigqueueinfo(Call *call) { return send_queued(call, 0, 1); }
-int64_t sys_rt_tgsigqueueinfo(Call *call) { return call_int(call, 1) > 0 ? send_queued(call, call_int(call, 1), 2) : -EINVAL; }
+int64_t sys_rt_tgsigqueueinfo(Call *call) {
+    return call_int(call, 1) > 0 ? send_queued(call, call_int(call, 1), 2) : -EINVAL;
+}

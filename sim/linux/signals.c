@@ -17,7 +17,8 @@ bool signal_is_ignored(const Process *process, int signal) {
 
 void reset_signal_actions(Process *process, SignalSet ignored) {
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        process->actions[signal] = (SignalAction){.handler = ignored & signal_bit(signal) ? HANDLER_IGNORE : HANDLER_DEFAULT};
+        process->actions[signal] =
+            (SignalAction){.handler = ignored & signal_bit(signal) ? HANDLER_IGNORE : HANDLER_DEFAULT};
 }
 
 void set_blocked_signals(Task *task, SignalSet signals) {
@@ -124,8 +125,7 @@ void signals_deliver(Machine *machine) {
     }
 }
 
-static int float_trap_code(uint32_t usr) {
-    uint32_t raised = usr & usr >> (USR_TRAP_ENABLE_SHIFT - 1);
+static int float_trap_code(uint32_t raised) {
     if (raised & USR_FLOAT_INVALID) return FPE_FLTINV;
     if (raised & USR_FLOAT_DIVIDE_BY_ZERO) return FPE_FLTDIV;
     if (raised & USR_FLOAT_OVERFLOW) return FPE_FLTOVF;
@@ -148,7 +148,7 @@ static SignalInfo describe_stop(const Cpu *cpu, Stop stop) {
         info.code = event->cause == CAUSE_NEEDS_GUEST || event->cause == CAUSE_NEEDS_MONITOR ? ILL_PRVOPC : ILL_ILLOPC;
         if (stop == STOP_TRAP1) info.code = ILL_ILLTRP;
         break;
-    case SIGFPE: info.code = float_trap_code(cpu_read(cpu, REG_USR)); break;
+    case SIGFPE: info.code = float_trap_code(event->number); break;
     default: info.code = TRAP_BRKPT;
     }
     return info;

@@ -46,7 +46,8 @@ static int64_t get_limit(Call *call, uint32_t resource, Limit *limit) {
     if (resource >= LIMIT_COUNT) return -EINVAL;
     *limit = call->process->limits[resource];
     if (call->process->limits_set >> resource & 1) return 0;
-    TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_number(0), arg_out(limit, sizeof *limit)));
+    TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_number(0),
+                  arg_out(limit, sizeof *limit)));
     if (resource == RLIMIT_STACK) *limit = (Limit){call->process->stack_bytes, RLIM_INFINITY};
     if (resource == RLIMIT_NOFILE && limit->soft > HOST_MAX_DESCRIPTORS) limit->soft = HOST_MAX_DESCRIPTORS;
     if (resource == RLIMIT_NOFILE) limit->hard = limit->soft;
@@ -136,7 +137,9 @@ int64_t sys_getcpu(Call *call) {
 
 // Only one thread runs at a time, so there is nothing to wait for.
 int64_t sys_membarrier(Call *call) {
-    enum { SERVED = MEMBARRIER_CMD_GLOBAL | MEMBARRIER_CMD_PRIVATE_EXPEDITED | MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED };
+    enum {
+        SERVED = MEMBARRIER_CMD_GLOBAL | MEMBARRIER_CMD_PRIVATE_EXPEDITED | MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED
+    };
     return call->arg[0] == MEMBARRIER_CMD_QUERY ? SERVED : call->arg[0] & ~SERVED ? -EINVAL : 0;
 }
 

@@ -162,5 +162,6 @@ int64_t sys_sendfile64(Call *call) {
             return call_block(call, WAIT_FILE, INTERRUPT_MAY_RESTART);
         if (size > PIPE_BUF) size = PIPE_BUF;
     }
-    return host_call(call->host, SYS_sendfile, call_descriptor(call, 0), call_descriptor(call, 1), offset, arg_number(size));
+    return host_call(call->host, SYS_sendfile, call_descriptor(call, 0), call_descriptor(call, 1), offset,
+                     arg_number(size));
 }
