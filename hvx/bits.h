@@ -3,14 +3,22 @@
 
 #include "hvx/lanes.h"
 
+// Before AVX2, clang shifts each lane left by converting 2^count from floating point. For 2^31 that raises the host's
+// invalid flag, which is the guest's too, so the shift goes in two steps.
+#if defined(__x86_64__) && !defined(__AVX2__)
+#define shift_lanes_left(v, count) ((v) << (count) / 2 << ((count) + 1) / 2)
+#else
+#define shift_lanes_left(v, count) ((v) << (count))
+#endif
+
 // A count has a sign just above the bits that span the lane. A negative one may shift everything out, which C cannot do
 // in one step, so that shifts by 1 and then by ~count.
-#define DEFINE_SHIFT(lane, Type, Unsigned, BITS)                                                    \
-    INLINE Type shift_by_lanes_##lane(Type v, Unsigned count, bool left) {                          \
-        Unsigned reversed = -(count / BITS & 1);                                                    \
-        count = (count ^ reversed) % BITS;                                                          \
-        if (left) return vmux((Type)reversed, v >> 1 >> (Type)count, (Type)((Unsigned)v << count)); \
-        return vmux((Type)reversed, (Type)((Unsigned)v << 1 << count), v >> (Type)count);           \
+#define DEFINE_SHIFT(lane, Type, Unsigned, BITS)                                                                  \
+    INLINE Type shift_by_lanes_##lane(Type v, Unsigned count, bool left) {                                        \
+        Unsigned reversed = -(count / BITS & 1);                                                                  \
+        count = (count ^ reversed) % BITS;                                                                        \
+        if (left) return vmux((Type)reversed, v >> 1 >> (Type)count, (Type)shift_lanes_left((Unsigned)v, count)); \
+        return vmux((Type)reversed, (Type)shift_lanes_left((Unsigned)v << 1, count), v >> (Type)count);           \
     }
 
 DEFINE_SHIFT(h, Halves, UHalves, 16)
