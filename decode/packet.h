@@ -25,6 +25,11 @@ static inline bool insn_reads(const Insn *insn, unsigned index) { return insn->r
 static inline bool insn_writes(const Insn *insn, unsigned index) { return insn->row->writes >> index & 1; }
 static inline bool insn_reads_new(const Insn *insn, unsigned index) { return insn->row->news >> index & 1; }
 
+// Whether its result in this register outlasts the packet. A .tmp load's vector does not, but its pointer does.
+static inline bool insn_commits(const Insn *insn, unsigned reg) {
+    return !insn_is(insn, ROW_TMP) || !reg_is_vector(reg);
+}
+
 // Why words are not a packet. packet_error_text says it in words.
 typedef enum PacketError {
     PACKET_OK,
@@ -65,7 +70,7 @@ typedef struct Packet {
     uint8_t hvx_count;
     bool ends_loop[2];
     bool store_first; // :mem_noshuf: the load in slot 0 sees the store in slot 1
-    uint32_t flags; // the union of its rows' flags
+    uint32_t flags;   // the union of its rows' flags
     PacketError error;
     int8_t guilty; // with an error, the index in insns of the instruction at fault, or -1
     Insn insns[PACKET_MAX_INSNS];

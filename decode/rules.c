@@ -172,7 +172,7 @@ static PacketError check_write(const Packet *packet, const Insn *insn, unsigned 
     unsigned reg = insn->reg[index];
     if (reg_is_predicate(reg))
         return add_write(writes, reg, insn_is(insn, ROW_LATE_PRED)) ? PACKET_OK : PACKET_LATE_PREDICATE;
-    if (reg == REG_LPCFG || reg == REG_RESERVATION || (reg_is_vector(reg) && insn_is(insn, ROW_TMP))) return PACKET_OK;
+    if (reg == REG_LPCFG || reg == REG_RESERVATION || !insn_commits(insn, reg)) return PACKET_OK;
     if (reg == REG_P3_0) {
         for (unsigned predicate = REG_P0; predicate <= REG_P3; predicate++)
             if (!add_write(writes, predicate, true)) return PACKET_LATE_PREDICATE;

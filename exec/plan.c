@@ -61,10 +61,11 @@ static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     for (unsigned i = 0; i < insn->row->reg_count; i++)
         if (reg_is_control(insn->reg[i]) && !cpu_is_plain(insn->reg[i], insn_writes(insn, i) ? ACCESS_WRITE : ACCESS_READ))
             return true;
-    if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_TMP | ROW_HIDDEN | ROW_CALL)) return false;
+    if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN | ROW_CALL)) return false;
     EACH(i, insn->row->writes) // a double write that only the guards' values can rule out
         for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
-            if (!insn_is(other, ROW_TMP) && writes(other, insn->reg[i]) && !exclusive(insn, other)) return true;
+            if (insn_commits(insn, insn->reg[i]) && insn_commits(other, insn->reg[i]) && writes(other, insn->reg[i]) &&
+                !exclusive(insn, other)) return true;
     return false;
 }
 

@@ -143,9 +143,9 @@ static void read_operand(const Step *step, const Insn *insn, unsigned operand, V
 static bool collides(const Step *step, const Insn *insn) {
     for (unsigned operand = 0; operand < insn->row->reg_count; operand++) {
         unsigned reg = insn->reg[operand];
-        if (!insn_writes(insn, operand) || reg_is_predicate(reg) || insn_is(insn, ROW_TMP | ROW_HIDDEN)) continue;
+        if (!insn_writes(insn, operand) || reg_is_predicate(reg) || insn_is(insn, ROW_HIDDEN)) continue;
         for (unsigned i = 0; i < step->packet.insn_count; i++)
-            if (!insn_is(&step->packet.insns[i], ROW_TMP) && result_of(step, i, reg)) return true;
+            if (insn_commits(insn, reg) && insn_commits(&step->packet.insns[i], reg) && result_of(step, i, reg)) return true;
     }
     return false;
 }
