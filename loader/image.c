@@ -23,11 +23,13 @@ static bool truncated(const Image *image, Failure *failure, const char *part, ui
                 image->path, (unsigned long long)size, (unsigned long long)needed, part);
 }
 
+const Arch known_cores[] = {ARCH_V60, ARCH_V62, ARCH_V65, ARCH_V66, ARCH_V67,
+                            ARCH_V68, ARCH_V69, ARCH_V71, ARCH_V73, 0};
+
 static Arch nearest_arch(uint32_t flags) {
-    static const Arch later[] = {ARCH_V62, ARCH_V65, ARCH_V66, ARCH_V67, ARCH_V68, ARCH_V69, ARCH_V71, ARCH_V73};
-    Arch arch = ARCH_V60;
-    for (size_t i = 0; i < sizeof later / sizeof *later && later[i] <= (flags & 0x3ff); i++) arch = later[i];
-    return arch;
+    const Arch *core = known_cores;
+    while (core[1] && core[1] <= (flags & 0x3ff)) core++;
+    return *core;
 }
 
 static const char *machine_name(unsigned machine) {

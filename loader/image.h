@@ -6,6 +6,9 @@
 
 #include <stddef.h>
 
+// Those that can be simulated, oldest first, and then 0.
+extern const Arch known_cores[];
+
 typedef struct Segment {
     uint32_t address, physical_address, size;
     uint32_t file_offset, file_size;

@@ -1,0 +1,65 @@
+#include "sim/places.h"
+
+#include "loader/lines.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+// Names come from the file, so they may be of any length and hold bytes that a terminal would obey.
+__attribute__((format(printf, 2, 3))) static void append(Place *place, const char *format, ...) {
+    char *end = strchr(place->text, '\0');
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(end, place->text + sizeof place->text - end, format, arguments);
+    va_end(arguments);
+    for (; *end; end++)
+        if ((unsigned char)*end < ' ') *end = '?';
+}
+
+const Symbol *machine_symbol_at(const Machine *machine, uint32_t address) {
+    Image *image = machine_image_at(machine, address);
+    return image ? symbol_at(image, address) : NULL;
+}
+
+static const SourceLine *machine_line_at(const Machine *machine, uint32_t address) {
+    Image *image = machine_image_at(machine, address);
+    return image ? line_at(image, address) : NULL;
+}
+
+static void append_line(Place *place, const SourceLine *line) {
+    if (line) append(place, " at %s:%u", basename(line->file), line->number);
+}
+
+Place place_symbol(const Machine *machine, uint32_t address) {
+    Place place = {""};
+    const Symbol *symbol = machine_symbol_at(machine, address);
+    if (!symbol) return place;
+    uint32_t offset = address - symbol->address;
+    append(&place, "%.300s", symbol->name);
+    if (offset) append(&place, offset < 10 ? "+%u" : "+%#x", offset);
+    return place;
+}
+
+Place place_value(const Machine *machine, uint32_t address) {
+    Place place = {""}, symbol = place_symbol(machine, address);
+    append(&place, "0x%08x", address);
+    if (*symbol.text) append(&place, " <%s>", symbol.text);
+    return place;
+}
+
+Place place_code(const Machine *machine, uint32_t address) {
+    Place place = place_value(machine, address);
+    append_line(&place, machine_line_at(machine, address));
+    return place;
+}
+
+Place place_caller(const Machine *machine, uint32_t address) {
+    const Symbol *symbol = machine_symbol_at(machine, address);
+    const SourceLine *line = machine_line_at(machine, address);
+    if (!symbol) return place_code(machine, address);
+    if (!line) return place_symbol(machine, address);
+    Place place = {""};
+    append(&place, "%.300s", symbol->name);
+    append_line(&place, line);
+    return place;
+}
