@@ -5,6 +5,8 @@
 
 #include <getopt.h>
 
+const int usage_status = FAILURE_SIMULATOR;
+
 static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "Run a Hexagon program. Everything after PROGRAM is the program's own.\n"
                             "\n"

@@ -5,7 +5,7 @@
 
 #define HEXSIM_VERSION "1.0"
 
-enum { EXIT_LIMIT = 124, EXIT_USAGE = FAILURE_SIMULATOR, EXIT_SIGNAL = 128 };
+enum { EXIT_LIMIT = 124, EXIT_SIGNAL = 128 };
 
 typedef struct RunOptions {
     MachineOptions machine;

@@ -1,10 +1,9 @@
 #include "cli/values.h"
 
-#include "cli/run.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +14,7 @@ void usage_error(const char *format, ...) {
     vfprintf(stderr, format, arguments);
     fprintf(stderr, "\nTry '%s --help'.\n", program_invocation_short_name);
     va_end(arguments);
-    exit(EXIT_USAGE);
+    exit(usage_status);
 }
 
 void print_and_exit(const char *format, ...) {
@@ -24,7 +23,7 @@ void print_and_exit(const char *format, ...) {
     bool written = vprintf(format, arguments) >= 0 && fflush(stdout) == 0;
     va_end(arguments);
     if (!written) perror(program_invocation_short_name);
-    exit(written ? EXIT_SUCCESS : FAILURE_SIMULATOR);
+    exit(written ? EXIT_SUCCESS : usage_status);
 }
 
 unsigned parse_choice(const char *option, const char *text, const char *const *choices) {

@@ -3,7 +3,9 @@
 
 #include "decode/isa.h"
 
-// Prints "PROGRAM: message" and a pointer to the help, and exits with the status for bad usage.
+extern const int usage_status; // each program defines it
+
+// Prints "PROGRAM: message" and a pointer to the help, and exits with that status.
 __attribute__((format(printf, 1, 2), noreturn)) void usage_error(const char *format, ...);
 
 // For --help and --version. The status tells whether standard output took it.

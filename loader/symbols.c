@@ -38,6 +38,7 @@ static Symbols *read_symbols(const Image *image) {
         unsigned type = ELF32_ST_TYPE(entry->st_info);
         const char *name = elf_strptr(image->elf, elf32_getshdr(table)->sh_link, entry->st_name);
         if (type > STT_FUNC || entry->st_shndx == SHN_UNDEF || !name || !*name) continue;
+        if (type == STT_NOTYPE && ELF32_ST_VISIBILITY(entry->st_other) == STV_HIDDEN) continue; // the linker's bounds
         symbols->list[symbols->count++] = (Symbol){
             .name = name,
             .address = entry->st_value + (entry->st_shndx == SHN_ABS ? 0 : image->bias),

@@ -10,6 +10,8 @@
 
 enum { NULL_REACH = 0x10000, STACK_REACH = 0x1000 };
 
+static const uint32_t COMPILER_TRAP_ADDRESS = 0xbadc0fee;
+
 typedef struct Case {
     const Machine *machine;
     const Cpu *cpu;
@@ -201,6 +203,11 @@ static void explain_invalid_packet(const Case *c) {
 static void explain_instruction(const Case *c) {
     Cause cause = c->event->cause;
     Diagnosis *result = c->result;
+    if (c->insn && c->event->address == COMPILER_TRAP_ADDRESS) {
+        result->title = "trap";
+        say(c, "the compiler makes this load for __builtin_trap, and for code that it found could never be valid");
+        return;
+    }
     switch (c->insn ? cause : CAUSE_NONE) {
     case CAUSE_MISALIGNED_LOAD:
     case CAUSE_MISALIGNED_STORE: explain_misaligned_access(c, cause == CAUSE_MISALIGNED_STORE); break;

@@ -52,6 +52,7 @@ Machine *machine_create(const MachineOptions *options, Failure *failure) {
         return NULL;
     }
     machine->options = *options;
+    machine->state.random = options->seed;
     if (start(machine, failure)) return machine;
     machine_destroy(machine);
     return NULL;

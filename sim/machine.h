@@ -18,7 +18,9 @@ typedef struct MachineOptions {
     unsigned vector_bytes; // or 0 for the system's habit
     uint32_t stack_bytes;  // or 0 for the default
     bool allow_misaligned;
+    bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
     bool deterministic;
+    uint64_t seed;                             // of a deterministic run
     uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
     FILE *notices;                             // or NULL
     FILE *strace;                              // or NULL

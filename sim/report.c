@@ -15,16 +15,22 @@ static void print_title(const Machine *machine, const char *title, unsigned thre
     fprintf(out, "%s: %s in thread %u, packet %" PRIu64 "\n", machine->images[0]->path, title, thread, packet);
 }
 
+// What called main is of no interest.
+static bool next_caller(const Machine *machine, const Cpu *cpu, Frame *frame) {
+    const Symbol *function = machine_symbol_at(machine, frame->pc);
+    return !(function && !strcmp(function->name, "main")) && frame_unwind(machine, cpu, frame);
+}
+
 // The first caller shares the line of the place itself. Calls from one place in a row are counted instead of repeated.
 static void print_whereabouts(const Machine *machine, const Cpu *cpu, uint32_t pc, FILE *out) {
     fprintf(out, "  %s", place_code(machine, pc).text);
     Frame frame = frame_innermost(cpu, pc);
-    bool more = frame_unwind(machine, cpu, &frame);
+    bool more = next_caller(machine, cpu, &frame);
     for (unsigned shown = 0; more && shown < SHOWN_CALLERS; shown++) {
         uint32_t site = frame.pc, times = 1;
         fprintf(out, "%s%s %s", shown ? "\n  " : ", ", frame.calling ? "called from" : "interrupting",
                 place_caller(machine, site).text);
-        while ((more = frame_unwind(machine, cpu, &frame)) && frame.pc == site && times < MAX_FRAMES) times++;
+        while ((more = next_caller(machine, cpu, &frame)) && frame.pc == site && times < MAX_FRAMES) times++;
         if (times > 1) fprintf(out, " (%u times)", times);
     }
     fputs(more ? "\n  and from further callers\n" : "\n", out);

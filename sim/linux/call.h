@@ -35,7 +35,8 @@ typedef enum ArgKind {
     ARG_SIZE,
     ARG_HEX,
     ARG_POINTER,
-    ARG_WIDE, // the low half of a 64-bit number; the high half is ARG_UNUSED
+    ARG_VARIABLE, // a pointer, with its symbol
+    ARG_WIDE,     // the low half of a 64-bit number; the high half is ARG_UNUSED
     ARG_MODE,
     ARG_FD,
     ARG_DIRECTORY,

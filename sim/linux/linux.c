@@ -41,7 +41,7 @@ static void handle(Machine *machine, Thread *thread, Stop stop) {
     cpu->reg[REG_RESERVATION] = 0;
     if (stop != STOP_TRAP0 || cpu->event.number == TRAP_DEBUG)
         signal_for_fault(machine, thread, stop);
-    else if (cpu->event.number == TRAP_SYSTEM_CALL)
+    else if (cpu->event.number == TRAP_SYSTEM_CALL || machine->options.any_trap_calls)
         call_attempt(machine, thread);
     else
         machine_notice(machine, "ignoring trap0(#%u), as Linux does; a system call is trap0(#1)", cpu->event.number);

@@ -2,6 +2,7 @@
 #include "sim/linux/call.h"
 
 #include "sim/linux/constant_names.h"
+#include "sim/places.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -125,6 +126,7 @@ static void print_argument(Call *call, ArgKind kind, unsigned index, int64_t res
     case ARG_FD: fprintf(out, "%d", (int)value); break;
     case ARG_SIZE: fprintf(out, "%u", value); break;
     case ARG_HEX: fprintf(out, "%#x", value); break;
+    case ARG_VARIABLE: fputs(place_value(call->machine, value).text, out); break;
     case ARG_WIDE: fprintf(out, "%" PRId64, call_wide(call, index)); break;
     case ARG_MODE: fprintf(out, "%#o", value); break;
     case ARG_DIRECTORY: (int)value == AT_FDCWD ? fputs("AT_FDCWD", out) : fprintf(out, "%d", (int)value); break;
