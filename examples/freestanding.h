@@ -70,7 +70,7 @@ COMPILER_HELPER void __hexagon_memcpy_likely_aligned_min32bytes_mult8bytes(void 
 
 COMPILER_HELPER uint32_t __hexagon_udivsi3(uint32_t dividend, uint32_t divisor) {
     uint32_t quotient = 0;
-    for (int bit = 31; bit >= 0; bit--) {
+    for (int bit = __builtin_clz(divisor | 1) - __builtin_clz(dividend | 1); bit >= 0; bit--) {
         if (dividend >> bit < divisor) continue;
         dividend -= divisor << bit;
         quotient |= 1U << bit;

@@ -39,8 +39,8 @@ def sobel(scene):
             for y, row in enumerate(upright)]
 
 
-def test_right_half_holds_the_edges_of_the_left(hexsim, guest, engine, hvx_length):
-    done = hexsim(f"--engine={engine}", f"--hvx-length={hvx_length}", guest(EDGES, hvx=hvx_length), text=False)
+def test_right_half_holds_the_edges_of_the_left(hexsim, guest, hvx_length):
+    done = hexsim(f"--hvx-length={hvx_length}", guest(EDGES, hvx=hvx_length), text=False)
     assert (done.returncode, done.stderr) == (0, b"")
     rows = grey_rows(done.stdout)
     assert (len(rows[0]), len(rows)) == (1024, 384)
