@@ -33,7 +33,8 @@ test-gcc:
 	$(MAKE) BUILD=$(BUILD)/gcc CC=gcc test
 
 check-aarch64:
-	$(MAKE) BUILD=$(BUILD)/aarch64 CC='$(GUEST_CC) --target=aarch64-linux-gnu' HOST_CC='$(CC)' objects
+	$(MAKE) BUILD=$(BUILD)/aarch64 HOST_CC='$(CC)' objects \
+	    CC='$(GUEST_CC) --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include'
 
 objects: $(OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c))
 
