@@ -46,7 +46,7 @@ static const char *as_held(const char *type) {
 }
 
 static const char *argument_type(const Builtin *builtin, char letter) {
-    if ((size_t)(letter - 'a') >= builtin->signature.count)
+    if (!builtin->signature.items || (size_t)(letter - 'a') >= builtin->signature.count)
         fail(builtin->place, "%s has no argument '%c'", builtin->name, letter);
     return as_held(builtin->signature.items[letter - 'a']);
 }

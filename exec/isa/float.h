@@ -7,10 +7,13 @@
 #include "exec/host_float.h"
 
 // Opens a function whose operations obey the host's rounding mode and raise its flags. gcc needs -frounding-math.
+// It also takes llrint for free of flags, and would move it above the test that guards it unless its input is pinned.
 #ifdef __clang__
 #define USES_HOST_FLOAT _Pragma("STDC FENV_ACCESS ON")
+#define PIN(variable)
 #else
 #define USES_HOST_FLOAT
+#define PIN(variable) __asm__ volatile("" : "+r"(variable))
 #endif
 
 typedef union Single {
@@ -189,5 +192,6 @@ INLINE uint64_t df_to_integer(uint32_t *usr, uint64_t x, unsigned bits, bool is_
     uint64_t safe_limit = bits == 64 ? df_bits(0x1p63) : is_signed ? df_bits(2147483647.0) : df_bits(4294967295.0);
     if (UNLIKELY((is_signed ? magnitude_of(DF, x) : x) >= safe_limit))
         return raise_flags(usr, soft_to_integer(x, bits, is_signed, chop ? ROUND_TOWARD_ZERO : rounding_of(*usr)));
+    PIN(x);
     return chop ? (int64_t)df_value(x) : __builtin_llrint(df_value(x));
 }

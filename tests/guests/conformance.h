@@ -40,14 +40,14 @@ static inline uint64_t draw64(void) {
     return high << 32 | draw();
 }
 
-static inline unsigned pick(unsigned power_of_two) { return draw() >> 8 & (power_of_two - 1); }
+static inline unsigned pick(unsigned count) { return (draw() >> 8) % count; }
 
 static inline size_t size_of(char type) {
     return type == 'W' ? 2 * VLEN : type == 'V' || type == 'Q' ? VLEN : type == 'l' || type == 'd' ? 8 : 4;
 }
 
 static inline uint64_t edge_integer(unsigned bits) {
-    uint64_t top = 1ULL << (bits - 1), bit = 1ULL << (draw() & (bits - 1));
+    uint64_t top = 1ULL << (bits - 1) % 64, bit = 1ULL << (draw() & (bits - 1));
     uint64_t edges[] = {0, 1, ~0ULL, top, top - 1, top + 1, bit, bit - 1};
     return edges[pick(8)];
 }

@@ -56,6 +56,7 @@ enum { INEXACT = 0x20 };
     X(vabsdiffub, "lll", "%0 = vabsdiffub(%1,%2)")                                          \
     X(mnaci, "llll", "%0 = %3; %L0 -= mpyi(%L1,%L2)")
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `code` must stay a string literal
 #define DEFINE(OPERAND, name, code)                                                           \
     static void run_##name(void) {                                                            \
         __asm__ volatile(code                                                                 \
@@ -63,6 +64,7 @@ enum { INEXACT = 0x20 };
                          : "r"(OPERAND(1)), "r"(OPERAND(2)), "r"(OPERAND(3)), "r"(OPERAND(4)) \
                          : "p0", "r8", "r9", "r10", "r11");                                   \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 #define DEFINE_ON_WORDS(name, types, code) DEFINE(WORD, name, code)
 #define DEFINE_ON_PAIRS(name, types, code) DEFINE(PAIR, name, code)
 #define LIST(name, types, code) {#name, {run_##name, run_##name, run_##name, run_##name}, types},

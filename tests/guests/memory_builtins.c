@@ -22,6 +22,7 @@ static unsigned mirrored(unsigned index) { return __builtin_bitreverse32(index) 
 // A ring of RING elements at the start of the buffer's aligned block.
 #define RING_MODIFIER(type) ((BLOCK_BITS - 2) << K_SHIFT | RING * sizeof(type))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
 #define CHECK_LOADS(suffix, type)                                                              \
     do {                                                                                       \
         type *elements = (type *)buffer, *at = elements, value;                                \
@@ -57,6 +58,7 @@ static unsigned mirrored(unsigned index) { return __builtin_bitreverse32(index) 
             CHECK(elements[(i + 1) % RING] == (type)(value >> (shift)));                  \
         }                                                                                 \
     } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Only dczeroa has an effect that a program can see.
 static void check_cache_builtins(void) {
