@@ -41,7 +41,8 @@ static uint32_t immediate(const Packet *packet, const Operand *operand, uint32_t
 static const Operand *main_result(const Insn *insn) {
     for (unsigned i = 0; i < insn->row->operand_count && !insn_is(insn, ROW_STORE); i++) {
         const Operand *operand = &insn->row->operands[i];
-        if (operand->field && !operand_is_immediate(operand) && insn_writes(insn, operand->index)) return operand;
+        bool named = operand->field || operand->base == REG_VTMP;
+        if (named && !operand_is_immediate(operand) && insn_writes(insn, operand->index)) return operand;
     }
     return NULL;
 }
@@ -65,7 +66,7 @@ static bool find_producer(Packet *packet, Insn *consumer, const Operand *operand
     unsigned reg = producer->reg[index];
     consumer->reg[operand->index] = (uint8_t)reg;
     consumer->producer = (uint8_t)(producer - packet->insns);
-    return vector ? reg >= REG_V0 && reg < REG_Q0 : reg_is_general(reg);
+    return vector ? (reg >= REG_V0 && reg < REG_Q0) || reg == REG_VTMP : reg_is_general(reg);
 }
 
 static PacketError add_insn(Packet *packet, const Row *row, uint32_t bits, unsigned word, const uint32_t *extender) {

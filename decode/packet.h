@@ -27,7 +27,7 @@ static inline bool insn_reads_new(const Insn *insn, unsigned index) { return ins
 
 // Whether its result in this register outlasts the packet. A .tmp load's vector does not, but its pointer does.
 static inline bool insn_commits(const Insn *insn, unsigned reg) {
-    return !insn_is(insn, ROW_TMP) || !reg_is_vector(reg);
+    return !reg_is_vector(reg) || (!insn_is(insn, ROW_TMP) && reg != REG_VTMP);
 }
 
 // Why words are not a packet. packet_error_text says it in words.

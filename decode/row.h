@@ -58,7 +58,7 @@ enum {
 
     REG_V0 = 128,
     REG_Q0 = REG_V0 + 32,
-    REG_VTMP = REG_Q0 + 4, // stands for the packet's .tmp load until the decoder has found it
+    REG_VTMP = REG_Q0 + 4, // a gather's result; when read, the packet's .tmp load until the decoder has found it
     REG_VECTOR_END,
 };
 

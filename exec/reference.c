@@ -17,6 +17,14 @@ typedef struct Store {
     uint8_t *host[2]; // of the first byte, and of the first in the next page
 } Store;
 
+// One aligned element of a scatter.
+typedef struct Scattered {
+    uint8_t *host;
+    uint32_t value;
+    uint8_t size;
+    bool adds;
+} Scattered;
+
 // What one instruction will do if its packet commits.
 typedef struct Effects {
     Value operands[MAX_REGS];
@@ -33,7 +41,10 @@ typedef struct Step {
     bool jumped;
     uint32_t target;
     Stop trap;
+    unsigned scattered_count;
     Effects effects[PACKET_MAX_INSNS];
+    Scattered scattered[MAX_VECTOR_BYTES]; // a scatter needs slot 0, so there is one at most, and it stores last
+    uint8_t vtmp_mask[MAX_VECTOR_BYTES];   // the bytes that a gather found
 } Step;
 
 bool step_fault(Step *step, Cause cause) {
@@ -96,6 +107,8 @@ bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned a
 
 bool step_store(Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment) {
     Store *store = &step->effects[step->current].store;
+    const Insn *insn = &step->packet.insns[step->current];
+    if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
     if (mask && !memchr(mask, 0xff, size)) return true;
     if (!locate(step, address, size, alignment, ACCESS_WRITE, store->host)) return false;
     store->address = address;
@@ -105,6 +118,29 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
     else memset(store->enabled, 0xff, size);
     return step->stores[step->current] = true;
 }
+
+// A scatter or gather has up to 128 aligned accesses, so it takes the short way to a page that fast code may touch.
+static uint8_t *locate_element(Step *step, uint32_t address, unsigned size, Access access) {
+    const FastMap *map = memory_fast_map(step->cpu->memory);
+    uintptr_t entry = (access == ACCESS_WRITE ? map->write : map->read)[address >> PAGE_BITS];
+    if (entry) return (uint8_t *)(entry + address); // NOLINT(performance-no-int-to-ptr)
+    uint8_t *host[2];
+    return locate(step, address, size, size, access, host) ? host[0] : NULL;
+}
+
+bool step_gather(Step *step, uint8_t *to, uint32_t address) {
+    const uint8_t *host = locate_element(step, address, 1, ACCESS_READ);
+    if (host) *to = *host;
+    return host;
+}
+
+bool step_scatter(Step *step, uint32_t address, uint32_t value, unsigned size, bool adds) {
+    uint8_t *host = locate_element(step, address, size, ACCESS_WRITE);
+    if (host) step->scattered[step->scattered_count++] = (Scattered){host, value, (uint8_t)size, adds};
+    return host;
+}
+
+void step_mask_vtmp(Step *step, const void *mask) { memcpy(step->vtmp_mask, mask, step->cpu->vector_bytes); }
 
 static const Value *result_of(const Step *step, unsigned index, unsigned reg) {
     for (unsigned results = step->results[index]; results; results &= results - 1) {
@@ -224,6 +260,15 @@ static void commit_store(const Store *store) {
         if (store->enabled[i]) *(i < first ? store->host[0] + i : store->host[1] + (i - first)) = store->data[i];
 }
 
+static void commit_scattered(const Scattered *element) {
+    uint32_t sum = element->value;
+    for (unsigned i = 0; i < element->size; i++, sum >>= 8) {
+        uint8_t *byte = element->host + i;
+        if (element->adds) sum += *byte;
+        *byte = (uint8_t)sum;
+    }
+}
+
 static void commit(Step *step) {
     Cpu *cpu = step->cpu;
     const Packet *packet = &step->packet;
@@ -233,11 +278,12 @@ static void commit(Step *step) {
             unsigned reg = insn->reg[__builtin_ctz(results)];
             const Value *value = &step->effects[i].operands[__builtin_ctz(results)];
             if (!reg_is_vector(reg)) cpu_write(cpu, reg, reg_is_predicate(reg) ? new_predicate(step, reg) : value->scalar);
-            else if (!insn_is(insn, ROW_TMP)) memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
+            else if (insn_commits(insn, reg)) memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
             if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
         }
         if (step->stores[i]) commit_store(&step->effects[i].store);
     }
+    for (unsigned i = 0; i < step->scattered_count; i++) commit_scattered(&step->scattered[i]);
     cpu->reg[REG_USR] |= step->usr & STICKY_FLAGS;
     cpu->reg[REG_PC] = step->jumped ? step->target : packet_next_address(packet);
     cpu->counters.packets++;

@@ -61,6 +61,9 @@ INLINE void *vector_register(Context *cx, unsigned number) { return cx->cpu->vec
 // The reference engine's side. Those that return false have recorded a fault.
 bool step_load(struct Step *step, void *to, uint32_t address, unsigned size, unsigned alignment);
 bool step_store(struct Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment);
+bool step_gather(struct Step *step, uint8_t *to, uint32_t address);
+bool step_scatter(struct Step *step, uint32_t address, uint32_t value, unsigned size, bool adds);
+void step_mask_vtmp(struct Step *step, const void *mask);
 bool step_fault(struct Step *step, Cause cause);
 void step_trap(struct Step *step, Stop kind, uint32_t number);
 
@@ -108,6 +111,9 @@ INLINE bool try_store(Context *cx, uint32_t address, const void *from, const voi
 #define load_bytes(to, address, size) OR_LEAVE(try_load(cx, to, address, size, 1))
 #define store_bytes(address, from, size) OR_LEAVE(try_store(cx, address, from, NULL, size, 1))
 #define store_masked(address, from, mask, size) OR_LEAVE(try_store(cx, address, from, mask, size, 1))
+#define load_gathered(to, address) OR_LEAVE(step_gather(cx->step, to, address))
+#define store_scattered(size, address, value, adds) OR_LEAVE(step_scatter(cx->step, address, value, size, adds))
+#define mask_vtmp(mask) step_mask_vtmp(cx->step, mask)
 #define jump(address) (cx->target = (address), cx->outcome = OUTCOME_JUMPED)
 #define fault(cause) OR_LEAVE(IS_STAGED && step_fault(cx->step, cause))
 #define trap(kind, number) step_trap(cx->step, kind, number)

@@ -1,0 +1,9 @@
+# make bench-hvx: the time of each HVX instruction. docs/instructions.md describes it.
+
+.PHONY: bench-hvx
+
+bench-hvx: $(BUILD)/bench/hvx_instructions
+	$<
+
+$(BUILD)/bench/hvx_instructions: $(BUILD)/bench/hvx_instructions.o $(LIBRARY)
+	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
