@@ -4,3 +4,4 @@
 
 bench: all
 	$(PYTHON) -m bench.compare --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)
+	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-hvx)
