@@ -55,7 +55,7 @@ INLINE UHalves leading_zeros_h(UHalves v) {
                      BY_PARTS(UWords, _mm512_lzcnt_epi32(PART(evens))))
         .uh;
 #elif HAVE_VECTOR_BUILTINS
-    UNROLLED for (unsigned distance = 1; distance < 16; distance *= 2) v |= v >> distance;
+    UNROLLED for (unsigned stage = 0; stage < 4; stage++) v |= v >> (1 << stage);
     return count_ones(~v);
 #else
     return BY_LANES(UHalves, LANE(v) ? __builtin_clz(LANE(v)) - 16 : 16);

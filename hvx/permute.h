@@ -63,33 +63,39 @@ INLINE Part permute_groups(Part high, Part low, Part index) {
 enum { GROUP = 1 };
 #endif
 
-// The stages of a transposition that stay within groups, as one permutation. A stage exchanges two bits of a byte's
-// address: the one of its distance, and the one that picks the vector.
-INLINE VectorPair transpose_groups(VectorPair v, uint32_t stages, bool rising) {
 #if X86_BYTES >= 32
-    // An index is a sum over the bits of its byte's place: in terms[0] for the low three, in terms[1] for the rest.
-    const uint64_t places_with_bit[] = {0x0100010001000100, 0x0101000001010000, 0x0101010100000000};
-    uint64_t terms[2] = {0};
-    uint8_t vector_bit = GROUP;
-    UNROLLED for (unsigned stage = 0; stage < GROUP_STAGES; stage++) {
-        unsigned bit = rising ? stage : GROUP_STAGES - 1 - stage, distance = 1 << bit;
-        terms[bit / 3] += places_with_bit[bit % 3] * (stages & distance ? vector_bit : distance);
-        vector_bit = stages & distance ? distance : vector_bit;
-    }
-    Part eighths = part_of(byte_numbers() % GROUP / 8, 0);
-    Part index = part_of(splat_pair(terms[0]).ub, 0) | X86(shuffle_epi8)(part_of(splat_pair(terms[1]).ub, 0), eighths);
-    Part high_index = index | part_of(splat_b(vector_bit).ub, 0);
-    return (VectorPair){.lo.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), index)),
-                        .hi.ub = BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), high_index))};
-#else
-    (void)stages, (void)rising;
-    return v;
-#endif
+// In each byte, the bits under `mask` move to the next higher one, and the highest to the lowest. Adding them to
+// themselves does that, with ones in the gaps to pass the carries on. Bit 7 must be a gap.
+INLINE UBytes rotate_under(UBytes mask, UBytes v) {
+    UBytes sum = (v | ~mask) + (v & mask);
+    return vmux(mask, sum - (UBytes)vgreater((Bytes)sum, splat_b(-1).b), v);
 }
+
+// Reverses the bits of indices into two groups.
+INLINE UBytes mirror(UBytes index) {
+    UBytes place = byte_numbers() % GROUP, table = {0};
+    UNROLLED for (unsigned bit = 0; bit < GROUP_STAGES; bit++) table |= (place >> bit & 1) << (GROUP_STAGES - bit);
+    return BY_PARTS(UBytes, permute_groups(PART(table | 1), PART(table), PART(index)));
+}
+
+// The low (0) or high (GROUP) vector after all the stages of a transposition that stay within groups. A stage exchanges
+// the address bit of its distance with the one that picks the vector, so together they rotate those bits.
+INLINE UBytes transpose_groups(VectorPair v, uint8_t which, uint32_t stages, bool rising) {
+    UBytes moving = splat_b(stages % GROUP | GROUP).ub, place = byte_numbers() % GROUP | which;
+    UBytes index = rising ? mirror(rotate_under(mirror(moving), mirror(place))) : rotate_under(moving, place);
+    return BY_PARTS(UBytes, permute_groups(PART(v.hi.ub), PART(v.lo.ub), part_of(index, 0)));
+}
+#define TRANSPOSE_GROUPS(v, stages, rising)                                                                  \
+    (VectorPair) {                                                                                           \
+        .lo.ub = transpose_groups(v, 0, stages, rising), .hi.ub = transpose_groups(v, GROUP, stages, rising) \
+    }
+#else
+#define TRANSPOSE_GROUPS(v, stages, rising) v
+#endif
 
 // vshuff (rising) and vdeal: each distance that `stages` has swaps hi[k] with lo[k + distance], where k lacks that bit.
 INLINE VectorPair transpose(VectorPair v, uint32_t stages, bool rising) {
-    if (rising) v = transpose_groups(v, stages, rising);
+    if (rising) v = TRANSPOSE_GROUPS(v, stages, rising);
     UNROLLED for (unsigned stage = 0; stage < STAGES; stage++) {
         unsigned distance = stage_distance(stage, rising);
         if (distance < GROUP || !(stages & distance)) continue;
@@ -97,7 +103,7 @@ INLINE VectorPair transpose(VectorPair v, uint32_t stages, bool rising) {
         v = (VectorPair){.lo.ub = vmux(upper, partners(v.hi.ub, distance), v.lo.ub),
                          .hi.ub = vmux(upper, v.hi.ub, partners(v.lo.ub, distance))};
     }
-    return rising ? v : transpose_groups(v, stages, rising);
+    return rising ? v : TRANSPOSE_GROUPS(v, stages, rising);
 }
 
 #if X86_BYTES
@@ -121,7 +127,8 @@ INLINE UBytes align(UBytes high, UBytes low, unsigned offset, unsigned extra) {
 #if X86_BYTES
     Part row[2 * PARTS];
     UNROLLED for (unsigned i = 0; i < 2 * PARTS; i++) row[i] = part_of(i < PARTS ? low : high, i % PARTS);
-    UNROLLED for (unsigned step = PARTS / 2; step > 0; step /= 2) {
+    UNROLLED for (unsigned stage = 0; stage < STAGES; stage++) {
+        unsigned step = stage_distance(stage, false) / X86_BYTES;
         if (!(offset & step * X86_BYTES)) continue;
         UNROLLED for (unsigned i = 0; i < 2 * PARTS; i++) row[i] = row[i < PARTS + step ? i + step : i];
     }
