@@ -54,7 +54,8 @@ LEVEL_FLAGS_avx512 := -march=x86-64-v4 -mavx512vbmi -mavx512vbmi2 -mavx512vnni -
 LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
 variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
 
-SOURCES := $(filter-out hvx/operations.c,$(wildcard decode/*.c exec/*.c exec/isa/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c))
+SOURCES := $(wildcard decode/*.c exec/*.c exec/isa/*.c exec/jit/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
+SOURCES := $(filter-out hvx/operations.c exec/jit/stencils.c,$(SOURCES))
 HVX_OBJECTS := $(foreach level,$(LEVELS) reference,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
 OBJECTS := $(HVX_OBJECTS) $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libsimulator.a
@@ -82,5 +83,5 @@ CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(CLI_MAINS),$(wildcard 
 $(BUILD)/hexsim: $(BUILD)/cli/hexsim.o $(CLI_OBJECTS) $(LIBRARY)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-include $(wildcard */*.mk)
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+include exec/jit/jit.mk $(wildcard */*.mk)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -29,6 +29,7 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "The simulator:\n"
                             "  --engine=auto|interp|jit|reference\n"
                             "                        how to run packets; the results are the same\n"
+                            "  --compile-at-once     with --engine=auto, do not wait for code to get hot\n"
                             "  --host-level=baseline|avx2|avx512\n"
                             "                        the host instructions that HVX may use (default: the best)\n"
                             "  --help, --version\n"
@@ -43,6 +44,7 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
 enum {
     OPTION_ALLOW_MISALIGNED = 256,
     OPTION_ARCH,
+    OPTION_COMPILE_AT_ONCE,
     OPTION_DETERMINISTIC,
     OPTION_DISASSEMBLE,
     OPTION_ENGINE,
@@ -60,6 +62,7 @@ enum {
 static const struct option long_options[] = {
     {"allow-misaligned", no_argument, NULL, OPTION_ALLOW_MISALIGNED},
     {"arch", required_argument, NULL, OPTION_ARCH},
+    {"compile-at-once", no_argument, NULL, OPTION_COMPILE_AT_ONCE},
     {"deterministic", no_argument, NULL, OPTION_DETERMINISTIC},
     {"disassemble", no_argument, NULL, OPTION_DISASSEMBLE},
     {"engine", required_argument, NULL, OPTION_ENGINE},
@@ -93,6 +96,7 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     switch (option) {
     case OPTION_ALLOW_MISALIGNED: machine->allow_misaligned = true; break;
     case OPTION_ARCH: machine->arch = parse_arch("--arch", optarg); break;
+    case OPTION_COMPILE_AT_ONCE: machine->engine.compile_at_once = true; break;
     case OPTION_DETERMINISTIC: machine->deterministic = true; break;
     case OPTION_DISASSEMBLE: run->disassemble = true; break;
     case OPTION_ENGINE: machine->engine.kind = parse_choice("--engine", optarg, engines); break;
@@ -104,7 +108,9 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     case OPTION_SYSROOT: machine->host.sysroot = optarg; break;
     case OPTION_TIMEOUT: machine->host.timeout = parse_seconds("--timeout", optarg); break;
     case OPTION_HELP: print_and_exit("%s", usage);
-    case OPTION_VERSION: print_and_exit("hexsim %s\n", HEXSIM_VERSION);
+    case OPTION_VERSION:
+        print_and_exit("hexsim %s\nJIT: %s%s\n", HEXSIM_VERSION,
+                       engine_llvm_version() ? "LLVM " : "none, built without LLVM", engine_llvm_version() ?: "");
     case ':': usage_error("%s needs a value", word);
     default:
         usage_error(optopt >= OPTION_ALLOW_MISALIGNED ? "%s: this option takes no value" : "unknown option %s", word);

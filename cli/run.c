@@ -117,8 +117,7 @@ int run_program(RunOptions *options) {
     if (options->stats && !machine->forked) print_stats(&machine->state.counters, seconds);
     if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
 
-    int status = exit_status(machine, halt);
-    listener = NULL;
-    machine_destroy(machine);
-    return status;
+    // Neither waits for the compiler's thread, nor pulls LLVM from under it.
+    fflush(NULL);
+    _exit(exit_status(machine, halt));
 }

@@ -60,9 +60,12 @@ static bool find_producer(Packet *packet, Insn *consumer, const Operand *operand
     if (!result) return false;
     unsigned index = result->index;
     bool two_vectors = vector && producer->row->writes == 3 && producer->reg[1] >= REG_V0 && producer->reg[1] < REG_Q0;
-    if (two_vectors) index = result->pair ? (producer->reg[0] & 1) != odd : !odd; // vshuff(Vy,Vx,Rt) has two results
-    else if (vector && result->pair) index += odd;
-    else if (odd || result->pair) return false;
+    if (two_vectors)
+        index = result->pair ? (producer->reg[0] & 1) != odd : !odd; // vshuff(Vy,Vx,Rt) has two results
+    else if (vector && result->pair)
+        index += odd;
+    else if (odd || result->pair)
+        return false;
     unsigned reg = producer->reg[index];
     consumer->reg[operand->index] = (uint8_t)reg;
     consumer->producer = (uint8_t)(producer - packet->insns);
@@ -100,7 +103,9 @@ static Insn *add_hidden(Packet *packet, Opcode opcode, unsigned word) {
 
 static void add_compound_jump(Packet *packet, const Insn *compound) {
     unsigned last = compound->reg[compound->row->reg_count - 1]; // a compare's predicate is its implicit operand
-    Opcode opcode = !reg_is_predicate(last) ? OP_J2_jump : insn_is(compound, ROW_NEGATED) ? OP_J2_jumpfnew : OP_J2_jumptnew;
+    Opcode opcode = !reg_is_predicate(last)          ? OP_J2_jump
+                    : insn_is(compound, ROW_NEGATED) ? OP_J2_jumpfnew
+                                                     : OP_J2_jumptnew;
     Insn *jump = add_hidden(packet, opcode, compound->word);
     jump->imm[0] = compound->imm[0];
     jump->reg[0] = (uint8_t)last;

@@ -127,6 +127,8 @@ typedef enum RowFlag {
     ROW_TMP = 1 << 26,
     ROW_EXTENDABLE = 1 << 27,
     ROW_UNIMPLEMENTED = 1 << 28,
+    ROW_LINEAR = 1 << 29,  // its results, or its address and pointer, are sums of multiples of their inputs
+    ROW_PRODUCT = 1 << 30, // the same as long as only one input varies
 } RowFlag;
 
 enum { MAX_OPERANDS = 7, MAX_REGS = 8, MAX_IMMS = 2 };
@@ -139,8 +141,9 @@ typedef struct Row {
     uint8_t slots;        // bit n: may issue in slot n
     uint8_t since, until; // Arch
     uint8_t operand_count, reg_count;
-    uint8_t reads, writes, news; // bit n: Insn.reg[n] is read, is written, is read as the packet leaves it
-    uint8_t guard;               // index into Insn.reg
+    uint8_t reads, writes, news;    // bit n: Insn.reg[n] is read, is written, is read as the packet leaves it
+    uint8_t addressing;             // bit n: Insn.reg[n] is part of an address
+    uint8_t guard;                  // index into Insn.reg
     Operand operands[MAX_OPERANDS]; // those of the syntax in its order, then the implicit ones
 } Row;
 

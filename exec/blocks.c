@@ -1,7 +1,6 @@
 #include "exec/blocks.h"
 
 #include "exec/operations.h"
-#include "exec/plan.h"
 
 #include <stdlib.h>
 
@@ -10,11 +9,13 @@ enum { FIRST_BUCKET_COUNT = 1 << 9, BLOCK_MAX_OPS = 256 };
 struct BlockCache {
     JumpEntry jumps[JUMP_CACHE_ENTRIES];
     HostLevel level;
+    uint32_t patience;
+    Block *first_reached;
     Block **buckets;
     size_t bucket_count, block_count, bytes;
 };
 
-BlockCache *block_cache_create(HostLevel level) {
+BlockCache *block_cache_create(HostLevel level, uint32_t patience) {
     BlockCache *cache = calloc(1, sizeof *cache);
     Block **buckets = calloc(FIRST_BUCKET_COUNT, sizeof(Block *));
     if (!cache || !buckets) {
@@ -24,6 +25,7 @@ BlockCache *block_cache_create(HostLevel level) {
     }
     cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
     cache->level = level;
+    cache->patience = patience;
     cache->buckets = buckets;
     cache->bucket_count = FIRST_BUCKET_COUNT;
     return cache;
@@ -51,12 +53,20 @@ typedef struct Builder {
     uint32_t loop_start[2];
     unsigned count;
     Op ops[BLOCK_MAX_OPS];
+    Origin origins[BLOCK_MAX_OPS];
 } Builder;
 
-static void add_exit(Builder *builder, Handler *run, Meter packet_cost, uint32_t target) {
+static Op *add_op(Builder *builder, Op op, Handler *run, Origin origin) {
+    op.run = run;
+    builder->origins[builder->count] = origin;
+    builder->ops[builder->count] = op;
+    return &builder->ops[builder->count++];
+}
+
+static void add_exit(Builder *builder, Meter packet_cost, uint32_t target) {
     const Op *at = &builder->position;
     Meter cost = meter_cost(at->packets, at->instructions, at->hvx_instructions) + packet_cost;
-    builder->ops[builder->count++] = (Op){.run = run, .cost = cost, .target = target};
+    add_op(builder, (Op){.cost = cost, .target = target}, run_unlinked, (Origin){.opcode = ORIGIN_EXIT});
 }
 
 // False if control cannot reach the next packet.
@@ -64,14 +74,13 @@ static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan)
     bool falls_through = true;
     for (const Operation *operation = plan->operations; operation < plan->operations + plan->count; operation++) {
         const Row *row = operation->row;
-        Op *op = &builder->ops[builder->count++];
-        *op = builder->position;
-        op->run = threaded_handler(row, operation->mode, builder->level, builder->cpu->vector_bytes);
+        Handler *run = threaded_handler(row, operation->mode, builder->level, builder->cpu->vector_bytes);
+        Op *op = add_op(builder, builder->position, run, (Origin){(uint16_t)(row - isa_rows), operation->mode});
         memcpy(op->slot, operation->slot, sizeof op->slot);
         memcpy(op->imm, operation->imm, sizeof op->imm);
         if (!operation_branches(operation)) continue;
         uint32_t target = row->flags & ROW_HIDDEN ? builder->loop_start[row == &isa_rows[OP_endloop1]] : op->imm[0];
-        add_exit(builder, run_unlinked, meter_cost(1, packet->encoded_count, packet->hvx_count), target);
+        add_exit(builder, meter_cost(1, packet->encoded_count, packet->hvx_count), target);
         falls_through &= !!(row->flags & ROW_CONDITIONAL);
     }
     builder->position.packet = packet_next_address(packet);
@@ -88,41 +97,46 @@ static void note_loops(Builder *builder, const Packet *packet) {
     }
 }
 
+bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan) {
+    Event unused;
+    return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
+           plan_packet(plan, packet) && memory_mark_code(cpu->memory, address, 4 * packet->word_count);
+}
+
 static void add_packets(Builder *builder) {
-    const Cpu *cpu = builder->cpu;
     Packet packet;
     Plan plan;
-    Event unused;
     do {
-        uint32_t address = builder->position.packet;
-        if (!cpu_fetch(cpu, address, &packet, &unused) || (packet.flags & ROW_HVX && !cpu->hvx_enabled) ||
-            !plan_packet(&plan, &packet) || !memory_mark_code(cpu->memory, address, 4 * packet.word_count)) {
-            builder->position.run = run_slow_path;
-            builder->ops[builder->count++] = builder->position;
+        if (!block_plan_packet(builder->cpu, builder->position.packet, &packet, &plan)) {
+            add_op(builder, builder->position, run_slow_path, (Origin){.opcode = ORIGIN_SLOW_PATH});
             return;
         }
         if (!add_packet(builder, &packet, &plan)) return;
         note_loops(builder, &packet);
     } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PLAN_MAX_OPERATIONS + 4 < BLOCK_MAX_OPS);
-    builder->ops[builder->count++] = (Op){.run = run_exit};
-    add_exit(builder, run_unlinked, 0, builder->position.packet);
+    add_op(builder, (Op){0}, run_exit, (Origin){.opcode = ORIGIN_END});
+    add_exit(builder, 0, builder->position.packet);
 }
 
-static Block *build_block(BlockCache *cache, const Cpu *cpu) {
+static Block *build_block(BlockCache *cache, const Cpu *cpu, uint32_t address) {
     Builder builder; // its ops are set as they are added
     memset(&builder, 0, offsetof(Builder, ops));
     builder.cpu = cpu;
     builder.level = cache->level;
-    builder.position.packet = cpu->reg[REG_PC];
+    builder.position.packet = address;
     builder.loop_start[0] = cpu->reg[REG_SA0];
     builder.loop_start[1] = cpu->reg[REG_SA1];
+    if (cache->patience)
+        add_op(&builder, (Op){.address = address, .patience = cache->patience}, run_head,
+               (Origin){.opcode = ORIGIN_HEAD});
     add_packets(&builder);
 
-    size_t size = sizeof(Block) + builder.count * sizeof(Op);
+    size_t size = sizeof(Block) + builder.count * (sizeof(Op) + sizeof(Origin));
     Block *block = malloc(size);
     if (!block) return NULL;
-    *block = (Block){.address = cpu->reg[REG_PC], .op_count = builder.count};
+    *block = (Block){.address = address, .op_count = builder.count};
     memcpy(block->ops, builder.ops, builder.count * sizeof(Op));
+    memcpy(block->ops + builder.count, builder.origins, builder.count * sizeof(Origin));
     for (Op *op = block->ops; op < block->ops + block->op_count; op++)
         if (op->run == run_unlinked) op->link = op;
     cache->bytes += size;
@@ -152,15 +166,26 @@ static void grow(BlockCache *cache) {
     free(old);
 }
 
-Block *block_cache_get(BlockCache *cache, const Cpu *cpu) {
-    uint32_t address = cpu->reg[REG_PC];
+Block *block_cache_find(const BlockCache *cache, uint32_t address) {
     Block *block = *bucket_of(cache, address);
     while (block && block->address != address) block = block->next;
+    return block;
+}
+
+Block *block_cache_first_reached(const BlockCache *cache) { return cache->first_reached; }
+
+Block *block_cache_get(BlockCache *cache, const Cpu *cpu, uint32_t address, const Op *missed) {
+    Block *block = block_cache_find(cache, address);
     if (!block) {
-        block = build_block(cache, cpu);
+        block = build_block(cache, cpu, address);
         if (!block) return NULL;
         if (++cache->block_count > cache->bucket_count) grow(cache);
         insert(cache, block);
+    }
+    if (missed && !block->reached_from && missed[-1].packet) {
+        block->reached_from = missed[-1].packet;
+        block->next_reached = cache->first_reached;
+        cache->first_reached = block;
     }
     cache->jumps[jump_cache_index(address)] = (JumpEntry){address, block->ops};
     return block;

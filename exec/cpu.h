@@ -69,7 +69,6 @@ typedef struct Counters {
 // Scratch space of the fast engines, which means nothing between runs.
 typedef struct Runner {
     const struct JumpEntry *jumps;
-    uintptr_t flat_base;
     int64_t meter;
     struct Op *op;
 } Runner;

@@ -2,6 +2,7 @@
 
 #include "exec/blocks.h"
 #include "exec/host_float.h"
+#include "exec/jit/jit.h"
 #include "exec/reference.h"
 
 #include <stdlib.h>
@@ -24,13 +25,19 @@ struct Engine {
     EngineOptions options;
     uint64_t code_epoch;
     BlockCache *caches[MODE_COUNT];
+    Jit *jit; // of the engines that compile
 };
 
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
     Engine *engine = calloc(1, sizeof *engine);
     *error = "out of memory";
-    if (engine) *engine = (Engine){.memory = memory, .options = *options};
-    return engine;
+    if (!engine) return NULL;
+    *engine = (Engine){.memory = memory, .options = *options};
+    if (options->kind != ENGINE_AUTO && options->kind != ENGINE_JIT) return engine;
+    engine->jit = jit_create(options, error);
+    if (engine->jit) return engine;
+    free(engine);
+    return NULL;
 }
 
 static void drop_code(Engine *engine) {
@@ -38,21 +45,26 @@ static void drop_code(Engine *engine) {
         block_cache_destroy(engine->caches[mode]);
         engine->caches[mode] = NULL;
     }
+    if (engine->jit) jit_reset(engine->jit);
     engine->code_epoch = memory_code_epoch(engine->memory);
 }
 
 void engine_destroy(Engine *engine) {
-    if (engine) drop_code(engine);
+    if (!engine) return;
+    drop_code(engine);
+    jit_destroy(engine->jit);
     free(engine);
 }
 
-void engine_pause(Engine *engine) { (void)engine; }
+void engine_pause(Engine *engine) {
+    if (engine->jit) jit_pause(engine->jit);
+}
 
 static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
     BlockCache **cache = &engine->caches[mode_of(cpu)];
-    if (engine->code_epoch != memory_code_epoch(engine->memory) || (*cache && block_cache_bytes(*cache) > MAX_THREADED_BYTES))
-        drop_code(engine);
-    if (!*cache) *cache = block_cache_create(engine->options.level);
+    bool full = (*cache && block_cache_bytes(*cache) > MAX_THREADED_BYTES) || (engine->jit && jit_is_full(engine->jit));
+    if (full || engine->code_epoch != memory_code_epoch(engine->memory)) drop_code(engine);
+    if (!*cache) *cache = block_cache_create(engine->options.level, engine->jit ? jit_patience(engine->jit) : 0);
     return *cache;
 }
 
@@ -63,6 +75,18 @@ static void count(Counters *counters, Meter spent) {
     counters->hvx_instructions += (uint64_t)(spent & field);
 }
 
+// Sees to the reason for which threaded code has returned.
+static Block *next_block(Engine *engine, BlockCache *cache, const Cpu *cpu, Leave why) {
+    Op *op = cpu->runner.op;
+    Block *block = block_cache_get(cache, cpu, cpu->reg[REG_PC], why == LEAVE_MISSED ? op : NULL);
+    if (block && why == LEAVE_WARM) jit_block_is_warm(engine->jit, cache, cpu, block);
+    if (block && why == LEAVE_UNLINKED) {
+        op->link = block->ops;
+        if (engine->jit) jit_exit_is_linked(engine->jit, op);
+    }
+    return block;
+}
+
 // Runs blocks until more than `packets` have gone, and says true; or until a packet needs the slow path.
 static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     BlockCache *cache = current_cache(engine, cpu);
@@ -70,16 +94,16 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     const FastMap *map = memory_fast_map(engine->memory);
     Meter start = meter_cost(packets + 1, 0, 0) - 1;
     Leave why = LEAVE_LOOKUP;
-    cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .flat_base = memory_flat_base(engine->memory), .meter = start};
+    cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .meter = start};
     while (why != LEAVE_SLOW_PATH && cpu->runner.meter >= 0) {
-        Block *block = block_cache_get(cache, cpu);
-        if (block && why == LEAVE_UNLINKED) cpu->runner.op->link = block->ops;
+        Block *block = next_block(engine, cache, cpu, why);
         why = block ? block->ops->run(cpu, block->ops, cpu->runner.meter, map) : LEAVE_SLOW_PATH;
     }
     count(&cpu->counters, start - cpu->runner.meter);
     uint32_t raised = host_float_flags();
     cpu->reg[REG_USR] |= raised;
     if (raised) host_float_adopt(cpu->reg[REG_USR]);
+    if (engine->jit && why != LEAVE_SLOW_PATH) jit_slice_ended(engine->jit, cache, cpu, why != LEAVE_REGION);
     return why != LEAVE_SLOW_PATH;
 }
 

@@ -13,12 +13,16 @@ HostLevel host_best_level(void);
 
 typedef struct EngineOptions {
     EngineKind kind;
-    HostLevel level; // at most host_best_level()
+    HostLevel level;      // at most host_best_level()
+    bool compile_at_once; // ENGINE_AUTO does not wait for code to get hot
 } EngineOptions;
+
+// The LLVM that the JIT plug-in was built for, or NULL if this build has none.
+const char *engine_llvm_version(void);
 
 typedef struct Engine Engine;
 
-// NULL on failure, with a constant string in *error that names the cause.
+// NULL on failure, with a string in *error that names the cause and must be used at once.
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error);
 void engine_destroy(Engine *engine);
 

@@ -18,19 +18,20 @@ INLINE Leave leave(Cpu *cpu, Meter meter, uint32_t address, Leave why) {
     return why;
 }
 
-#define TAKE_EXIT(exit)                                                                                                \
-    do {                                                                                                               \
-        meter -= (exit)->cost;                                                                                         \
-        if (UNLIKELY(meter < 0)) return leave(cpu, meter, (exit)->target, LEAVE_LOOKUP);                               \
-        CONTINUE_AT((exit)->link);                                                                                     \
+#define TAKE_EXIT(exit)                                                                  \
+    do {                                                                                 \
+        meter -= (exit)->cost;                                                           \
+        if (UNLIKELY(meter < 0)) return leave(cpu, meter, (exit)->target, LEAVE_LOOKUP); \
+        CONTINUE_AT((exit)->link);                                                       \
     } while (0)
 
-#define JUMP_THROUGH_CACHE(cost, to)                                                                                   \
-    do {                                                                                                               \
-        const JumpEntry *entry = &cpu->runner.jumps[jump_cache_index(to)];                                             \
-        meter -= (cost);                                                                                               \
-        if (UNLIKELY(meter < 0) || UNLIKELY(entry->address != (to))) return leave(cpu, meter, to, LEAVE_LOOKUP);       \
-        CONTINUE_AT(entry->op);                                                                                        \
+#define JUMP_THROUGH_CACHE(exit, to)                                                      \
+    do {                                                                                  \
+        const JumpEntry *entry = &cpu->runner.jumps[jump_cache_index(to)];                \
+        meter -= (exit)->cost;                                                            \
+        if (LIKELY(meter >= 0) && LIKELY(entry->address == (to))) CONTINUE_AT(entry->op); \
+        cpu->reg[REG_PC] = (to);                                                          \
+        TAIL_CALL run_missed(cpu, exit, meter, map);                                      \
     } while (0)
 
 // Bit n of `vectors` says that operand n is a vector or Q register.
@@ -38,37 +39,37 @@ INLINE void *slot_address(Cpu *cpu, const Op *op, unsigned vectors, unsigned n) 
     return vectors >> n & 1 ? (void *)cpu->vector[(size_t)op->slot[n] - REG_V0] : &cpu->reg[op->slot[n]];
 }
 
-#define FOR_EACH_OPERAND(F, ...)                                                                                       \
-    F(__VA_ARGS__, 0), F(__VA_ARGS__, 1), F(__VA_ARGS__, 2), F(__VA_ARGS__, 3), F(__VA_ARGS__, 4), F(__VA_ARGS__, 5),  \
+#define FOR_EACH_OPERAND(F, ...)                                                                                      \
+    F(__VA_ARGS__, 0), F(__VA_ARGS__, 1), F(__VA_ARGS__, 2), F(__VA_ARGS__, 3), F(__VA_ARGS__, 4), F(__VA_ARGS__, 5), \
         F(__VA_ARGS__, 6), F(__VA_ARGS__, 7)
 
-#define PERFORM(tag, vectors, how)                                                                                     \
-    Context cx = {.mode = (how), .cpu = cpu, .usr = &cpu->reg[REG_USR], .map = map};                                   \
-    void *reg[] = {FOR_EACH_OPERAND(slot_address, cpu, op, vectors)};                                                  \
-    Outcome outcome = semantics_##tag(&cx, reg, op->imm[0], op->imm[1]);                                               \
+#define PERFORM(tag, vectors, how)                                                   \
+    Context cx = {.mode = (how), .cpu = cpu, .usr = &cpu->reg[REG_USR], .map = map}; \
+    void *reg[] = {FOR_EACH_OPERAND(slot_address, cpu, op, vectors)};                \
+    Outcome outcome = semantics_##tag(&cx, reg, op->imm[0], op->imm[1]);             \
     if (UNLIKELY(outcome == OUTCOME_FAILED)) TAIL_CALL run_slow_path(cpu, op, meter, map)
 
-#define DEFINE_HANDLER(index, tag, flags, vectors)                                                                     \
-    static Leave run_##tag(HANDLER_PARAMETERS) {                                                                       \
-        PERFORM(tag, vectors, MODE_CHECKED);                                                                           \
-        if (!((flags) & ROW_BRANCH)) CONTINUE_AT(op + 1);                                                              \
-        if (outcome != OUTCOME_JUMPED) CONTINUE_AT(op + 2);                                                            \
-        if ((flags) & ROW_DIRECT || ((flags) & ROW_HIDDEN && LIKELY(cx.target == op[1].target))) TAKE_EXIT(op + 1);    \
-        JUMP_THROUGH_CACHE(op[1].cost, cx.target);                                                                     \
+#define DEFINE_HANDLER(index, tag, flags, vectors)                                                                  \
+    static Leave run_##tag(HANDLER_PARAMETERS) {                                                                    \
+        PERFORM(tag, vectors, MODE_CHECKED);                                                                        \
+        if (!((flags) & ROW_BRANCH)) CONTINUE_AT(op + 1);                                                           \
+        if (outcome != OUTCOME_JUMPED) CONTINUE_AT(op + 2);                                                         \
+        if ((flags) & ROW_DIRECT || ((flags) & ROW_HIDDEN && LIKELY(cx.target == op[1].target))) TAKE_EXIT(op + 1); \
+        JUMP_THROUGH_CACHE(op + 1, cx.target);                                                                      \
     }
 
-#define DEFINE_PROBE(index, tag, flags, vectors)                                                                       \
-    static Leave probe_##tag(HANDLER_PARAMETERS) {                                                                     \
-        PERFORM(tag, vectors, MODE_PROBE);                                                                             \
-        CONTINUE_AT(op + 1);                                                                                           \
+#define DEFINE_PROBE(index, tag, flags, vectors)   \
+    static Leave probe_##tag(HANDLER_PARAMETERS) { \
+        PERFORM(tag, vectors, MODE_PROBE);         \
+        CONTINUE_AT(op + 1);                       \
     }
 
 #define LIST_HANDLER(index, tag, flags, vectors) [index] = run_##tag,
 #define LIST_PROBE(index, tag, flags, vectors) [index] = probe_##tag,
 
 // Defines `name`, a Handlers for the actions of the generated header that the file has included.
-#define DEFINE_HANDLERS(name, count)                                                                                   \
-    FAST_ACTIONS(DEFINE_HANDLER)                                                                                       \
-    FAULTING_ACTIONS(DEFINE_PROBE)                                                                                     \
-    const Handlers name = {(Handler *const[count]){FAST_ACTIONS(LIST_HANDLER)},                                        \
+#define DEFINE_HANDLERS(name, count)                                            \
+    FAST_ACTIONS(DEFINE_HANDLER)                                                \
+    FAULTING_ACTIONS(DEFINE_PROBE)                                              \
+    const Handlers name = {(Handler *const[count]){FAST_ACTIONS(LIST_HANDLER)}, \
                            (Handler *const[count]){FAULTING_ACTIONS(LIST_PROBE)}}

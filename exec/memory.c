@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #define ADDRESS_SPACE (1ULL << 32)
+#define RESERVED_BYTES (FLAT_MEMORY_OFFSET + ADDRESS_SPACE)
 
 enum {
     CHUNK_PAGES = 64, // committed and admitted together, to keep the slow path rare
@@ -42,19 +43,18 @@ struct Memory {
     bool has_shared;
 };
 
-static void *reserve(size_t size, int protection) {
-    void *area = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return area == MAP_FAILED ? NULL : area;
-}
+_Static_assert(sizeof(Memory) <= FLAT_MEMORY_OFFSET, "the guest's bytes follow the tables in one reservation");
 
 Memory *memory_create(void) {
-    Memory *memory = reserve(sizeof *memory, PROT_READ | PROT_WRITE);
-    if (!memory) return NULL;
+    Memory *memory = mmap(NULL, RESERVED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) return NULL;
+    if (mprotect(memory, sizeof *memory, PROT_READ | PROT_WRITE) != 0) {
+        munmap(memory, RESERVED_BYTES);
+        return NULL;
+    }
     madvise(memory, sizeof *memory, MADV_NOHUGEPAGE); // a huge page for each entry touched would dominate start-up
-    memory->base = reserve(ADDRESS_SPACE, PROT_NONE);
-    if (memory->base) return memory;
-    munmap(memory, sizeof *memory);
-    return NULL;
+    memory->base = (uint8_t *)memory + FLAT_MEMORY_OFFSET;
+    return memory;
 }
 
 static void forget_code(Memory *memory) {
@@ -71,8 +71,7 @@ static void forget_code(Memory *memory) {
 void memory_destroy(Memory *memory) {
     if (!memory) return;
     forget_code(memory);
-    munmap(memory->base, ADDRESS_SPACE);
-    munmap(memory, sizeof *memory);
+    munmap(memory, RESERVED_BYTES);
 }
 
 static uint32_t end_page(uint32_t address, uint64_t size) {
@@ -208,7 +207,7 @@ bool memory_mend(Memory *memory, void *host_address) {
 
 FastMap *memory_fast_map(Memory *memory) { return &memory->map; }
 
-uintptr_t memory_flat_base(const Memory *memory) { return (uintptr_t)memory->base; }
+bool memory_is_flat(const Memory *memory) { return memory->base == (const uint8_t *)&memory->map + FLAT_MEMORY_OFFSET; }
 
 void memory_admit(Memory *memory, uint32_t address, Access access) {
     uintptr_t *entries = access == ACCESS_WRITE ? memory->map.write : memory->map.read;

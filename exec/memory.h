@@ -41,8 +41,10 @@ bool memory_poke(Memory *memory, uint32_t address, const void *from, size_t size
 
 FastMap *memory_fast_map(Memory *memory);
 
-// The value of every entry that is not 0, or 0 if they may differ.
-uintptr_t memory_flat_base(const Memory *memory);
+// Whether every entry is either 0 or the address FLAT_MEMORY_OFFSET past the map, so that an access need not wait for
+// its entry. When that stops being so, the code epoch advances.
+bool memory_is_flat(const Memory *memory);
+enum { FLAT_MEMORY_OFFSET = 64 << 20 };
 
 // Lets fast code repeat an access that memory_span has just allowed, unless the page has to stay watched.
 void memory_admit(Memory *memory, uint32_t address, Access access);

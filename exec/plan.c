@@ -2,7 +2,9 @@
 
 typedef unsigned Set; // of a packet's instructions, or of one's operands
 
-#define EACH(index, set) for (Set rest_##index = (set), index; rest_##index && (index = (Set)__builtin_ctz(rest_##index), true); rest_##index &= rest_##index - 1)
+#define EACH(index, set)                                                                                    \
+    for (Set rest_##index = (set), index; rest_##index && (index = (Set)__builtin_ctz(rest_##index), true); \
+         rest_##index &= rest_##index - 1)
 
 // An instruction on its way into the plan.
 typedef struct Item {
@@ -22,8 +24,6 @@ typedef struct Planner {
     bool checked;        // nothing that is still to come can fail
     uint8_t next_scalar, next_vector;
 } Planner;
-
-static bool is_temporary(unsigned slot) { return slot >= (reg_is_vector(slot) ? FIRST_VECTOR_TEMPORARY : FIRST_SCALAR_TEMPORARY); }
 
 static uint8_t temporary_for(Planner *planner, unsigned slot) {
     return reg_is_vector(slot) ? planner->next_vector++ : planner->next_scalar++;
@@ -59,13 +59,15 @@ static bool exclusive(const Insn *a, const Insn *b) {
 
 static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     for (unsigned i = 0; i < insn->row->reg_count; i++)
-        if (reg_is_control(insn->reg[i]) && !cpu_is_plain(insn->reg[i], insn_writes(insn, i) ? ACCESS_WRITE : ACCESS_READ))
+        if (reg_is_control(insn->reg[i]) &&
+            !cpu_is_plain(insn->reg[i], insn_writes(insn, i) ? ACCESS_WRITE : ACCESS_READ))
             return true;
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN | ROW_CALL)) return false;
     EACH(i, insn->row->writes) // a double write that only the guards' values can rule out
-        for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
-            if (insn_commits(insn, insn->reg[i]) && insn_commits(other, insn->reg[i]) && writes(other, insn->reg[i]) &&
-                !exclusive(insn, other)) return true;
+    for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
+        if (insn_commits(insn, insn->reg[i]) && insn_commits(other, insn->reg[i]) && writes(other, insn->reg[i]) &&
+            !exclusive(insn, other))
+            return true;
     return false;
 }
 
@@ -137,12 +139,13 @@ static void find_order(Planner *planner) {
         Item *item = &planner->items[i];
         follow_new_operands(planner, item);
         if (insn_is(item->insn, ROW_BRANCH | ROW_ALL_VECTORS | ROW_LOAD | ROW_STORE))
-            EACH(j, planner->pending & ~(1U << i)) item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
+            EACH(j, planner->pending & ~(1U << i))
+            item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
         if (insn_is(item->insn, ROW_CUR | ROW_TMP)) forward_load(planner, i);
         // The all-ones that a loop's end may write to P3 leaves another writer's value as it is.
         if (insn_is(item->insn, ROW_HIDDEN) && planner->writers[3])
             EACH(operand, operands_in(&item->operation, item->insn->row->writes, REG_P3))
-                item->operation.slot[operand] = temporary_for(planner, REG_P3);
+        item->operation.slot[operand] = temporary_for(planner, REG_P3);
     }
 }
 
@@ -169,7 +172,7 @@ static void preserve(Planner *planner, const Item *writer, uint8_t slot) {
 }
 
 static bool has_effect(const Item *item) {
-    EACH(i, item->insn->row->writes) if (!is_temporary(item->operation.slot[i])) return true;
+    EACH(i, item->insn->row->writes) if (!slot_is_temporary(item->operation.slot[i])) return true;
     return insn_is(item->insn, ROW_STORE | ROW_FLAGS | ROW_BRANCH | ROW_ALL_VECTORS);
 }
 
@@ -182,7 +185,9 @@ static void emit_probes(Planner *planner, Set items) {
         if (insn_is(item->insn, ROW_GUARDED) && insn_reads_new(item->insn, guard) &&
             planner->writers[item->insn->reg[guard] - REG_P0] & planner->pending) {
             probe.slot[guard] = temporary_for(planner, REG_P0);
-            emit(planner, (Operation){.row = &isa_rows[OP_A2_tfrsi], .slot = {probe.slot[guard]}, .imm = {!insn_is(item->insn, ROW_NEGATED)}});
+            emit(planner, (Operation){.row = &isa_rows[OP_A2_tfrsi],
+                                      .slot = {probe.slot[guard]},
+                                      .imm = {!insn_is(item->insn, ROW_NEGATED)}});
         }
         probe.mode = MODE_PROBE;
         emit(planner, probe);
@@ -259,7 +264,7 @@ static void add_item(Planner *planner, unsigned index) {
     planner->pending |= 1U << index;
     if (insn_is(insn, ROW_FAULTS)) planner->fallible |= 1U << index;
     EACH(i, insn_is(insn, ROW_HIDDEN) ? 0 : row->writes)
-        if (reg_is_predicate(insn->reg[i])) planner->writers[insn->reg[i] - REG_P0] |= 1U << index;
+    if (reg_is_predicate(insn->reg[i])) planner->writers[insn->reg[i] - REG_P0] |= 1U << index;
 }
 
 bool plan_packet(Plan *plan, const Packet *packet) {

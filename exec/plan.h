@@ -25,6 +25,10 @@ typedef struct Plan {
     Operation operations[PLAN_MAX_OPERATIONS];
 } Plan;
 
+static inline bool slot_is_temporary(unsigned slot) {
+    return slot >= (reg_is_vector(slot) ? FIRST_VECTOR_TEMPORARY : FIRST_SCALAR_TEMPORARY);
+}
+
 static inline bool operation_can_fail(const Operation *operation) {
     return operation->row->flags & ROW_FAULTS && operation->mode != MODE_TRUSTED;
 }

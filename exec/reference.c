@@ -78,7 +78,8 @@ static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignme
     for (unsigned done = 0, part = 0; done < size; done += bytes_in_page(address + done, size - done), part++) {
         uint32_t at = address + done;
         host[part] = memory_span(memory, at, bytes_in_page(at, size - done), access);
-        if (!host[part] && memory_permissions(memory, at) & access) return access_fault(step, CAUSE_HOST_MEMORY, at, size);
+        if (!host[part] && memory_permissions(memory, at) & access)
+            return access_fault(step, CAUSE_HOST_MEMORY, at, size);
         if (!host[part]) return access_fault(step, writing ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED, at, size);
         memory_admit(memory, at, access);
     }
@@ -114,8 +115,10 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
     store->address = address;
     store->size = size;
     memcpy(store->data, from, size);
-    if (mask) memcpy(store->enabled, mask, size);
-    else memset(store->enabled, 0xff, size);
+    if (mask)
+        memcpy(store->enabled, mask, size);
+    else
+        memset(store->enabled, 0xff, size);
     return step->stores[step->current] = true;
 }
 
@@ -171,8 +174,10 @@ static void read_operand(const Step *step, const Insn *insn, unsigned operand, V
     if (insn_reads_new(insn, operand)) fresh = result_of(step, insn->producer, reg);
     for (unsigned i = 0; !fresh && reg_is_vector(reg) && i < step->packet.insn_count; i++)
         if (insn_is(&step->packet.insns[i], ROW_CUR | ROW_TMP)) fresh = result_of(step, i, reg);
-    if (reg_is_vector(reg)) memcpy(value, fresh ? fresh->vector : cpu_vector(step->cpu, reg), step->cpu->vector_bytes);
-    else value->scalar = fresh ? fresh->scalar : cpu_read(step->cpu, reg);
+    if (reg_is_vector(reg))
+        memcpy(value, fresh ? fresh->vector : cpu_vector(step->cpu, reg), step->cpu->vector_bytes);
+    else
+        value->scalar = fresh ? fresh->scalar : cpu_read(step->cpu, reg);
 }
 
 // The decoder has refused the double writes that it could see. This finds two guards that are both true.
@@ -181,7 +186,8 @@ static bool collides(const Step *step, const Insn *insn) {
         unsigned reg = insn->reg[operand];
         if (!insn_writes(insn, operand) || reg_is_predicate(reg) || insn_is(insn, ROW_HIDDEN)) continue;
         for (unsigned i = 0; i < step->packet.insn_count; i++)
-            if (insn_commits(insn, reg) && insn_commits(&step->packet.insns[i], reg) && result_of(step, i, reg)) return true;
+            if (insn_commits(insn, reg) && insn_commits(&step->packet.insns[i], reg) && result_of(step, i, reg))
+                return true;
     }
     return false;
 }
@@ -277,8 +283,10 @@ static void commit(Step *step) {
         for (unsigned results = step->results[i]; results; results &= results - 1) {
             unsigned reg = insn->reg[__builtin_ctz(results)];
             const Value *value = &step->effects[i].operands[__builtin_ctz(results)];
-            if (!reg_is_vector(reg)) cpu_write(cpu, reg, reg_is_predicate(reg) ? new_predicate(step, reg) : value->scalar);
-            else if (insn_commits(insn, reg)) memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
+            if (!reg_is_vector(reg))
+                cpu_write(cpu, reg, reg_is_predicate(reg) ? new_predicate(step, reg) : value->scalar);
+            else if (insn_commits(insn, reg))
+                memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
             if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
         }
         if (step->stores[i]) commit_store(&step->effects[i].store);

@@ -1,4 +1,5 @@
-// The reference engine: decode a packet, read everything, then commit everything. It is also the slow path of the others.
+// The reference engine: decode a packet, read everything, then commit everything. It is also the slow path of the
+// others.
 #pragma once
 
 #include "exec/cpu.h"

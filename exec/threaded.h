@@ -5,7 +5,9 @@
 
 // Why threaded code returned. PC and Cpu.runner.meter are then up to date.
 typedef enum Leave {
-    LEAVE_LOOKUP,    // the meter ran out, or the target is not in the jump cache
+    LEAVE_LOOKUP,    // the meter ran out
+    LEAVE_REGION,    // the same in optimised code, or it did not find its target in the jump cache
+    LEAVE_MISSED,    // through the indirect exit Cpu.runner.op, whose target is not in the jump cache
     LEAVE_UNLINKED,  // through the exit Cpu.runner.op, which has no link yet
     LEAVE_SLOW_PATH, // the packet at PC has had no effect and needs the reference engine
     LEAVE_WARM,      // at the head of the block Cpu.runner.op, which deserves compiling
@@ -30,17 +32,16 @@ struct Op {
         struct { // an instruction
             uint8_t slot[MAX_REGS];
             uint32_t imm[MAX_IMMS];
-            uint32_t packet;                                  // its address, in case a check fails,
+            uint32_t packet;                                 // its address, in case a check fails,
             uint8_t packets, instructions, hvx_instructions; // and what the block has run before it
         };
         struct { // an exit: the end of a block, or the op after a branch
             Meter cost;
             Op *link;        // the exit itself until the engine links it
             uint32_t target; // of a loop's end, the likely one; of an indirect branch, nothing
-            uint32_t taken;  // how often, for the compiler
+            uint32_t site;   // the stitcher's number for it
         };
         struct { // the head of a block that may be compiled
-            struct Block *block;
             uint32_t address;
             uint32_t patience; // runs left before LEAVE_WARM
         };
@@ -57,4 +58,4 @@ typedef struct JumpEntry {
 static inline unsigned jump_cache_index(uint32_t address) { return address / 4 % JUMP_CACHE_ENTRIES; }
 
 // Handlers for the ops that are not instructions.
-Handler run_exit, run_unlinked, run_slow_path, run_head;
+Handler run_exit, run_unlinked, run_missed, run_slow_path, run_head;

@@ -52,7 +52,8 @@ static OperandDefinition read_immediate(const Definition *definition, const char
 }
 
 static bool at_register(const char *at) {
-    return at[1] && strchr("RPMCVQNOSG", at[0]) && strchr("destuvwxy", at[1]) && !is_name_char(at[2 + (at[1] == at[2])]);
+    return at[1] && strchr("RPMCVQNOSG", at[0]) && strchr("destuvwxy", at[1]) &&
+           !is_name_char(at[2 + (at[1] == at[2])]);
 }
 
 static OperandDefinition read_register(const Definition *definition, const char **at) {
@@ -129,7 +130,8 @@ static OperandDefinition *add_implicit(Definition *definition, const char *name)
     };
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         if (!same(name, known[i].name)) continue;
-        OperandDefinition operand = {.operand = known[i].operand, .name = name, .file = known[i].file, .implicit = true};
+        OperandDefinition operand = {
+            .operand = known[i].operand, .name = name, .file = known[i].file, .implicit = true};
         if (operand.operand.base == REG_CS0) operand.operand.field = field_of(definition, 'u');
         if (operand.file == '#' && find_operand(definition, "Imm"))
             fail(definition->place, "%s cannot have both %s and a second immediate", definition->tag, name);
@@ -207,7 +209,8 @@ static void read_fixed_bits(Definition *definition) {
     if (row->flags & ROW_HIDDEN) return;
     size_t width = is_duplex_half(definition) ? 13 : 32;
     if (strlen(definition->encoding) != width)
-        fail(definition->place, "%s: the encoding has %zu bits, not %zu", definition->tag, strlen(definition->encoding), width);
+        fail(definition->place, "%s: the encoding has %zu bits, not %zu", definition->tag, strlen(definition->encoding),
+             width);
     if (bits_of(definition, 'P') != (width == 32 ? 0xc000 : 0))
         fail(definition->place, "%s: the parse field belongs in bits 15:14 of a word", definition->tag);
     row->match = bits_of(definition, '1');
@@ -225,6 +228,7 @@ void analyse_definition(Definition *definition) {
     read_body(definition);
     summarise_operands(definition);
     read_fixed_bits(definition);
+    find_linearity(definition);
     if (strstr(definition->syntax, ".cur")) row->flags |= ROW_CUR;
     if (strstr(definition->syntax, ".tmp")) row->flags |= ROW_TMP;
     if (strstr(definition->syntax, "sat") && !(row->flags & ROW_HVX)) row->flags |= ROW_FLAGS;

@@ -46,6 +46,7 @@ static inline bool is_duplex_half(const Definition *definition) { return starts_
 
 void parse_definitions(Model *model, const char *path);
 void analyse_definition(Definition *definition);
+void find_linearity(Definition *definition);
 void assign_actions(Model *model);
 void check_encodings(const Model *model);
 void link_builtins(const Model *model, const char *path, const char *folder);

@@ -128,11 +128,16 @@ static Attributes parse_attributes(Parser *parser) {
     Attributes attributes = {0};
     for (; parser->kind == TOKEN_WORD && !at_statement(parser); advance(parser)) {
         const char *word = parser->token, *value = word + strcspn(word, "=") + 1;
-        if (starts_with(word, "since=v")) attributes.since = parse_core(value + 1);
-        else if (starts_with(word, "until=v")) attributes.until = parse_core(value + 1);
-        else if (starts_with(word, "slots=")) attributes.slots = parse_slots(parser->place, value);
-        else if (starts_with(word, "unit=")) attributes.unit = value;
-        else attributes.flags |= parse_flag(parser->place, word);
+        if (starts_with(word, "since=v"))
+            attributes.since = parse_core(value + 1);
+        else if (starts_with(word, "until=v"))
+            attributes.until = parse_core(value + 1);
+        else if (starts_with(word, "slots="))
+            attributes.slots = parse_slots(parser->place, value);
+        else if (starts_with(word, "unit="))
+            attributes.unit = value;
+        else
+            attributes.flags |= parse_flag(parser->place, word);
     }
     return attributes;
 }
@@ -153,8 +158,10 @@ static void parse_alternative(Parser *parser, Alternative *alternative) {
     alternative->tag = take(parser, parser->kind == TOKEN_STRING ? TOKEN_STRING : TOKEN_WORD, "its part of the tag");
     do *APPEND(alternative->texts, alternative->text_count) = take(parser, TOKEN_STRING, "its text in quotes");
     while (parser->kind == TOKEN_STRING);
-    if (parser->kind == TOKEN_EXPRESSION) alternative->expression = take(parser, TOKEN_EXPRESSION, "an expression");
-    else alternative->expression = text("%lu", strtoul(alternative->bits, NULL, 2));
+    if (parser->kind == TOKEN_EXPRESSION)
+        alternative->expression = take(parser, TOKEN_EXPRESSION, "an expression");
+    else
+        alternative->expression = text("%lu", strtoul(alternative->bits, NULL, 2));
     alternative->attributes = parse_attributes(parser);
 }
 
@@ -215,7 +222,8 @@ static const char *fill_bits(Place place, const char *encoding, char letter, con
     size_t used = 0, count = strlen(bits);
     for (char *at = filled; *at; at++)
         if (*at == letter && used++ < count) *at = bits[used - 1];
-    if (used != count) fail(place, "the encoding has %zu of %c, but its alternative '%s' has %zu", used, letter, bits, count);
+    if (used != count)
+        fail(place, "the encoding has %zu of %c, but its alternative '%s' has %zu", used, letter, bits, count);
     return filled;
 }
 
@@ -271,10 +279,15 @@ void parse_definitions(Model *model, const char *path) {
     for (advance(&parser); parser.kind != TOKEN_END;) {
         Place place = parser.place;
         const char *keyword = take(&parser, TOKEN_WORD, "'insn', 'choice', 'unit' or 'include'");
-        if (same(keyword, "insn")) parse_insn(&parser);
-        else if (same(keyword, "choice")) parse_choice(&parser);
-        else if (same(keyword, "unit")) parse_unit(&parser);
-        else if (same(keyword, "include")) parse_include(&parser);
-        else fail(place, "expected 'insn', 'choice', 'unit' or 'include', found '%s'", keyword);
+        if (same(keyword, "insn"))
+            parse_insn(&parser);
+        else if (same(keyword, "choice"))
+            parse_choice(&parser);
+        else if (same(keyword, "unit"))
+            parse_unit(&parser);
+        else if (same(keyword, "include"))
+            parse_include(&parser);
+        else
+            fail(place, "expected 'insn', 'choice', 'unit' or 'include', found '%s'", keyword);
     }
 }

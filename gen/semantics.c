@@ -2,7 +2,9 @@
 #include "gen/model.h"
 
 // The flags that decide what an engine does around a semantic function.
-enum { ACTION_FLAGS = ROW_HVX | ROW_SYSTEM | ROW_FAULTS | ROW_BRANCH | ROW_DIRECT | ROW_HIDDEN | ROW_FLAGS | ROW_FLOAT };
+enum {
+    ACTION_FLAGS = ROW_HVX | ROW_SYSTEM | ROW_FAULTS | ROW_BRANCH | ROW_DIRECT | ROW_HIDDEN | ROW_FLAGS | ROW_FLOAT
+};
 
 static bool is_vector(const OperandDefinition *operand) { return operand->file == 'V' || operand->file == 'Q'; }
 
@@ -12,10 +14,9 @@ static const char *type_of(const OperandDefinition *operand) {
     return operand->operand.pair ? "uint64_t" : "uint32_t";
 }
 
-static const char *initial_value(const OperandDefinition *operand) {
+static const char *current_value(const OperandDefinition *operand) {
     unsigned at = operand->operand.index;
     if (operand->file == '#') return text("(%s)imm%u", type_of(operand), at);
-    if (!operand->reads) return is_vector(operand) ? "{0}" : "0";
     if (!operand->operand.pair) return text("%s_read(reg[%u])", is_vector(operand) ? "vector" : "scalar", at);
     if (is_vector(operand)) return text("{.lo = vector_read(reg[%u]), .hi = vector_read(reg[%u])}", at, at + 1);
     return text("pair_read(reg[%u], reg[%u])", at, at + 1);
@@ -34,9 +35,12 @@ static const char *write_back(const OperandDefinition *operand) {
 static Action wrap(const Definition *definition) {
     const Row *row = &definition->row;
     const char *before = "", *after = "", *forget = "";
+    // Guards are hard to predict, so cheap rows run regardless and then keep one value or the other.
+    bool selects = row->flags & ROW_GUARDED && !(row->flags & ACTION_FLAGS);
     if (row->flags & ROW_GUARDED)
-        before = text("    if ((scalar_read(reg[%u]) & 1) == %d) return OUTCOME_CANCELLED;\n", row->guard,
-                      !!(row->flags & ROW_NEGATED));
+        before = text("    const bool cancelled = (scalar_read(reg[%u]) & 1) == %d;\n"
+                      "    if (cancelled%s) return OUTCOME_CANCELLED;\n",
+                      row->guard, !!(row->flags & ROW_NEGATED), selects ? " && IS_STAGED" : "");
     for (unsigned i = 0; i < row->operand_count; i++) {
         const OperandDefinition *operand = &definition->operands[i];
         const char *name = operand->name;
@@ -46,7 +50,11 @@ static Action wrap(const Definition *definition) {
             continue;
         }
         before = text("%s    %s%s %s = %s;\n", before, operand->writes ? "" : "const ", type_of(operand), name,
-                      initial_value(operand));
+                      operand->reads       ? current_value(operand)
+                      : is_vector(operand) ? "{0}"
+                                           : "0");
+        if (operand->writes && selects)
+            after = text("%s    %s = pick(cancelled, %s, %s);\n", after, name, current_value(operand), name);
         if (operand->writes) after = text("%s    %s;\n", after, write_back(operand));
         if (operand->operand.pair && operand->file != '#') {
             before = text("%s#define %.2s %s\n", before, name, name);
@@ -81,7 +89,8 @@ void assign_actions(Model *model) {
 
 static unsigned vector_operands(const Definition *definition) {
     unsigned places = 0;
-    for (const OperandDefinition *operand = definition->operands; operand < definition->operands + MAX_OPERANDS; operand++)
+    for (const OperandDefinition *operand = definition->operands; operand < definition->operands + MAX_OPERANDS;
+         operand++)
         if (is_vector(operand)) places |= operand_places(&operand->operand);
     return places;
 }

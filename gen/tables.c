@@ -55,9 +55,10 @@ static void write_row(FILE *out, const Definition *definition) {
     fprintf(out,
             "    [OP_%s] = {.mask = %#x, .match = %#x, .flags = %#x, .action = %u, .unit = UNIT_%s, .slots = %#x, "
             ".since = %#x, .until = %#x, .operand_count = %u, .reg_count = %u, .reads = %#x, .writes = %#x, "
-            ".news = %#x, .guard = %u,",
+            ".news = %#x, .addressing = %#x, .guard = %u,",
             definition->tag, row->mask, row->match, row->flags, row->action, definition->unit, row->slots, row->since,
-            row->until, row->operand_count, row->reg_count, row->reads, row->writes, row->news, row->guard);
+            row->until, row->operand_count, row->reg_count, row->reads, row->writes, row->news, row->addressing,
+            row->guard);
     for (unsigned i = 0; i < row->operand_count; i++) {
         const Operand *operand = &row->operands[i];
         fprintf(out, " .operands[%u] = {%#x, %u, %u, %u, %u, %d, %d},", i, operand->field, operand->kind,
@@ -83,7 +84,8 @@ static void write_names(FILE *out, const Model *model) {
 static bool in_bucket(const Definition *definition, unsigned bucket) {
     const Row *row = &definition->row;
     if (row->flags & ROW_HIDDEN || is_duplex_half(definition) != (bucket >= WORD_BUCKETS)) return false;
-    if (bucket < WORD_BUCKETS) return ((row->match >> WORD_BUCKET_SHIFT ^ bucket) & row->mask >> WORD_BUCKET_SHIFT) == 0;
+    if (bucket < WORD_BUCKETS)
+        return ((row->match >> WORD_BUCKET_SHIFT ^ bucket) & row->mask >> WORD_BUCKET_SHIFT) == 0;
     unsigned group = (bucket - WORD_BUCKETS) / HALF_BUCKETS, top = (bucket - WORD_BUCKETS) % HALF_BUCKETS;
     return same(definition->unit, duplex_units[group]) &&
            ((row->match >> HALF_BUCKET_SHIFT ^ top) & row->mask >> HALF_BUCKET_SHIFT) == 0;

@@ -15,7 +15,9 @@ INLINE uint32_t circular_add(uint32_t pointer, int32_t step, uint32_t modifier, 
 }
 
 // The signed step that M holds in bits 31:28 and 23:17.
-INLINE int32_t modifier_step(uint32_t modifier) { return (int32_t)sext(modifier >> 28 << 7 | (modifier >> 17 & 127), 11); }
+INLINE int32_t modifier_step(uint32_t modifier) {
+    return (int32_t)sext(modifier >> 28 << 7 | (modifier >> 17 & 127), 11);
+}
 
 INLINE uint32_t mirror_low_half(uint32_t pointer) {
     uint32_t low = __builtin_bswap16((uint16_t)pointer);

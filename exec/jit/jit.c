@@ -1,0 +1,137 @@
+#include "exec/jit/jit.h"
+
+#include "exec/jit/worker.h"
+
+#include <stdlib.h>
+
+enum {
+    WARM_RUNS = 8,
+    SAMPLES_PER_REGION = 32, // about 5 ms of unoptimised code, so that short programs never load LLVM
+    SEED_SAMPLES = 4,
+    MAX_OPTIMISED_OPERATIONS = 1 << 19, // some 50 MB of code
+};
+
+struct Jit {
+    EngineOptions options;
+    Stitcher *stitcher;
+    bool stitcher_tried;
+    Worker worker;
+    BlockCache *region_cache; // that of the worker's region, or NULL once it is gone
+    bool was_reset;
+    unsigned optimised_operations;
+    unsigned samples; // since the last region
+    Block *hottest;
+    BlockCache *hottest_cache;
+};
+
+Jit *jit_create(const EngineOptions *options, const char **error) {
+    Jit *jit = calloc(1, sizeof *jit);
+    if (!jit) return NULL;
+    jit->options = *options;
+    jit->worker.level = options->level;
+    const char *problem = options->kind == ENGINE_JIT ? worker_load(&jit->worker) : NULL;
+    if (!problem) return jit;
+    *error = problem;
+    free(jit);
+    return NULL;
+}
+
+void jit_pause(Jit *jit) { worker_collect(&jit->worker, true); }
+
+void jit_destroy(Jit *jit) {
+    if (!jit) return;
+    jit_pause(jit);
+    worker_unload(&jit->worker);
+    stitcher_destroy(jit->stitcher);
+    free(jit->worker.region);
+    free(jit);
+}
+
+static bool is_eager(const Jit *jit) { return jit->options.kind == ENGINE_JIT || jit->options.compile_at_once; }
+
+uint32_t jit_patience(const Jit *jit) { return is_eager(jit) ? 1 : WARM_RUNS; }
+
+void jit_reset(Jit *jit) {
+    stitcher_destroy(jit->stitcher);
+    jit->stitcher = NULL;
+    jit->stitcher_tried = false;
+    jit->region_cache = jit->hottest_cache = NULL;
+    jit->hottest = NULL;
+    jit->was_reset = true;
+    jit->optimised_operations = jit->samples = 0;
+}
+
+bool jit_is_full(const Jit *jit) {
+    return jit->optimised_operations > MAX_OPTIMISED_OPERATIONS || (jit->stitcher && stitcher_is_full(jit->stitcher));
+}
+
+static bool hand_region_to_worker(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *seed) {
+    Region *region = region_select(cache, jit->stitcher, cpu, seed);
+    seed->optimised = true;
+    if (!region) return false;
+    for (unsigned i = 0; i < region->packet_count; i++) // planned now, while the thread is in this cache's mode
+        if (region->packets[i].is_entry) block_cache_get(cache, cpu, region->packets[i].address, NULL);
+    jit->worker.region = region;
+    jit->worker.code_stale |= jit->was_reset;
+    jit->was_reset = false;
+    jit->region_cache = cache;
+    jit->optimised_operations += region->operation_count + region->packet_count;
+    return true;
+}
+
+static void install_region(Jit *jit) {
+    Region *region = jit->worker.region;
+    for (unsigned i = 0; jit->worker.code && jit->region_cache && i < region->packet_count; i++) {
+        Block *block = block_cache_find(jit->region_cache, region->packets[i].address);
+        if (!block) continue;
+        block->samples = 0;
+        if (!region->packets[i].is_entry) continue;
+        block->optimised = true;
+        block->ops[0].run = jit->worker.code;
+        stitch_redirect(block);
+    }
+    free(region);
+    jit->worker.region = NULL;
+}
+
+static void keep_worker_busy(Jit *jit, BlockCache *cache, const Cpu *cpu) {
+    if (!worker_collect(&jit->worker, false) || jit->worker.failed) return;
+    if (jit->worker.region) {
+        install_region(jit);
+        jit->samples = 0; // they were mostly of that region
+        jit->hottest = NULL;
+    }
+    if (!jit->hottest || jit->hottest_cache != cache) return;
+    if (!is_eager(jit) && (jit->samples < SAMPLES_PER_REGION || jit->hottest->samples < SEED_SAMPLES)) return;
+    if (hand_region_to_worker(jit, cache, cpu, jit->hottest)) worker_start(&jit->worker);
+    jit->samples = 0;
+    jit->hottest = NULL;
+}
+
+void jit_block_is_warm(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *block) {
+    block->ops[0].patience = UINT32_MAX; // in case nothing comes of it
+    if (jit->options.kind == ENGINE_JIT) {
+        if (!hand_region_to_worker(jit, cache, cpu, block)) return;
+        worker_compile(&jit->worker);
+        install_region(jit);
+        return;
+    }
+    if (!jit->stitcher_tried && jit->options.level >= HOST_AVX2) jit->stitcher = stitcher_create();
+    jit->stitcher_tried = true;
+    if (jit->stitcher) stitch_block(jit->stitcher, block, memory_is_flat(cpu->memory));
+}
+
+void jit_exit_is_linked(Jit *jit, const Op *exit) {
+    if (jit->stitcher) stitch_link(jit->stitcher, exit);
+}
+
+void jit_slice_ended(Jit *jit, BlockCache *cache, const Cpu *cpu, bool sampled) {
+    if (jit->options.kind == ENGINE_JIT || !engine_llvm_version()) return;
+    Block *block = sampled ? block_cache_find(cache, cpu->reg[REG_PC]) : NULL;
+    if (block && !block->optimised) {
+        jit->samples++;
+        if (++block->samples >= (jit->hottest ? jit->hottest->samples : 0))
+            jit->hottest = block, jit->hottest_cache = cache;
+    }
+    keep_worker_busy(jit, cache, cpu);
+}

@@ -1,0 +1,32 @@
+// Finds hardware loops whose every address can be foreseen before the loop starts.
+#pragma once
+
+#include "exec/jit/region.h"
+
+typedef unsigned __int128 ScalarSet; // by slot
+
+typedef enum Foresight {
+    FORESIGHT_NONE,      // the operation plays no part in addresses
+    FORESIGHT_REHEARSE,  // it is an access, or may help to make an address
+    FORESIGHT_UNGUARDED, // it is an access whose guard cannot be foreseen, so it is taken to be made
+} Foresight;
+
+typedef struct Loop {
+    const RegionPacket *first, *last;
+    const Operation *end; // the endloop
+    Meter cost;           // of one iteration
+    // Registers that carry addresses from one iteration to the next. An iteration maps them linearly, so if the first
+    // two change them by the same amounts, all do.
+    ScalarSet inductions;
+    bool read_first[REG_V0 + VECTOR_SLOTS], written[REG_V0 + VECTOR_SLOTS];
+    unsigned count;
+    const Operation *operations[REGION_MAX_OPERATIONS]; // the body, without `end`
+    uint8_t foresight[REGION_MAX_OPERATIONS];
+} Loop;
+
+// False unless a loop starts here that has no branch but its end, usually repeats, and has only foreseeable addresses.
+bool loop_analyse(Loop *loop, const Region *region, const RegionPacket *first);
+
+static inline unsigned loop_counter(const Operation *end) {
+    return memchr(end->slot, REG_LC0, end->row->reg_count) ? REG_LC0 : REG_LC1;
+}

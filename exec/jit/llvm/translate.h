@@ -1,0 +1,9 @@
+// A region as LLVM IR: a call to a semantic function for each operation, with the busiest registers as locals.
+#pragma once
+
+#include "exec/jit/region.h"
+
+#include <llvm-c/Core.h>
+
+// Adds a function of type Handler to the module, and declarations of the library functions that it calls.
+LLVMValueRef translate_region(LLVMModuleRef module, const Region *region, const char *name);
