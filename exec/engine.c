@@ -26,6 +26,7 @@ struct Engine {
     uint64_t code_epoch;
     BlockCache *caches[MODE_COUNT];
     Jit *jit; // of the engines that compile
+    const Observer *observer;
 };
 
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
@@ -109,11 +110,29 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
 
 static bool traps_floats(const Cpu *cpu) { return cpu->reg[REG_USR] >> USR_TRAP_ENABLE_SHIFT & 0x1f; }
 
+void engine_observe(Engine *engine, const Observer *observer) { engine->observer = observer; }
+
+// False if an observer wants the run to end here.
+static bool step_observed(Engine *engine, Cpu *cpu, Stop *stop) {
+    PacketRecord record;
+    *stop = reference_step_recorded(cpu, &record);
+    if (*stop == STOP_FAULT) return true;
+    bool goes_on = true;
+    for (const Observer *observer = engine->observer; observer; observer = observer->next)
+        goes_on &= observer->committed(observer->context, cpu, &record);
+    host_float_adopt(cpu->reg[REG_USR]); // they may have raised flags
+    return goes_on;
+}
+
 Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
     HostFloat host = host_float_save();
     host_float_adopt(cpu->reg[REG_USR]);
     Stop stop = STOP_NONE;
     for (uint64_t start = cpu->counters.packets, left; !stop && (left = packets - (cpu->counters.packets - start));) {
+        if (engine->observer) {
+            if (step_observed(engine, cpu, &stop)) continue;
+            break;
+        }
         // The meter is read between blocks, so the last few packets go one at a time.
         if (engine->options.kind != ENGINE_REFERENCE && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
             left -= BLOCK_MAX_PACKETS + 1;

@@ -3,6 +3,7 @@
 #include "exec/engine.h"
 #include "exec/host_float.h"
 #include "exec/operations.h"
+#include "exec/record.h"
 
 enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
 
@@ -33,6 +34,7 @@ typedef struct Effects {
 
 typedef struct Step {
     Cpu *cpu;
+    PacketRecord *record; // or NULL
     Packet packet;
     unsigned current;
     uint8_t results[PACKET_MAX_INSNS]; // for each instruction, a bit for each operand that it has written
@@ -103,6 +105,7 @@ bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned a
     memcpy(to, host[0], first);
     if (first < size) memcpy((uint8_t *)to + first, host[1], size - first);
     if (step->packet.store_first) forward_stores(step, to, address, size);
+    if (step->record) record_load(step->record, step->current, address, size, to);
     return true;
 }
 
@@ -112,6 +115,7 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
     if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
     if (mask && !memchr(mask, 0xff, size)) return true;
     if (!locate(step, address, size, alignment, ACCESS_WRITE, store->host)) return false;
+    if (step->record) record_store(step->record, step->current, address, size, mask);
     store->address = address;
     store->size = size;
     memcpy(store->data, from, size);
@@ -134,12 +138,14 @@ static uint8_t *locate_element(Step *step, uint32_t address, unsigned size, Acce
 bool step_gather(Step *step, uint8_t *to, uint32_t address) {
     const uint8_t *host = locate_element(step, address, 1, ACCESS_READ);
     if (host) *to = *host;
+    if (host && step->record) record_load(step->record, step->current, address, 1, to);
     return host;
 }
 
 bool step_scatter(Step *step, uint32_t address, uint32_t value, unsigned size, bool adds) {
     uint8_t *host = locate_element(step, address, size, ACCESS_WRITE);
     if (host) step->scattered[step->scattered_count++] = (Scattered){host, value, (uint8_t)size, adds};
+    if (host && step->record) record_store(step->record, step->current, address, size, NULL);
     return host;
 }
 
@@ -198,11 +204,16 @@ static Cause missing_right(const Cpu *cpu, const Insn *insn) {
     return insn_is(insn, ROW_HVX) && !cpu->hvx_enabled ? CAUSE_HVX_DISABLED : CAUSE_NONE;
 }
 
+static bool cancel(Step *step) {
+    if (step->record) step->record->cancelled |= 1U << step->current;
+    return true;
+}
+
 static bool execute(Step *step) {
     const Insn *insn = &step->packet.insns[step->current];
     Value *operands = step->effects[step->current].operands;
     void *reg[MAX_REGS];
-    if (insn_is(insn, ROW_BRANCH) && step->jumped) return true; // only the first branch taken has any effect
+    if (insn_is(insn, ROW_BRANCH) && step->jumped) return cancel(step); // only the first one taken has any effect
     for (unsigned i = 0; i < insn->row->reg_count; i++) {
         reg[i] = &operands[i];
         if (insn_reads(insn, i)) read_operand(step, insn, i, &operands[i]);
@@ -210,8 +221,9 @@ static bool execute(Step *step) {
     Context cx = {.cpu = step->cpu, .usr = &step->usr, .step = step};
     Outcome outcome = staged_semantics(insn->row, step->cpu->vector_bytes)(&cx, reg, insn->imm[0], insn->imm[1]);
     if (outcome == OUTCOME_FAILED) return false;
-    if (outcome == OUTCOME_CANCELLED) return true;
+    if (outcome == OUTCOME_CANCELLED) return cancel(step);
     if (outcome == OUTCOME_JUMPED) step->jumped = true, step->target = cx.target;
+    if (outcome == OUTCOME_JUMPED && step->record) step->record->taken = (int)step->current;
     if (step->packet.flags & ROW_GUARDED && collides(step, insn)) return step_fault(step, CAUSE_DOUBLE_WRITE);
     step->results[step->current] = insn->row->writes;
     for (unsigned i = 0; insn_is(insn, ROW_HIDDEN) && i < insn->row->reg_count; i++) // it works in place
@@ -288,6 +300,7 @@ static void commit(Step *step) {
             else if (insn_commits(insn, reg))
                 memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
             if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
+            if (step->record && insn_commits(insn, reg)) record_write(step->record, reg);
         }
         if (step->stores[i]) commit_store(&step->effects[i].store);
     }
@@ -299,12 +312,16 @@ static void commit(Step *step) {
     cpu->counters.hvx_instructions += packet->hvx_count;
 }
 
-Stop reference_step(Cpu *cpu) {
+Stop reference_step(Cpu *cpu) { return reference_step_recorded(cpu, NULL); }
+
+Stop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
     Step step; // large, and its effects are only read where `results` and `stores` say so
     memset(&step, 0, offsetof(Step, effects));
     step.cpu = cpu;
+    step.record = record;
     step.usr = cpu->reg[REG_USR] & ~STICKY_FLAGS;
     if (!cpu_fetch(cpu, cpu->reg[REG_PC], &step.packet, &cpu->event)) return STOP_FAULT;
+    if (record) record_begin(record, cpu, &step.packet);
     bool succeeded = execute_all(&step);
     if (step.packet.flags & ROW_FLAGS) {
         step.usr |= host_float_flags();
@@ -312,6 +329,7 @@ Stop reference_step(Cpu *cpu) {
     }
     if (!succeeded) return STOP_FAULT;
     commit(&step);
+    if (record) record_end(record, cpu);
     uint32_t trapped = step.usr & FLOAT_FLAGS & step.usr >> (USR_TRAP_ENABLE_SHIFT - 1);
     if (trapped) {
         step_trap(&step, STOP_FLOAT_TRAP, trapped);

@@ -2,7 +2,10 @@
 // others.
 #pragma once
 
-#include "exec/cpu.h"
+#include "exec/observer.h"
 
 // Runs the packet at PC. The host's floating-point unit must have adopted USR and have no flags, and is left so.
 Stop reference_step(Cpu *cpu);
+
+// The same, and unless it returns STOP_FAULT, `record` says what the packet did.
+Stop reference_step_recorded(Cpu *cpu, PacketRecord *record);

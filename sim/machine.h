@@ -3,7 +3,7 @@
 
 #include "sim/host/host.h"
 #include "loader/image.h"
-#include "exec/engine.h"
+#include "exec/observer.h"
 
 #include <stdio.h>
 
@@ -77,6 +77,7 @@ typedef struct Machine {
     bool forked; // this process is a guest's child, so its end must look like the guest's
     Failure failure;
     struct Notice *notices_given;
+    const Observer *observer; // or NULL; to end machine_run, one calls host_interrupt and returns false
 
     MachineState state;
     void *os_state; // Os.state_bytes

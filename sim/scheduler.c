@@ -75,6 +75,7 @@ static void next_turn(Machine *machine) {
 static void run_thread(Machine *machine, uint64_t packets) {
     Thread *thread = machine_thread(machine);
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
+    engine_observe(machine->engine, machine->observer);
     Stop stop = engine_run(machine->engine, &thread->cpu, packets);
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;
