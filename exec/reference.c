@@ -115,6 +115,7 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
     if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
     if (mask && !memchr(mask, 0xff, size)) return true;
     if (!locate(step, address, size, alignment, ACCESS_WRITE, store->host)) return false;
+    if (!from) return true; // only a check
     if (step->record) record_store(step->record, step->current, address, size, mask);
     store->address = address;
     store->size = size;

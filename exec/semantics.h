@@ -126,7 +126,7 @@ INLINE bool try_store(Context *cx, Reach access, const void *from, const void *m
     uint8_t *host;
     if (IS_STAGED) return step_store(cx->step, first_byte(access), from, mask, size, required_alignment(access));
     if (!reach(cx, cx->map->write, access, &host)) return false;
-    if (cx->mode == MODE_PROBE || cx->mode == MODE_REHEARSAL) return true;
+    if (cx->mode == MODE_PROBE || cx->mode == MODE_REHEARSAL || !from) return true;
     if (!mask) memcpy(host, from, size);
     for (unsigned i = 0; mask && i < size / sizeof(Chunk); i++) {
         Chunk *to = (Chunk *)host + i, enabled = ((const Chunk *)mask)[i];
@@ -149,6 +149,7 @@ INLINE bool try_store(Context *cx, Reach access, const void *from, const void *m
     })
 #define store(size, address, value) \
     OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ALIGNED}, &(uint64_t){value}, NULL))
+#define store_check(size, address) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ALIGNED}, NULL, NULL))
 #define load_bytes(to, address, size) OR_LEAVE(try_load(cx, to, (Reach){address, size, FIT_ANYWHERE}))
 #define store_bytes(address, from, size) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ANYWHERE}, from, NULL))
 #define load_rounded(to, address, size) OR_LEAVE(try_load(cx, to, (Reach){address, size, FIT_ROUNDED}))
