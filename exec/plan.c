@@ -57,11 +57,20 @@ static bool exclusive(const Insn *a, const Insn *b) {
            insn_reads_new(a, a->row->guard) == insn_reads_new(b, b->row->guard);
 }
 
+// A plan gives an operand one slot, but these read a .tmp load's temporary and write the real register.
+static bool updates_tmp_register(const Packet *packet, const Insn *insn) {
+    EACH(i, packet->flags & ROW_TMP ? insn->row->reads & insn->row->writes : 0)
+        for (const Insn *load = packet->insns; load < packet->insns + packet->insn_count; load++)
+            if (!insn_commits(load, insn->reg[i]) && writes(load, insn->reg[i])) return true;
+    return false;
+}
+
 static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     for (unsigned i = 0; i < insn->row->reg_count; i++)
         if (reg_is_control(insn->reg[i]) &&
             !cpu_is_plain(insn->reg[i], insn_writes(insn, i) ? ACCESS_WRITE : ACCESS_READ))
             return true;
+    if (updates_tmp_register(packet, insn)) return true;
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN | ROW_CALL)) return false;
     EACH(i, insn->row->writes) // a double write that only the guards' values can rule out
     for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
