@@ -55,6 +55,10 @@ static void print_code(const Listing *listing, const Section *section, uint32_t 
         memcpy(words, section->bytes + at, size);
         Packet packet;
         packet_decode(&packet, words, (unsigned)size / 4, section->address + at, listing->arch);
+        if (packet.error == PACKET_UNKNOWN_OPCODE && packet.insn_count == 0) { // data, and code may follow at once
+            packet.word_count = 1;
+            packet.ends_loop[0] = packet.ends_loop[1] = false;
+        }
         print_packet(listing, &packet);
         at += 4 * packet.word_count;
     }

@@ -97,7 +97,8 @@ static InsnText insn_text(const Insn *insn, Style style) {
     Writer writer = {result.text, sizeof result.text, 0};
     for (const char *at = syntax_of(insn); *at; at++) {
         if (*at != '%') {
-            put(&writer, "%c", *at);
+            bool constant_minus_one = at[0] == '-' && at[1] == '1'; // an operand to LLVM, unlike the other constants
+            put(&writer, constant_minus_one && style.all_hexadecimal ? "%c0x" : "%c", *at);
             continue;
         }
         int number = *++at - '0';

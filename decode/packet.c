@@ -60,10 +60,10 @@ static bool find_producer(Packet *packet, Insn *consumer, const Operand *operand
     if (!result) return false;
     unsigned index = result->index;
     bool two_vectors = vector && producer->row->writes == 3 && producer->reg[1] >= REG_V0 && producer->reg[1] < REG_Q0;
-    if (two_vectors)
-        index = result->pair ? (producer->reg[0] & 1) != odd : !odd; // vshuff(Vy,Vx,Rt) has two results
-    else if (vector && result->pair)
+    if (vector && result->pair)
         index += odd;
+    else if (two_vectors)
+        index = !odd; // vshuff(Vy,Vx,Rt) has two results
     else if (odd || result->pair)
         return false;
     unsigned reg = producer->reg[index];

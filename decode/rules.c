@@ -39,9 +39,12 @@ static bool is_alu32(const Insn *insn) {
     return unit == UNIT_ALU32_2op || unit == UNIT_ALU32_3op || unit == UNIT_ALU32_ADDI || unit == UNIT_SUBINSN_A;
 }
 
+// ROW_FLOAT leaves out the floating-point instructions that do without the host's unit.
+static bool is_float(const Insn *insn) { return insn_is(insn, ROW_FLAGS) && isa_tag(insn_opcode(insn))[0] == 'F'; }
+
 static bool may_join_solo_ax(const Insn *insn) {
     Unit unit = insn->row->unit;
-    if (unit == UNIT_ALU64 || unit == UNIT_M) return !insn_is(insn, ROW_FLOAT);
+    if (unit == UNIT_ALU64 || unit == UNIT_M) return !is_float(insn);
     return unit == UNIT_S_2op || unit == UNIT_S_3op || is_alu32(insn);
 }
 
@@ -197,7 +200,7 @@ static PacketError check_writes(Packet *packet, Writes *writes) {
     }
     if (!set_has(&writes->any, REG_USR)) return PACKET_OK;
     FOR_EACH_INSN(insn, packet) {
-        if (insn_is(insn, ROW_FLAGS) && !insn_is(insn, ROW_FLOAT)) return blame(packet, insn, PACKET_DOUBLE_WRITE);
+        if (insn_is(insn, ROW_FLAGS) && !is_float(insn)) return blame(packet, insn, PACKET_DOUBLE_WRITE);
     }
     return PACKET_OK;
 }
@@ -211,7 +214,7 @@ static bool share_guard(const Insn *a, const Insn *b) {
 
 static PacketError check_new_value(const Insn *producer, const Insn *consumer) {
     if (insn_is(producer, ROW_GUARDED) && !share_guard(producer, consumer)) return PACKET_PRODUCER_GUARD;
-    return insn_is(producer, ROW_FLOAT) && insn_is(consumer, ROW_BRANCH) ? PACKET_FLOAT_PRODUCER : PACKET_OK;
+    return insn_is(consumer, ROW_BRANCH) && is_float(producer) ? PACKET_FLOAT_PRODUCER : PACKET_OK;
 }
 
 static PacketError check_new_predicate(const Writes *writes, unsigned reg) {
