@@ -8,22 +8,23 @@ OUTSIDE_CACHE ?= build/outside
 export GUEST_CC
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-.PHONY: test test-unit test-end-to-end test-sanitize test-gcc check-aarch64 objects test-outside
+.PHONY: test test-unit test-end-to-end test-sanitize test-gcc check-aarch64 objects test-outside differential
 
 # One kind after the other, even under -j, so that their reports do not mix.
 test: all test-unit
 	@$(MAKE) --no-print-directory test-end-to-end
 
-$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
+$(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) $$(pkg-config --libs check) -o $@
 
 # Check's own limit, 4 s a test, is too near for a busy machine or a sanitized build.
 test-unit: $(UNIT_TESTS)
 	@status=0; for test in $^; do CK_DEFAULT_TIMEOUT=120 $$test || status=1; done; exit $$status
 
-test-end-to-end: all
+test-end-to-end: all $(TEST_TOOLS)
 	BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(PYTEST_FLAGS),--numprocesses=auto)
 
 test-sanitize:
@@ -38,5 +39,10 @@ check-aarch64:
 
 objects: $(OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c))
 
+differential: all $(TEST_TOOLS)
+	$(PYTHON) -m tests.differential.run --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' \
+	    --generator $(BUILD)/tests/tools/random_program $(DIFFERENTIAL_FLAGS)
+
 test-outside: all
+	$(if $(SUITES),,$(PYTHON) -m tests.outside.disassembly --cache $(OUTSIDE_CACHE) --simulator $(BUILD)/hexsim)
 	$(PYTHON) -m tests.outside.run --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(SUITES)

@@ -1,0 +1,77 @@
+"""--disassemble, against LLVM's disassembler and assembler."""
+import random
+import re
+import subprocess
+
+import pytest
+
+from tests.listings import compare_listings, listing
+
+
+@pytest.fixture(params=["v60", "v73"])
+def core(request):
+    return request.param
+
+
+@pytest.fixture
+def every_row(core, build_folder, asm_guest):
+    """A program with each row of the core in several packets, with random operands, extended or not."""
+    generator = build_folder / "tests/tools/random_listing"
+    return asm_guest(subprocess.check_output([generator, core[1:], "1", "12"], text=True))
+
+
+def test_every_row_reads_as_in_llvm(core, every_row, build_folder, llvm_tool):
+    words, differences = compare_listings(build_folder / "hexsim", llvm_tool("llvm-objdump"), every_row, core)
+    assert words > 12 * 2000
+    assert differences == []
+
+
+def test_what_the_assembler_packs_is_valid(core, every_row, build_folder, llvm_tool, hexsim, tmp_path):
+    """Deals instructions into packets at random. The assembler drops the bad ones and orders the rest."""
+    texts = listing(build_folder / "hexsim", f"--arch={core}", "--disassemble", every_row).values()
+    pool = [re.sub(r"((?:jump(?::n?t)?|call) |loop\d\()0x\w+", r"\1.", text.strip("{ }")) for text in texts]
+    # The assembler overlooks a histogram with nothing to count, trap1 with company, the predicates in c5:4, and the
+    # pointer of a .tmp load.
+    pool = [text for text in pool if not re.search(r"immext|hist|trap1|c5:4 =|tmp.*\+\+", text)]
+    dealer = random.Random(1)
+    packets = []
+    for _ in range(3000):
+        starts = [dealer.randrange(len(pool)) for _ in range(dealer.randint(2, 3))]
+        insns = [text for start in starts for text in pool[start:start + dealer.randint(1, 2)]][:4]
+        packets.append("{ " + "; ".join(insns) + " }" + dealer.choice([""] * 8 + [":endloop0", ":endloop1"]))
+
+    def assemble(lines):
+        return subprocess.run([llvm_tool("llvm-mc"), "-triple=hexagon", f"-mcpu=hexagon{core}", "-filetype=obj",
+                               f"-mattr=+hvx{core},+audio,+cabac", "-o", tmp_path / "packets.o"],
+                              input="\n".join(lines), text=True, capture_output=True)
+    while refused := {int(line) for line in re.findall(r":(\d+):\d+: error", assemble(packets).stderr)}:
+        packets = [packet for line, packet in enumerate(packets, 1) if line not in refused]
+    lines = hexsim(f"--arch={core}", "--disassemble", "packets.o").stdout.split("{")
+    assert len(lines) > 500
+    assert [line for line in lines if "invalid" in line] == []
+
+
+def test_listing_names_symbols_and_marks_what_is_invalid(asm_guest, hexsim):
+    program = asm_guest("""
+        call helper
+    helper:
+        { r0 = ##0x12345678; r1 = memw(r2++#4) }:endloop0
+        jump helper + 12
+        .word 0x7800c020, 0, 0xe0002000
+    """, "-Wl,-Ttext=0x30000")
+    assert hexsim("--disassemble", program).stdout.splitlines()[1:14] == [
+        "Disassembly of section .text:",
+        "",
+        "00030000 <_start>:",
+        "   30000:  5a00c002  { call 0x30004 <helper> }",
+        "",
+        "00030004 <helper>:",
+        "   30004:  01239159  { immext(#0x12345640)",
+        "   30008:  78004700    r0 = ##0x12345678",
+        "   3000c:  9b82c021    r1 = memw(r2++#0x4) }:endloop0",
+        "   30010:  5800c000  { jump 0x30010 <helper+0xc> }",
+        "   30014:  7800c020  { r0 = #0x1 }",
+        "   30018:  00000000  { r0 = memw(r0+#0x0); r0 = memw(r0+#0x0) }"
+        "  // invalid: the packet writes a register twice",
+        "   3001c:  e0002000  { <unknown> }  // invalid: duplex class 15 is reserved",
+    ]
