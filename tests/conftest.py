@@ -17,11 +17,11 @@ GUEST_FLAGS = ["--target=hexagon-unknown-linux-musl", "-mcpu=hexagonv60", "-O2",
                "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Qunused-arguments", f"-I{ROOT}"]
 
 ENGINES = ["reference", "interp"]
-# Each level with the processor flags that it needs, as the kernel lists them.
+# Each level with the processor features that it needs, as the compiler's macros name them.
 HOST_LEVELS = {
-    "baseline": set(),
-    "avx2": {"avx2", "bmi2", "fma"},
-    "avx512": {"avx512vl", "avx512vbmi", "avx512_vbmi2", "avx512_vnni", "avx512_bitalg", "avx512_vpopcntdq"},
+    "baseline": [],
+    "avx2": ["AVX2", "BMI2", "FMA"],
+    "avx512": ["AVX512VL", "AVX512VBMI", "AVX512VBMI2", "AVX512VNNI", "AVX512BITALG", "AVX512VPOPCNTDQ"],
 }
 
 ASSEMBLY_START = ".text\n.globl _start\n.type _start, @function\n_start:\n"
@@ -34,10 +34,15 @@ def engine(request):
     return request.param
 
 
+@cache
+def native_macros():
+    return subprocess.check_output([GUEST_CC, "-march=native", "-dM", "-E", "-"], input="", text=True).split()
+
+
 @pytest.fixture(params=HOST_LEVELS)
 def host_level(request):
     """Repeats a test for each value of --host-level that this machine can run."""
-    if not HOST_LEVELS[request.param] <= set(Path("/proc/cpuinfo").read_text().split()):
+    if any(f"__{feature}__" not in native_macros() for feature in HOST_LEVELS[request.param]):
         pytest.skip(f"this processor lacks {request.param}")
     return request.param
 
