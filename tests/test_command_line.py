@@ -1,0 +1,134 @@
+"""hexsim's options, its exit statuses, and what it says of a file that it cannot run."""
+import os
+import random
+import re
+import struct
+import sys
+
+import pytest
+
+SPIN = "1: jump 1b"
+VECTOR_LENGTH = "r1 = #0\n r0 = and(sp,#-256)\n r2 = r0\n v0 = vmem(r0++#1)\n v1 = v0\n r0 = sub(r0,r2)"
+
+
+def test_status_is_the_guests(hexsim, asm_guest):
+    done = hexsim(asm_guest("r0 = #0x12a"))
+    assert (done.returncode, done.stdout, done.stderr) == (0x2a, "", "")
+
+
+def test_help_and_version(hexsim):
+    assert hexsim("--help").stdout.startswith("Usage: hexsim [OPTION]... PROGRAM")
+    assert re.match(r"hexsim \d+\.\d+", hexsim("--version").stdout)
+    with open("/dev/full", "w") as full:
+        assert hexsim("--help", stdout=full).returncode == 125
+
+
+@pytest.mark.parametrize("words, complaint", [
+    ([], "no program"),
+    (["--frobnicate", "x"], "unknown option --frobnicate"),
+    (["-x", "x"], "unknown option -x"),
+    (["--timeout"], "--timeout needs a value"),
+    (["--deterministic=yes", "x"], "takes no value"),
+    (["--hvx-length=32", "x"], "must be 64 or 128, not '32'"),
+    (["--arch=v5", "x"], "v60, v62"),
+    (["--engine=fast", "x"], "auto, reference, interp or jit"),
+    (["--host-level=neon", "x"], "baseline, avx2 or avx512"),
+    (["--max-packets=-1", "x"], "whole number"),
+    (["--max-packets=99999999999999999999", "x"], "whole number"),
+    (["--timeout=0", "x"], "positive number of seconds"),
+    (["--timeout=nan", "x"], "positive number of seconds"),
+    (["--sysroot=missing", "x"], "sysroot missing: No such file"),
+])
+def test_bad_usage(hexsim, words, complaint):
+    done = hexsim(*words)
+    assert (done.returncode, done.stdout) == (125, "") and complaint in done.stderr
+
+
+def test_stats_count_what_ran(hexsim, asm_guest, engine):
+    program = asm_guest("loop0(1f,#10)\n 1: { v0 = v1; r1 = add(r1,#1); r2 = add(r2,#100) }:endloop0", hvx=128)
+    report = hexsim(f"--engine={engine}", "--hvx-length=128", "--stats", program).stderr
+    assert report.startswith("packets: 13\ninstructions: 33\nHVX instructions: 10\n") and "packets/s" in report
+
+
+@pytest.mark.parametrize("limit", [0, 1, 1234567])
+def test_packet_limit_is_exact(hexsim, asm_guest, limit):
+    done = hexsim(f"--max-packets={limit}", "--stats", asm_guest(SPIN))
+    assert done.returncode == 124 and f"packets: {limit}\n" in done.stderr and "<_start>" in done.stderr
+
+
+def test_program_may_end_with_its_last_allowed_packet(hexsim, asm_guest):
+    program = asm_guest("r0 = #7")
+    assert [hexsim(f"--max-packets={limit}", program).returncode for limit in (2, 3)] == [124, 7]
+
+
+def test_timeout(hexsim, asm_guest):
+    done = hexsim("--timeout=0.02", asm_guest(SPIN))
+    assert done.returncode == 124 and "time limit" in done.stderr
+
+
+def test_allow_misaligned(hexsim, asm_guest, engine):
+    program = asm_guest("r1 = add(sp,#-7)\n memw(r1) = ##0x01020304\n r0 = memub(sp+#-6)")
+    assert [hexsim(f"--engine={engine}", *options, program).returncode
+            for options in ([], ["--allow-misaligned"])] == [135, 3]
+
+
+@pytest.mark.parametrize("core, options, length, notices", [
+    ("v60", [], 128, 1), ("v60", ["--hvx-length=128"], 128, 0), ("v60", ["--hvx-length=64"], 64, 0),
+    ("v68", [], 128, 0), ("v68", ["--hvx-length=64"], 64, 0),
+])
+def test_vector_length_and_its_notice(hexsim, asm_guest, core, options, length, notices):
+    done = hexsim(*options, asm_guest(VECTOR_LENGTH, f"-mcpu=hexagon{core}", hvx=128))
+    assert done.returncode == length
+    assert len(done.stderr.splitlines()) == done.stderr.count("assuming 128-byte") == notices
+
+
+def patched(data, offset, layout, value):
+    return data[:offset] + struct.pack(layout, value) + data[offset + struct.calcsize(layout):]
+
+
+@pytest.mark.parametrize("flags", [0, 4, 0x61, 0x8067, 0x81, 0xffffffff])
+def test_any_core_in_the_header_loads(hexsim, asm_guest, tmp_path, flags):
+    (tmp_path / "program").write_bytes(patched(asm_guest("r0 = #9").read_bytes(), 36, "<I", flags))
+    assert hexsim("program").returncode == 9
+
+
+FIRST_SEGMENT = 52 + 32  # lld puts PT_PHDR before it
+
+
+@pytest.mark.parametrize("damage, cause", [
+    (lambda data: b"", "empty"),
+    (lambda data: b"#!/bin/sh\n", "a script"),
+    (lambda data: b"int main() {}\n", "not an ELF file"),
+    (lambda data: data[:30], "truncated"),
+    (lambda data: data[:100], "truncated"),
+    (lambda data: data[:struct.unpack_from("<I", data, FIRST_SEGMENT + 16)[0] + 2], "truncated"),
+    (lambda data: patched(data, 18, "<H", 40), "built for Arm"),
+    (lambda data: patched(data, 4, "B", 2), "32-bit"),
+    (lambda data: patched(data, 44, "<H", 0), "no segment"),
+    (lambda data: patched(data, FIRST_SEGMENT + 20, "<I", 1), "larger in the file"),
+    (lambda data: patched(data, FIRST_SEGMENT + 20, "<I", 0xffffffff), "past the end of memory"),
+])
+def test_damaged_file_gets_one_line(hexsim, asm_guest, tmp_path, damage, cause):
+    (tmp_path / "program").write_bytes(damage(asm_guest("r0 = #9").read_bytes()))
+    done = hexsim("program")
+    assert done.returncode == 126 and re.fullmatch(f"hexsim: program: .*{cause}.*\n", done.stderr)
+
+
+def test_things_that_are_not_programs(hexsim, asm_guest, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    for path, status, cause in [("missing", 127, "No such file"), (".", 126, "a directory"),
+                                ("fifo", 126, "not a regular file"), (sys.executable, 126, "not for Hexagon"),
+                                (asm_guest("nop", "-c"), 126, "an object file")]:
+        done = hexsim(path)
+        assert done.returncode == status and re.fullmatch(f"hexsim: .*{cause}.*\n", done.stderr)
+
+
+def test_random_damage_never_ends_the_simulator(hexsim, c_guest, tmp_path):
+    data = c_guest("int main(int argc, char **argv) { return *(volatile int *)argc; }").read_bytes()
+    generator = random.Random(1)
+    for _ in range(150):
+        damaged = bytearray(data)
+        for _ in range(8):
+            damaged[generator.randrange(generator.choice([300, len(data), len(data)]))] = generator.randrange(256)
+        (tmp_path / "program").write_bytes(damaged)
+        assert hexsim("--max-packets=1000", "program", errors="replace").returncode >= 0

@@ -1,0 +1,137 @@
+"""A Linux program seen from outside: its start, its ends, and the options that watch or tame it."""
+import re
+import signal
+import struct
+import subprocess
+
+import pytest
+
+PIE = ["-fPIE", "-fvisibility=hidden"]
+
+
+@pytest.fixture(scope="module")
+def endings(guest):
+    return guest("linux/endings.c")
+
+
+def test_everything_after_the_program_is_its_own(hexsim, endings):
+    words = ["show_arguments", "--stats", "", "two words", "é"]
+    done = hexsim(endings, *words)
+    assert (done.stdout.splitlines(), done.stderr) == ([str(endings), *words], "")
+
+
+def test_environment(hexsim, endings):
+    assert hexsim(endings, "show_environment", env={"A": "1", "B": "=,"}).stdout == "A=1\nB==,\n"
+
+
+def test_auxiliary_vector(hexsim, endings):
+    words = [int(word, 16) for word in hexsim(endings, "show_auxiliary_vector").stdout.split()]
+    vector = dict(zip(words[::2], words[1::2]))
+    entry, headers, header_count = struct.unpack_from("<24xII12xH", endings.read_bytes())
+    assert [vector[key] for key in (3, 4, 5, 6, 7, 9)] == [0x10000 + headers, 32, header_count, 65536, 0, entry]
+    assert vector[25] and vector[31]
+
+
+def test_inherited_descriptors(hexsim, endings, build_folder, tmp_path):
+    assert hexsim(endings, "copy_input", input="text\n" * 100).stdout == "text\n" * 100
+    subprocess.run(["sh", "-c", '"$0" "$1" write_to_three 3>file', build_folder / "hexsim", endings], cwd=tmp_path)
+    assert (tmp_path / "file").read_text() == "three"
+
+
+def test_guest_cannot_close_the_simulators_standard_error(hexsim, endings):
+    assert "store to a bad address" in hexsim(endings, "fault_without_standard_error").stderr
+
+
+def test_abort_is_reported_with_its_place(hexsim, endings):
+    done = hexsim(endings, "abort")
+    assert done.returncode == 134 and "killed by SIGABRT" in done.stderr and "<abort+" in done.stderr
+
+
+def test_callers_continue_through_a_signal_handler(hexsim, endings):
+    assert re.search(r"<fault\S*> at .*, interrupting fault_in_handler", hexsim(endings, "fault_in_handler").stderr)
+
+
+@pytest.mark.parametrize("sent, status", [(signal.SIGUSR1, 10), (signal.SIGTERM, 143)])
+def test_signal_from_outside_reaches_the_guest(build_folder, endings, sent, status):
+    with subprocess.Popen([build_folder / "hexsim", "--timeout=30", endings, "await_signal"],
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout.readline() == b"ready\n"
+        process.send_signal(sent)
+        assert process.wait() == status
+
+
+def test_deadlock_says_where_each_thread_waits(hexsim, endings):
+    done = hexsim(endings, "deadlock")
+    assert done.returncode == 124 and "deadlock" in done.stderr
+    waits = re.findall(r"thread (\d) waits in (\w+)\((?:\w+ <(\w+)>)?.*\n  \w+ <(\w+)", done.stderr)
+    assert waits == [("0", "futex", "threads", "deadlock"), ("1", "futex", "gate", "wait_at_gate"),
+                     ("2", "read", "", "read_own_pipe")]
+
+
+def test_timeout_ends_a_guest_that_waits_for_input(build_folder, endings):
+    with subprocess.Popen([build_folder / "hexsim", "--timeout=0.05", endings, "copy_input"],
+                          stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert "thread 0 waits in read(0, " in process.stderr.read()
+        assert process.wait() == 124
+
+
+def test_unsupported_call_is_named_once(hexsim, endings):
+    done = hexsim(endings, "unsupported_calls")
+    assert done.returncode == 0
+    assert re.findall(r"system call (.*) is not supported", done.stderr) == ["socket (198)", "9999"]
+
+
+def test_strace_decodes_arguments(hexsim, endings):
+    assert hexsim("--deterministic", "--strace", endings, "calls_to_trace").stderr.splitlines() == [
+        '1000 openat(AT_FDCWD, "new", O_RDWR|O_CREAT|O_EXCL, 0644) = 3',
+        r'1000 write(3, "a\"\n\x01", 4) = 4',
+        r'1000 pread64(3, "\"\n\x01", 8, 1) = 3',
+        '1000 openat(AT_FDCWD, "missing", O_RDONLY|O_DIRECTORY, 0) = -1 ENOENT (No such file or directory)',
+        "1000 rt_sigprocmask(SIG_BLOCK, [SIGTERM], NULL, 8) = 0",
+        "1000 mmap2(0x70000000, 1, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0) = 0x70000000",
+        "1000 exit_group(0) = ?",
+    ]
+
+
+def test_deterministic_runs_agree_on_every_engine(hexsim, endings, engine):
+    def observe(*options):
+        done = hexsim("--stats", *options, endings, "show_what_varies")
+        assert done.returncode == 0
+        return done.stdout.split(), done.stderr.splitlines()[:3]
+
+    assert observe("--deterministic", f"--engine={engine}") == observe("--deterministic")
+    first, second = observe()[0], observe()[0]
+    assert first[0] != second[0] and first[1] != second[1] and first[-2] != second[-2]
+
+
+def test_deterministic_run_skips_idle_time(hexsim, endings):
+    assert hexsim("--deterministic", endings, "sleep_for_a_day").returncode == 0
+
+
+@pytest.fixture
+def dynamic_program(guest, c_guest, asm_guest, tmp_path):
+    """A program that exits with its argc, with a sysroot whose loader, behind an absolute link, first calls a library."""
+    loader = guest("linux/dynamic_loader.c", *PIE, "-Wl,-pie,--no-dynamic-linker")
+    library = asm_guest("p0 = cmp.gt(r0,#3)\n r0 = #0\n if (p0) r0 = memw(r0)\n jumpr r31", "-Wl,-pie,--no-dynamic-linker")
+    (tmp_path / "root/lib").mkdir(parents=True)
+    (tmp_path / "root/lib/loader.so").write_bytes(loader.read_bytes())
+    (tmp_path / "root/lib/library.so").write_bytes(library.read_bytes())
+    (tmp_path / "root/lib/ld-test.so.1").symlink_to("/lib/loader.so")
+    return c_guest("int main(int argc, char **argv) { return argc; }", *PIE, "-Wl,-pie,--dynamic-linker=/lib/ld-test.so.1")
+
+
+def test_dynamic_program(hexsim, dynamic_program, build_folder, tmp_path):
+    assert hexsim("--sysroot=root", dynamic_program, "a", "b").returncode == 3
+    command = [build_folder / "compat/qemu-hexagon", "-L", tmp_path / "root", dynamic_program, "a"]
+    assert subprocess.run(command).returncode == 2
+
+
+def test_fault_in_a_library_has_its_lines(hexsim, dynamic_program):
+    report = hexsim("--sysroot=root", dynamic_program, "a", "b", "c").stderr
+    assert re.search(r"at guest\.s:7, called from \w+ at dynamic_loader\.c", report)
+
+
+@pytest.mark.parametrize("options, advice", [([], "--sysroot"), (["--sysroot=."], "is not in the sysroot .")])
+def test_missing_dynamic_loader(hexsim, dynamic_program, options, advice):
+    done = hexsim(*options, dynamic_program)
+    assert done.returncode == 126 and "/lib/ld-test.so.1" in done.stderr and advice in done.stderr
