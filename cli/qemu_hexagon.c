@@ -214,6 +214,7 @@ int main(int argc, char **argv) {
     machine->program = argv[optind];
     // With binfmt_misc's P flag, the kernel gives the program's path and then its own argv[0].
     if (getauxval(AT_FLAGS) & AT_FLAGS_PRESERVE_ARGV0 && optind + 1 < argc) optind++;
+    if (getauxval(AT_EXECFD)) close((int)getauxval(AT_EXECFD)); // from the O flag; it is not the guest's
     if (settings.name) argv[optind] = settings.name;
     machine->arguments = argv + optind;
     machine->environment = settings.environment;

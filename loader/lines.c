@@ -78,7 +78,7 @@ const SourceLine *lines_all(Image *image, size_t *count) {
     return lines->rows;
 }
 
-const SourceLine *line_at(Image *image, uint32_t address) {
+static const SourceLine *row_at(Image *image, uint32_t address) {
     size_t low = 0, high;
     const SourceLine *rows = lines_all(image, &high);
     while (low < high) {
@@ -88,7 +88,18 @@ const SourceLine *line_at(Image *image, uint32_t address) {
         else
             high = middle;
     }
-    return low > 0 && rows[low - 1].number ? &rows[low - 1] : NULL;
+    return low > 0 ? &rows[low - 1] : NULL;
+}
+
+const SourceLine *line_at(Image *image, uint32_t address) {
+    const SourceLine *row = row_at(image, address);
+    return row && row->number ? row : NULL;
+}
+
+const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest) {
+    const SourceLine *row = row_at(image, address);
+    while (row && !row->number && row > image->lines->rows) row--;
+    return row && row->number && row->address >= lowest ? row : NULL;
 }
 
 void lines_release(Image *image) {

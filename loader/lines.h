@@ -17,6 +17,9 @@ const SourceLine *lines_all(Image *image, size_t *count);
 
 const SourceLine *line_at(Image *image, uint32_t address); // or NULL
 
+// The last line that starts between these two addresses, or NULL. It stands in where optimised code has none.
+const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest);
+
 // libdw's handle on the image, or NULL. Its addresses lack the bias.
 struct Dwarf *image_dwarf(Image *image);
 

@@ -36,6 +36,9 @@ Thread *machine_add_thread(Machine *machine, const Cpu *model);
 // The last thread cannot be removed: halt the machine instead.
 void machine_remove_thread(Machine *machine, Thread *thread);
 
+// Counts work that took real time but no packets against the turn, so that timers and limits are still seen to.
+void machine_shorten_turn(Machine *machine, uint64_t packets);
+
 // Passes the rest of the turn to the next thread.
 void machine_yield(Machine *machine);
 

@@ -21,13 +21,14 @@ const Symbol *machine_symbol_at(const Machine *machine, uint32_t address) {
     return image ? symbol_at(image, address) : NULL;
 }
 
-static const SourceLine *machine_line_at(const Machine *machine, uint32_t address) {
+static bool append_line(Place *place, const Machine *machine, uint32_t address) {
     Image *image = machine_image_at(machine, address);
-    return image ? line_at(image, address) : NULL;
-}
-
-static void append_line(Place *place, const SourceLine *line) {
-    if (line) append(place, " at %s:%u", basename(line->file), line->number);
+    if (!image) return false;
+    const Symbol *function = symbol_at(image, address);
+    const SourceLine *exact = line_at(image, address), *line = exact;
+    if (!line && function) line = line_before(image, address, function->address);
+    if (line) append(place, " %s %s:%u", exact ? "at" : "near", basename(line->file), line->number);
+    return line;
 }
 
 Place place_symbol(const Machine *machine, uint32_t address) {
@@ -49,17 +50,14 @@ Place place_value(const Machine *machine, uint32_t address) {
 
 Place place_code(const Machine *machine, uint32_t address) {
     Place place = place_value(machine, address);
-    append_line(&place, machine_line_at(machine, address));
+    append_line(&place, machine, address);
     return place;
 }
 
 Place place_caller(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
-    const SourceLine *line = machine_line_at(machine, address);
     if (!symbol) return place_code(machine, address);
-    if (!line) return place_symbol(machine, address);
     Place place = {""};
     append(&place, "%.300s", symbol->name);
-    append_line(&place, line);
-    return place;
+    return append_line(&place, machine, address) ? place : place_symbol(machine, address);
 }

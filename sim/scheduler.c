@@ -45,6 +45,11 @@ static void switch_to(Machine *machine, unsigned index) {
 
 void machine_select(Machine *machine, const Thread *thread) { switch_to(machine, index_of(machine, thread)); }
 
+void machine_shorten_turn(Machine *machine, uint64_t packets) {
+    MachineState *state = &machine->state;
+    state->turn_end = state->turn_end > packets ? state->turn_end - packets : 0;
+}
+
 void machine_yield(Machine *machine) {
     const MachineState *state = &machine->state;
     for (unsigned step = 1; step < state->thread_count; step++) {
@@ -64,6 +69,7 @@ void machine_take_signals(Machine *machine) {
 
 static void next_turn(Machine *machine) {
     MachineState *state = &machine->state;
+    host_forget_watches(machine->host); // the tick renews those that still matter
     machine_take_signals(machine);
     if (!machine_halted(machine)) machine->os->tick(machine);
     if (machine_halted(machine)) return;

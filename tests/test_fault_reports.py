@@ -75,7 +75,7 @@ def test_whole_report(hexsim, asm_guest, symbols, engine):
     assert done.returncode == 135
     assert done.stderr.splitlines()[:5] == [
         f"{program}: misaligned load in thread 0, packet 3",
-        f"  {known['fir'].start + 4:#010x} <fir+4> at guest.s:10, called from _start at guest.s:6",
+        f"  {known['fir'].start + 4:#010x} <fir+4> at guest.s:11, called from _start at guest.s:6",
         "    { r4 += mpy(r3.l,r5.l):<<1:sat",
         "      r3 = memw(r2++#4) }:endloop0",
         f"                ^ r2 = {known['samples'].start + 2:#010x} <samples+2>, but memw needs a multiple of 4",
@@ -87,7 +87,7 @@ def test_whole_report(hexsim, asm_guest, symbols, engine):
 @pytest.mark.parametrize("case", STACKS)
 def test_callers_with_lines(hexsim, c_guest, case, flags):
     report = hexsim(c_guest(PROGRAM, *flags), case).stderr
-    found = re.findall(r"(?:<|called from )(\w+)\S* at guest\.c:(\d+)", report)
+    found = re.findall(r"(?:<|called from )(\w+)\S* (?:at|near) guest\.c:(\d+)", report)
     assert [(name, int(line)) for name, line in found] == [frame for frame in STACKS[case] if frame[0]]
     assert ("(3 times)" in report) == (case == "nested")
 

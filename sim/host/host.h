@@ -75,7 +75,7 @@ enum {
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };
 
-// The call has done nothing. Like a poll that finds nothing, it makes the next sleep end when the file is ready.
+// The call has done nothing. Like a poll that finds nothing, it makes sleeps end when the file is ready.
 enum { HOST_NOT_READY = -0x1000 };
 
 enum {
@@ -101,6 +101,9 @@ Image *host_open_image(Host *host, int directory, const char *path, Failure *fai
 
 // Names the file that /proc/self/exe stands for. The image must outlast its use.
 void host_set_program(Host *host, const Image *program);
+
+// Makes sleeps disregard the files that calls have so far found not ready.
+void host_forget_watches(Host *host);
 
 // Whether a sleep has ended early, or would, for a reason that the guest does not see.
 bool host_timed_out(const Host *host);

@@ -14,7 +14,7 @@ typedef enum Pace { PACE_UNKNOWN, PACE_IMMEDIATE, PACE_OUTSIDE, PACE_GUEST } Pac
 typedef struct Descriptor {
     bool open, close_on_exec;
     uint8_t pace;
-    short watched; // poll events that end the next sleep
+    short watched; // poll events that end a sleep
     int host;
 } Descriptor;
 

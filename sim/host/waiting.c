@@ -96,6 +96,10 @@ int64_t poll_now(Host *host, struct pollfd *files, size_t count) {
     return ready;
 }
 
+void host_forget_watches(Host *host) {
+    for (int number = 0; number < host->descriptor_end; number++) host->descriptors[number].watched = 0;
+}
+
 int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
     struct pollfd files[HOST_MAX_DESCRIPTORS + 1] = {{host->mailbox[0], POLLIN, 0}};
     size_t count = 1;
@@ -105,7 +109,6 @@ int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
         if (!descriptor->open || !descriptor->watched) continue;
         files[count++] = (struct pollfd){descriptor->host, descriptor->watched, 0};
         hopeless &= descriptor->pace == PACE_GUEST;
-        descriptor->watched = 0;
     }
     int64_t limit = hopeless ? 0 : nanoseconds;
     if (host->deadline) {

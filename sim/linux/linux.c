@@ -6,6 +6,7 @@
 
 enum {
     QUANTUM = 100000,
+    TRAP_COST = 500,            // in packets
     POLLING_INTERVAL = 1000000, // nanoseconds
     TRAP_SYSTEM_CALL = 1,
     TRAP_DEBUG = 0xdb,
@@ -39,6 +40,7 @@ static void handle(Machine *machine, Thread *thread, Stop stop) {
         return;
     }
     cpu->reg[REG_RESERVATION] = 0;
+    machine_shorten_turn(machine, TRAP_COST);
     if (stop != STOP_TRAP0 || cpu->event.number == TRAP_DEBUG)
         signal_for_fault(machine, thread, stop);
     else if (cpu->event.number == TRAP_SYSTEM_CALL || machine->options.any_trap_calls)

@@ -33,9 +33,9 @@ __attribute__((used)) static uint32_t prepare(const uint32_t *stack) {
     const uint32_t *word = stack + stack[0] + 2;
     while (*word++) continue;
     for (; word[0]; word += 2) {
-if (word[0] == AT_BASE) base = word[1];
-if (word[0] == AT_ENTRY) entry = word[1];
-}
+        if (word[0] == AT_BASE) base = word[1];
+        if (word[0] == AT_ENTRY) entry = word[1];
+    }
     require(base == (uint32_t)own_header, 100);
     run_library("/lib/library.so", (int)stack[0]);
     return entry;

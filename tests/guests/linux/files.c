@@ -189,7 +189,7 @@ CASE(bad_pointers) {
         {EXECVE, BAD},
         {EXECVE, (long)arguments[0], BAD},
     };
-    for (const long(*call)[7] = calls; call < calls + sizeof calls / sizeof *calls; call++) {
+    for (const long (*call)[7] = calls; call < calls + sizeof calls / sizeof *calls; call++) {
         long result = sys((*call)[0], (*call)[1], (*call)[2], (*call)[3], (*call)[4], (*call)[5], (*call)[6]);
         if (result != -EFAULT) print_hex((*call)[0]);
         CHECK(result == -EFAULT);

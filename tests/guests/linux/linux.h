@@ -47,9 +47,9 @@ typedef struct Case {
     void (*run)(void);
 } Case;
 
-#define CASE(name)                                                                                                     \
-    static void name(void);                                                                                            \
-    __attribute__((used, section("cases"))) static const Case case_##name = {#name, name};                             \
+#define CASE(name)                                                                         \
+    static void name(void);                                                                \
+    __attribute__((used, section("cases"))) static const Case case_##name = {#name, name}; \
     static void name(void)
 
 static char **arguments, **environment;

@@ -44,7 +44,8 @@ CASE(bad_ranges) {
     char *area = map_pages(1, PROT_RW, MAP_PRIVATE);
     CHECK(sys(MMAP, 0, 0, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1) == -EINVAL);
     CHECK(sys(MMAP, 0, -1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1) == -ENOMEM);
-    CHECK(sys(MMAP, 0, 1, PROT_RW, MAP_ANONYMOUS, -1) == -EINVAL && sys(MMAP, 0, 1, PROT_RW, MAP_PRIVATE, 77) == -EBADF);
+    CHECK(sys(MMAP, 0, 1, PROT_RW, MAP_ANONYMOUS, -1) == -EINVAL &&
+          sys(MMAP, 0, 1, PROT_RW, MAP_PRIVATE, 77) == -EBADF);
     CHECK(sys(MMAP, area + 1, 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) == -EINVAL);
     CHECK(sys(MUNMAP, area + 1, 1) == -EINVAL && sys(MUNMAP, area, 0) == -EINVAL && sys(MUNMAP, area, -1) == -EINVAL);
     CHECK(sys(MPROTECT, area + 1, 1, 0) == -EINVAL && sys(MPROTECT, area, 1, 0x1000) == -EINVAL);

@@ -189,7 +189,8 @@ CASE(posix_timer) {
     mask(SIG_BLOCK, SIGRT);
     CHECK(sys(TIMER_CREATE, 1, event, &timer) == 0 && sys(TIMER_SETTIME, timer, 0, value) == 0);
     sleep_for(5);
-    CHECK(sys(SIGTIMEDWAIT, &wanted, &last, 0, 8) == SIGRT && last.code == -2 && last.field[1] >= 3 && last.field[2] == 42);
+    CHECK(sys(SIGTIMEDWAIT, &wanted, &last, 0, 8) == SIGRT && last.code == -2 && last.field[1] >= 3 &&
+          last.field[2] == 42);
     CHECK(sys(TIMER_GETTIME, timer, value) == 0 && value[1] == MILLISECOND);
     CHECK(sys(TIMER_DELETE, timer) == 0 && sys(TIMER_DELETE, timer) == -EINVAL);
 }
