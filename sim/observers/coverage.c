@@ -1,0 +1,156 @@
+#include "sim/observers/coverage.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct SourceFile {
+    const char *path;
+    void *items;
+} SourceFile;
+
+static int order(unsigned a, unsigned b) { return (a > b) - (a < b); }
+
+static int compare_files(const void *left, const void *right) {
+    return strcmp(((const SourceFile *)left)->path, ((const SourceFile *)right)->path);
+}
+
+static int compare_items(const void *left, const void *right) {
+    const CoverageItem *a = left, *b = right;
+    if (a->kind != b->kind) return order(a->kind, b->kind);
+    if (a->kind == COVERAGE_FUNCTION) return strcmp(a->name, b->name);
+    if (a->line != b->line) return order(a->line, b->line);
+    return order(a->branch, b->branch) ?: order(a->way, b->way);
+}
+
+// Finds the tree's entry for `key`, or adds a copy that owns the string which `text`, a member of the key, points to.
+static void *intern(void **tree, const void *key, size_t size, const char *const *text, comparison_fn_t compare) {
+    void **found = tfind(key, tree, compare);
+    if (found) return *found;
+    size_t length = strlen(*text ?: "") + 1;
+    char *copy = malloc(size + length);
+    if (!copy) return NULL;
+    memcpy(copy, key, size);
+    *(char **)(copy + ((const char *)text - (const char *)key)) = memcpy(copy + size, *text ?: "", length);
+    if (tsearch(copy, tree, compare)) return copy;
+    free(copy);
+    return NULL;
+}
+
+bool coverage_add(Coverage *coverage, const char *source, CoverageItem item) {
+    SourceFile wanted = {.path = source};
+    SourceFile *file = intern(&coverage->files, &wanted, sizeof wanted, &wanted.path, compare_files);
+    uint64_t count = item.count;
+    item.count = 0;
+    CoverageItem *kept = file ? intern(&file->items, &item, sizeof item, &item.name, compare_items) : NULL;
+    if (!kept) return false;
+    kept->count += count;
+    kept->reached |= item.reached;
+    return true;
+}
+
+// False for a line that gives no count of its own, such as a total.
+static bool parse_item(const char *line, CoverageItem *item) {
+    int rest = 0;
+    *item = (CoverageItem){.kind = COVERAGE_LINE};
+    // NOLINTBEGIN(cert-err34-c)
+    if (sscanf(line, "DA:%u,%" SCNu64, &item->line, &item->count) == 2) return true;
+    item->kind = COVERAGE_BRANCH;
+    if (sscanf(line, "BRDA:%u,%u,%u,%n", &item->line, &item->branch, &item->way, &rest) == 3 && rest) {
+        item->reached = line[rest] != '-' && sscanf(line + rest, "%" SCNu64, &item->count) == 1;
+        return true;
+    }
+    item->kind = COVERAGE_FUNCTION;
+    if (sscanf(line, "FN:%u,%n", &item->line, &rest) != 1) sscanf(line, "FNDA:%" SCNu64 ",%n", &item->count, &rest);
+    // NOLINTEND(cert-err34-c)
+    item->name = line + rest;
+    return rest;
+}
+
+static bool merge_stream(Coverage *coverage, FILE *in, const char *path, Failure *failure) {
+    char *line = NULL, *source = NULL;
+    size_t capacity = 0;
+    const char *problem = NULL;
+    for (CoverageItem item; !problem && getline(&line, &capacity, in) > 0;) {
+        line[strcspn(line, "\r\n")] = '\0';
+        bool opens = !strncmp(line, "SF:", 3);
+        if (opens || !strcmp(line, "end_of_record")) {
+            free(source);
+            source = opens ? strdup(line + 3) : NULL;
+            if (opens && !source) problem = "out of memory";
+        } else if (parse_item(line, &item)) {
+            if (!source) problem = "a count comes before the name of its source file";
+            if (source && !coverage_add(coverage, source, item)) problem = "out of memory";
+        }
+    }
+    if (!problem && ferror(in)) problem = strerror(errno);
+    if (!problem && source) problem = "it ends in the middle of a record";
+    free(line);
+    free(source);
+    return !problem || fail(failure, FAILURE_SIMULATOR, "cannot merge the coverage in %s: %s", path, problem);
+}
+
+bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure) {
+    FILE *in = fopen(path, "re");
+    if (!in) return fail(failure, FAILURE_SIMULATOR, "cannot read %s: %s", path, strerror(errno));
+    bool merged = merge_stream(coverage, in, path, failure);
+    fclose(in);
+    return merged;
+}
+
+// One walk over a file's items, which writes the lines that start with `tag`.
+typedef struct Pass {
+    CoverageKind kind;
+    const char *tag, *totals;
+    FILE *out;
+    unsigned found, hit;
+} Pass;
+
+static void write_item(const void *node, VISIT visit, void *context) {
+    const CoverageItem *item = *(CoverageItem *const *)node;
+    Pass *pass = context;
+    if ((visit != postorder && visit != leaf) || item->kind != pass->kind) return;
+    pass->found++;
+    pass->hit += item->count != 0;
+    fprintf(pass->out, "%s:", pass->tag);
+    if (item->kind == COVERAGE_FUNCTION)
+        fprintf(pass->out, "%" PRIu64 ",%s\n", pass->totals ? item->count : item->line, item->name);
+    else if (item->kind == COVERAGE_LINE)
+        fprintf(pass->out, "%u,%" PRIu64 "\n", item->line, item->count);
+    else if (item->reached)
+        fprintf(pass->out, "%u,%u,%u,%" PRIu64 "\n", item->line, item->branch, item->way, item->count);
+    else
+        fprintf(pass->out, "%u,%u,%u,-\n", item->line, item->branch, item->way);
+}
+
+static void write_file(const void *node, VISIT visit, void *out) {
+    const SourceFile *file = *(SourceFile *const *)node;
+    if (visit != postorder && visit != leaf) return;
+    Pass passes[] = {
+        {.kind = COVERAGE_FUNCTION, .tag = "FN"},
+        {.kind = COVERAGE_FUNCTION, .tag = "FNDA", .totals = "FN"},
+        {.kind = COVERAGE_BRANCH, .tag = "BRDA", .totals = "BR"},
+        {.kind = COVERAGE_LINE, .tag = "DA", .totals = "L"},
+    };
+    fprintf(out, "TN:\nSF:%s\n", file->path);
+    for (Pass *pass = passes; pass < passes + sizeof passes / sizeof *passes; pass++) {
+        pass->out = out;
+        twalk_r(file->items, write_item, pass);
+        if (pass->totals) fprintf(out, "%sF:%u\n%sH:%u\n", pass->totals, pass->found, pass->totals, pass->hit);
+    }
+    fputs("end_of_record\n", out);
+}
+
+void coverage_write(const Coverage *coverage, FILE *out) { twalk_r(coverage->files, write_file, out); }
+
+static void release_file(void *file) {
+    tdestroy(((SourceFile *)file)->items, free);
+    free(file);
+}
+
+void coverage_release(Coverage *coverage) {
+    tdestroy(coverage->files, release_file);
+    coverage->files = NULL;
+}

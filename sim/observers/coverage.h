@@ -1,0 +1,35 @@
+// Counts of source lines, functions and branches, which add up over runs and are kept in lcov's tracefile format.
+#pragma once
+
+#include "loader/failure.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+// Starts as zeros. Its size depends on the sources alone, however many runs are added.
+typedef struct Coverage {
+    void *files;
+} Coverage;
+
+// In the order of a tracefile.
+typedef enum CoverageKind { COVERAGE_FUNCTION, COVERAGE_BRANCH, COVERAGE_LINE } CoverageKind;
+
+typedef struct CoverageItem {
+    CoverageKind kind;
+    unsigned line;
+    unsigned branch, way; // which of the line's branches, and which way it went
+    const char *name;     // of a function
+    uint64_t count;
+    bool reached; // a branch has gone one way or the other
+} CoverageItem;
+
+// Adds to the item's count, and copies the strings. False if the host is out of memory.
+bool coverage_add(Coverage *coverage, const char *source, CoverageItem item);
+
+// Adds all of a tracefile. An empty file adds nothing. After a failure, a part may have been added.
+bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure);
+
+// In a fixed order. The caller looks for errors on the stream.
+void coverage_write(const Coverage *coverage, FILE *out);
+
+void coverage_release(Coverage *coverage);
