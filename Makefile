@@ -80,7 +80,7 @@ $(LIBRARY): $(OBJECTS)
 CLI_MAINS := $(shell grep -ls '^int main' cli/*.c)
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(CLI_MAINS),$(wildcard cli/*.c)))
 
-$(BUILD)/hexsim: $(BUILD)/cli/hexsim.o $(CLI_OBJECTS) $(LIBRARY)
+$(BUILD)/hexsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(LIBRARY)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 include exec/jit/jit.mk $(wildcard */*.mk)

@@ -115,6 +115,7 @@ int run_program(RunOptions *options) {
     double seconds = seconds_now() - start;
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
     if (options->stats && !machine->forked) print_stats(&machine->state.counters, seconds);
+    if (options->packets_run && !machine->forked) *options->packets_run = machine->state.counters.packets;
     if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
 
     // Neither waits for the compiler's thread, nor pulls LLVM from under it.

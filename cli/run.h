@@ -14,6 +14,7 @@ typedef struct RunOptions {
     bool disassemble;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind
+    uint64_t *packets_run;   // where to leave the count at the end, or NULL
 } RunOptions;
 
 // With the process's environment, descriptors and standard error, the best host level and no limits.

@@ -1,11 +1,8 @@
-// The hexsim command.
-#include "cli/disassemble.h"
-#include "cli/run.h"
+#include "cli/options.h"
+
 #include "cli/values.h"
 
 #include <getopt.h>
-
-const int usage_status = FAILURE_SIMULATOR;
 
 static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "Run a Hexagon program. Everything after PROGRAM is the program's own.\n"
@@ -117,12 +114,12 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     }
 }
 
-int main(int argc, char **argv) {
+RunOptions parse_command_line(int argc, char **argv) {
     RunOptions run = run_defaults();
     for (int word = optind, option; (option = getopt_long(argc, argv, "+:", long_options, NULL)) != -1; word = optind)
         apply_option(&run, option, argv[word]);
     if (optind == argc) usage_error("no program to run");
     run.machine.program = argv[optind];
     run.machine.arguments = argv + optind;
-    return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);
+    return run;
 }

@@ -1,0 +1,11 @@
+// The hexsim command.
+#include "cli/disassemble.h"
+#include "cli/options.h"
+#include "cli/values.h"
+
+const int usage_status = FAILURE_SIMULATOR;
+
+int main(int argc, char **argv) {
+    RunOptions run = parse_command_line(argc, argv);
+    return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);
+}
