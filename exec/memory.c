@@ -1,5 +1,6 @@
 #include "exec/memory.h"
 
+#include "exec/memory_changes.h"
 #include "exec/memory_sharing.h"
 
 #include <stdlib.h>
@@ -9,12 +10,7 @@
 #define ADDRESS_SPACE (1ULL << 32)
 #define RESERVED_BYTES (FLAT_MEMORY_OFFSET + ADDRESS_SPACE)
 
-enum {
-    CHUNK_PAGES = 64, // committed and admitted together, to keep the slow path rare
-    CHUNK_BYTES = CHUNK_PAGES * PAGE_BYTES,
-    CHUNK_COUNT = PAGE_COUNT / CHUNK_PAGES,
-    PAGE_WORDS = PAGE_BYTES / 4,
-};
+enum { PAGE_WORDS = PAGE_BYTES / 4 };
 
 // A page's state, beside its Access bits.
 enum {
@@ -36,7 +32,7 @@ struct Memory {
     FastMap map;
     CodePage *code[PAGE_COUNT];
     uint8_t pages[PAGE_COUNT];
-    bool committed[CHUNK_COUNT];
+    bool committed[CHUNK_COUNT], unchanged[CHUNK_COUNT];
     uint8_t *base;
     CodePage *code_pages;
     uint64_t code_epoch;
@@ -80,6 +76,7 @@ static uint32_t end_page(uint32_t address, uint64_t size) {
 }
 
 static void set_page(Memory *memory, uint32_t page, unsigned state) {
+    memory->unchanged[page / CHUNK_PAGES] = false;
     if (memory->pages[page] & PAGE_CODE && !(state & ACCESS_EXECUTE)) forget_code(memory);
     if (memory->pages[page] & PAGE_ADMITTED) memory->map.read[page] = memory->map.write[page] = 0;
     if (memory->pages[page] != state) memory->pages[page] = (uint8_t)((memory->pages[page] & PAGE_CODE) | state);
@@ -158,6 +155,7 @@ static void *span(Memory *memory, uint32_t address, uint64_t size, unsigned requ
     for (uint32_t page = first; page < end; page++) {
         if (!commit(memory, page / CHUNK_PAGES)) return NULL;
         if (memory->pages[page] & PAGE_SHARED && !is_backed(memory, page, writing)) return NULL;
+        if (writing) memory->unchanged[page / CHUNK_PAGES] = false;
         if (writing && memory->pages[page] & PAGE_CODE && holds_code(memory->code[page], address, address + size))
             forget_code(memory);
     }
@@ -178,6 +176,20 @@ bool memory_poke(Memory *memory, uint32_t address, const void *from, size_t size
     void *to = span(memory, address, size, PAGE_MAPPED, true);
     if (to && size) memcpy(to, from, size);
     return to;
+}
+
+bool memory_chunk_changed(const Memory *memory, uint32_t chunk) { return !memory->unchanged[chunk]; }
+bool memory_chunk_used(const Memory *memory, uint32_t chunk) { return memory->committed[chunk]; }
+
+void memory_forget_changes(Memory *memory) {
+    for (size_t chunk = 0; chunk < CHUNK_COUNT; chunk++)
+        if (memory->committed[chunk] && !memory->unchanged[chunk])
+            memset(&memory->map.write[chunk * CHUNK_PAGES], 0, CHUNK_PAGES * sizeof(uintptr_t));
+    memset(memory->unchanged, true, sizeof memory->unchanged);
+}
+
+bool memory_is_shared(const Memory *memory, uint32_t address) {
+    return memory->pages[address >> PAGE_BITS] & PAGE_SHARED;
 }
 
 void *memory_share(Memory *memory, uint32_t address, uint64_t size) {

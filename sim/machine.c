@@ -1,5 +1,6 @@
 #include "sim/machine.h"
 
+#include "sim/archive.h"
 #include "sim/os.h"
 #include "sim/linux/linux.h"
 
@@ -17,6 +18,8 @@ typedef struct Notice {
 static void release_program(Machine *machine) {
     if (machine->engine) engine_destroy(machine->engine);
     if (machine->memory) memory_destroy(machine->memory);
+    archive_close(machine->archive);
+    machine->archive = NULL;
     machine->engine = NULL;
     machine->memory = NULL;
     while (machine->image_count) image_close(machine->images[--machine->image_count]);
@@ -72,7 +75,10 @@ void machine_destroy(Machine *machine) {
 }
 
 void machine_add_image(Machine *machine, Image *image) {
-    if (machine->image_count < MAX_IMAGES)
+    // A run that goes back to a snapshot loads its libraries again.
+    const Image *known = machine->archive ? machine_image_at(machine, image->start) : NULL;
+    bool repeated = known && known->start == image->start && !strcmp(known->path, image->path);
+    if (!repeated && machine->image_count < MAX_IMAGES)
         machine->images[machine->image_count++] = image;
     else
         image_close(image);

@@ -72,6 +72,7 @@ typedef struct Machine {
     Host *host;
     Memory *memory;
     Engine *engine;
+    struct Archive *archive;   // of that memory, from the first snapshot on
     Image *images[MAX_IMAGES]; // the program first
     unsigned image_count;
     bool forked; // this process is a guest's child, so its end must look like the guest's
