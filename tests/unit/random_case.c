@@ -32,7 +32,7 @@ void arena_destroy(Arena *arena) {
 
 void case_maker_init(CaseMaker *maker, uint64_t seed, Arch arch, unsigned vector_bytes) {
     *maker = (CaseMaker){.random = {seed}, .arch = arch, .vector_bytes = vector_bytes};
-    maker->arena = arena_create((EngineOptions){ENGINE_REFERENCE, HOST_BASELINE});
+    maker->arena = arena_create((EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
     random_edge_bytes(&maker->random, maker->vector_pool, sizeof maker->vector_pool);
     random_edge_bytes(&maker->random, maker->data, sizeof maker->data);
     for (unsigned i = 0; i < FRAME_COUNT; i++)
