@@ -10,7 +10,7 @@ INLINE unsigned is_odd_segment(uint32_t segment) { return segment / (VLEN / 64) 
 #if X86_BYTES >= 32
 // The 64 bytes that hold the segment, in every 64 bytes of the result.
 INLINE UBytes segment_bytes(UBytes table, uint32_t segment) {
-    enum { BLOCK = 64 / X86_BYTES };
+    enum { BLOCK = 64 / sizeof(Part) };
     return BY_PARTS(UBytes, segment % 2 ? part_of(table, PARTS - BLOCK + part_index % BLOCK)
                                         : part_of(table, part_index % BLOCK));
 }
