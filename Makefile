@@ -65,9 +65,13 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # Line tables alone, because describing the variables of thousands of functions takes as long as compiling them.
-INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/scalar_handlers.o $(BUILD)/exec/scalar_staged.o
+INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/fused.o $(BUILD)/exec/scalar_handlers.o $(BUILD)/exec/scalar_staged.o
 $(INSTANTIATED): override CFLAGS += -g1 -fno-stack-protector
 $(BUILD)/exec/scalar_staged.o: override CFLAGS += -O1
+# The predictor tells one path of jumps from another by the low bits of their targets, which alignment would zero.
+$(INSTANTIATED): override CFLAGS += -falign-functions=1
+# It repeats code that is sanitized in scalar_handlers.o some forty times over.
+$(BUILD)/exec/fused.o: override CFLAGS += -fno-sanitize=all $(if $(IS_X86),$(LEVEL_FLAGS_avx2))
 
 $(HVX_OBJECTS): $(BUILD)/hvx/%.o: hvx/operations.c | $(GENERATED)
 	@mkdir -p $(@D)

@@ -1,5 +1,6 @@
 #include "exec/blocks.h"
 
+#include "exec/fused.h"
 #include "exec/operations.h"
 
 #include <stdlib.h>
@@ -118,6 +119,14 @@ static void add_packets(Builder *builder) {
     add_exit(builder, 0, builder->position.packet);
 }
 
+static void fuse_pairs(Builder *builder) {
+    for (unsigned i = 0; i + 1 < builder->count; i++) {
+        unsigned next = i + 1 + (builder->origins[i + 1].opcode == ORIGIN_EXIT);
+        Handler *both = next < builder->count ? fused_handler(builder->origins[i], builder->origins[next]) : NULL;
+        if (both) builder->ops[i].run = both, i = next;
+    }
+}
+
 static Block *build_block(BlockCache *cache, const Cpu *cpu, uint32_t address) {
     Builder builder; // its ops are set as they are added
     memset(&builder, 0, offsetof(Builder, ops));
@@ -130,6 +139,7 @@ static Block *build_block(BlockCache *cache, const Cpu *cpu, uint32_t address) {
         add_op(&builder, (Op){.address = address, .patience = cache->patience}, run_head,
                (Origin){.opcode = ORIGIN_HEAD});
     add_packets(&builder);
+    if (cache->level >= FUSED_LEVEL) fuse_pairs(&builder);
 
     size_t size = sizeof(Block) + builder.count * (sizeof(Op) + sizeof(Origin));
     Block *block = malloc(size);

@@ -43,25 +43,32 @@ INLINE void *slot_address(Cpu *cpu, const Op *op, unsigned vectors, unsigned n) 
     F(__VA_ARGS__, 0), F(__VA_ARGS__, 1), F(__VA_ARGS__, 2), F(__VA_ARGS__, 3), F(__VA_ARGS__, 4), F(__VA_ARGS__, 5), \
         F(__VA_ARGS__, 6), F(__VA_ARGS__, 7)
 
-#define PERFORM(tag, vectors, how)                                                   \
-    Context cx = {.mode = (how), .cpu = cpu, .usr = &cpu->reg[REG_USR], .map = map}; \
-    void *reg[] = {FOR_EACH_OPERAND(slot_address, cpu, op, vectors)};                \
-    Outcome outcome = semantics_##tag(&cx, reg, op->imm[0], op->imm[1]);             \
-    if (UNLIKELY(outcome == OUTCOME_FAILED)) TAIL_CALL run_slow_path(cpu, op, meter, map)
+// Performs `op`, and either leaves the handler or moves `op` on to the next one.
+#define STEP(how, tag, flags, vectors)                                                                            \
+    do {                                                                                                          \
+        Context cx = {.mode = (how), .cpu = cpu, .usr = &cpu->reg[REG_USR], .map = map};                          \
+        void *reg[] = {FOR_EACH_OPERAND(slot_address, cpu, op, vectors)};                                         \
+        Outcome outcome = semantics_##tag(&cx, reg, op->imm[0], op->imm[1]);                                      \
+        if (UNLIKELY(outcome == OUTCOME_FAILED)) TAIL_CALL run_slow_path(cpu, op, meter, map);                    \
+        op++;                                                                                                     \
+        if (!((flags) & ROW_BRANCH) || (how) == MODE_PROBE) break;                                                \
+        if (outcome == OUTCOME_JUMPED) {                                                                          \
+            if ((flags) & ROW_DIRECT || ((flags) & ROW_HIDDEN && LIKELY(cx.target == op->target))) TAKE_EXIT(op); \
+            JUMP_THROUGH_CACHE(op, cx.target);                                                                    \
+        }                                                                                                         \
+        op++;                                                                                                     \
+    } while (0)
 
-#define DEFINE_HANDLER(index, tag, flags, vectors)                                                                  \
-    static Leave run_##tag(HANDLER_PARAMETERS) {                                                                    \
-        PERFORM(tag, vectors, MODE_CHECKED);                                                                        \
-        if (!((flags) & ROW_BRANCH)) CONTINUE_AT(op + 1);                                                           \
-        if (outcome != OUTCOME_JUMPED) CONTINUE_AT(op + 2);                                                         \
-        if ((flags) & ROW_DIRECT || ((flags) & ROW_HIDDEN && LIKELY(cx.target == op[1].target))) TAKE_EXIT(op + 1); \
-        JUMP_THROUGH_CACHE(op + 1, cx.target);                                                                      \
+#define DEFINE_HANDLER(index, tag, flags, vectors) \
+    static Leave run_##tag(HANDLER_PARAMETERS) {   \
+        STEP(MODE_CHECKED, tag, flags, vectors);   \
+        CONTINUE_AT(op);                           \
     }
 
 #define DEFINE_PROBE(index, tag, flags, vectors)   \
     static Leave probe_##tag(HANDLER_PARAMETERS) { \
-        PERFORM(tag, vectors, MODE_PROBE);         \
-        CONTINUE_AT(op + 1);                       \
+        STEP(MODE_PROBE, tag, flags, vectors);     \
+        CONTINUE_AT(op);                           \
     }
 
 #define LIST_HANDLER(index, tag, flags, vectors) [index] = run_##tag,

@@ -60,8 +60,8 @@ static bool exclusive(const Insn *a, const Insn *b) {
 // A plan gives an operand one slot, but these read a .tmp load's temporary and write the real register.
 static bool updates_tmp_register(const Packet *packet, const Insn *insn) {
     EACH(i, packet->flags & ROW_TMP ? insn->row->reads & insn->row->writes : 0)
-        for (const Insn *load = packet->insns; load < packet->insns + packet->insn_count; load++)
-            if (!insn_commits(load, insn->reg[i]) && writes(load, insn->reg[i])) return true;
+    for (const Insn *load = packet->insns; load < packet->insns + packet->insn_count; load++)
+        if (!insn_commits(load, insn->reg[i]) && writes(load, insn->reg[i])) return true;
     return false;
 }
 
@@ -149,7 +149,7 @@ static void find_order(Planner *planner) {
         follow_new_operands(planner, item);
         if (insn_is(item->insn, ROW_BRANCH | ROW_ALL_VECTORS | ROW_LOAD | ROW_STORE))
             EACH(j, planner->pending & ~(1U << i))
-            item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
+        item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
         if (insn_is(item->insn, ROW_CUR | ROW_TMP)) forward_load(planner, i);
         // The all-ones that a loop's end may write to P3 leaves another writer's value as it is.
         if (insn_is(item->insn, ROW_HIDDEN) && planner->writers[3])

@@ -100,13 +100,13 @@ void step_trap(struct Step *step, Stop kind, uint32_t number);
 // The in-line check.
 INLINE bool reach(Context *cx, const uintptr_t *pages, Reach access, uint8_t **host) {
     uint32_t address = first_byte(access);
-    uintptr_t entry = pages[address >> PAGE_BITS];
+    bool checks = cx->mode == MODE_CHECKED || cx->mode == MODE_PROBE;
     cx->reach = access;
-    if (cx->mode == MODE_CHECKED || cx->mode == MODE_PROBE) {
-        if (UNLIKELY(address % required_alignment(access)) || UNLIKELY(!entry)) return false;
-        if (access.fit == FIT_ANYWHERE && UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry))
-            return false;
-    }
+    if (checks && UNLIKELY(address % required_alignment(access))) return false;
+    uintptr_t entry = pages[address >> PAGE_BITS];
+    if (checks && UNLIKELY(!entry)) return false;
+    if (checks && access.fit == FIT_ANYWHERE && UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry))
+        return false;
     *host = (cx->flat ? (uint8_t *)cx->map + FLAT_MEMORY_OFFSET : (uint8_t *)entry) +
             address; // NOLINT(performance-no-int-to-ptr)
     return true;

@@ -119,6 +119,14 @@ static void write_functions(const Model *model, const char *folder, const char *
     write_list(out, model, "FAST_ACTIONS", ROW_HVX | ROW_SYSTEM, hvx);
     write_list(out, model, "FAULTING_ACTIONS", ROW_HVX | ROW_SYSTEM | ROW_FAULTS, hvx | ROW_FAULTS);
 
+    for (const Definition *row = model->definitions; !hvx && row < model->definitions + model->definition_count;
+         row++) {
+        const Definition *first = model->actions[row->row.action].first;
+        if (row->row.flags & ROW_HVX) continue;
+        fprintf(out, "#define ACTION_OF_%s %u, %s, %#x\n", row->tag, row->row.action, first->tag,
+                first->row.flags & ACTION_FLAGS);
+    }
+
     fputs("\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
           "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n",
           out);

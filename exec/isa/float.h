@@ -31,6 +31,8 @@ INLINE double df_value(uint64_t bits) { return (Double){.bits = bits}.value; }
 INLINE uint32_t sf_bits(float value) { return (Single){.value = value}.bits; }
 INLINE uint64_t df_bits(double value) { return (Double){.value = value}.bits; }
 
+INLINE uint32_t sf_negate(uint32_t x) { return sf_bits(-sf_value(x)); }
+
 INLINE uint64_t raise_flags(uint32_t *usr, Flagged result) {
     *usr |= result.flags;
     return result.value;
@@ -38,33 +40,40 @@ INLINE uint64_t raise_flags(uint32_t *usr, Flagged result) {
 
 INLINE uint64_t canonical(Format format, uint64_t x) { return UNLIKELY(is_nan(format, x)) ? nan_of(format) : x; }
 
+// These take and give floats, so that a chain of operations stays in the host's vector registers.
+__attribute__((cold)) float soft_fma_raising(uint32_t *usr, float x, float s, float t);
+__attribute__((cold, const)) float soft_single_nan(void);
+
 // A sum that is tiny is also exact, so sums need no test of tininess.
 INLINE uint32_t sf_add(uint32_t s, uint32_t t) {
     USES_HOST_FLOAT
-    return canonical(SF, sf_bits(sf_value(s) + sf_value(t)));
+    float sum = sf_value(s) + sf_value(t);
+    if (UNLIKELY(__builtin_isunordered(sum, sum))) sum = soft_single_nan();
+    return sf_bits(sum);
 }
 INLINE uint64_t df_add(uint64_t s, uint64_t t) {
     USES_HOST_FLOAT
     return canonical(DF, df_bits(df_value(s) + df_value(t)));
 }
-INLINE uint32_t sf_sub(uint32_t s, uint32_t t) { return sf_add(s, t ^ sign_of(SF)); }
+INLINE uint32_t sf_sub(uint32_t s, uint32_t t) { return sf_add(s, sf_negate(t)); }
 INLINE uint64_t df_sub(uint64_t s, uint64_t t) { return df_add(s, t ^ sign_of(DF)); }
 
 // The host's x + s * t lacks a flag if it was tiny only before rounding, or if it is infinity * 0 + a quiet NaN.
-INLINE uint32_t checked_product(uint32_t *usr, uint32_t result, uint32_t x, uint32_t s, uint32_t t) {
-    if (UNLIKELY(is_nan(SF, result) || magnitude_of(SF, result) == smallest_normal(SF)))
-        return raise_flags(usr, soft_fma(x, s, t, 0, rounding_of(*usr)));
-    return result;
+INLINE uint32_t checked_product(uint32_t *usr, float result, uint32_t x, uint32_t s, uint32_t t) {
+    USES_HOST_FLOAT
+    if (UNLIKELY(!__builtin_islessgreater(__builtin_fabsf(result), __FLT_MIN__)))
+        result = soft_fma_raising(usr, sf_value(x), sf_value(s), sf_value(t));
+    return sf_bits(result);
 }
 
 INLINE uint32_t sf_multiply(uint32_t *usr, uint32_t s, uint32_t t) {
     USES_HOST_FLOAT
-    return checked_product(usr, sf_bits(sf_value(s) * sf_value(t)), 0, s, t);
+    return checked_product(usr, sf_value(s) * sf_value(t), 0, s, t);
 }
 
 INLINE uint32_t sf_fma(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t) {
     USES_HOST_FLOAT
-    return checked_product(usr, sf_bits(__builtin_fmaf(sf_value(s), sf_value(t), sf_value(x))), x, s, t);
+    return checked_product(usr, __builtin_fmaf(sf_value(s), sf_value(t), sf_value(x)), x, s, t);
 }
 
 INLINE uint32_t sf_fma_scaled(uint32_t *usr, uint32_t x, uint32_t s, uint32_t t, int scale) {

@@ -34,7 +34,6 @@ enum {
     MAX_SITES = 1 << 18,
     BLOCK_MAX_BYTES = 1 << 20, // far more than a full block of the largest stencils
     BLOCK_MAX_SITES = 4 * BLOCK_MAX_PACKETS,
-    BLOCK_ALIGNMENT = 16,
 };
 
 // One mapping, so that all of it is within reach of a 32-bit displacement.
@@ -199,7 +198,6 @@ static Handler *handler_at(uint8_t *code) { return (Handler *)(void *)code; }
 
 void stitch_block(Stitcher *stitcher, Block *block, bool flat) {
     if (stitcher_is_full(stitcher)) return;
-    stitcher->hot_end += -(uintptr_t)stitcher->hot_end % BLOCK_ALIGNMENT;
     block->stitched = stitcher->hot_end;
     bool native = true; // control may arrive here from the stencil before
     for (unsigned i = 1; i < block->op_count; i++) {

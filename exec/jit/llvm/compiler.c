@@ -40,8 +40,8 @@ static void initialise_llvm(void) {
     LLVMInitializeNativeAsmPrinter();
     LLVMInitializeNativeAsmParser();
     // Branches on guest data mispredict, and the other two trade host registers, which are scarce, for little.
-    const char *options[] = {"hexsim", "-x86-cmov-converter=false", "-disable-cgp-select2branch", "-disable-lsr",
-                             "-disable-licm-promotion"};
+    const char *options[] = {"hexsim",       "-x86-cmov-converter=false", "-disable-cgp-select2branch",
+                             "-disable-lsr", "-disable-post-ra",          "-disable-licm-promotion"};
     LLVMParseCommandLineOptions(sizeof options / sizeof *options, options, "");
 }
 

@@ -1,8 +1,9 @@
-// A second copy of a hardware loop that has no checks, no exits and all its registers in locals.
+// A second copy of a loop that has no checks, no exits and all its registers in locals.
 //
-// Two iterations are rehearsed to learn each access's first address and stride, and from those how many iterations are
-// sure to pass their checks and to fit the meter. The fast copy runs all but the last of them. The checked copy then
-// runs that one, which cannot fail and so writes every register that the fast copy did not have to carry.
+// A rehearsal of its address arithmetic finds how many iterations are sure to pass their checks and to fit the meter:
+// of just two iterations if the strides are even, or else of each. The fast copy runs all but the last of them. The
+// checked copy then runs that one, which cannot fail and so writes every register that the fast copy did not have to
+// carry.
 #pragma once
 
 #include "exec/jit/llvm/builder.h"

@@ -13,7 +13,8 @@ static bool find_body(Loop *loop, const Region *region) {
             if (flags & ROW_BRANCH) {
                 loop->last = packet;
                 loop->end = operation;
-                return flags & ROW_HIDDEN && packet->branches[0].target == loop->first->address;
+                bool plain = flags & ROW_HIDDEN || (flags & (ROW_DIRECT | ROW_CALL)) == ROW_DIRECT;
+                return plain && packet->branches[0].target == loop->first->address;
             }
             if (operation->mode != MODE_PROBE) loop->operations[loop->count++] = operation;
         }
@@ -30,9 +31,10 @@ static void note_registers(Loop *loop, const Operation *operation) {
     if (row->flags & ROW_FLAGS) loop->read_first[REG_USR] = loop->written[REG_USR] = true;
 }
 
-// `sources` has, for each scalar slot, the registers of whose values at the start of the iteration it is now a linear
-// function. Those that the loop never changes count as constants. Returns the same for the operation's address.
-static ScalarSet follow(ScalarSet *sources, const Operation *operation, uint8_t *foresight) {
+// `sources` has, for each scalar slot, the registers of whose values at the start of the iteration it is now a
+// function, which may have to be linear. Those that the loop never changes count as constants. Returns the same for the
+// operation's address or condition.
+static ScalarSet follow(ScalarSet *sources, const Operation *operation, bool linear, uint8_t *foresight) {
     const Row *row = operation->row;
     bool accesses = row->flags & ROW_FAULTS, guarded = row->flags & ROW_GUARDED;
     bool guard_varies = guarded && sources[operation->slot[row->guard]];
@@ -44,7 +46,7 @@ static ScalarSet follow(ScalarSet *sources, const Operation *operation, uint8_t 
         result |= sources[operation->slot[i]];
         varying += sources[operation->slot[i]] != 0;
     }
-    if (!(row->flags & ROW_LINEAR) && varying > !!(row->flags & ROW_PRODUCT)) result = UNFORESEEABLE;
+    if (linear && !(row->flags & ROW_LINEAR) && varying > !!(row->flags & ROW_PRODUCT)) result = UNFORESEEABLE;
     for (unsigned i = 0; i < row->reg_count; i++)
         if (row->writes >> i & 1 && !reg_is_vector(operation->slot[i]))
             sources[operation->slot[i]] = involved >> i & 1 && !guard_varies ? result : UNFORESEEABLE;
@@ -52,14 +54,16 @@ static ScalarSet follow(ScalarSet *sources, const Operation *operation, uint8_t 
         *foresight = guard_varies ? FORESIGHT_UNGUARDED : FORESIGHT_REHEARSE;
     else
         *foresight = involved && !guard_varies && !(result & UNFORESEEABLE) ? FORESIGHT_REHEARSE : FORESIGHT_NONE;
-    return accesses ? result : 0;
+    return accesses || row->flags & ROW_BRANCH ? result : 0;
 }
 
 static bool find_inductions(Loop *loop) {
     ScalarSet sources[SCALAR_SLOTS], needed = 0;
     for (unsigned slot = 0; slot < SCALAR_SLOTS; slot++) sources[slot] = loop->written[slot] ? ONLY(slot) : 0;
-    sources[loop_counter(loop->end)] = UNFORESEEABLE;
-    for (unsigned n = 0; n < loop->count; n++) needed |= follow(sources, loop->operations[n], &loop->foresight[n]);
+    loop->inductions = 0;
+    for (unsigned n = 0; n < loop->count; n++)
+        needed |= follow(sources, loop->operations[n], loop->linear, &loop->foresight[n]);
+    if (!loop->counter) needed |= follow(sources, loop->end, false, &(uint8_t){0});
     while (needed != loop->inductions) {
         loop->inductions = needed;
         for (unsigned slot = 0; slot < SCALAR_SLOTS; slot++) needed |= needed & ONLY(slot) ? sources[slot] : 0;
@@ -72,10 +76,21 @@ bool loop_analyse(Loop *loop, const Region *region, const RegionPacket *first) {
     loop->first = first;
     if (!find_body(loop, region)) return false;
     uint64_t repeats = loop->last->branches[0].taken;
-    if (region->profiled && repeats < 3 * (loop->last->runs - repeats)) return false;
-    for (unsigned n = 0; n < loop->count; n++) note_registers(loop, loop->operations[n]);
-    unsigned counter = loop_counter(loop->end);
-    if (loop->written[counter] || loop->written[counter - 1] || loop->written[REG_LPCFG]) return false;
-    loop->read_first[counter] = loop->written[counter] = true;
-    return find_inductions(loop);
+    if (region->profiled && repeats < 2 * (loop->last->runs - repeats)) return false;
+    uint32_t flags = 0;
+    for (unsigned n = 0; n < loop->count; n++) {
+        note_registers(loop, loop->operations[n]);
+        flags |= loop->operations[n]->row->flags;
+    }
+    unsigned counter = loop->counter = loop_counter(loop->end);
+    if (!counter)
+        note_registers(loop, loop->end);
+    else if (loop->read_first[counter] || loop->written[counter] || loop->written[counter - 1] ||
+             loop->written[REG_LPCFG])
+        return false;
+    loop->linear = counter;
+    if (loop->linear && find_inductions(loop)) return true;
+    loop->linear = false;
+    return flags & ROW_HVX &&
+           find_inductions(loop); // rehearsing every iteration pays only where it saves vector stores
 }

@@ -1,4 +1,4 @@
-// Finds hardware loops whose every address can be foreseen before the loop starts.
+// Finds loops whose every address can be foreseen before the loop starts.
 #pragma once
 
 #include "exec/jit/region.h"
@@ -13,10 +13,12 @@ typedef enum Foresight {
 
 typedef struct Loop {
     const RegionPacket *first, *last;
-    const Operation *end; // the endloop
+    const Operation *end; // the branch back
+    unsigned counter;     // LC0 or LC1, or 0 unless it is a hardware loop
+    bool linear;          // it is one, and its addresses advance in even strides
     Meter cost;           // of one iteration
-    // Registers that carry addresses from one iteration to the next. An iteration maps them linearly, so if the first
-    // two change them by the same amounts, all do.
+    // In a linear loop, the registers that carry addresses from one iteration to the next. An iteration maps them
+    // linearly, so if the first two change them by the same amounts, all do.
     ScalarSet inductions;
     bool read_first[REG_V0 + VECTOR_SLOTS], written[REG_V0 + VECTOR_SLOTS];
     unsigned count;
@@ -28,5 +30,6 @@ typedef struct Loop {
 bool loop_analyse(Loop *loop, const Region *region, const RegionPacket *first);
 
 static inline unsigned loop_counter(const Operation *end) {
+    if (!(end->row->flags & ROW_HIDDEN)) return 0;
     return memchr(end->slot, REG_LC0, end->row->reg_count) ? REG_LC0 : REG_LC1;
 }
