@@ -1,14 +1,13 @@
 // Every fast engine must do just what the reference engine does, on random packets and on loops of them.
-// RANDOM_SEED in the environment picks other packets.
+// In the environment, RANDOM_SEED picks other packets, and JIT_EVERY=1 gives every case to LLVM, which takes minutes.
 #include "tests/unit/random_case.h"
+#include "exec/operations.h"
 #include "decode/disassemble.h"
 
 #include <check.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const EngineKind engines_under_test[] = {ENGINE_INTERP};
 
 static const struct {
     Arch arch;
@@ -22,7 +21,8 @@ enum {
     MAX_SEQUENCE = 12, // packets; the shortest branch offsets must span it
     SEQUENCE_BYTES = 256,
     RUNS_PER_SEQUENCE = 12,
-    MAX_PLAYERS = 1 + COUNT_OF(engines_under_test) * HOST_LEVEL_COUNT,
+    STEADY_LOOPS = 160,
+    MAX_PLAYERS = 2 + 2 * HOST_LEVEL_COUNT,
     TRAP0_WORD = 0x5400c000,
 };
 
@@ -37,7 +37,8 @@ typedef struct Player {
 typedef struct Lockstep {
     CaseMaker maker;
     Player players[MAX_PLAYERS];
-    unsigned player_count;
+    unsigned player_count, standing_count; // those past the standing ones use LLVM, and play a case now and then
+    unsigned jit_count, jit_every, cases;
     const Packet *packets; // the code, for the failure message
     unsigned packet_count;
 } Lockstep;
@@ -49,18 +50,37 @@ static void add_player(Lockstep *lockstep, EngineOptions options) {
     lockstep->players[lockstep->player_count++] = (Player){.options = options, .arena = arena_create(options)};
 }
 
-static void lockstep_init(Lockstep *lockstep, int machine) {
-    const char *seed = getenv("RANDOM_SEED");
+static void lockstep_init(Lockstep *lockstep, int machine, unsigned jit_every) {
+    const char *seed = getenv("RANDOM_SEED"), *every = getenv("JIT_EVERY");
     case_maker_init(&lockstep->maker, (seed ? strtoull(seed, NULL, 0) : 1) * COUNT_OF(machines) + (unsigned)machine,
                     machines[machine].arch, machines[machine].vector_bytes);
     lockstep->player_count = 0;
     add_player(lockstep, (EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
-    for (size_t i = 0; i < COUNT_OF(engines_under_test); i++)
-        for (HostLevel level = HOST_BASELINE; level <= host_best_level(); level++)
-            add_player(lockstep, (EngineOptions){.kind = engines_under_test[i], .level = level});
+    for (HostLevel level = HOST_BASELINE; level <= host_best_level(); level++)
+        add_player(lockstep, (EngineOptions){.kind = ENGINE_INTERP, .level = level});
+    add_player(lockstep, (EngineOptions){.kind = ENGINE_AUTO, .level = host_best_level(), .compile_at_once = true});
+    lockstep->standing_count = lockstep->player_count;
+    for (HostLevel level = HOST_BASELINE; engine_llvm_version() && level <= host_best_level(); level++)
+        add_player(lockstep, (EngineOptions){.kind = ENGINE_JIT, .level = level});
+    lockstep->jit_count = lockstep->player_count - lockstep->standing_count;
+    lockstep->jit_every = every ? (unsigned)strtoul(every, NULL, 0) : jit_every;
+    lockstep->cases = 0;
+}
+
+// Lets LLVM in on some cases, at each host level in turn.
+static void next_case(Lockstep *lockstep) {
+    bool plays = lockstep->jit_count && lockstep->cases++ % lockstep->jit_every == 0;
+    lockstep->player_count = lockstep->standing_count + plays;
+    Player *jits = &lockstep->players[lockstep->standing_count];
+    for (unsigned i = 1; plays && i < lockstep->jit_count; i++) {
+        Player other = jits[i];
+        jits[i] = jits[i - 1];
+        jits[i - 1] = other;
+    }
 }
 
 static void lockstep_destroy(Lockstep *lockstep) {
+    lockstep->player_count = lockstep->standing_count + lockstep->jit_count;
     FOR_EACH_PLAYER(player, lockstep) arena_destroy(&player->arena);
     arena_destroy(&lockstep->maker.arena);
 }
@@ -68,10 +88,12 @@ static void lockstep_destroy(Lockstep *lockstep) {
 // Traps fill the rest of the stretch.
 static void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet *packets, unsigned count) {
     uint32_t words[SEQUENCE_BYTES / 4];
+    next_case(lockstep);
     for (unsigned i = 0; i < size / 4; i++) words[i] = TRAP0_WORD;
     for (unsigned i = 0; i < count; i++)
         memcpy(&words[(packets[i].address - address) / 4], packets[i].words, (size_t)4 * packets[i].word_count);
-    FOR_EACH_PLAYER(player, lockstep) memory_poke(player->arena.memory, address, words, size);
+    for (unsigned i = 0; i < lockstep->standing_count + lockstep->jit_count; i++) // a later case may jump here
+        memory_poke(lockstep->players[i].arena.memory, address, words, size);
     lockstep->packets = packets;
     lockstep->packet_count = count;
 }
@@ -175,7 +197,7 @@ static void compare_case(Lockstep *lockstep, uint32_t address, const Case *made)
 
 START_TEST(every_row_runs_as_on_the_reference) {
     Lockstep lockstep;
-    lockstep_init(&lockstep, _i);
+    lockstep_init(&lockstep, _i, 151);
     unsigned exercised[OPCODE_COUNT] = {0};
     uint32_t address = ARENA_CODE;
     for (Opcode row = 0; row < OPCODE_COUNT; row++) {
@@ -198,6 +220,7 @@ END_TEST
 
 typedef struct Sequence {
     uint32_t start;
+    bool steady;       // one plain loop, mostly of accesses and address arithmetic, such as the JIT runs without checks
     uint32_t pointers; // bit n: Rn points into the data, and only memory accesses move it
     unsigned count;
     Packet packets[MAX_SEQUENCE];
@@ -224,7 +247,7 @@ static bool is_tame(const Sequence *sequence) {
 static void append_packet(CaseMaker *maker, Sequence *sequence, Opcode row, unsigned loop_ends) {
     Case *trial = &sequence->trial;
     PacketRequest request = {.row = row,
-                             .companions = 3,
+                             .companions = sequence->steady ? random_below(&maker->random, 2) : 3,
                              .loop_ends = loop_ends,
                              .arch = maker->arch,
                              .data = ARENA_DATA,
@@ -266,6 +289,30 @@ static void random_sequence(CaseMaker *maker, Sequence *sequence) {
                      random_one_in(random, 2) ? 1 : sequence->count);
 }
 
+static Opcode steady_row(CaseMaker *maker) {
+    static const uint32_t kinds[] = {
+        ROW_LINEAR, ROW_PRODUCT, ROW_LINEAR | ROW_FAULTS, ROW_LINEAR | ROW_FAULTS | ROW_HVX, ROW_HVX, 0};
+    const uint32_t telling = ROW_LINEAR | ROW_PRODUCT | ROW_FAULTS | ROW_HVX | ROW_BRANCH | ROW_COMPOUND | ROW_SYSTEM;
+    uint32_t kind = RANDOM_ITEM(&maker->random, kinds);
+    Opcode row;
+    do row = random_row(&maker->random, maker->arch);
+    while ((isa_rows[row].flags & telling) != kind);
+    return row;
+}
+
+static void steady_sequence(CaseMaker *maker, Sequence *sequence) {
+    static const Opcode branches[] = {OP_J2_jump, OP_J2_jumprz, OP_J4_cmpeq_fp0_jump_t};
+    Random *random = &maker->random;
+    for (unsigned body = 1 + random_below(random, 6); body; body--)
+        append_packet(maker, sequence, steady_row(maker), 0);
+    if (random_one_in(random, 4))
+        append_packet(maker, sequence, RANDOM_ITEM(random, branches), 0);
+    else
+        append_packet(maker, sequence, steady_row(maker), 1 + random_below(random, 3));
+    for (unsigned i = 0; i < sequence->count; i++)
+        aim_branches(random, &sequence->packets[i], maker->arch, &sequence->start, 1);
+}
+
 // As a signal handler might: mends the pointers, and goes on from some packet.
 static void resume(Lockstep *lockstep, const Sequence *sequence) {
     Random *random = &lockstep->maker.random;
@@ -287,20 +334,22 @@ static void compare_sequence(Lockstep *lockstep, const Sequence *sequence) {
         if (inject)
             protect_data(lockstep, PAGE_BYTES * random_below(random, 2), PAGE_BYTES,
                          random_one_in(random, 2) ? ACCESS_READ : ACCESS_NONE);
-        if (run_and_compare(lockstep, 1 + random_below(random, random_one_in(random, 3) ? 6 : 120)))
+        if (run_and_compare(lockstep, 1 + random_below(random, random_one_in(random, 3) ? 6
+                                                               : sequence->steady       ? 1000
+                                                                                        : 120)))
             resume(lockstep, sequence);
         if (inject) protect_data(lockstep, 0, ARENA_DATA_BYTES, ACCESS_READ | ACCESS_WRITE);
     }
 }
 
-START_TEST(loops_run_as_on_the_reference) {
+static void compare_loops(int machine, bool steady) {
     Lockstep lockstep;
-    lockstep_init(&lockstep, _i);
+    lockstep_init(&lockstep, machine, steady ? 4 : 47);
     Random *random = &lockstep.maker.random;
     uint32_t start = ARENA_CODE + SEQUENCE_BYTES - 16; // so that some sequences cross into the next page
-    for (int i = 0; i < SEQUENCES; i++) {
+    for (int i = 0; i < (steady ? STEADY_LOOPS : SEQUENCES); i++) {
         if (!random_one_in(random, 8)) start += SEQUENCE_BYTES; // The rest overwrite code that has run.
-        Sequence sequence = {.start = start, .pointers = 1u << REG_SP};
+        Sequence sequence = {.start = start, .steady = steady, .pointers = 1u << REG_SP};
         for (int j = 0; j < 14; j++) sequence.pointers |= 1u << random_below(random, REG_LR);
         Cpu state;
         random_state(&lockstep.maker, &state);
@@ -308,13 +357,46 @@ START_TEST(loops_run_as_on_the_reference) {
         state.reg[REG_PC] = start;
         state.reg[REG_LC0] = random_below(random, 40);
         sequence.trial.before = state;
-        random_sequence(&lockstep.maker, &sequence);
+        (steady ? steady_sequence : random_sequence)(&lockstep.maker, &sequence);
         if (random_one_in(random, 4)) unsettle(random, &state, &sequence.packets[0]);
         set_code(&lockstep, start, SEQUENCE_BYTES, sequence.packets, sequence.count);
         set_state(&lockstep, &state);
         compare_sequence(&lockstep, &sequence);
     }
     lockstep_destroy(&lockstep);
+}
+
+START_TEST(loops_run_as_on_the_reference) { compare_loops(_i, false); }
+END_TEST
+
+START_TEST(steady_loops_run_as_on_the_reference) { compare_loops(_i, true); }
+END_TEST
+
+// The JIT drops checks on the strength of this flag, which the generator reads off the syntax.
+START_TEST(linear_rows_are_linear) {
+    Random random = {1};
+    unsigned checked = 0;
+    for (const Row *row = isa_rows; row < isa_rows + OPCODE_COUNT; row++) {
+        if (!(row->flags & (ROW_LINEAR | ROW_PRODUCT)) || row->flags & ROW_FAULTS) continue;
+        for (int trial = 0; trial < 64; trial++, checked++) {
+            uint32_t values[3][MAX_REGS], imm = random_below(&random, 32);
+            unsigned varying = row->flags & ROW_PRODUCT ? 1u << random_below(&random, row->reg_count) : UINT8_MAX;
+            if (row->flags & ROW_GUARDED) varying &= ~(1u << row->guard);
+            for (unsigned i = 0; i < MAX_REGS; i++) {
+                uint32_t first = random_bits(&random), step = varying >> i & 1 ? random_bits(&random) : 0;
+                for (unsigned n = 0; n < 3; n++) values[n][i] = first + n * step;
+            }
+            for (unsigned n = 0; n < 3; n++) {
+                void *reg[MAX_REGS];
+                for (unsigned i = 0; i < MAX_REGS; i++) reg[i] = &values[n][i];
+                staged_semantics(row, 128)(&(Context){0}, reg, imm, imm);
+            }
+            for (unsigned i = 0; i < row->reg_count; i++)
+                ck_assert_msg(values[2][i] - values[1][i] == values[1][i] - values[0][i], "%s",
+                              isa_tag((Opcode)(row - isa_rows)));
+        }
+    }
+    ck_assert_uint_gt(checked, 0);
 }
 END_TEST
 
@@ -323,6 +405,8 @@ int main(void) {
     TCase *tests = tcase_create("engines");
     tcase_add_loop_test(tests, every_row_runs_as_on_the_reference, 0, COUNT_OF(machines));
     tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, COUNT_OF(machines));
+    tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, COUNT_OF(machines));
+    tcase_add_test(tests, linear_rows_are_linear);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
