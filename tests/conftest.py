@@ -16,7 +16,8 @@ GUEST_CC = os.environ.get("GUEST_CC", "clang-22")
 GUEST_FLAGS = ["--target=hexagon-unknown-linux-musl", "-mcpu=hexagonv60", "-O2", "-g", "-G0", "-fno-pic",
                "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Qunused-arguments", f"-I{ROOT}"]
 
-ENGINES = ["reference", "interp"]
+HAS_JIT = (BUILD / "hexsim-jit.so").exists()
+ENGINES = ["reference", "interp", "auto", *["jit"] * HAS_JIT]
 # Each level with the processor features that it needs, as the compiler's macros name them.
 HOST_LEVELS = {
     "baseline": [],

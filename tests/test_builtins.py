@@ -1,4 +1,5 @@
 """Every builtin of gen/builtins.tsv against recorded results. docs/builtins.md explains them."""
+import os
 import random
 import re
 
@@ -10,9 +11,10 @@ C_TYPES = {"i": "int32_t", "l": "int64_t", "f": "float", "d": "double",
 EARLY_CASES = 12
 BUILTINS = [line.split("\t")[:3] for line in (ROOT / "gen/builtins.tsv").read_text().splitlines()[1:]]
 
-# The reference engine is compiled for the baseline alone.
+# The reference engine is compiled for the baseline alone. LLVM takes minutes over these, so waits for `make test-jit`.
+LEVELS = {"reference": ["baseline"], "jit": HOST_LEVELS if os.environ.get("JIT_EVERY") == "1" else []}
 each_engine_and_level = pytest.mark.parametrize("engine, host_level", indirect=True, argvalues=[
-    (engine, level) for engine in ENGINES for level in HOST_LEVELS if engine != "reference" or level == "baseline"])
+    (engine, level) for engine in ENGINES for level in LEVELS.get(engine, HOST_LEVELS)])
 
 
 def immediates(type, chance):

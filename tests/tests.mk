@@ -11,7 +11,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-.PHONY: test test-unit test-end-to-end test-sanitize test-gcc check-aarch64 objects test-outside differential
+.PHONY: test test-unit test-end-to-end test-jit test-sanitize test-gcc check-aarch64 objects test-outside differential
 
 # One kind after the other, even under -j, so that their reports do not mix.
 test: all test-unit
@@ -26,6 +26,9 @@ test-unit: $(UNIT_TESTS)
 
 test-end-to-end: all $(TEST_TOOLS)
 	BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(PYTEST_FLAGS),--numprocesses=auto)
+
+test-jit:
+	JIT_EVERY=1 CK_TIMEOUT_MULTIPLIER=30 $(MAKE) test
 
 test-sanitize:
 	UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined test
