@@ -6,8 +6,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { TRIES_PER_ROW = 3000, QEMU_MOST_VECTOR_RESULTS = 4, HAS_VECTORS = 1, HAS_DATA = 2 };
+enum { TRIES_PER_ROW = 10000, QEMU_MOST_VECTOR_RESULTS = 4, HAS_VECTORS = 1, HAS_DATA = 2 };
 
 // As driver.s reads it. Any vectors follow.
 typedef struct Record {
@@ -66,10 +67,28 @@ static bool qemu_mistakes_operand(const Packet *packet, const Insn *insn, const 
     return low == REG_P3_0 && insn_reads(insn, operand->index) && count_writes(packet, REG_P0, REG_P3, NULL);
 }
 
+// QEMU neither rounds the addresses of a scatter or gather, nor drops the elements that fall outside its region.
+static bool is_untidy_scatter(const Case *made, const Insn *insn) {
+    Unit unit = insn->row->unit;
+    if (unit == UNIT_CVI_VM_NEW_ST && memchr(insn->reg, REG_VTMP, insn->row->reg_count))
+        return made->before.reg[insn->reg[insn_is(insn, ROW_GUARDED)]] % MAX_VECTOR_BYTES;
+    bool paired = unit == UNIT_CVI_GATHER_DV || unit == UNIT_CVI_SCATTER_DV;
+    if (!paired && unit != UNIT_CVI_GATHER && unit != UNIT_CVI_SCATTER) return false;
+    const uint8_t *reg = insn->reg + reg_is_vector(insn->reg[0]); // Rt, Mu and the offsets, after any Qs
+    uint32_t base = made->before.reg[reg[0]] - ARENA_DATA, last = made->before.reg[reg[1]], offset;
+    for (unsigned at = 0; at < (1u + paired) * MAX_VECTOR_BYTES; at += 4) {
+        memcpy(&offset, &made->before.vector[reg[2 + at / MAX_VECTOR_BYTES] - REG_V0][at % MAX_VECTOR_BYTES], 4);
+        if (offset > last || offset % 4) return true;
+    }
+    return base % 4 || last % 4 != 3 || (uint64_t)base + last >= ARENA_DATA_BYTES ||
+           made->packet.flags & (ROW_CUR | ROW_TMP);
+}
+
 static bool qemu_mistakes_insn(const Case *made, const Insn *insn) {
     const Row *row = insn->row;
     Opcode opcode = insn_opcode(insn);
     if (qemu_lacks(opcode) || (insn_is(insn, ROW_ALL_VECTORS) && made->packet.insn_count > 2)) return true;
+    if (is_untidy_scatter(made, insn)) return true;
     for (unsigned i = 0; i < row->operand_count; i++)
         if (qemu_mistakes_operand(&made->packet, insn, &row->operands[i])) return true;
     bool takes_new_value = row->news & ~(insn_is(insn, ROW_GUARDED) << row->guard);
@@ -92,7 +111,8 @@ static bool qemu_mistakes(const Case *made) {
         if (qemu_mistakes_insn(made, insn) || (after_access && !insn->hidden && insn->row->slots == 0xf)) return true;
         after_access |= insn_is(insn, ROW_LOAD | ROW_STORE);
     }
-    return count_writes(packet, REG_V0, REG_Q0 - 1, NULL) > QEMU_MOST_VECTOR_RESULTS ||
+    return count_writes(packet, REG_V0, REG_Q0 - 1, NULL) + count_writes(packet, REG_VTMP, REG_VTMP, NULL) >
+               QEMU_MOST_VECTOR_RESULTS ||
            (packet->flags & ROW_BRANCH && count_writes(packet, REG_PC, REG_PC, NULL));
 }
 

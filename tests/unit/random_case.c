@@ -46,7 +46,7 @@ static uint32_t data_address(Random *random, uint32_t alignment) {
 
 static uint32_t random_modifier(Random *random) {
     uint32_t circular = (random_bits(random) & 0xf0fe0000) | random_below(random, 300);
-    const uint32_t modifiers[] = {8 * random_below(random, 64) - 256, circular,
+    const uint32_t modifiers[] = {8 * random_below(random, 64) - 256, random_below(random, 1024) | 3, circular,
                                   circular | random_below(random, 16) << 24, random_edge_word(random)};
     return RANDOM_ITEM(random, modifiers);
 }
@@ -75,15 +75,16 @@ static void random_scalars(Random *random, Cpu *cpu) {
 static void random_vectors(CaseMaker *maker, Cpu *cpu) {
     Random *random = &maker->random;
     random_edge_bytes(random, &maker->vector_pool[8 * random_below(random, sizeof maker->vector_pool / 8 - 8)], 64);
+    bool all_small = random_one_in(random, 12);
     for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) {
         uint8_t *vector = cpu_vector(cpu, reg);
         uint32_t start = random_below(random, sizeof maker->vector_pool - MAX_VECTOR_BYTES) & ~3u;
         memcpy(vector, &maker->vector_pool[start], cpu->vector_bytes);
         if (reg >= REG_Q0) {
             for (unsigned i = 0; i < cpu->vector_bytes; i++) vector[i] = vector[i] & 1 ? 0xff : 0;
-        } else if (random_one_in(random, 8)) { // small numbers, for look-ups and for scatter and gather
-            unsigned lane = 2 << random_below(random, 2);
-            for (unsigned i = 0; i < cpu->vector_bytes; i++) vector[i] = i % lane ? 0 : vector[i];
+        } else if (all_small || random_one_in(random, 8)) { // small numbers, for look-ups and for scatter and gather
+            unsigned lane = all_small ? 4 : 2 << random_below(random, 2);
+            for (unsigned i = 0; i < cpu->vector_bytes; i++) vector[i] &= i % lane ? 0 : all_small ? 0xfc : 0xff;
         }
     }
 }
@@ -117,7 +118,8 @@ bool case_has_landed(const Case *made) {
 static uint32_t guess_register(Random *random, const Case *made, const Insn *insn, uint32_t old) {
     if (insn_is(insn, ROW_BRANCH) && !insn_is(insn, ROW_LOAD)) return random_landing(random, &made->packet);
     if (insn_is(insn, ROW_BRANCH)) return FRAMES + 8 * random_below(random, FRAME_COUNT);
-    uint32_t target = data_address(random, insn_is(insn, ROW_HVX) ? 1 : 1u << random_below(random, 4));
+    uint32_t target = data_address(
+        random, insn_is(insn, ROW_HVX) && random_one_in(random, 2) ? MAX_VECTOR_BYTES : 1u << random_below(random, 4));
     uint32_t mirrored = target & ~0xffffu;
     for (unsigned bit = 0; bit < 16; bit++) mirrored |= (target >> bit & 1) << (15 - bit);
     uint32_t moved = old + target - made->after.event.address;
