@@ -40,9 +40,13 @@ void host_destroy(Host *host) {
     free(host);
 }
 
-static bool reaches_other_processes(long call) {
-    return call == HOST_FORK || call == HOST_EXECUTE || call == SYS_kill || call == SYS_tgkill || call == SYS_tkill ||
-           call == SYS_rt_sigqueueinfo || call == SYS_waitid || call == SYS_setpgid || call == SYS_setsid;
+static bool needs_the_process(long call) {
+    static const long calls[] = {HOST_FORK,     HOST_EXECUTE, SYS_waitid,      SYS_kill,     SYS_rt_sigqueueinfo,
+                                 SYS_setpgid,   SYS_setsid,   SYS_setpriority, SYS_setuid,   SYS_setreuid,
+                                 SYS_setresuid, SYS_setgid,   SYS_setregid,    SYS_setresgid};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (calls[i] == call) return true;
+    return false;
 }
 
 static int64_t share(const HostArg *pages, int descriptor, int64_t offset, bool writable) {
@@ -88,7 +92,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const long *
 }
 
 int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
-    if (!host->owns_process && reaches_other_processes(call)) return -EPERM;
+    if (!host->owns_process && needs_the_process(call)) return -EPERM;
     HostPath paths[2], *path = paths;
     long raw[HOST_MAX_ARGS + 2], *next = raw;
     for (const HostArg *arg = args; arg < args + HOST_MAX_ARGS; arg++) {

@@ -29,13 +29,22 @@ static int through_descriptor(HostPath *resolved, int descriptor, const char *re
                : -ENAMETOOLONG;
 }
 
+// What follows this process's folder in /proc, under any of its names; or "".
+static const char *within_own_process(const char *path) {
+    const char *name = after(path, "/proc/");
+    if (!name) return "";
+    char id[16];
+    snprintf(id, sizeof id, "%d/", getpid());
+    return after(name, "self/") ?: after(name, "thread-self/") ?: after(name, id) ?: "";
+}
+
 // The descriptor that a path such as /dev/fd/3/name starts from, or -1.
 static long named_descriptor(const char *path, bool follow, const char **rest) {
     static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
     *rest = "";
     for (int number = 0; follow && number < 3; number++)
         if (!strcmp(path, streams[number])) return number;
-    const char *digits = after(path, "/proc/self/fd/") ?: after(path, "/dev/fd/");
+    const char *digits = after(within_own_process(path), "fd/") ?: after(path, "/dev/fd/");
     return digits && isdigit((unsigned char)*digits) ? strtol(digits, (char **)rest, 10) : -1;
 }
 
@@ -68,7 +77,7 @@ int path_resolve(Host *host, const HostArg *arg, HostPath *resolved) {
         const Descriptor *descriptor = descriptor_find(host, number);
         return descriptor ? through_descriptor(resolved, descriptor->host, rest) : -ENOENT;
     }
-    if (host->program && !strcmp(path, "/proc/self/exe"))
+    if (host->program && !strcmp(within_own_process(path), "exe"))
         return through_descriptor(resolved, host->program->descriptor, "");
     if (host->sysroot && path[1] && find_in_sysroot(host, path, follow, resolved->storage))
         resolved->path = resolved->storage;

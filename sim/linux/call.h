@@ -149,6 +149,10 @@ int64_t call_time_left(Call *call); // 0 once the deadline has passed
 int call_set_temporary_mask(Call *call, uint32_t address, uint32_t size);
 int guest_write_signal_info(Call *call, uint32_t address, const SignalInfo *info);
 
+// files.c: of the descriptor at this index.
+struct stat;
+int64_t call_file_status(Call *call, unsigned index, struct stat *status);
+
 // system.c
 struct rusage;
 int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage);

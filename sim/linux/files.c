@@ -3,6 +3,7 @@
 
 #include "exec/memory_sharing.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,9 +44,13 @@ static int write_stat(Call *call, uint32_t address, const struct stat *status) {
     return guest_write(call, address, &converted, sizeof converted);
 }
 
+int64_t call_file_status(Call *call, unsigned index, struct stat *status) {
+    return host_call(call->host, SYS_fstat, call_descriptor(call, index), arg_out(status, sizeof *status));
+}
+
 int64_t sys_fstat64(Call *call) {
     struct stat status;
-    TRY(host_call(call->host, SYS_fstat, call_descriptor(call, 0), arg_out(&status, sizeof status)));
+    TRY(call_file_status(call, 0, &status));
     return write_stat(call, call->arg[1], &status);
 }
 
@@ -136,8 +141,39 @@ static int64_t fill_buffer(Call *call, long number, HostArg subject, unsigned in
     return buffer ? host_call(call->host, number, subject, arg_filled(buffer, size), arg_number(size)) : -EFAULT;
 }
 
-int64_t sys_getdents64(Call *call) { return fill_buffer(call, SYS_getdents64, call_descriptor(call, 0), 1); }
 int64_t sys_readlinkat(Call *call) { return fill_buffer(call, SYS_readlinkat, call_path(call, 0, false), 2); }
+
+// ext4 gives a 64-bit process hashes as positions in a directory. A 32-bit one gets their upper halves, and needs to:
+// telldir returns a long.
+int64_t sys_getdents64(Call *call) {
+    int64_t size = fill_buffer(call, SYS_getdents64, call_descriptor(call, 0), 1);
+    struct dirent64 entry = {0};
+    for (int64_t at = 0; at < size; at += entry.d_reclen ?: size) {
+        TRY(guest_read(call, call->arg[1] + at, &entry, offsetof(struct dirent64, d_name)));
+        if (entry.d_off > UINT32_MAX) entry.d_off >>= 32;
+        TRY(guest_write(call, call->arg[1] + at, &entry, offsetof(struct dirent64, d_name)));
+    }
+    return size;
+}
+
+static int64_t seek(Call *call, int64_t offset, uint32_t whence) {
+    return host_call(call->host, SYS_lseek, call_descriptor(call, 0), arg_number(offset), arg_number(whence));
+}
+
+static bool is_hashed_directory(Call *call) {
+    struct stat status;
+    return call_file_status(call, 0, &status) == 0 && S_ISDIR(status.st_mode) && seek(call, 0, SEEK_END) == INT64_MAX;
+}
+
+int64_t sys_llseek(Call *call) {
+    int64_t offset = (int64_t)((uint64_t)call->arg[1] << 32 | call->arg[2]);
+    unsigned shift =
+        call->arg[4] == SEEK_SET && offset > 0 && offset <= INT32_MAX && is_hashed_directory(call) ? 32 : 0;
+    int64_t position = shift ? seek(call, offset << shift, SEEK_SET) : seek(call, offset, call->arg[4]);
+    TRY(position);
+    position >>= shift;
+    return guest_write(call, call->arg[3], &position, sizeof position);
+}
 
 int64_t sys_getcwd(Call *call) {
     char name[PATH_MAX];

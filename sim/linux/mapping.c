@@ -87,7 +87,7 @@ static int64_t check_file(Call *call, bool shared) {
     struct stat status;
     int64_t flags = host_call(call->host, SYS_fcntl, call_descriptor(call, 4), arg_number(F_GETFL));
     TRY(flags);
-    TRY(host_call(call->host, SYS_fstat, call_descriptor(call, 4), arg_out(&status, sizeof status)));
+    TRY(call_file_status(call, 4, &status));
     bool never_writable = shared && (flags & O_ACCMODE) == O_RDONLY;
     if ((flags & O_ACCMODE) == O_WRONLY || (never_writable && call->arg[2] & PROT_WRITE)) return -EACCES;
     if (S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5)) return 0; // /dev/zero

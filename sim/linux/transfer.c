@@ -23,8 +23,8 @@ typedef struct Transfer {
 
 static bool is_random_device(Call *call) {
     struct stat status;
-    return host_call(call->host, SYS_fstat, call_descriptor(call, 0), arg_out(&status, sizeof status)) == 0 &&
-           S_ISCHR(status.st_mode) && (status.st_rdev == makedev(1, 8) || status.st_rdev == makedev(1, 9));
+    return call_file_status(call, 0, &status) == 0 && S_ISCHR(status.st_mode) &&
+           (status.st_rdev == makedev(1, 8) || status.st_rdev == makedev(1, 9));
 }
 
 static int64_t read_stream(Call *call, void *buffer, int64_t size) {
@@ -126,14 +126,6 @@ static int64_t transfer_with_flags(Call *call, unsigned how) {
 int64_t sys_preadv2(Call *call) { return transfer_with_flags(call, READING); }
 int64_t sys_pwritev2(Call *call) { return transfer_with_flags(call, WRITING); }
 
-int64_t sys_llseek(Call *call) {
-    int64_t offset = (int64_t)((uint64_t)call->arg[1] << 32 | call->arg[2]);
-    int64_t position =
-        host_call(call->host, SYS_lseek, call_descriptor(call, 0), arg_number(offset), arg_number(call->arg[4]));
-    TRY(position);
-    return guest_write(call, call->arg[3], &position, sizeof position);
-}
-
 // An optional 64-bit offset that the host updates in place.
 static int offset_argument(Call *call, unsigned index, HostArg *argument) {
     *argument = arg_number(0);
@@ -154,7 +146,7 @@ int64_t sys_sendfile64(Call *call) {
     HostArg offset;
     struct stat status;
     TRY(offset_argument(call, 2, &offset));
-    TRY(host_call(call->host, SYS_fstat, call_descriptor(call, 0), arg_out(&status, sizeof status)));
+    TRY(call_file_status(call, 0, &status));
     uint32_t size = call->arg[3];
     if (!S_ISREG(status.st_mode)) { // as for a write, no more than will not wait
         struct pollfd file = {call_int(call, 0), POLLOUT, 0};

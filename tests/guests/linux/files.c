@@ -74,6 +74,27 @@ CASE(directories) {
     CHECK(sys(FACCESSAT, HERE, "d", 0) == -ENOENT);
 }
 
+CASE(position_in_a_directory_fits_a_long) {
+    struct {
+        uint64_t inode;
+        int64_t next;
+        char rest[8];
+    } first, second, again;
+    int64_t position;
+    create("a", "", 0);
+    int directory = sys(OPENAT, HERE, ".");
+    CHECK(sys(GETDENTS, directory, &first, 24) == 24 && sys(GETDENTS, directory, &second, 24) == 24);
+    CHECK(sys(LLSEEK, directory, 0, (long)first.next, &position, 0) == 0 && position == first.next);
+    CHECK(sys(GETDENTS, directory, &again, 24) == 24 && again.inode == second.inode);
+}
+
+CASE(own_program_by_process_id) {
+    char path[32] = "/proc/", *end = path + 6;
+    end += sys(READLINKAT, HERE, "/proc/self", end, 16); // as realpath does
+    memcpy(end, "/exe", 5);
+    CHECK(status_of(path, 0).inode == status_of(arguments[0], 0).inode);
+}
+
 CASE(links) {
     char target[8];
     create("a", "abc", 3);
