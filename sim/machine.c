@@ -55,6 +55,7 @@ Machine *machine_create(const MachineOptions *options, Failure *failure) {
         return NULL;
     }
     machine->options = *options;
+    machine->options.host.steady_pipes = options->deterministic;
     machine->state.random = options->seed;
     if (start(machine, failure)) return machine;
     machine_destroy(machine);

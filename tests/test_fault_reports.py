@@ -83,7 +83,8 @@ def test_whole_report(hexsim, asm_guest, symbols, engine):
     assert "--allow-misaligned" in done.stderr and "The packet changed nothing." in done.stderr
 
 
-@pytest.mark.parametrize("flags", [["-O0"], ["-O2"], ["-gdwarf-4", "-gz=zlib", "-ffunction-sections", "-Wl,--gc-sections"]])
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2"],
+                                   ["-gdwarf-4", "-gz=zlib", "-ffunction-sections", "-Wl,--gc-sections"]])
 @pytest.mark.parametrize("case", STACKS)
 def test_callers_with_lines(hexsim, c_guest, case, flags):
     report = hexsim(c_guest(PROGRAM, *flags), case).stderr

@@ -3,10 +3,12 @@ import re
 import signal
 import struct
 import subprocess
+import time
 
 import pytest
 
 PIE = ["-fPIE", "-fvisibility=hidden"]
+NO_LOADER = "-Wl,-pie,--no-dynamic-linker"
 
 
 @pytest.fixture(scope="module")
@@ -104,20 +106,32 @@ def test_deterministic_runs_agree_on_every_engine(hexsim, endings, engine):
     assert first[0] != second[0] and first[1] != second[1] and first[-2] != second[-2]
 
 
+def test_deterministic_run_does_not_see_how_input_is_divided(build_folder, endings):
+    command = [build_folder / "hexsim", "--deterministic", "--strace", endings, "copy_input"]
+    with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        for _ in range(20):
+            process.stdin.write(b"12345")
+            time.sleep(0.002)
+        trace = process.communicate()[1].decode()
+    assert re.findall(r"read\(0, .* = (\d+)", trace) == ["64", "36", "0"]
+
+
 def test_deterministic_run_skips_idle_time(hexsim, endings):
     assert hexsim("--deterministic", endings, "sleep_for_a_day").returncode == 0
 
 
 @pytest.fixture
 def dynamic_program(guest, c_guest, asm_guest, tmp_path):
-    """A program that exits with its argc, with a sysroot whose loader, behind an absolute link, first calls a library."""
-    loader = guest("linux/dynamic_loader.c", *PIE, "-Wl,-pie,--no-dynamic-linker")
-    library = asm_guest("p0 = cmp.gt(r0,#3)\n r0 = #0\n if (p0) r0 = memw(r0)\n jumpr r31", "-Wl,-pie,--no-dynamic-linker")
+    """It exits with its argc. The loader in its sysroot lies behind an absolute link, and first calls a library."""
+    loader = guest("linux/dynamic_loader.c", *PIE, NO_LOADER)
+    library = asm_guest("p0 = cmp.gt(r0,#3)\n r0 = #0\n if (p0) r0 = memw(r0)\n jumpr r31", NO_LOADER)
     (tmp_path / "root/lib").mkdir(parents=True)
     (tmp_path / "root/lib/loader.so").write_bytes(loader.read_bytes())
     (tmp_path / "root/lib/library.so").write_bytes(library.read_bytes())
     (tmp_path / "root/lib/ld-test.so.1").symlink_to("/lib/loader.so")
-    return c_guest("int main(int argc, char **argv) { return argc; }", *PIE, "-Wl,-pie,--dynamic-linker=/lib/ld-test.so.1")
+    return c_guest("int main(int argc, char **argv) { return argc; }", *PIE,
+                   "-Wl,-pie,--dynamic-linker=/lib/ld-test.so.1")
 
 
 def test_dynamic_program(hexsim, dynamic_program, build_folder, tmp_path):

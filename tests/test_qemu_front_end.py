@@ -23,19 +23,22 @@ def test_it_ends_as_the_guest_does(qemu, asm_guest, endings):
     assert done.returncode == -signal.SIGSEGV and "load from a bad address" in done.stderr
 
 
-@pytest.mark.parametrize("words", [[], ["missing"], ["."], ["-frobnicate", "x"], ["-cpu", "v1", "x"], ["-s", "big", "x"]])
+@pytest.mark.parametrize("words", [[], ["missing"], ["."], ["-frobnicate", "x"], ["-cpu", "v1", "x"],
+                                   ["-s", "big", "x"]])
 def test_its_own_failures_give_one(qemu, words):
     done = qemu(*words)
     assert done.returncode == 1 and done.stderr
 
 
 def test_it_allows_quietly_what_qemu_does(qemu, asm_guest):
-    done = qemu(asm_guest("v0 = v1\n r0 = add(sp,#1)\n r0 = memw(r0)\n r0 = #5\n r6 = #94\n trap0(#0)\n r0 = #6", hvx=128))
+    code = "v0 = v1\n r0 = add(sp,#1)\n r0 = memw(r0)\n r0 = #5\n r6 = #94\n trap0(#0)\n r0 = #6"
+    done = qemu(asm_guest(code, hvx=128))
     assert (done.returncode, done.stderr) == (5, "")
 
 
 def test_environment_options(qemu, endings):
-    done = qemu("-E", "A=1,B=2", "-U", "C,B", "--E", "D=4", endings, "show_environment", env={"C": "3", "D": "0", "E": "5"})
+    done = qemu("-E", "A=1,B=2", "-U", "C,B", "--E", "D=4", endings, "show_environment",
+                env={"C": "3", "D": "0", "E": "5"})
     assert sorted(done.stdout.split()) == ["A=1", "D=4", "E=5"]
 
 

@@ -13,7 +13,7 @@ static int install(Host *host, int number, Descriptor descriptor) {
     return number;
 }
 
-bool descriptors_inherit(Host *host) {
+bool descriptors_inherit(Host *host, bool steady_pipes) {
     // One poll finds the open descriptors. It is refused if more are named than the process may have.
     struct pollfd probes[INHERITED_LIMIT];
     long count = host->owns_process ? sysconf(_SC_OPEN_MAX) : 3;
@@ -26,7 +26,11 @@ bool descriptors_inherit(Host *host) {
         bool shared = !host->owns_process || number == STDERR_FILENO;
         int descriptor = shared ? fcntl(number, F_DUPFD_CLOEXEC, 3) : number;
         if (descriptor < 0) return false;
-        install(host, number, (Descriptor){.open = true, .host = descriptor});
+        struct stat status;
+        bool steadied =
+            steady_pipes && fstat(number, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+        install(host, number,
+                (Descriptor){.open = true, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
     }
     return true;
 }
@@ -52,12 +56,16 @@ int descriptor_close(Host *host, int64_t number) {
     return (int)or_errno(close(descriptor->host));
 }
 
-int descriptor_replace(Host *host, int host_descriptor, int64_t number, bool close_on_exec) {
+int descriptor_duplicate(Host *host, int64_t original, int64_t lowest, bool close_on_exec) {
+    if (lowest < 0 || lowest >= host->descriptor_limit) return -EINVAL;
+    const Descriptor *from = &host->descriptors[original];
+    return descriptor_add(host, fcntl(from->host, F_DUPFD_CLOEXEC, 3), lowest, close_on_exec, from->pace);
+}
+
+int descriptor_replace(Host *host, int64_t original, int64_t number, bool close_on_exec) {
     if (number < 0 || number >= host->descriptor_limit) return -EBADF;
-    int copy = fcntl(host_descriptor, F_DUPFD_CLOEXEC, 3);
-    if (copy < 0) return -errno;
     descriptor_close(host, number);
-    return descriptor_add(host, copy, number, close_on_exec, PACE_UNKNOWN);
+    return descriptor_duplicate(host, original, number, close_on_exec);
 }
 
 int descriptor_open(Host *host, int directory, const char *path, int flags, unsigned mode) {

@@ -23,7 +23,7 @@ Host *host_create(const HostOptions *options, Failure *failure) {
     host->deadline = options->timeout ? clock_read(CLOCK_MONOTONIC) + options->timeout : 0;
     if (options->sysroot && !(host->sysroot = realpath(options->sysroot, NULL)))
         fail(failure, FAILURE_SIMULATOR, "sysroot %s: %s", options->sysroot, strerror(errno));
-    else if (!descriptors_inherit(host) || !mailbox_open(host))
+    else if (!descriptors_inherit(host, options->steady_pipes) || !mailbox_open(host))
         fail(failure, FAILURE_SIMULATOR, "cannot set up the guest's files: %s", strerror(errno));
     else
         return host;
@@ -36,6 +36,7 @@ void host_destroy(Host *host) {
     for (int number = 0; number < host->descriptor_end; number++) descriptor_close(host, number);
     if (host->directory != AT_FDCWD) close(host->directory);
     mailbox_close(host);
+    turns_release(&host->turns);
     free(host->sysroot);
     free(host);
 }
@@ -60,10 +61,8 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const long *
     switch (call) {
     case HOST_OPEN: return descriptor_open(host, (int)raw[0], (const char *)raw[1], (int)raw[2], raw[3]);
     case HOST_CLOSE: return descriptor_close(host, raw[0]);
-    case HOST_DUPLICATE:
-        if (raw[1] < 0 || raw[1] >= host->descriptor_limit) return -EINVAL;
-        return descriptor_add(host, fcntl((int)raw[0], F_DUPFD_CLOEXEC, 3), raw[1], raw[2], PACE_UNKNOWN);
-    case HOST_REPLACE: return descriptor_replace(host, (int)raw[0], raw[1], raw[2]);
+    case HOST_DUPLICATE: return descriptor_duplicate(host, args[0].number, raw[1], raw[2]);
+    case HOST_REPLACE: return descriptor_replace(host, args[0].number, raw[1], raw[2]);
     case HOST_CLOSE_ON_EXEC: return descriptor_close_on_exec(host, raw[0], raw[1]);
     case HOST_CLOSE_FOR_EXEC: descriptors_close_for_exec(host); return 0;
     case HOST_LIMIT_FILES:
@@ -84,6 +83,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const long *
     case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
     case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);
     case HOST_SHARE_FILE: return share(&args[0], (int)raw[1], raw[2], raw[3]);
+    case HOST_TAKE_TURN: turns_take_next(&host->turns); return 0;
     case HOST_FORK: return process_fork(host);
     case HOST_EXECUTE:
         return process_execute(host, (int)raw[0], (const char *)raw[1], args[1].data, args[2].data, raw[4], raw[5]);
@@ -101,7 +101,7 @@ int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
             if (!descriptor) return -EBADF;
             *next++ = descriptor->host;
         } else if (arg->kind == HOST_ARG_PATH || arg->kind == HOST_ARG_ENTRY) {
-            int error = path_resolve(host, arg, path);
+            int error = path < paths + 2 ? path_resolve(host, arg, path) : -EINVAL;
             if (error) return error;
             *next++ = path->directory;
             *next++ = (long)path++->path;

@@ -15,7 +15,8 @@ typedef struct HostOptions {
     // The guest stands for the whole process: it takes over the inherited descriptors, and may fork, run host programs
     // and signal other processes. Otherwise it gets copies of the three standard streams.
     bool owns_process;
-    uint64_t timeout; // in nanoseconds from now, or 0
+    bool steady_pipes; // makes transfers on inherited pipes independent of how fast the other end is
+    uint64_t timeout;  // in nanoseconds from now, or 0
 } HostOptions;
 
 enum { HOST_MAX_DESCRIPTORS = 4096 };
@@ -71,6 +72,7 @@ enum {
     HOST_GET_DIRECTORY,    // (filled): counts the final NUL
     HOST_SHARE_MEMORY,     // (in pages from memory_share): makes them common to the processes that fork
     HOST_SHARE_FILE,       // (out pages from memory_share, descriptor, offset, writable)
+    HOST_TAKE_TURN,        // (): waits until the related processes that make this call have had their turns, or sleep
     HOST_FORK,             // ()
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };

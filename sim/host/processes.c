@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 int64_t process_fork(Host *host) {
+    if (!turns_prepare(&host->turns)) return -ENOMEM;
+    turns_leave(&host->turns);
     // No signal may reach the child while it still has its parent's mailbox.
     sigset_t all, old;
     sigfillset(&all);

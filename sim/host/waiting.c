@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BILLION = 1000000000 };
+enum { BILLION = 1000000000, SHORT_PAUSE_MILLISECONDS = 250 };
 
 int64_t clock_read(int clock) {
     struct timespec now;
@@ -54,28 +54,45 @@ static bool can_wait(Descriptor *descriptor) {
     return descriptor->pace != PACE_IMMEDIATE;
 }
 
+static bool is_ready(Descriptor *descriptor, short events) {
+    int patience = descriptor->pace == PACE_STEADIED ? SHORT_PAUSE_MILLISECONDS : 0;
+    bool ready = poll(&(struct pollfd){descriptor->host, events, 0}, 1, patience) > 0;
+    if (descriptor->pace >= PACE_STEADIED) descriptor->pace = ready ? PACE_STEADIED : PACE_STALLED;
+    return ready;
+}
+
+static int64_t read_steadily(const Host *host, Descriptor *descriptor, char *buffer, size_t size) {
+    int64_t done = or_errno(read(descriptor->host, buffer, size));
+    while (descriptor->pace == PACE_STEADIED && done > 0 && (size_t)done < size && !host_timed_out(host) &&
+           is_ready(descriptor, POLLIN)) {
+        ssize_t more = read(descriptor->host, buffer + done, size - done);
+        if (more <= 0) break;
+        done += more;
+    }
+    return done;
+}
+
 // O_NONBLOCK is shared with other processes, so it cannot be borrowed. A poll tells whether a transfer would wait.
 int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
     Descriptor *descriptor = descriptor_find(host, number);
     if (!descriptor) return -EBADF;
     bool writing = buffer->kind == HOST_ARG_IN;
+    short events = writing ? POLLOUT : POLLIN;
     size_t size = buffer->number;
+    int64_t result = 0;
     if (size && can_wait(descriptor)) {
-        struct pollfd file = {descriptor->host, writing ? POLLOUT : POLLIN, 0};
-        if (poll(&file, 1, 0) <= 0) {
+        if (writing && size > PIPE_BUF) size = PIPE_BUF; // all the room that a poll promises
+        if (!is_ready(descriptor, events)) {
             int flags = fcntl(descriptor->host, F_GETFL);
             if ((flags & O_ACCMODE) == (writing ? O_RDONLY : O_WRONLY)) return -EBADF;
-            if (!(flags & O_NONBLOCK)) {
-                descriptor->watched = (short)(descriptor->watched | file.events);
-                return HOST_NOT_READY;
-            }
+            if (!(flags & O_NONBLOCK)) result = HOST_NOT_READY;
         }
-        if (writing && size > PIPE_BUF) size = PIPE_BUF; // all the room that a poll promises
     }
-    int64_t result =
-        or_errno(writing ? write(descriptor->host, buffer->data, size) : read(descriptor->host, buffer->data, size));
-    if (result != -EINTR) return result;
-    descriptor->watched |= writing ? POLLOUT : POLLIN;
+    if (result == 0)
+        result = writing ? or_errno(write(descriptor->host, buffer->data, size))
+                         : read_steadily(host, descriptor, buffer->data, size);
+    if (result != HOST_NOT_READY && result != -EINTR) return result;
+    descriptor->watched = (short)(descriptor->watched | events);
     return HOST_NOT_READY;
 }
 
@@ -115,6 +132,7 @@ int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
         int64_t left = (int64_t)host->deadline - clock_read(CLOCK_MONOTONIC);
         if (limit < 0 || left < limit) limit = left > 0 ? left : 0;
     }
+    turns_leave(&host->turns);
     struct timespec time = {limit / BILLION, limit % BILLION};
     if (ppoll(files, count, limit < 0 ? NULL : &time, NULL) != 0) return 1;
     return hopeless ? -EDEADLK : limit != nanoseconds;

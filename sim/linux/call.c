@@ -16,7 +16,6 @@ static int64_t pass_to_host(Call *call) {
         case ARG_PATH:
         case ARG_ENTRY: *next++ = call_path(call, i - 1, row->args[i] == ARG_PATH); break;
         case ARG_TEXT: *next++ = arg_text(call->text[i]); break;
-        case ARG_WIDE: *next++ = arg_number(call_wide(call, i)); break;
         default: *next++ = arg_number(call_int(call, i));
         }
     }

@@ -7,6 +7,12 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+void take_turn_among_relatives(Machine *machine) {
+    if (!process_of(machine)->has_relatives || !process_of(machine)->shares_memory) return;
+    machine_thread(machine)->cpu.reg[REG_RESERVATION] = 0;
+    host_call(machine->host, HOST_TAKE_TURN, arg_number(0));
+}
+
 // A child that was to share its parent's memory until it calls execve gets a copy instead, as POSIX allows.
 static int64_t fork_process(Call *call) {
     enum {
@@ -21,6 +27,7 @@ static int64_t fork_process(Call *call) {
     int64_t result = host_call(call->host, HOST_FORK, arg_number(0));
     TRY(result);
     int32_t id = identity_after_fork(machine, (int32_t)result);
+    take_turn_among_relatives(machine);
     if (result > 0) {
         if (flags & CLONE_PARENT_SETTID) guest_write(call, call->arg[2], &id, sizeof id);
         return id;

@@ -59,6 +59,7 @@ static void receive(Machine *machine, const HostSignal *signal) {
 }
 
 static void tick(Machine *machine) {
+    take_turn_among_relatives(machine);
     timers_fire(machine);
     signals_deliver(machine);
     for (unsigned i = 0; i < machine->state.thread_count && !machine_halted(machine); i++) {

@@ -69,6 +69,7 @@ typedef struct Process {
     unsigned last_thread_serial;
     uint64_t next_ticket;
     bool has_relatives; // it has forked, or was forked
+    bool shares_memory; // it has made a shared mapping that it could write
     unsigned forks;
     Relative relatives[MAX_RELATIVES];
     uint32_t limits_set; // bit n: limits[n] holds; otherwise the host's does
@@ -138,6 +139,9 @@ bool range_is_free(const Machine *machine, uint32_t address, uint64_t size);
 Thread *thread_with_id(const Machine *machine, int32_t id); // or NULL
 
 // children.c
+
+// Processes that may share memory run one at a time, as threads do. This waits for our next turn.
+void take_turn_among_relatives(Machine *machine);
 
 // Takes note of the host's SIGCHLD with this code, and says whether the guest is to get it.
 bool child_changed(Machine *machine, int code);

@@ -136,6 +136,16 @@ static inline int wait_status(int child) {
     return status & ~0x80; // whether it left a core is the host's business
 }
 
+// The loop between the load and the store makes it likely that a turn ends there.
+static inline void add_slowly(volatile int *counter, int times) {
+    for (int i = 0; i < times; i++)
+        __asm__ volatile("1: r1 = memw_locked(%0)\n r1 = add(r1,#1)\n loop0(2f,#50)\n 2: { nop }:endloop0\n"
+                         "memw_locked(%0,p0) = r1\n if (!p0) jump 1b"
+                         :
+                         : "r"(counter)
+                         : "r1", "p0", "lc0", "sa0", "memory");
+}
+
 typedef struct Thread {
     volatile int id;
 } Thread;

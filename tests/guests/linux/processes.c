@@ -58,6 +58,16 @@ CASE(futex_between_processes) {
     CHECK(wait_status(child) == 0);
 }
 
+CASE(locked_accesses_between_processes) {
+    volatile int *words = (int *)map_pages(1, PROT_RW, MAP_SHARED);
+    int child = fork();
+    words[1 + !child] = 1;
+    while (!words[1] || !words[2]) sys(YIELD);
+    add_slowly(words, 20000);
+    if (child == 0) exit(0);
+    CHECK(wait_status(child) == 0 && words[0] == 40000);
+}
+
 CASE(record_lock_names_its_holder) {
     struct {
         int16_t type, whence;

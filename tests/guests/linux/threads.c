@@ -17,15 +17,7 @@ CASE(identity) {
     CHECK(count == 4);
 }
 
-// The loop between the load and the store makes it likely that a turn ends there.
-static void add_many(Thread *self) {
-    for (int i = 0; i < 5000; i++)
-        __asm__ volatile("1: r1 = memw_locked(%0)\n r1 = add(r1,#1)\n loop0(2f,#50)\n 2: { nop }:endloop0\n"
-                         "memw_locked(%0,p0) = r1\n if (!p0) jump 1b"
-                         :
-                         : "r"(&count)
-                         : "r1", "p0", "lc0", "sa0", "memory");
-}
+static void add_many(Thread *self) { add_slowly(&count, 5000); }
 
 CASE(locked_accesses) {
     for (int i = 0; i < 4; i++) start(&threads[i], add_many);
