@@ -69,7 +69,7 @@ static void die_of(int number) {
     kill(getpid(), number);
 }
 
-static double seconds_now(void) {
+double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;

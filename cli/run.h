@@ -17,6 +17,9 @@ typedef struct RunOptions {
     uint64_t *packets_run;   // where to leave the count at the end, or NULL
 } RunOptions;
 
+// On the host's steady clock.
+double seconds_now(void);
+
 // With the process's environment, descriptors and standard error, the best host level and no limits.
 RunOptions run_defaults(void);
 

@@ -1,0 +1,50 @@
+#include "cli/runner/compare.h"
+
+#include <poll.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Each line may have a carriage return more than the expected one.
+size_t bytes_to_compare(const Test *test) { return 2 * test->expected.size + CAPTURE_END_BYTES; }
+
+// Absent if diff cannot be run.
+static Text unified_diff(Text expected, Text actual) {
+    Capture capture;
+    int files[] = {text_descriptor(expected), text_descriptor(actual), capture_open(&capture, CAPTURE_END_BYTES)};
+    char *actual_path = formatted("/proc/self/fd/%d", files[1]);
+    char *command[] = {"diff", "--text", "--unified", "--label=expected", "--label=actual", "-", actual_path, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, files[0], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, files[1], files[1]);
+    posix_spawn_file_actions_adddup2(&actions, files[2], STDOUT_FILENO);
+    pid_t child;
+    bool started = posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    free(actual_path);
+    for (unsigned i = 0; i < sizeof files / sizeof *files; i++) close(files[i]);
+    while (capture.descriptor >= 0 && poll(&(struct pollfd){capture.descriptor, POLLIN, 0}, 1, -1) > 0)
+        capture_read(&capture);
+    if (started) waitpid(child, NULL, 0);
+    Text difference = capture_excerpt(&capture);
+    capture_release(&capture);
+    return difference;
+}
+
+void compare_output(Test *test, const Capture *output) {
+    Text actual = capture_head(output), expected = test->expected;
+    if (!test->expected_exactly) text_normalise(&actual);
+    size_t same = 0;
+    while (same < actual.size && same < expected.size && actual.bytes[same] == expected.bytes[same]) same++;
+    if (same < actual.size || same < expected.size) {
+        test_condemn(test, VERDICT_FAILED,
+                     test->expected_exactly ? formatted("output differs at offset %zu (%zu bytes, expected %zu)", same,
+                                                        output->total, expected.size)
+                                            : formatted("output differs"));
+        if (!test->expected_exactly) test->difference = unified_diff(expected, actual);
+    }
+    free(actual.bytes);
+}

@@ -1,0 +1,28 @@
+// The speed gate: packet counts that are saved by one run and checked by another. docs/test-runner.md has the format.
+#pragma once
+
+#include "cli/runner/test.h"
+
+typedef struct Count {
+    char *name; // as the file spells it
+    uint64_t packets;
+} Count;
+
+typedef struct Counts {
+    void *tree; // of Count, for tsearch
+} Counts;
+
+typedef struct Gate {
+    const Settings *settings;
+    Counts allowed, saved;
+    size_t unknown; // tests that passed without a count to check
+} Gate;
+
+// `names` are all the tests that were found. Exits if a file is unfit for them.
+void gate_open(Gate *gate, const Settings *settings, const Words *names);
+
+// Fails the test if it has grown, or else notes its count.
+void gate_judge(Gate *gate, Test *test);
+
+// Saves the counts if that was asked for. False, after a message, if it could not.
+bool gate_close(Gate *gate);

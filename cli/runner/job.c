@@ -1,0 +1,156 @@
+#include "cli/runner/job.h"
+
+#include "cli/options.h"
+#include "cli/runner/compare.h"
+#include "cli/values.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { GRACE_SECONDS = 2, MAX_LAST_BLOCKS = 64 };
+
+// What the test's process tells the runner, in memory that they share.
+typedef struct Progress {
+    volatile double time_limit; // which the test's own options may have changed
+    uint64_t packets;
+} Progress;
+
+void job_create(Job *job, const Settings *settings, const char *root, unsigned number) {
+    void *shared = mmap(NULL, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    *job = (Job){.scratch = formatted("%s/%03u", root, number),
+                 .coverage = settings->coverage ? formatted("%s/%03u.info", root, number) : NULL,
+                 .progress = obtained(shared == MAP_FAILED ? NULL : shared)};
+}
+
+void job_destroy(Job *job) {
+    free(job->scratch);
+    free(job->coverage);
+    munmap(job->progress, sizeof(Progress));
+}
+
+void remove_tree(const char *path) {
+    if (rmdir(path) == 0) return;
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk) return;
+    for (FTSENT *file; (file = fts_read(walk));) {
+        if (file->fts_info == FTS_D)
+            chmod(file->fts_path, S_IRWXU);
+        else
+            remove(file->fts_path);
+    }
+    fts_close(walk);
+}
+
+static bool isolate(const Job *job, const Settings *settings, const int streams[3]) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (int number = 0; number < 3; number++) dup2(streams[number], number);
+    closefrom(3);
+    if (chdir(job->scratch) != 0) return false;
+    return !counts_packets(settings) || symlink(job->test.folder, FOLDER_LINK) == 0;
+}
+
+static _Noreturn void become_test(const Job *job, const Settings *settings, const int streams[3]) {
+    Words command = {0};
+    for (size_t i = 0; i < job->test.command.count; i++) {
+        if (i == job->test.program_index && job->coverage)
+            words_add(&command, formatted("--coverage=%s", job->coverage));
+        words_add(&command, job->test.command.items[i]);
+    }
+    program_invocation_short_name = command.items[0];
+    if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
+    optind = 0; // starts getopt afresh
+    RunOptions run = parse_command_line((int)command.count, command.items);
+    if (run.machine.arguments != command.items + job->test.program_index + (job->coverage != NULL))
+        usage_error("a test's options must all start with --, and each have its value");
+    if (run.disassemble) usage_error("a test's options must let it run");
+    char *no_variables[] = {NULL};
+    if (counts_packets(settings)) run.machine.environment = no_variables;
+    run.packets_run = &job->progress->packets;
+    job->progress->time_limit = (double)run.machine.host.timeout / 1e9;
+    _exit(run_program(&run));
+}
+
+static int open_input(const Test *test) {
+    return test->input.bytes ? text_descriptor(test->input)
+                             : open(test->input_path ?: "/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+static void clean_up(Job *job) {
+    capture_release(&job->output);
+    capture_release(&job->errors);
+    remove_tree(job->scratch);
+    job->process = 0;
+}
+
+bool job_start(Job *job, const Settings *settings) {
+    int streams[] = {open_input(&job->test), capture_open(&job->output, bytes_to_compare(&job->test)),
+                     capture_open(&job->errors, CAPTURE_END_BYTES)};
+    bool ready = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0 && mkdir(job->scratch, S_IRWXU) == 0;
+    *job->progress = (Progress){.time_limit = strtod(settings->timeout, NULL)};
+    job->killed = false;
+    job->start = seconds_now();
+    fflush(NULL); // or the child would write the same again
+    job->process = ready ? fork() : -1;
+    if (job->process == 0) become_test(job, settings, streams);
+    if (job->process < 0)
+        test_condemn(&job->test, VERDICT_BROKEN, formatted("cannot start it: %s", strerror(errno)));
+    else
+        setpgid(job->process, job->process); // the child does so too, and either may be first
+    for (int number = 0; number < 3; number++) close(streams[number]);
+    if (job->process > 0) return true;
+    clean_up(job);
+    return false;
+}
+
+static void kill_processes(const Job *job) {
+    kill(-job->process, SIGKILL);
+    kill(job->process, SIGKILL);
+}
+
+void job_kill_if_overdue(Job *job) {
+    if (seconds_now() - job->start < job->progress->time_limit + GRACE_SECONDS) return;
+    kill_processes(job);
+    job->killed = true;
+}
+
+static void judge_status(Job *job, int status) {
+    Test *test = &job->test;
+    double limit = job->progress->time_limit;
+    char *reason = NULL;
+    if (WIFSIGNALED(status) ? job->killed : WEXITSTATUS(status) == EXIT_LIMIT && test->seconds >= limit)
+        reason = formatted("timed out after %g s", limit);
+    else if (WIFSIGNALED(status))
+        reason = formatted("its process was ended by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status) != test->expected_status)
+        reason = formatted("exit status %d, expected %d", WEXITSTATUS(status), test->expected_status);
+    if (reason) test_condemn(test, VERDICT_FAILED, reason);
+}
+
+void job_finish(Job *job) {
+    Test *test = &job->test;
+    int status;
+    kill_processes(job); // before the wait, while the number is still the test's
+    waitpid(job->process, &status, 0);
+    test->seconds = seconds_now() - job->start;
+    test->packets = job->progress->packets;
+    // A process that has left the group could write for ever.
+    for (int i = 0; i < MAX_LAST_BLOCKS && capture_read(&job->output) + capture_read(&job->errors); i++) continue;
+    test->output = capture_excerpt(&job->output);
+    test->errors = capture_excerpt(&job->errors);
+    judge_status(job, status);
+    if (test->expected.bytes && test->verdict != VERDICT_SKIPPED) compare_output(test, &job->output);
+    clean_up(job);
+}

@@ -1,0 +1,59 @@
+#include "cli/runner/junit.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char *const elements[] = {
+    [VERDICT_FAILED] = "failure", [VERDICT_BROKEN] = "error", [VERDICT_SKIPPED] = "skipped"};
+
+// Many readers show this element alone, so it has all that explains the failure.
+static void put_verdict(const Test *test, const Settings *settings, FILE *out) {
+    fprintf(out, "      <%s message=\"", elements[test->verdict]);
+    put_string(test->reason, SYNTAX_XML_NAME, out);
+    fputs("\">", out);
+    if (test->verdict == VERDICT_FAILED) {
+        Text command;
+        FILE *writer = text_writer(&command);
+        test_put_command(test, settings, writer);
+        fclose(writer);
+        put_text(test->difference, SYNTAX_XML, out);
+        put_text(test->errors, SYNTAX_XML, out);
+        fputs("\nTo reproduce:\n", out);
+        put_text(command, SYNTAX_XML, out);
+        free(command.bytes);
+    }
+    fprintf(out, "</%s>\n", elements[test->verdict]);
+}
+
+static void put_stream(const char *element, Text text, FILE *out) {
+    if (!text.size) return;
+    fprintf(out, "      <%s>", element);
+    put_text(text, SYNTAX_XML, out);
+    fprintf(out, "</%s>\n", element);
+}
+
+void junit_put_case(const Test *test, const Settings *settings, FILE *out) {
+    fputs("    <testcase classname=\"hexsim\" name=\"", out);
+    put_string(test->name, SYNTAX_XML_NAME, out);
+    fprintf(out, "\" time=\"%.3f\">\n", test->seconds);
+    if (test->packets)
+        fprintf(out, "      <properties><property name=\"packets\" value=\"%" PRIu64 "\"/></properties>\n",
+                test->packets);
+    if (test->reason) put_verdict(test, settings, out);
+    put_stream("system-out", test->output, out);
+    put_stream("system-err", test->errors, out);
+    fputs("    </testcase>\n", out);
+}
+
+void junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, FILE *cases, FILE *out) {
+    size_t total = 0;
+    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) total += counts[verdict];
+    fprintf(
+        out,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+        "  <testsuite name=\"hexsim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
+        total, counts[VERDICT_FAILED], counts[VERDICT_BROKEN], counts[VERDICT_SKIPPED], seconds);
+    fseek(cases, 0, SEEK_SET);
+    for (int byte; (byte = getc(cases)) != EOF;) putc(byte, out);
+    fputs("  </testsuite>\n</testsuites>\n", out);
+}

@@ -1,0 +1,123 @@
+#include "cli/runner/report.h"
+
+#include "cli/run.h"
+#include "cli/runner/junit.h"
+#include "cli/runner/output.h"
+#include "cli/values.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+static const double progress_interval = 0.1;
+
+void report_open(Report *report, const Settings *settings, size_t planned) {
+    const char *terminal = getenv("TERM");
+    *report = (Report){.settings = settings, .planned = planned, .start = seconds_now()};
+    report->on_terminal = !settings->tap && isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+    if (settings->junit) {
+        output_check(settings->junit);
+        if (!(report->cases = tmpfile())) usage_error("cannot create a temporary file: %s", strerror(errno));
+    }
+    if (settings->tap) printf("TAP version 13\n1..%zu%s\n", planned, planned ? "" : " # SKIP this shard is empty");
+}
+
+static size_t failures(const Report *report) { return report->counts[VERDICT_FAILED] + report->counts[VERDICT_BROKEN]; }
+
+void report_progress(Report *report, const char *running) {
+    if (!report->on_terminal || seconds_now() - report->last_progress < progress_interval) return;
+    report->last_progress = seconds_now();
+    // The terminal is told not to wrap, so that the line can be erased however long it is.
+    printf(ERASE_LINE "\033[?7l[%zu/%zu, %zu failed] ", report->done, report->planned, failures(report));
+    put_string(running, SYNTAX_NAME, stdout);
+    fputs("\033[?7h", stdout);
+}
+
+static void print_section(const char *margin, const char *title, Text text) {
+    if (!text.size) return;
+    printf("%s%s:\n", margin, title);
+    for (char *line = text.bytes, *end = line + text.size, *stop; line < end; line = stop + 1) {
+        stop = memchr(line, '\n', end - line) ?: end;
+        printf("%s  ", margin);
+        put_text((Text){line, stop - line}, SYNTAX_LINES, stdout);
+        putchar('\n');
+    }
+}
+
+static void print_details(const Report *report, const Test *test, const char *margin) {
+    if (test->verdict == VERDICT_PASSED && !report->settings->verbose) return;
+    if (test->difference.size)
+        print_section(margin, "difference", test->difference);
+    else if (!test->expected_exactly)
+        print_section(margin, "output", test->output);
+    print_section(margin, "errors", test->errors);
+    if (test->verdict == VERDICT_PASSED || test->verdict == VERDICT_BROKEN) return;
+    printf("%sto reproduce:\n%s  ", margin, margin);
+    test_put_command(test, report->settings, stdout);
+    putchar('\n');
+}
+
+static void print_tap(const Report *report, const Test *test) {
+    printf("%sok %zu - ", test->reason ? "not " : "", report->done);
+    put_string(test->name, SYNTAX_TAP_NAME, stdout);
+    if (test->reason) {
+        fputs("\n# ", stdout);
+        put_string(test->reason, SYNTAX_NAME, stdout);
+    }
+    putchar('\n');
+    print_details(report, test, "# ");
+}
+
+static void print_plain(Report *report, const Test *test) {
+    if (report->on_terminal) {
+        if (!test->reason && !report->settings->verbose) return;
+        fputs(ERASE_LINE, stdout);
+        report->last_progress = 0;
+    }
+    fputs(test->reason ? "FAIL " : "PASS ", stdout);
+    put_string(test->name, SYNTAX_NAME, stdout);
+    if (test->reason) {
+        fputs(": ", stdout);
+        put_string(test->reason, SYNTAX_NAME, stdout);
+    }
+    printf(" (%.3f s)\n", test->seconds);
+    print_details(report, test, "  ");
+}
+
+void report_test(Report *report, const Test *test) {
+    report->done++;
+    report->counts[test->verdict]++;
+    if (report->cases) junit_put_case(test, report->settings, report->cases);
+    if (test->verdict == VERDICT_SKIPPED) return;
+    if (report->settings->tap)
+        print_tap(report, test);
+    else
+        print_plain(report, test);
+}
+
+static void write_junit(void *context, FILE *out) {
+    const Report *report = context;
+    junit_put_suite(report->counts, seconds_now() - report->start, report->cases, out);
+}
+
+bool report_close(Report *report, size_t unchecked_counts) {
+    size_t skipped = report->counts[VERDICT_SKIPPED];
+    if (report->on_terminal) fputs(ERASE_LINE, stdout);
+    if (report->settings->tap) fputs(skipped ? "Bail out! " : "# ", stdout);
+    printf("%zu passed, %zu failed", report->counts[VERDICT_PASSED], failures(report));
+    if (skipped) printf(", %zu interrupted or not run", skipped);
+    if (unchecked_counts) printf(", %zu without a saved packet count", unchecked_counts);
+    printf(" (%.2f s)\n", seconds_now() - report->start);
+    bool written = fflush(stdout) == 0 && !ferror(stdout);
+    if (!written) fprintf(stderr, "%s: cannot write to standard output\n", program_invocation_short_name);
+    if (!report->cases) return written;
+    if (fflush(report->cases) != 0 || ferror(report->cases)) {
+        fprintf(stderr, "%s: no room for the draft of %s\n", program_invocation_short_name, report->settings->junit);
+        written = false;
+    } else {
+        written &= output_write(report->settings->junit, write_junit, report);
+    }
+    fclose(report->cases);
+    return written;
+}

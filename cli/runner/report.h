@@ -1,0 +1,21 @@
+// Tells of each test as it ends: on standard output, as plain lines or TAP, and in JUnit XML.
+#pragma once
+
+#include "cli/runner/test.h"
+
+typedef struct Report {
+    const Settings *settings;
+    size_t planned, done, counts[VERDICT_COUNT];
+    double start, last_progress;
+    bool on_terminal;
+    FILE *cases; // the JUnit elements so far, in a file, so that memory does not grow with the suite
+} Report;
+
+void report_open(Report *report, const Settings *settings, size_t planned);
+void report_test(Report *report, const Test *test);
+
+// On a terminal, keeps one line up to date with the counts and this test's name.
+void report_progress(Report *report, const char *running);
+
+// False, after a message, if a report could not be written.
+bool report_close(Report *report, size_t unchecked_counts);

@@ -1,0 +1,101 @@
+#include "cli/runner/suite.h"
+
+#include "cli/runner/text.h"
+#include "cli/values.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A damaged program counts too, so that it fails rather than vanishes.
+static bool is_test(const FTSENT *file) {
+    Elf32_Ehdr header = {0};
+    int descriptor = open(file->fts_path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = descriptor < 0 ? -1 : read(descriptor, &header, sizeof header);
+    if (size < 0) usage_error("%s: %s", file->fts_path, strerror(errno));
+    close(descriptor);
+    if (size < (ssize_t)sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return fnmatch("*.elf", file->fts_name, 0) == 0;
+    bool library = !header.e_entry || !fnmatch("*.so", file->fts_name, 0) || !fnmatch("*.so.*", file->fts_name, 0);
+    return header.e_machine == EM_QDSP6 && (header.e_type == ET_EXEC || (header.e_type == ET_DYN && !library));
+}
+
+static void add_test(Words *names, const char *path, const char *here) {
+    size_t length = strlen(here);
+    if (strncmp(path, here, length) == 0 && path[length] == '/') path += length + strspn(path + length, "/");
+    while (strncmp(path, "./", 2) == 0) path += 1 + strspn(path + 1, "/");
+    words_add(names, path);
+}
+
+static void visit(FTS *walk, FTSENT *file, Words *names, const char *here) {
+    bool given = file->fts_level == FTS_ROOTLEVEL;
+    // CMakeFiles holds the programs with which CMake has tried the compiler.
+    if (!given && (file->fts_name[0] == '.' || strcmp(file->fts_name, "CMakeFiles") == 0))
+        fts_set(walk, file, FTS_SKIP);
+    else if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR)
+        usage_error("%s: %s", file->fts_path, strerror(file->fts_errno));
+    else if (file->fts_info == FTS_F && is_test(file))
+        add_test(names, file->fts_path, here);
+    else if (given && file->fts_info != FTS_D && file->fts_info != FTS_DP)
+        usage_error("%s is neither a Hexagon program nor a folder", file->fts_path);
+}
+
+static int compare_names(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+
+static void drop(Words *names, size_t index) {
+    free(names->items[index]);
+    names->items[index] = NULL;
+}
+
+static void close_gaps(Words *names) {
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++)
+        if (names->items[i]) names->items[kept++] = names->items[i];
+    names->count = kept;
+    names->items[kept] = NULL;
+}
+
+Words suite_find(char *const *paths) {
+    Words names = {0};
+    char *here = getcwd(NULL, 0);
+    FTS *walk = here ? fts_open(paths, FTS_LOGICAL | FTS_NOCHDIR, NULL) : NULL;
+    if (!walk) usage_error("cannot look for tests: %s", strerror(errno));
+    for (FTSENT *file; (file = fts_read(walk));) visit(walk, file, &names, here);
+    fts_close(walk);
+    free(here);
+    if (!names.count) usage_error("found no Hexagon program in %s%s", paths[0], paths[1] ? " or the other paths" : "");
+    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    for (size_t i = 1; i < names.count; i++)
+        if (strcmp(names.items[i - 1], names.items[i]) == 0) drop(&names, i - 1);
+    close_gaps(&names);
+    return names;
+}
+
+static void apply_filter(Words *names, const char *filter) {
+    regex_t pattern;
+    int error = regcomp(&pattern, filter, REG_EXTENDED | REG_NOSUB);
+    if (error) {
+        char cause[128];
+        regerror(error, &pattern, cause, sizeof cause);
+        usage_error("--filter needs a regular expression, not '%s': %s", filter, cause);
+    }
+    for (size_t i = 0; i < names->count; i++)
+        if (regexec(&pattern, names->items[i], 0, NULL, 0) != 0) drop(names, i);
+    regfree(&pattern);
+    close_gaps(names);
+    if (!names->count) usage_error("no test's name matches '%s'", filter);
+}
+
+void suite_select(Words *names, const Settings *settings) {
+    if (settings->filter) apply_filter(names, settings->filter);
+    for (size_t i = 0; i < names->count; i++)
+        if (i % settings->shard_count != settings->shard) drop(names, i);
+    close_gaps(names);
+}

@@ -1,0 +1,36 @@
+// Bytes, and the ways in which the runner reads and writes them as text.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+// It may hold any bytes, and a NUL follows them. With `bytes` NULL it is absent.
+typedef struct Text {
+    char *bytes;
+    size_t size;
+} Text;
+
+// Gives its argument, unless that is NULL: then the runner is out of memory, and exits.
+void *obtained(void *memory);
+
+__attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
+
+// The text is complete once the stream is closed.
+static inline FILE *text_writer(Text *text) { return obtained(open_memstream(&text->bytes, &text->size)); }
+
+// Absent on failure, with errno.
+Text text_read(const char *path);
+
+// A file in memory that holds the text, positioned at its start; or -1, with errno.
+int text_descriptor(Text text);
+
+// Drops a byte-order mark, turns CRLF into LF and ends the last line. Says whether that changed anything.
+bool text_normalise(Text *text);
+
+// These write what is not printable UTF-8 as \xNN, so they need a UTF-8 locale.
+typedef enum Syntax { SYNTAX_LINES, SYNTAX_NAME, SYNTAX_XML, SYNTAX_XML_NAME, SYNTAX_TAP_NAME, SYNTAX_SHELL } Syntax;
+void put_text(Text text, Syntax syntax, FILE *out);
+void put_string(const char *string, Syntax syntax, FILE *out);
+
+// As one word of a shell's command.
+void put_word(const char *word, FILE *out);
