@@ -20,7 +20,11 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "\n"
                             "Looking inside:\n"
                             "  --disassemble         list the code instead of running it\n"
-                            "  --stats               print counts and speed at the end\n"
+                            "  --stats[=FILE]        print counts, speed and hot functions at the end, or write JSON\n"
+                            "  --coverage=FILE       write counts of lines, functions and branches, for lcov\n"
+                            "  --profile=FILE        write packets by function, line and call, for callgrind's tools\n"
+                            "  --trace=FILE          write each packet with its effects, only within any of these:\n"
+                            "    --trace-function=NAME  --trace-addresses=FIRST-LAST  --trace-packets=FIRST-LAST\n"
                             "  --strace              print each system call\n"
                             "\n"
                             "The simulator:\n"
@@ -42,6 +46,7 @@ enum {
     OPTION_ALLOW_MISALIGNED = 256,
     OPTION_ARCH,
     OPTION_COMPILE_AT_ONCE,
+    OPTION_COVERAGE,
     OPTION_DETERMINISTIC,
     OPTION_DISASSEMBLE,
     OPTION_ENGINE,
@@ -49,10 +54,15 @@ enum {
     OPTION_HOST_LEVEL,
     OPTION_HVX_LENGTH,
     OPTION_MAX_PACKETS,
+    OPTION_PROFILE,
     OPTION_STATS,
     OPTION_STRACE,
     OPTION_SYSROOT,
     OPTION_TIMEOUT,
+    OPTION_TRACE,
+    OPTION_TRACE_ADDRESSES,
+    OPTION_TRACE_FUNCTION,
+    OPTION_TRACE_PACKETS,
     OPTION_VERSION,
 };
 
@@ -60,6 +70,7 @@ static const struct option long_options[] = {
     {"allow-misaligned", no_argument, NULL, OPTION_ALLOW_MISALIGNED},
     {"arch", required_argument, NULL, OPTION_ARCH},
     {"compile-at-once", no_argument, NULL, OPTION_COMPILE_AT_ONCE},
+    {"coverage", required_argument, NULL, OPTION_COVERAGE},
     {"deterministic", no_argument, NULL, OPTION_DETERMINISTIC},
     {"disassemble", no_argument, NULL, OPTION_DISASSEMBLE},
     {"engine", required_argument, NULL, OPTION_ENGINE},
@@ -67,10 +78,15 @@ static const struct option long_options[] = {
     {"host-level", required_argument, NULL, OPTION_HOST_LEVEL},
     {"hvx-length", required_argument, NULL, OPTION_HVX_LENGTH},
     {"max-packets", required_argument, NULL, OPTION_MAX_PACKETS},
-    {"stats", no_argument, NULL, OPTION_STATS},
+    {"profile", required_argument, NULL, OPTION_PROFILE},
+    {"stats", optional_argument, NULL, OPTION_STATS},
     {"strace", no_argument, NULL, OPTION_STRACE},
     {"sysroot", required_argument, NULL, OPTION_SYSROOT},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"trace", required_argument, NULL, OPTION_TRACE},
+    {"trace-addresses", required_argument, NULL, OPTION_TRACE_ADDRESSES},
+    {"trace-function", required_argument, NULL, OPTION_TRACE_FUNCTION},
+    {"trace-packets", required_argument, NULL, OPTION_TRACE_PACKETS},
     {"version", no_argument, NULL, OPTION_VERSION},
     {0},
 };
@@ -90,20 +106,32 @@ static HostLevel parse_level(const char *text) {
 
 static void apply_option(RunOptions *run, int option, const char *word) {
     MachineOptions *machine = &run->machine;
+    ObserverOptions *observers = &run->observers;
     switch (option) {
     case OPTION_ALLOW_MISALIGNED: machine->allow_misaligned = true; break;
     case OPTION_ARCH: machine->arch = parse_arch("--arch", optarg); break;
     case OPTION_COMPILE_AT_ONCE: machine->engine.compile_at_once = true; break;
+    case OPTION_COVERAGE: observers->paths[REPORT_COVERAGE] = optarg; break;
     case OPTION_DETERMINISTIC: machine->deterministic = true; break;
     case OPTION_DISASSEMBLE: run->disassemble = true; break;
     case OPTION_ENGINE: machine->engine.kind = parse_choice("--engine", optarg, engines); break;
     case OPTION_HOST_LEVEL: machine->engine.level = parse_level(optarg); break;
     case OPTION_HVX_LENGTH: machine->vector_bytes = 64 << parse_choice("--hvx-length", optarg, lengths); break;
     case OPTION_MAX_PACKETS: run->max_packets = parse_count("--max-packets", optarg); break;
-    case OPTION_STATS: run->stats = true; break;
+    case OPTION_PROFILE: observers->paths[REPORT_PROFILE] = optarg; break;
+    case OPTION_STATS:
+        if (optarg)
+            observers->paths[REPORT_JSON] = optarg;
+        else
+            observers->summary = stderr;
+        break;
     case OPTION_STRACE: machine->strace = stderr; break;
     case OPTION_SYSROOT: machine->host.sysroot = optarg; break;
     case OPTION_TIMEOUT: machine->host.timeout = parse_seconds("--timeout", optarg); break;
+    case OPTION_TRACE: observers->paths[REPORT_TRACE] = optarg; break;
+    case OPTION_TRACE_ADDRESSES: observers->traced_addresses = parse_range("--trace-addresses", optarg); break;
+    case OPTION_TRACE_FUNCTION: observers->traced_function = optarg; break;
+    case OPTION_TRACE_PACKETS: observers->traced_packets = parse_range("--trace-packets", optarg); break;
     case OPTION_HELP: print_and_exit("%s", usage);
     case OPTION_VERSION:
         print_and_exit("hexsim %s\nJIT: %s%s\n", HEXSIM_VERSION,
@@ -114,11 +142,18 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     }
 }
 
+static bool limits_trace(const ObserverOptions *options) {
+    return options->traced_function || memcmp(&options->traced_addresses, &WHOLE_RANGE, sizeof(Range)) != 0 ||
+           memcmp(&options->traced_packets, &WHOLE_RANGE, sizeof(Range)) != 0;
+}
+
 RunOptions parse_command_line(int argc, char **argv) {
     RunOptions run = run_defaults();
     for (int word = optind, option; (option = getopt_long(argc, argv, "+:", long_options, NULL)) != -1; word = optind)
         apply_option(&run, option, argv[word]);
     if (optind == argc) usage_error("no program to run");
+    if (limits_trace(&run.observers) && !run.observers.paths[REPORT_TRACE])
+        usage_error("a trace's limits need --trace=FILE");
     run.machine.program = argv[optind];
     run.machine.arguments = argv + optind;
     return run;

@@ -3,7 +3,6 @@
 #include "sim/report.h"
 #include "exec/memory_sharing.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -18,6 +17,7 @@ RunOptions run_defaults(void) {
                     .engine.level = host_best_level(),
                     .host.owns_process = true,
                     .notices = stderr},
+        .observers = {.traced_addresses = WHOLE_RANGE, .traced_packets = WHOLE_RANGE},
         .max_packets = UINT64_MAX,
     };
 }
@@ -75,13 +75,6 @@ double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static void print_stats(const Counters *counters, double seconds) {
-    fprintf(stderr, "packets: %" PRIu64 "\ninstructions: %" PRIu64 "\nHVX instructions: %" PRIu64 "\n",
-            counters->packets, counters->instructions, counters->hvx_instructions);
-    fprintf(stderr, "time: %.3f s\nspeed: %.1f million packets/s\n", seconds,
-            (double)counters->packets / seconds / 1e6);
-}
-
 static int exit_status(const Machine *machine, Halt halt) {
     switch (halt.kind) {
     case HALT_EXITED: return halt.status;
@@ -103,18 +96,20 @@ int run_program(RunOptions *options) {
     catch_signals(&options->machine);
     Failure failure;
     Machine *machine = machine_create(&options->machine, &failure);
-    if (!machine) {
+    Observers *observers = machine ? observers_start(machine, &options->observers, &failure) : NULL;
+    if (!observers) {
         fprintf(stderr, "hexsim: %s\n", failure.text);
-        return options->load_failure_status ?: (int)failure.kind;
+        int status = machine || !options->load_failure_status ? (int)failure.kind : options->load_failure_status;
+        machine_destroy(machine);
+        return status;
     }
     listener = machine;
     allow_signals();
 
-    double start = seconds_now();
-    Halt halt = machine_run(machine, options->max_packets);
-    double seconds = seconds_now() - start;
+    Halt halt = observers_run(observers, options->max_packets);
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
-    if (options->stats && !machine->forked) print_stats(&machine->state.counters, seconds);
+    if (!observers_finish(observers, &machine->failure))
+        report_halt(machine, halt = (Halt){.kind = HALT_FAILED}, stderr);
     if (options->packets_run && !machine->forked) *options->packets_run = machine->state.counters.packets;
     if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
 

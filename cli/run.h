@@ -1,7 +1,7 @@
 // Running one program as this process's whole job, for the front ends.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/observers/observers.h"
 
 #define HEXSIM_VERSION "1.0"
 
@@ -9,8 +9,8 @@ enum { EXIT_LIMIT = 124, EXIT_SIGNAL = 128 };
 
 typedef struct RunOptions {
     MachineOptions machine;
+    ObserverOptions observers;
     uint64_t max_packets;
-    bool stats;
     bool disassemble;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind

@@ -52,6 +52,22 @@ uint64_t parse_seconds(const char *option, const char *text) {
     return (uint64_t)(seconds * 1e9 + 0.5);
 }
 
+// Leaves *bound alone if no number comes next.
+static const char *skip_bound(const char *text, uint64_t *bound) {
+    char *end = (char *)text;
+    if (isdigit((unsigned char)*text)) *bound = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+    return end;
+}
+
+Range parse_range(const char *option, const char *text) {
+    Range range = WHOLE_RANGE;
+    errno = 0;
+    const char *dash = skip_bound(text, &range.first);
+    if (*dash != '-' || *skip_bound(dash + 1, &range.last) || errno || range.first > range.last)
+        usage_error("%s needs a rising range such as 100-250, 0x20400- or -99, not '%s'", option, text);
+    return range;
+}
+
 Arch parse_arch(const char *option, const char *text) {
     static const char *const names[] = {"v60", "v62", "v65", "v66", "v67", "v68", "v69", "v71", "v73", NULL};
     return (Arch)strtol(names[parse_choice(option, text, names)] + 1, NULL, 16);

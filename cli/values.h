@@ -1,7 +1,7 @@
 // The values of options. Each of these says what is wrong and exits if the text is not one.
 #pragma once
 
-#include "decode/isa.h"
+#include "sim/observers/observers.h"
 
 extern const int usage_status; // each program defines it
 
@@ -16,4 +16,5 @@ unsigned parse_choice(const char *option, const char *text, const char *const *c
 
 uint64_t parse_count(const char *option, const char *text);
 uint64_t parse_seconds(const char *option, const char *text); // gives nanoseconds
+Range parse_range(const char *option, const char *text);      // FIRST-LAST, of which either may be left out
 Arch parse_arch(const char *option, const char *text);

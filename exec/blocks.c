@@ -1,5 +1,6 @@
 #include "exec/blocks.h"
 
+#include "exec/flow.h"
 #include "exec/fused.h"
 #include "exec/operations.h"
 
@@ -11,15 +12,18 @@ struct BlockCache {
     JumpEntry jumps[JUMP_CACHE_ENTRIES];
     HostLevel level;
     uint32_t patience;
+    Flow *flow;
     Block *first_reached;
     Block **buckets;
     size_t bucket_count, block_count, bytes;
 };
 
-BlockCache *block_cache_create(HostLevel level, uint32_t patience) {
+BlockCache *block_cache_create(HostLevel level, uint32_t patience, Tally *tally) {
     BlockCache *cache = calloc(1, sizeof *cache);
     Block **buckets = calloc(FIRST_BUCKET_COUNT, sizeof(Block *));
-    if (!cache || !buckets) {
+    Flow *flow = tally ? flow_create(tally) : NULL;
+    if (!cache || !buckets || (tally && !flow)) {
+        flow_destroy(flow);
         free(cache);
         free(buckets);
         return NULL;
@@ -27,6 +31,7 @@ BlockCache *block_cache_create(HostLevel level, uint32_t patience) {
     cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
     cache->level = level;
     cache->patience = patience;
+    cache->flow = flow;
     cache->buckets = buckets;
     cache->bucket_count = FIRST_BUCKET_COUNT;
     return cache;
@@ -40,16 +45,19 @@ void block_cache_destroy(BlockCache *cache) {
             free(block);
         }
     }
+    flow_destroy(cache->flow);
     free(cache->buckets);
     free(cache);
 }
 
 const JumpEntry *block_cache_jumps(const BlockCache *cache) { return cache->jumps; }
 size_t block_cache_bytes(const BlockCache *cache) { return cache->bytes; }
+Flow *block_cache_flow(const BlockCache *cache) { return cache->flow; }
 
 typedef struct Builder {
     const Cpu *cpu;
     HostLevel level;
+    Flow *flow;
     Op position; // the packet being added, and the counts before it
     uint32_t loop_start[2];
     unsigned count;
@@ -70,18 +78,29 @@ static void add_exit(Builder *builder, Meter packet_cost, uint32_t target) {
     add_op(builder, (Op){.cost = cost, .target = target}, run_unlinked, (Origin){.opcode = ORIGIN_EXIT});
 }
 
+// As in an exit op.
+static uint32_t expected_target(const Builder *builder, const Operation *branch) {
+    const Row *row = branch->row;
+    if (row->flags & ROW_HIDDEN) return builder->loop_start[row == &isa_rows[OP_endloop1]];
+    return row->flags & ROW_DIRECT ? branch->imm[0] : NO_ADDRESS;
+}
+
 // False if control cannot reach the next packet.
 static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan) {
     bool falls_through = true;
+    unsigned branches = 0;
+    if (builder->flow) flow_add_packet(builder->flow, packet);
     for (const Operation *operation = plan->operations; operation < plan->operations + plan->count; operation++) {
         const Row *row = operation->row;
+        if (builder->flow && operation_branches(operation))
+            add_op(builder, flow_branch_op(builder->flow, packet, branches++, expected_target(builder, operation)),
+                   run_counted_branch, (Origin){.opcode = ORIGIN_COUNT});
         Handler *run = threaded_handler(row, operation->mode, builder->level, builder->cpu->vector_bytes);
         Op *op = add_op(builder, builder->position, run, (Origin){(uint16_t)(row - isa_rows), operation->mode});
         memcpy(op->slot, operation->slot, sizeof op->slot);
         memcpy(op->imm, operation->imm, sizeof op->imm);
         if (!operation_branches(operation)) continue;
-        uint32_t target = row->flags & ROW_HIDDEN ? builder->loop_start[row == &isa_rows[OP_endloop1]] : op->imm[0];
-        add_exit(builder, meter_cost(1, packet->encoded_count, packet->hvx_count), target);
+        add_exit(builder, meter_cost(1, packet->encoded_count, packet->hvx_count), expected_target(builder, operation));
         falls_through &= !!(row->flags & ROW_CONDITIONAL);
     }
     builder->position.packet = packet_next_address(packet);
@@ -114,7 +133,7 @@ static void add_packets(Builder *builder) {
         }
         if (!add_packet(builder, &packet, &plan)) return;
         note_loops(builder, &packet);
-    } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PLAN_MAX_OPERATIONS + 4 < BLOCK_MAX_OPS);
+    } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PLAN_MAX_OPERATIONS + 6 < BLOCK_MAX_OPS);
     add_op(builder, (Op){0}, run_exit, (Origin){.opcode = ORIGIN_END});
     add_exit(builder, 0, builder->position.packet);
 }
@@ -132,6 +151,7 @@ static Block *build_block(BlockCache *cache, const Cpu *cpu, uint32_t address) {
     memset(&builder, 0, offsetof(Builder, ops));
     builder.cpu = cpu;
     builder.level = cache->level;
+    builder.flow = cache->flow;
     builder.position.packet = address;
     builder.loop_start[0] = cpu->reg[REG_SA0];
     builder.loop_start[1] = cpu->reg[REG_SA1];
@@ -139,7 +159,7 @@ static Block *build_block(BlockCache *cache, const Cpu *cpu, uint32_t address) {
         add_op(&builder, (Op){.address = address, .patience = cache->patience}, run_head,
                (Origin){.opcode = ORIGIN_HEAD});
     add_packets(&builder);
-    if (cache->level >= FUSED_LEVEL) fuse_pairs(&builder);
+    if (cache->level >= FUSED_LEVEL && !cache->flow) fuse_pairs(&builder); // a counted branch must run alone
 
     size_t size = sizeof(Block) + builder.count * (sizeof(Op) + sizeof(Origin));
     Block *block = malloc(size);

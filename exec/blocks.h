@@ -13,7 +13,7 @@ typedef struct Origin {
     uint16_t opcode; // or one of the kinds below
     uint8_t mode;    // Mode
 } Origin;
-enum { ORIGIN_HEAD = OPCODE_COUNT, ORIGIN_END, ORIGIN_EXIT, ORIGIN_SLOW_PATH };
+enum { ORIGIN_HEAD = OPCODE_COUNT, ORIGIN_END, ORIGIN_EXIT, ORIGIN_SLOW_PATH, ORIGIN_COUNT };
 
 typedef struct Block {
     struct Block *next; // in its bucket
@@ -31,13 +31,15 @@ static inline const Origin *block_origins(const Block *block) { return (const Or
 static inline Block *block_of(Op *first) { return (Block *)((char *)first - offsetof(Block, ops)); }
 
 typedef struct BlockCache BlockCache;
+struct Tally;
 
-// With any patience, blocks start with a head that counts it down.
-BlockCache *block_cache_create(HostLevel level, uint32_t patience);
+// With any patience, blocks start with a head that counts it down. With a tally, each branch follows an ORIGIN_COUNT.
+BlockCache *block_cache_create(HostLevel level, uint32_t patience, struct Tally *tally);
 void block_cache_destroy(BlockCache *cache);
 
 const JumpEntry *block_cache_jumps(const BlockCache *cache);
 size_t block_cache_bytes(const BlockCache *cache);
+struct Flow *block_cache_flow(const BlockCache *cache); // or NULL
 
 Block *block_cache_find(const BlockCache *cache, uint32_t address);
 

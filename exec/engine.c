@@ -1,6 +1,7 @@
 #include "exec/engine.h"
 
 #include "exec/blocks.h"
+#include "exec/flow.h"
 #include "exec/host_float.h"
 #include "exec/jit/jit.h"
 #include "exec/reference.h"
@@ -27,6 +28,7 @@ struct Engine {
     BlockCache *caches[MODE_COUNT];
     Jit *jit; // of the engines that compile
     const Observer *observer;
+    Tally *tally;
 };
 
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
@@ -65,7 +67,8 @@ static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
     BlockCache **cache = &engine->caches[mode_of(cpu)];
     bool full = (*cache && block_cache_bytes(*cache) > MAX_THREADED_BYTES) || (engine->jit && jit_is_full(engine->jit));
     if (full || engine->code_epoch != memory_code_epoch(engine->memory)) drop_code(engine);
-    if (!*cache) *cache = block_cache_create(engine->options.level, engine->jit ? jit_patience(engine->jit) : 0);
+    if (!*cache)
+        *cache = block_cache_create(engine->options.level, engine->jit ? jit_patience(engine->jit) : 0, engine->tally);
     return *cache;
 }
 
@@ -96,10 +99,12 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     Meter start = meter_cost(packets + 1, 0, 0) - 1;
     Leave why = LEAVE_LOOKUP;
     cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .meter = start};
+    if (engine->tally) flow_start(block_cache_flow(cache), cpu);
     while (why != LEAVE_SLOW_PATH && cpu->runner.meter >= 0) {
         Block *block = next_block(engine, cache, cpu, why);
         why = block ? block->ops->run(cpu, block->ops, cpu->runner.meter, map) : LEAVE_SLOW_PATH;
     }
+    if (engine->tally) flow_stop(block_cache_flow(cache), cpu);
     count(&cpu->counters, start - cpu->runner.meter);
     uint32_t raised = host_float_flags();
     cpu->reg[REG_USR] |= raised;
@@ -112,11 +117,18 @@ static bool traps_floats(const Cpu *cpu) { return cpu->reg[REG_USR] >> USR_TRAP_
 
 void engine_observe(Engine *engine, const Observer *observer) { engine->observer = observer; }
 
+void engine_count(Engine *engine, Tally *tally, unsigned thread) {
+    if (tally != engine->tally) drop_code(engine);
+    engine->tally = tally;
+    if (tally) tally_switch_thread(tally, thread);
+}
+
 // False if an observer wants the run to end here.
 static bool step_observed(Engine *engine, Cpu *cpu, Stop *stop) {
     PacketRecord record;
     *stop = reference_step_recorded(cpu, &record);
     if (*stop == STOP_FAULT) return true;
+    if (engine->tally) tally_step(engine->tally, cpu, &record);
     bool goes_on = true;
     for (const Observer *observer = engine->observer; observer; observer = observer->next)
         goes_on &= observer->committed(observer->context, cpu, &record);
@@ -128,17 +140,17 @@ Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
     HostFloat host = host_float_save();
     host_float_adopt(cpu->reg[REG_USR]);
     Stop stop = STOP_NONE;
+    bool runs_fast = engine->options.kind != ENGINE_REFERENCE && !engine->observer;
     for (uint64_t start = cpu->counters.packets, left; !stop && (left = packets - (cpu->counters.packets - start));) {
-        if (engine->observer) {
-            if (step_observed(engine, cpu, &stop)) continue;
-            break;
-        }
         // The meter is read between blocks, so the last few packets go one at a time.
-        if (engine->options.kind != ENGINE_REFERENCE && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
+        if (runs_fast && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
             left -= BLOCK_MAX_PACKETS + 1;
             if (run_blocks(engine, cpu, left < SLICE_PACKETS ? (unsigned)left : SLICE_PACKETS)) continue;
         }
-        stop = reference_step(cpu);
+        if (!engine->observer && !engine->tally)
+            stop = reference_step(cpu);
+        else if (!step_observed(engine, cpu, &stop))
+            break;
     }
     host_float_restore(host);
     return stop;

@@ -79,6 +79,10 @@ typedef struct Machine {
     Failure failure;
     struct Notice *notices_given;
     const Observer *observer; // or NULL; to end machine_run, one calls host_interrupt and returns false
+    struct Tally *tally;      // or NULL
+    // Or NULL. Called before the program gives way to another; false, with `failure` set, halts the machine instead.
+    bool (*before_exec)(void *context);
+    void *exec_context;
 
     MachineState state;
     void *os_state; // Os.state_bytes

@@ -61,3 +61,10 @@ Place place_caller(const Machine *machine, uint32_t address) {
     append(&place, "%.300s", symbol->name);
     return append_line(&place, machine, address) ? place : place_symbol(machine, address);
 }
+
+static bool name_target(void *machine, uint32_t address, char *text, size_t size) {
+    Place symbol = place_symbol(machine, address);
+    return *symbol.text && (size_t)snprintf(text, size, "%s", symbol.text) < size;
+}
+
+TargetNamer place_namer(const Machine *machine) { return (TargetNamer){name_target, (void *)machine}; }

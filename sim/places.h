@@ -3,6 +3,7 @@
 
 #include "sim/machine.h"
 #include "loader/symbols.h"
+#include "decode/disassemble.h"
 
 typedef struct Place {
     char text[512];
@@ -14,3 +15,5 @@ Place place_symbol(const Machine *machine, uint32_t address); // "fir+0x28", or 
 Place place_value(const Machine *machine, uint32_t address);  // "0x00041002 <samples+2>"
 Place place_code(const Machine *machine, uint32_t address);   // "0x000204a8 <fir+0x28> at fir.c:14"
 Place place_caller(const Machine *machine, uint32_t address); // "main at main.c:31", "main+0x14" or "0x000204a8"
+
+TargetNamer place_namer(const Machine *machine); // for disassembly with place_symbol

@@ -36,11 +36,6 @@ static void print_whereabouts(const Machine *machine, const Cpu *cpu, uint32_t p
     fputs(more ? "\n  and from further callers\n" : "\n", out);
 }
 
-static bool name_target(void *machine, uint32_t address, char *text, size_t size) {
-    Place symbol = place_symbol(machine, address);
-    return *symbol.text && (size_t)snprintf(text, size, "%s", symbol.text) < size;
-}
-
 static void print_caret(unsigned column, const Diagnosis *diagnosis, FILE *out) {
     fprintf(out, "%*s^ %s\n", (int)(PACKET_INDENT + column), "", diagnosis->reason);
 }
@@ -53,7 +48,7 @@ typedef struct Line {
 // A line for each instruction, and then for each word that could not be decoded. Gives their number.
 static unsigned list_packet(const Machine *machine, const Diagnosis *diagnosis, Line *lines) {
     const Packet *packet = &diagnosis->packet;
-    TargetNamer namer = {name_target, (void *)machine};
+    TargetNamer namer = place_namer(machine);
     unsigned count = 0, word = 0;
     for (int i = 0; i < packet->insn_count; i++) {
         if (packet->insns[i].hidden) continue;

@@ -1,6 +1,8 @@
 // Threads take turns in a fixed order. Turns end at packet numbers, never at times, so that runs repeat.
 #include "sim/os.h"
 
+#include "exec/tally.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,6 +84,7 @@ static void run_thread(Machine *machine, uint64_t packets) {
     Thread *thread = machine_thread(machine);
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
     engine_observe(machine->engine, machine->observer);
+    engine_count(machine->engine, machine->tally, thread->number);
     Stop stop = engine_run(machine->engine, &thread->cpu, packets);
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;

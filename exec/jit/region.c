@@ -1,5 +1,7 @@
 #include "exec/jit/region.h"
 
+#include "exec/flow.h"
+
 #include <stdlib.h>
 
 enum {
@@ -127,6 +129,10 @@ static void visit(Selector *selector, const Block *block) {
             while (!is_exit(block, i)) i++;
             const Op *exit = &block->ops[i];
             packet->branches[n].target = exit->target;
+            if (block_cache_flow(selector->cache)) {
+                packet->branches[n].counted = op_jump(exit - 2);
+                packet->branches[n].is_timed = op_jump(exit - 2)->kind != EDGE_JUMP;
+            }
             packet->branches[n].taken += times_taken(selector, exit);
             runs -= times_taken(selector, exit);
             propose_successors(selector, packet, branch, exit);

@@ -10,6 +10,8 @@ enum { REGION_MAX_PACKETS = 1024, REGION_MAX_OPERATIONS = 3072, REGION_MAX_TARGE
 typedef struct RegionBranch {
     uint32_t target; // as in the exit op: certain, likely or unknown
     uint64_t taken;
+    struct Jump *counted; // for that target, or NULL; the compiler may only use its address
+    bool is_timed;        // counting it takes more than adding one
 } RegionBranch;
 
 typedef struct RegionPacket {

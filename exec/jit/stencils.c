@@ -1,5 +1,6 @@
 // The source of the stencils. It is compiled without PIC, so that the address of a hole folds into an instruction, and
 // is never linked.
+#include "exec/flow.h"
 #include "exec/handlers.h"
 #include "exec/jit/stencil.h"
 #include "gen/scalar_semantics.h"
@@ -76,6 +77,22 @@ STENCIL(indirect_exit) {
     cpu->reg[REG_PC] = CARRIED;
     if (UNLIKELY(meter < 0) || UNLIKELY(entry->address != CARRIED)) GO_TO(failed);
     CONTINUE_AT(entry->op);
+}
+
+// Before an exit whose cost is wide0, these count the jump wide1, or its sibling for the target.
+STENCIL(count_jump) {
+    WIDE(Jump *, wide1)->count++;
+    GO_TO(next);
+}
+
+STENCIL(count_call) {
+    flow_take(WIDE(Jump *, wide1), meter - WIDE(Meter, wide0), cpu->reg[REG_SP]);
+    GO_TO(next);
+}
+
+STENCIL(count_indirect) {
+    flow_take(flow_find(WIDE(Jump *, wide1), CARRIED), meter - WIDE(Meter, wide0), cpu->reg[REG_SP]);
+    CARRY_TO(next, op);
 }
 
 STENCIL(expect_target) {

@@ -1,5 +1,6 @@
 #include "exec/jit/stitch.h"
 
+#include "exec/flow.h"
 #include "exec/handlers.h"
 #include "exec/jit/stencil.h"
 #include "gen/actions.h"
@@ -27,6 +28,7 @@ static const uint8_t stencil_code[1];
 static const Hole stencil_holes[1];
 static const ActionStencils stencils[SCALAR_ACTION_COUNT];
 static const Stencil stencil_hand_over, stencil_direct_exit, stencil_indirect_exit, stencil_expect_target;
+static const Stencil stencil_count_jump, stencil_count_call, stencil_count_indirect;
 #endif
 
 enum {
@@ -43,6 +45,7 @@ struct Stitcher {
     uint8_t *jumps[MAX_SITES];  // the displacement that a link fills in
     uint8_t *hot_end, *cold_end;
     uint32_t site_count;
+    const Jump *counted; // of the branch being placed, or NULL
 };
 
 typedef struct Patch {
@@ -135,9 +138,23 @@ static Patch exit_patch(Stitcher *stitcher, Op *exit, Handler *fallback) {
                    HOLE_COUNT};
 }
 
+static void place_count(const Stitcher *stitcher, uint8_t **end, const Op *exit, bool direct) {
+    const Jump *jump = stitcher->counted;
+    if (!jump) return;
+    Patch patch = {{[HOLE_wide0] = (uintptr_t)exit->cost, [HOLE_wide1] = (uintptr_t)jump}, HOLE_next};
+    place(end,
+          !direct                   ? &stencil_count_indirect
+          : jump->kind == EDGE_JUMP ? &stencil_count_jump
+                                    : &stencil_count_call,
+          &patch);
+}
+
 static uintptr_t place_indirect_exit(Stitcher *stitcher, uint8_t **end, Op *exit) {
     Patch patch = exit_patch(stitcher, exit, run_missed);
-    return (uintptr_t)place(end, &stencil_indirect_exit, &patch);
+    uintptr_t start = (uintptr_t)*end;
+    place_count(stitcher, end, exit, false);
+    place(end, &stencil_indirect_exit, &patch);
+    return start;
 }
 
 // `flags` are those of the branch before it.
@@ -148,6 +165,7 @@ static uintptr_t place_exit(Stitcher *stitcher, uint8_t **end, Op *exit, uint32_
     if (flags & ROW_HIDDEN) expectation.values[HOLE_failed] = place_indirect_exit(stitcher, &stitcher->cold_end, exit);
     uintptr_t start = (uintptr_t)*end;
     if (flags & ROW_HIDDEN) place(end, &stencil_expect_target, &expectation);
+    place_count(stitcher, end, exit, true);
     uint8_t *code = place(end, &stencil_direct_exit, &patch);
     const Hole *link = last_hole(&stencil_direct_exit);
     while (link->kind != HOLE_taken) link--;
@@ -205,6 +223,11 @@ void stitch_block(Stitcher *stitcher, Block *block, bool flat) {
         Origin origin = block_origins(block)[i];
         uint8_t *code = stitcher->hot_end;
         if (origin.opcode == ORIGIN_EXIT) continue;
+        if (origin.opcode == ORIGIN_COUNT && stencil_for(block_origins(block)[i + 1], flat)) {
+            op->run = handler_at(code); // the branch's exit will do its work
+            continue;
+        }
+        stitcher->counted = block_origins(block)[i - 1].opcode == ORIGIN_COUNT ? op_jump(op - 1) : NULL;
         const Stencil *stencil = origin.opcode < OPCODE_COUNT ? stencil_for(origin, flat) : NULL;
         if (stencil)
             place_operation(stitcher, op, origin, stencil);

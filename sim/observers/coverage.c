@@ -1,5 +1,7 @@
 #include "sim/observers/coverage.h"
 
+#include "sim/observers/output.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <search.h>
@@ -39,16 +41,16 @@ static void *intern(void **tree, const void *key, size_t size, const char *const
     return NULL;
 }
 
-bool coverage_add(Coverage *coverage, const char *source, CoverageItem item) {
+const CoverageItem *coverage_add(Coverage *coverage, const char *source, CoverageItem item) {
     SourceFile wanted = {.path = source};
     SourceFile *file = intern(&coverage->files, &wanted, sizeof wanted, &wanted.path, compare_files);
     uint64_t count = item.count;
     item.count = 0;
     CoverageItem *kept = file ? intern(&file->items, &item, sizeof item, &item.name, compare_items) : NULL;
-    if (!kept) return false;
+    if (!kept) return NULL;
     kept->count += count;
     kept->reached |= item.reached;
-    return true;
+    return kept;
 }
 
 // False for a line that gives no count of its own, such as a total.
@@ -116,13 +118,14 @@ static void write_item(const void *node, VISIT visit, void *context) {
     pass->hit += item->count != 0;
     fprintf(pass->out, "%s:", pass->tag);
     if (item->kind == COVERAGE_FUNCTION)
-        fprintf(pass->out, "%" PRIu64 ",%s\n", pass->totals ? item->count : item->line, item->name);
+        fprintf(pass->out, "%" PRIu64 ",", pass->totals ? item->count : item->line);
     else if (item->kind == COVERAGE_LINE)
-        fprintf(pass->out, "%u,%" PRIu64 "\n", item->line, item->count);
+        fprintf(pass->out, "%u,%" PRIu64, item->line, item->count);
     else if (item->reached)
-        fprintf(pass->out, "%u,%u,%u,%" PRIu64 "\n", item->line, item->branch, item->way, item->count);
+        fprintf(pass->out, "%u,%u,%u,%" PRIu64, item->line, item->branch, item->way, item->count);
     else
-        fprintf(pass->out, "%u,%u,%u,-\n", item->line, item->branch, item->way);
+        fprintf(pass->out, "%u,%u,%u,-", item->line, item->branch, item->way);
+    print_last_in_line(item->name, pass->out);
 }
 
 static void write_file(const void *node, VISIT visit, void *out) {
@@ -134,7 +137,8 @@ static void write_file(const void *node, VISIT visit, void *out) {
         {.kind = COVERAGE_BRANCH, .tag = "BRDA", .totals = "BR"},
         {.kind = COVERAGE_LINE, .tag = "DA", .totals = "L"},
     };
-    fprintf(out, "TN:\nSF:%s\n", file->path);
+    fputs("TN:\nSF:", out);
+    print_last_in_line(file->path, out);
     for (Pass *pass = passes; pass < passes + sizeof passes / sizeof *passes; pass++) {
         pass->out = out;
         twalk_r(file->items, write_item, pass);

@@ -23,8 +23,8 @@ typedef struct CoverageItem {
     bool reached; // a branch has gone one way or the other
 } CoverageItem;
 
-// Adds to the item's count, and copies the strings. False if the host is out of memory.
-bool coverage_add(Coverage *coverage, const char *source, CoverageItem item);
+// Adds to the item's count, and copies the strings. Gives the sum, or NULL if the host is out of memory.
+const CoverageItem *coverage_add(Coverage *coverage, const char *source, CoverageItem item);
 
 // Adds all of a tracefile. An empty file adds nothing. After a failure, a part may have been added.
 bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure);

@@ -1,5 +1,6 @@
 #include "exec/jit/llvm/fast_loop.h"
 
+#include "exec/jit/llvm/counting.h"
 #include "exec/jit/llvm/loop.h"
 
 enum {
@@ -121,6 +122,7 @@ static void run_iterations(const Translator *t, const Loop *loop, LLVMValueRef c
     pay(t, LLVMBuildMul(b, LLVMBuildZExt(b, count, t->i64, ""), int64(t, (uint64_t)loop->cost), ""));
     // This is all that the ends of a hardware loop do, given that LPCFG is 0 and more iterations follow.
     if (loop->counter) add_to(t, t->slots[loop->counter], LLVMBuildNeg(b, count, ""));
+    count_repeats(t, &loop->last->branches[0], count);
     copy_registers(t, loop, slots, SLOT_COUNT);
     if (t->region->flags & ROW_FLOAT) slots[REG_USR] = t->slots[REG_USR]; // the slow paths take its address
     LLVMBuildStore(b, count, left);

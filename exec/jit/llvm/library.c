@@ -4,6 +4,7 @@
 #include "gen/hvx_semantics.h"
 #define NAME(index) jit_hvx_##index
 #else
+#include "exec/flow.h"
 #include "gen/scalar_semantics.h"
 #define NAME(index) jit_scalar_##index
 #endif
@@ -54,5 +55,11 @@ __attribute__((always_inline)) uint32_t jit_safe_count(const uintptr_t *pages, c
     uintptr_t entry = pages[low >> PAGE_BITS];
     if (LIKELY(span <= PAGE_BYTES && entry && pages[(low + (uint32_t)span) >> PAGE_BITS] == entry)) return count;
     return walk_pages(pages, *first, stride, count);
+}
+
+__attribute__((always_inline)) int jit_count_branch(Jump *jump, int direct, uint32_t target, Meter meter,
+                                                    uint32_t stack_pointer) {
+    flow_take(direct ? jump : flow_find(jump, target), meter, stack_pointer);
+    return 0;
 }
 #endif

@@ -14,7 +14,7 @@ static bool find_body(Loop *loop, const Region *region) {
                 loop->last = packet;
                 loop->end = operation;
                 bool plain = flags & ROW_HIDDEN || (flags & (ROW_DIRECT | ROW_CALL)) == ROW_DIRECT;
-                return plain && packet->branches[0].target == loop->first->address;
+                return plain && !packet->branches[0].is_timed && packet->branches[0].target == loop->first->address;
             }
             if (operation->mode != MODE_PROBE) loop->operations[loop->count++] = operation;
         }

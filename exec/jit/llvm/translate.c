@@ -1,5 +1,6 @@
 #include "exec/jit/llvm/translate.h"
 
+#include "exec/jit/llvm/counting.h"
 #include "exec/jit/llvm/fast_loop.h"
 
 enum {
@@ -161,18 +162,22 @@ static void dispatch(const Translator *t, LLVMValueRef address, const uint16_t *
     resume(t, otherwise);
 }
 
-static void take_branch(Translator *t, const RegionPacket *packet, const Operation *branch, uint32_t expected) {
+static void take_branch(Translator *t, const RegionPacket *packet, const Operation *branch, const RegionBranch *known) {
     const Row *row = branch->row;
+    uint32_t expected = known->target;
     if (row->flags & ROW_DIRECT) {
+        count_branch(t, packet, known, NULL);
         go_to(t, packet, expected, NULL);
         return;
     }
     LLVMValueRef target = read(t, t->i32, t->target);
     if (row->flags & ROW_HIDDEN) {
         LLVMBasicBlockRef elsewhere = split(t, equals(t, target, expected), NEARLY_ALWAYS, 0);
+        count_branch(t, packet, known, NULL);
         go_to(t, packet, expected, branch);
         resume(t, elsewhere);
     }
+    count_branch(t, packet, known, target);
     LLVMValueRef meter = pay(t, int64(t, t->unpaid + packet->cost));
     if (packet->target_count) {
         leave_if_spent(t, meter, target);
@@ -201,7 +206,7 @@ static void translate_packet(Translator *t, const RegionPacket *packet) {
         if (!operation_branches(operation)) continue;
         runs -= branch->taken < runs ? branch->taken : runs;
         LLVMBasicBlockRef not_taken = split(t, equals(t, outcome, OUTCOME_JUMPED), branch->taken, runs);
-        take_branch(t, packet, operation, branch++->target);
+        take_branch(t, packet, operation, branch++);
         resume(t, not_taken);
     }
     const RegionPacket *next = region_find(t->region, packet->next_address);

@@ -1,0 +1,55 @@
+// Exact counts of what ran: how often each packet did, where its branches went, and how long its calls took.
+// They are the same under every engine.
+#pragma once
+
+#include "exec/engine.h"
+
+enum { TALLY_MAX_BRANCHES = 2 };
+
+typedef enum EdgeKind { EDGE_JUMP, EDGE_CALL, EDGE_TAIL_CALL, EDGE_RETURN } EdgeKind;
+
+// One of the places to which a packet branches. Its count may be 0.
+typedef struct Edge {
+    struct Edge *next;
+    unsigned branch; // which of the packet's, as for packet_branch
+    uint32_t target;
+    EdgeKind kind;
+    uint64_t count;
+    uint64_t inclusive; // of timed calls: the packets that their threads ran before they were over
+} Edge;
+
+typedef struct PacketTally {
+    Packet packet;
+    uint64_t runs;
+    Edge *edges;
+} PacketTally;
+
+typedef struct TallyOptions {
+    bool times_calls;
+    // With times_calls: whether a jump leads to the start of another function, and so is a tail call.
+    bool (*enters_function)(void *context, uint32_t from, uint32_t to);
+    void *context;
+} TallyOptions;
+
+typedef struct Tally Tally;
+
+Tally *tally_create(const TallyOptions *options); // NULL if the host is out of memory
+void tally_destroy(Tally *tally);
+
+// Makes the engine count into `tally`, or stop with NULL. A tally is up to date once no engine counts into it.
+// `thread` is a small number for the one that runs next, since each has calls of its own.
+void engine_count(Engine *engine, Tally *tally, unsigned thread);
+
+// Ends the calls that are still under way, and gives the packets that have run, by address, in an array for the caller
+// to free. Code that was overwritten makes several at one address. NULL if the host ran out of memory at any time.
+const PacketTally **tally_finish(Tally *tally, size_t *count);
+
+// Compares two Packets in the order of that array.
+int packet_order(const void *left, const void *right);
+
+// A packet's branch number `index`, or NULL. The end of a loop is a branch too.
+static inline const Insn *packet_branch(const Packet *packet, unsigned index) {
+    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++)
+        if (insn_is(insn, ROW_BRANCH) && index-- == 0) return insn;
+    return NULL;
+}

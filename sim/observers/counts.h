@@ -1,0 +1,24 @@
+// The reports that are made from a finished tally.
+#pragma once
+
+#include "sim/machine.h"
+#include "sim/observers/coverage.h"
+#include "exec/tally.h"
+
+typedef struct Counts {
+    const Machine *machine;
+    const PacketTally **packets; // as from tally_finish
+    size_t packet_count;
+} Counts;
+
+// Those that return false do so if the host is out of memory.
+
+// Adds all the code that has source lines, whether it ran or not.
+bool counts_add_to_coverage(const Counts *counts, Coverage *coverage);
+
+// In callgrind's format. Calls must have been timed.
+void counts_write_profile(const Counts *counts, FILE *out);
+
+bool counts_write_summary(const Counts *counts, double seconds, FILE *out);
+bool counts_write_json(const Counts *counts, FILE *out);
+void counts_write_histogram(const Counts *counts, FILE *out);

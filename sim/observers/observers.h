@@ -1,0 +1,40 @@
+// Watches one run of a machine, and writes the trace, coverage, profile and statistics that were asked for.
+// They describe one program in one process: a forked child writes nothing, and an exec ends them.
+#pragma once
+
+#include "sim/machine.h"
+
+typedef enum ReportKind {
+    REPORT_TRACE,
+    REPORT_COVERAGE,
+    REPORT_PROFILE,
+    REPORT_JSON,
+    REPORT_HISTOGRAM,
+    REPORT_COUNT
+} ReportKind;
+
+// Both ends are part of it.
+typedef struct Range {
+    uint64_t first, last;
+} Range;
+#define WHOLE_RANGE ((Range){0, UINT64_MAX})
+
+// The strings and the stream must outlast the observers.
+typedef struct ObserverOptions {
+    const char *paths[REPORT_COUNT]; // or NULL
+    FILE *summary;                   // or NULL
+    // A packet is traced if it is within all three.
+    const char *traced_function; // or NULL
+    Range traced_addresses, traced_packets;
+} ObserverOptions;
+
+typedef struct Observers Observers;
+
+// For a machine that has not run yet. It creates the files, so that a bad path costs no run. NULL on failure.
+Observers *observers_start(Machine *machine, const ObserverOptions *options, Failure *failure);
+
+// Stands for machine_run. It halts with HALT_FAILED as soon as a file cannot be written.
+Halt observers_run(Observers *observers, uint64_t packets);
+
+// Completes the files, however the run ended, and frees the observers. False if that makes something fail.
+bool observers_finish(Observers *observers, Failure *failure);

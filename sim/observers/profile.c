@@ -1,0 +1,85 @@
+// A profile in callgrind's format.
+#include "sim/observers/counts.h"
+
+#include "sim/observers/output.h"
+#include "sim/observers/source_path.h"
+#include "sim/places.h"
+
+#include <inttypes.h>
+
+#define UNKNOWN "???"
+
+typedef struct Position {
+    const Image *image;
+    const Symbol *function;
+    const SourceLine *line, *first_line; // the latter is the function's
+} Position;
+
+static Position position_of(const Machine *machine, uint32_t address) {
+    Image *image = machine_image_at(machine, address);
+    if (!image) return (Position){0};
+    Position position = {image, symbol_at(image, address), .line = line_at(image, address)};
+    if (!position.function) return position;
+    position.first_line = line_at(image, position.function->address);
+    if (!position.line) position.line = line_before(image, address, position.function->address);
+    return position;
+}
+
+static void print_name(const char *key, const char *name, FILE *out) {
+    fprintf(out, "%s=", key);
+    print_last_in_line(name, out);
+}
+
+static void print_file(const char *key, const SourceLine *line, FILE *out) {
+    print_name(key, line ? source_path(&(SourcePath){0}, line) : UNKNOWN, out);
+}
+
+static void print_function(const Position *position, bool called, FILE *out) {
+    print_name(called ? "cob" : "ob", position->image ? position->image->path : UNKNOWN, out);
+    print_file(called ? "cfi" : "fl", position->first_line, out);
+    print_name(called ? "cfn" : "fn", position->function ? position->function->name : UNKNOWN, out);
+}
+
+static const char *file_of(const SourceLine *line) { return line ? line->file : UNKNOWN; }
+static unsigned number_of(const SourceLine *line) { return line ? line->number : 0; }
+
+static void print_cost(uint32_t address, const SourceLine *line, uint64_t packets, FILE *out) {
+    fprintf(out, "0x%x %u %" PRIu64 "\n", address, number_of(line), packets);
+}
+
+static void print_calls(const Machine *machine, const PacketTally *tally, const SourceLine *line, FILE *out) {
+    for (const Edge *edge = tally->edges; edge; edge = edge->next) {
+        if (!edge->count || (edge->kind != EDGE_CALL && edge->kind != EDGE_TAIL_CALL)) continue;
+        Position callee = position_of(machine, edge->target);
+        print_function(&callee, true, out);
+        fprintf(out, "calls=%" PRIu64 " 0x%x %u\n", edge->count, edge->target, number_of(callee.line));
+        print_cost(tally->packet.address, line, edge->inclusive, out);
+    }
+}
+
+void counts_write_profile(const Counts *counts, FILE *out) {
+    const Machine *machine = counts->machine;
+    fputs("# callgrind format\nversion: 1\ncreator: hexsim\ncmd:", out);
+    for (char *const *argument = machine->options.arguments; *argument; argument++) {
+        fputc(' ', out);
+        print_in_line(*argument, out);
+    }
+    fprintf(out, "\npositions: instr line\nevents: Packets\nsummary: %" PRIu64 "\n", machine->state.counters.packets);
+    Position last = {0};
+    uint64_t total = 0;
+    for (size_t i = 0; i < counts->packet_count; i++) {
+        const PacketTally *tally = counts->packets[i];
+        Position position = position_of(machine, tally->packet.address);
+        if (i == 0 || position.image != last.image || position.function != last.function) {
+            fputc('\n', out);
+            print_function(&position, false, out);
+            last.line = position.first_line;
+        }
+        if (strcmp(file_of(position.line), file_of(last.line)) != 0) print_file("fi", position.line, out);
+        print_cost(tally->packet.address, position.line, tally->runs, out);
+        print_calls(machine, tally, position.line, out);
+        total += tally->runs;
+        last = position;
+    }
+    fprintf(out, "\ntotals: %" PRIu64 "\n", total);
+}
