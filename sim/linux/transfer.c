@@ -1,7 +1,6 @@
 // Reading and writing.
 #include "sim/linux/call.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -142,18 +141,23 @@ int64_t sys_copy_file_range(Call *call) {
                      arg_number(call->arg[4]), arg_number(call->arg[5]));
 }
 
+// A piece at a time, as the call allows, so that the writing can wait like any other.
 int64_t sys_sendfile64(Call *call) {
-    HostArg offset;
-    struct stat status;
-    TRY(offset_argument(call, 2, &offset));
-    TRY(call_file_status(call, 0, &status));
-    uint32_t size = call->arg[3];
-    if (!S_ISREG(status.st_mode)) { // as for a write, no more than will not wait
-        struct pollfd file = {call_int(call, 0), POLLOUT, 0};
-        if (host_call(call->host, HOST_POLL, arg_out(&file, sizeof file)) == 0)
-            return call_block(call, WAIT_FILE, INTERRUPT_MAY_RESTART);
-        if (size > PIPE_BUF) size = PIPE_BUF;
-    }
-    return host_call(call->host, SYS_sendfile, call_descriptor(call, 0), call_descriptor(call, 1), offset,
-                     arg_number(size));
+    char buffer[LINUX_PAGE];
+    HostArg source = call_descriptor(call, 1);
+    int64_t position = 0, size = call->arg[3] < sizeof buffer ? call->arg[3] : sizeof buffer;
+    if (call->arg[2])
+        TRY(guest_read(call, call->arg[2], &position, sizeof position));
+    else
+        position = host_call(call->host, SYS_lseek, source, arg_number(0), arg_number(SEEK_CUR));
+    size = host_call(call->host, SYS_pread64, source, arg_filled(buffer, size), arg_number(size),
+                     arg_number(position < 0 ? 0 : position));
+    if (size == -ESPIPE || (size >= 0 && position < 0)) return -EINVAL;
+    TRY(size);
+    int64_t sent = write_stream(call, buffer, size);
+    TRY(sent);
+    position += sent;
+    if (call->arg[2]) return guest_write(call, call->arg[2], &position, sizeof position) ?: sent;
+    host_call(call->host, SYS_lseek, source, arg_number(position), arg_number(SEEK_SET));
+    return sent;
 }

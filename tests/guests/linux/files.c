@@ -151,6 +151,9 @@ CASE(special_files) {
     int64_t offset = 1;
     CHECK(sys(SENDFILE, memory, create("a", "abcd", 4), &offset, 2) == 2 && offset == 3);
     CHECK(sys(PREAD, memory, text, 4) == 2 && same(text, "bc", 2));
+    int ends[2], source = sys(OPENAT, HERE, "a");
+    CHECK(sys(PIPE2, ends) == 0 && sys(SENDFILE, ends[0], source, 0, 3) == -EBADF);
+    CHECK(sys(SENDFILE, ends[1], source, 0, 3) == 3 && sys(READ, source, text, 4) == 1 && text[0] == 'd');
 }
 
 CASE(system_facts) {
