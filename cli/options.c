@@ -8,11 +8,15 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "Run a Hexagon program. Everything after PROGRAM is the program's own.\n"
                             "\n"
                             "The machine:\n"
-                            "  --hvx-length=64|128   bytes in an HVX vector (default: 128)\n"
+                            "  --os=linux|standalone\n"
+                            "                        a Linux process or bare metal (default: told from the file)\n"
+                            "  --hvx-length=64|128   bytes in an HVX vector (default: 128; standalone: 64 at first)\n"
                             "  --arch=v60|...|v73    the core (default: what the file's header says)\n"
                             "  --allow-misaligned    perform misaligned loads and stores instead of faulting\n"
                             "  --deterministic       take time, randomness and ids from the simulation\n"
                             "  --sysroot=DIR         look for the dynamic loader and other files in DIR first\n"
+                            "  --allow-host-commands\n"
+                            "                        let a standalone program's system() run them\n"
                             "\n"
                             "Limits:\n"
                             "  --max-packets=N       stop after N packets\n"
@@ -25,7 +29,7 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "  --profile=FILE        write packets by function, line and call, for callgrind's tools\n"
                             "  --trace=FILE          write each packet with its effects, only within any of these:\n"
                             "    --trace-function=NAME  --trace-addresses=FIRST-LAST  --trace-packets=FIRST-LAST\n"
-                            "  --strace              print each system call\n"
+                            "  --strace              print each system or semihosting call\n"
                             "\n"
                             "The simulator:\n"
                             "  --engine=auto|interp|jit|reference\n"
@@ -44,6 +48,7 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
 
 enum {
     OPTION_ALLOW_MISALIGNED = 256,
+    OPTION_ALLOW_HOST_COMMANDS,
     OPTION_ARCH,
     OPTION_COMPILE_AT_ONCE,
     OPTION_COVERAGE,
@@ -54,6 +59,7 @@ enum {
     OPTION_HOST_LEVEL,
     OPTION_HVX_LENGTH,
     OPTION_MAX_PACKETS,
+    OPTION_OS,
     OPTION_PROFILE,
     OPTION_STATS,
     OPTION_STRACE,
@@ -67,6 +73,7 @@ enum {
 };
 
 static const struct option long_options[] = {
+    {"allow-host-commands", no_argument, NULL, OPTION_ALLOW_HOST_COMMANDS},
     {"allow-misaligned", no_argument, NULL, OPTION_ALLOW_MISALIGNED},
     {"arch", required_argument, NULL, OPTION_ARCH},
     {"compile-at-once", no_argument, NULL, OPTION_COMPILE_AT_ONCE},
@@ -78,6 +85,7 @@ static const struct option long_options[] = {
     {"host-level", required_argument, NULL, OPTION_HOST_LEVEL},
     {"hvx-length", required_argument, NULL, OPTION_HVX_LENGTH},
     {"max-packets", required_argument, NULL, OPTION_MAX_PACKETS},
+    {"os", required_argument, NULL, OPTION_OS},
     {"profile", required_argument, NULL, OPTION_PROFILE},
     {"stats", optional_argument, NULL, OPTION_STATS},
     {"strace", no_argument, NULL, OPTION_STRACE},
@@ -91,11 +99,9 @@ static const struct option long_options[] = {
     {0},
 };
 
-static const char *const engines[] = {
-    [ENGINE_AUTO] = "auto", [ENGINE_REFERENCE] = "reference", [ENGINE_INTERP] = "interp", [ENGINE_JIT] = "jit", NULL};
 static const char *const levels[] = {
     [HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512] = "avx512", NULL};
-static const char *const lengths[] = {"64", "128", NULL};
+static const char *const systems[] = {"linux", "standalone", NULL};
 
 static HostLevel parse_level(const char *text) {
     HostLevel level = parse_choice("--host-level", text, levels);
@@ -109,15 +115,17 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     ObserverOptions *observers = &run->observers;
     switch (option) {
     case OPTION_ALLOW_MISALIGNED: machine->allow_misaligned = true; break;
+    case OPTION_ALLOW_HOST_COMMANDS: machine->standalone.allow_host_commands = true; break;
     case OPTION_ARCH: machine->arch = parse_arch("--arch", optarg); break;
     case OPTION_COMPILE_AT_ONCE: machine->engine.compile_at_once = true; break;
     case OPTION_COVERAGE: observers->paths[REPORT_COVERAGE] = optarg; break;
     case OPTION_DETERMINISTIC: machine->deterministic = true; break;
     case OPTION_DISASSEMBLE: run->disassemble = true; break;
-    case OPTION_ENGINE: machine->engine.kind = parse_choice("--engine", optarg, engines); break;
+    case OPTION_ENGINE: machine->engine.kind = parse_engine("--engine", optarg); break;
     case OPTION_HOST_LEVEL: machine->engine.level = parse_level(optarg); break;
-    case OPTION_HVX_LENGTH: machine->vector_bytes = 64 << parse_choice("--hvx-length", optarg, lengths); break;
+    case OPTION_HVX_LENGTH: machine->vector_bytes = parse_vector_bytes("--hvx-length", optarg); break;
     case OPTION_MAX_PACKETS: run->max_packets = parse_count("--max-packets", optarg); break;
+    case OPTION_OS: machine->os = OS_LINUX + parse_choice("--os", optarg, systems); break;
     case OPTION_PROFILE: observers->paths[REPORT_PROFILE] = optarg; break;
     case OPTION_STATS:
         if (optarg)

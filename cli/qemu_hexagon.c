@@ -199,6 +199,7 @@ int main(int argc, char **argv) {
     for (char **entry = environ; *entry; entry++) add_variable(&settings, *entry, strlen(*entry));
     MachineOptions *machine = &settings.run.machine;
     // QEMU has one vector length, performs misaligned accesses, and takes every trap0 for a system call.
+    machine->os = OS_LINUX;
     machine->vector_bytes = 128;
     machine->any_trap_calls = true;
     machine->allow_misaligned = true;

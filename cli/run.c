@@ -105,6 +105,7 @@ int run_program(RunOptions *options) {
     }
     listener = machine;
     allow_signals();
+    if (options->before) options->before(options, machine);
 
     Halt halt = observers_run(observers, options->max_packets);
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
@@ -113,7 +114,10 @@ int run_program(RunOptions *options) {
     if (options->packets_run && !machine->forked) *options->packets_run = machine->state.counters.packets;
     if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
 
+    int status = exit_status(machine, halt);
+    if (options->after && !machine->forked) status = options->after(options, machine, halt, status);
+
     // Neither waits for the compiler's thread, nor pulls LLVM from under it.
     fflush(NULL);
-    _exit(exit_status(machine, halt));
+    _exit(status);
 }

@@ -15,6 +15,10 @@ typedef struct RunOptions {
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind
     uint64_t *packets_run;   // where to leave the count at the end, or NULL
+
+    // For a front end that has words of its own, or NULL. The second may change the exit status.
+    void (*before)(const struct RunOptions *options, const Machine *machine);
+    int (*after)(const struct RunOptions *options, const Machine *machine, Halt halt, int status);
 } RunOptions;
 
 // On the host's steady clock.

@@ -72,3 +72,17 @@ Arch parse_arch(const char *option, const char *text) {
     static const char *const names[] = {"v60", "v62", "v65", "v66", "v67", "v68", "v69", "v71", "v73", NULL};
     return (Arch)strtol(names[parse_choice(option, text, names)] + 1, NULL, 16);
 }
+
+unsigned parse_vector_bytes(const char *option, const char *text) {
+    static const char *const lengths[] = {"64", "128", NULL};
+    return 64 << parse_choice(option, text, lengths);
+}
+
+EngineKind parse_engine(const char *option, const char *text) {
+    static const char *const engines[] = {[ENGINE_AUTO] = "auto",
+                                          [ENGINE_REFERENCE] = "reference",
+                                          [ENGINE_INTERP] = "interp",
+                                          [ENGINE_JIT] = "jit",
+                                          NULL};
+    return parse_choice(option, text, engines);
+}

@@ -18,3 +18,5 @@ uint64_t parse_count(const char *option, const char *text);
 uint64_t parse_seconds(const char *option, const char *text); // gives nanoseconds
 Range parse_range(const char *option, const char *text);      // FIRST-LAST, of which either may be left out
 Arch parse_arch(const char *option, const char *text);
+unsigned parse_vector_bytes(const char *option, const char *text);
+EngineKind parse_engine(const char *option, const char *text);

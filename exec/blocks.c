@@ -2,6 +2,7 @@
 
 #include "exec/flow.h"
 #include "exec/fused.h"
+#include "exec/mmu.h"
 #include "exec/operations.h"
 
 #include <stdlib.h>
@@ -120,7 +121,14 @@ static void note_loops(Builder *builder, const Packet *packet) {
 bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan) {
     Event unused;
     return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
-           plan_packet(plan, packet) && memory_mark_code(cpu->memory, address, 4 * packet->word_count);
+           plan_packet(plan, packet) && mmu_mark_code(cpu, address, 4 * packet->word_count);
+}
+
+// Such a packet may become plannable within the epoch, so no block may leave it to the slow path for good.
+static bool awaits_refill(const Cpu *cpu, uint32_t address) {
+    Packet packet;
+    Event event;
+    return mmu_view(cpu) && !cpu_fetch(cpu, address, &packet, &event) && cause_is_of_fetch(event.cause);
 }
 
 static void add_packets(Builder *builder) {
@@ -128,6 +136,7 @@ static void add_packets(Builder *builder) {
     Plan plan;
     do {
         if (!block_plan_packet(builder->cpu, builder->position.packet, &packet, &plan)) {
+            if (awaits_refill(builder->cpu, builder->position.packet)) break;
             add_op(builder, builder->position, run_slow_path, (Origin){.opcode = ORIGIN_SLOW_PATH});
             return;
         }
@@ -207,7 +216,7 @@ Block *block_cache_first_reached(const BlockCache *cache) { return cache->first_
 Block *block_cache_get(BlockCache *cache, const Cpu *cpu, uint32_t address, const Op *missed) {
     Block *block = block_cache_find(cache, address);
     if (!block) {
-        block = build_block(cache, cpu, address);
+        block = awaits_refill(cpu, address) ? NULL : build_block(cache, cpu, address);
         if (!block) return NULL;
         if (++cache->block_count > cache->bucket_count) grow(cache);
         insert(cache, block);

@@ -44,7 +44,7 @@ struct Flow *block_cache_flow(const BlockCache *cache); // or NULL
 Block *block_cache_find(const BlockCache *cache, uint32_t address);
 
 // Finds or plans a block, and puts it in the jump cache. `missed` is the indirect exit that led here, if one did.
-// NULL if the host is out of memory.
+// NULL if the host is out of memory, or the TLB does not let the thread fetch there.
 Block *block_cache_get(BlockCache *cache, const Cpu *cpu, uint32_t address, const Op *missed);
 
 Block *block_cache_first_reached(const BlockCache *cache);

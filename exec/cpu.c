@@ -1,12 +1,13 @@
 #include "exec/cpu.h"
 
+#include "exec/system.h"
+
 #include <string.h>
 
 enum {
     USR_WRITABLE = 0x3ecfff3f,
     USR_LPCFG = 3 << USR_LPCFG_SHIFT,
     GP_ZERO_BITS = 0x3f,
-    CYCLES_PER_PACKET = 2, // as hexagon-sim counts without its timing model
 };
 
 void cpu_init(Cpu *cpu, Memory *memory, Arch arch, unsigned vector_bytes) {
@@ -36,7 +37,9 @@ uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
     switch (reg) {
     case REG_P3_0: return p[0] | p[1] << 8 | p[2] << 16 | p[3] << 24;
     case REG_USR: return cpu->reg[REG_USR] | cpu->reg[REG_LPCFG] << USR_LPCFG_SHIFT;
-    case REG_UPCYCLELO ... REG_UPCYCLEHI: return counter_half(cpu->counters.packets * CYCLES_PER_PACKET, reg);
+    case REG_UPCYCLELO ... REG_UPCYCLEHI:
+        if (cpu->system) return system_read(cpu, cpu->hardware_thread, SREG_PCYCLELO + reg % 2);
+        return counter_half(cpu->counters.packets * CYCLES_PER_PACKET, reg);
     case REG_PKTCOUNTLO ... REG_PKTCOUNTHI:
     case REG_UTIMERLO ... REG_UTIMERHI: return counter_half(cpu->counters.packets, reg);
     default: return cpu->reg[reg];

@@ -4,6 +4,7 @@
 #include "exec/flow.h"
 #include "exec/host_float.h"
 #include "exec/jit/jit.h"
+#include "exec/mmu.h"
 #include "exec/reference.h"
 
 #include <stdlib.h>
@@ -17,15 +18,16 @@ enum {
 #endif
 };
 
-// Code is planned for one state of HVX: off, 64 bytes or 128.
-enum { MODE_COUNT = 3 };
-static unsigned mode_of(const Cpu *cpu) { return cpu->hvx_enabled ? cpu->vector_bytes / 64 : 0; }
+// Code is planned for one mode: a view of the TLB, and a state of HVX, which is off, 64 bytes or 128.
+enum { MODE_COUNT = 32 }; // that are kept at once
+static unsigned mode_of(const Cpu *cpu) { return 3 * mmu_view(cpu) + (cpu->hvx_enabled ? cpu->vector_bytes / 64 : 0); }
 
 struct Engine {
     Memory *memory;
     EngineOptions options;
     uint64_t code_epoch;
     BlockCache *caches[MODE_COUNT];
+    unsigned modes[MODE_COUNT];
     Jit *jit; // of the engines that compile
     const Observer *observer;
     Tally *tally;
@@ -63,10 +65,22 @@ void engine_pause(Engine *engine) {
     if (engine->jit) jit_pause(engine->jit);
 }
 
+// The place of that mode's cache, or a free one for it.
+static BlockCache **cache_for(Engine *engine, unsigned mode) {
+    unsigned i = 0;
+    while (i < MODE_COUNT && engine->caches[i] && engine->modes[i] != mode) i++;
+    if (i == MODE_COUNT) drop_code(engine), i = 0;
+    engine->modes[i] = mode;
+    return &engine->caches[i];
+}
+
 static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
-    BlockCache **cache = &engine->caches[mode_of(cpu)];
+    BlockCache **cache = cache_for(engine, mode_of(cpu));
     bool full = (*cache && block_cache_bytes(*cache) > MAX_THREADED_BYTES) || (engine->jit && jit_is_full(engine->jit));
-    if (full || engine->code_epoch != memory_code_epoch(engine->memory)) drop_code(engine);
+    if (full || engine->code_epoch != memory_code_epoch(engine->memory)) {
+        drop_code(engine);
+        cache = cache_for(engine, mode_of(cpu));
+    }
     if (!*cache)
         *cache = block_cache_create(engine->options.level, engine->jit ? jit_patience(engine->jit) : 0, engine->tally);
     return *cache;
@@ -137,6 +151,7 @@ static bool step_observed(Engine *engine, Cpu *cpu, Stop *stop) {
 }
 
 Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
+    if (cpu->system) mmu_enter(cpu);
     HostFloat host = host_float_save();
     host_float_adopt(cpu->reg[REG_USR]);
     Stop stop = STOP_NONE;

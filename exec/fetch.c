@@ -1,5 +1,7 @@
 #include "exec/engine.h"
 
+#include "exec/mmu.h"
+
 #include <string.h>
 
 static bool refuse(Event *event, Cause cause, uint32_t packet, uint32_t address, int insn) {
@@ -14,8 +16,14 @@ bool cpu_fetch(const Cpu *cpu, uint32_t address, Packet *packet, Event *event) {
     if (address % 4) return refuse(event, CAUSE_MISALIGNED_PC, address, address, -1);
     do {
         uint32_t at = address + 4 * count;
-        host = host && at % PAGE_BYTES ? host + 4 : memory_span(cpu->memory, at, 4, ACCESS_EXECUTE);
-        if (!host) return refuse(event, CAUSE_FETCH_DENIED, address, at, -1);
+        if (host && at % PAGE_BYTES) {
+            host += 4;
+        } else {
+            Translation found = mmu_translate(cpu, at, ACCESS_EXECUTE);
+            if (found.cause == CAUSE_FETCH_MISSED && count) found.cause = CAUSE_NEXT_PAGE_MISSED;
+            host = found.cause ? NULL : memory_span(cpu->memory, found.physical, 4, ACCESS_EXECUTE);
+            if (!host) return refuse(event, found.cause ?: CAUSE_FETCH_DENIED, address, at, -1);
+        }
         memcpy(&words[count], host, 4);
     } while (!word_ends_packet(words[count++]) && count < PACKET_MAX_WORDS);
     PacketError error = packet_decode(packet, words, count, address, cpu->arch);

@@ -2,6 +2,7 @@
 
 #include "exec/memory_changes.h"
 #include "exec/memory_sharing.h"
+#include "exec/memory_views.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,13 @@ struct Memory {
     CodePage *code_pages;
     uint64_t code_epoch;
     bool has_shared;
+    uint8_t fill;
+
+    // These go by virtual address.
+    uint8_t admitted[CHUNK_COUNT];   // Access bits: in which maps the chunk may have entries
+    uint8_t code_stamps[PAGE_COUNT]; // the code_stamp of the last epoch in which the page was translated
+    unsigned view;
+    bool has_aliases; // some entry has not been that of the page with the same number
 };
 
 _Static_assert(sizeof(Memory) <= FLAT_MEMORY_OFFSET, "the guest's bytes follow the tables in one reservation");
@@ -75,10 +83,30 @@ static uint32_t end_page(uint32_t address, uint64_t size) {
     return end < PAGE_COUNT ? (uint32_t)end : PAGE_COUNT;
 }
 
+static void revoke_pages(Memory *memory, uint32_t first, uint32_t end, unsigned accesses) {
+    for (uint32_t page = first, next; page < end; page = next) {
+        uint32_t chunk = page / CHUNK_PAGES, held = memory->admitted[chunk] & accesses;
+        next = (chunk + 1) * CHUNK_PAGES < end ? (chunk + 1) * CHUNK_PAGES : end;
+        if (held & ACCESS_READ) memset(&memory->map.read[page], 0, (next - page) * sizeof(uintptr_t));
+        if (held & ACCESS_WRITE) memset(&memory->map.write[page], 0, (next - page) * sizeof(uintptr_t));
+        if (held && next - page == CHUNK_PAGES) memory->admitted[chunk] &= ~held;
+    }
+}
+
+void memory_revoke(Memory *memory, uint32_t address, uint64_t size, unsigned accesses) {
+    revoke_pages(memory, address >> PAGE_BITS, end_page(address, size), accesses);
+}
+
+// Takes a physical page out of the fast map. Its aliases are not recorded, so if it may have any, everything goes.
+static void expel(Memory *memory, uint32_t page, unsigned accesses) {
+    if (!(memory->pages[page] & PAGE_ADMITTED)) return;
+    revoke_pages(memory, memory->has_aliases ? 0 : page, memory->has_aliases ? PAGE_COUNT : page + 1, accesses);
+}
+
 static void set_page(Memory *memory, uint32_t page, unsigned state) {
     memory->unchanged[page / CHUNK_PAGES] = false;
     if (memory->pages[page] & PAGE_CODE && !(state & ACCESS_EXECUTE)) forget_code(memory);
-    if (memory->pages[page] & PAGE_ADMITTED) memory->map.read[page] = memory->map.write[page] = 0;
+    expel(memory, page, ACCESS_READ | ACCESS_WRITE);
     if (memory->pages[page] != state) memory->pages[page] = (uint8_t)((memory->pages[page] & PAGE_CODE) | state);
 }
 
@@ -114,6 +142,11 @@ void memory_map(Memory *memory, uint32_t address, uint64_t size, unsigned permis
         set_page(memory, page, PAGE_MAPPED | permissions);
 }
 
+void memory_map_all(Memory *memory, uint8_t fill) {
+    memset(memory->pages, PAGE_MAPPED | PAGE_PERMISSIONS, sizeof memory->pages);
+    memory->fill = fill;
+}
+
 void memory_protect(Memory *memory, uint32_t address, uint64_t size, unsigned permissions) {
     for (uint32_t page = address >> PAGE_BITS, end = end_page(address, size); page < end; page++)
         if (memory->pages[page] & PAGE_MAPPED)
@@ -129,10 +162,11 @@ unsigned memory_permissions(const Memory *memory, uint32_t address) {
 }
 
 static bool commit(Memory *memory, uint32_t chunk) {
-    if (!memory->committed[chunk])
-        memory->committed[chunk] =
-            !mprotect(memory->base + (size_t)chunk * CHUNK_BYTES, CHUNK_BYTES, PROT_READ | PROT_WRITE);
-    return memory->committed[chunk];
+    if (memory->committed[chunk]) return true;
+    uint8_t *bytes = host_page(memory, chunk * CHUNK_PAGES);
+    if (mprotect(bytes, CHUNK_BYTES, PROT_READ | PROT_WRITE) != 0) return false;
+    if (memory->fill) memset(bytes, memory->fill, CHUNK_BYTES);
+    return memory->committed[chunk] = true;
 }
 
 static bool holds_code(const CodePage *code, uint64_t start, uint64_t end) {
@@ -182,9 +216,7 @@ bool memory_chunk_changed(const Memory *memory, uint32_t chunk) { return !memory
 bool memory_chunk_used(const Memory *memory, uint32_t chunk) { return memory->committed[chunk]; }
 
 void memory_forget_changes(Memory *memory) {
-    for (size_t chunk = 0; chunk < CHUNK_COUNT; chunk++)
-        if (memory->committed[chunk] && !memory->unchanged[chunk])
-            memset(&memory->map.write[chunk * CHUNK_PAGES], 0, CHUNK_PAGES * sizeof(uintptr_t));
+    revoke_pages(memory, 0, PAGE_COUNT, ACCESS_WRITE);
     memset(memory->unchanged, true, sizeof memory->unchanged);
 }
 
@@ -219,20 +251,32 @@ bool memory_mend(Memory *memory, void *host_address) {
 
 FastMap *memory_fast_map(Memory *memory) { return &memory->map; }
 
-bool memory_is_flat(const Memory *memory) { return memory->base == (const uint8_t *)&memory->map + FLAT_MEMORY_OFFSET; }
+bool memory_is_flat(const Memory *memory) { return !memory->has_aliases; }
 
-void memory_admit(Memory *memory, uint32_t address, Access access) {
+void memory_admit(Memory *memory, uint32_t address, uint32_t physical, uint32_t page_bytes, Access access) {
     uintptr_t *entries = access == ACCESS_WRITE ? memory->map.write : memory->map.read;
     unsigned watched = access == ACCESS_WRITE ? PAGE_CODE : 0;
-    uint32_t first = address / CHUNK_BYTES * CHUNK_PAGES;
-    if (entries[address >> PAGE_BITS] || memory->pages[address >> PAGE_BITS] & watched) return;
-    // The last page stays out, so that no fast access can wrap around.
-    for (uint32_t page = first; page < first + CHUNK_PAGES && page < PAGE_COUNT - 1; page++) {
-        if ((memory->pages[page] & (access | watched)) != access) continue;
-        if (memory->pages[page] & PAGE_SHARED && page != address >> PAGE_BITS) continue;
-        memory->pages[page] |= PAGE_ADMITTED;
-        entries[page] = (uintptr_t)memory->base;
+    if (entries[address >> PAGE_BITS] || memory->pages[physical >> PAGE_BITS] & watched) return;
+    if (physical != address && !memory->has_aliases) {
+        memory->has_aliases = true;
+        forget_code(memory);
     }
+    uint32_t count = page_bytes < CHUNK_BYTES ? page_bytes >> PAGE_BITS : CHUNK_PAGES;
+    uint32_t first = address >> PAGE_BITS & -count, target = physical >> PAGE_BITS & -count;
+    // The last page stays out, so that no fast access can wrap around.
+    for (uint32_t page = first; page < first + count && page < PAGE_COUNT - 1; page++, target++) {
+        if ((memory->pages[target] & (access | watched)) != access) continue;
+        if (memory->pages[target] & PAGE_SHARED && page != address >> PAGE_BITS) continue;
+        memory->pages[target] |= PAGE_ADMITTED;
+        entries[page] = (uintptr_t)memory->base + physical - address;
+    }
+    memory->admitted[first / CHUNK_PAGES] |= access;
+}
+
+unsigned memory_exchange_view(Memory *memory, unsigned view) {
+    unsigned previous = memory->view;
+    memory->view = view;
+    return previous;
 }
 
 bool memory_mark_code(Memory *memory, uint32_t address, uint32_t size) {
@@ -243,7 +287,7 @@ bool memory_mark_code(Memory *memory, uint32_t address, uint32_t size) {
             if (!code) return false;
             *code = (CodePage){.next = memory->code_pages, .page = page};
             memory->code_pages = memory->code[page] = code;
-            if (memory->pages[page] & PAGE_ADMITTED) memory->map.write[page] = 0;
+            expel(memory, page, ACCESS_WRITE);
             memory->pages[page] |= PAGE_CODE;
         }
         memory->code[page]->translated[(address + offset) % PAGE_BYTES / 4] = true;
@@ -252,3 +296,14 @@ bool memory_mark_code(Memory *memory, uint32_t address, uint32_t size) {
 }
 
 uint64_t memory_code_epoch(const Memory *memory) { return memory->code_epoch; }
+
+// Never 0. When a stamp comes round again, the worst it can do is to end an epoch early.
+static uint8_t code_stamp(const Memory *memory) { return memory->code_epoch % UINT8_MAX + 1; }
+
+void memory_mark_virtual_code(Memory *memory, uint32_t address) {
+    memory->code_stamps[address >> PAGE_BITS] = code_stamp(memory);
+}
+
+void memory_forget_virtual_code(Memory *memory, uint32_t address, uint64_t size) {
+    if (memchr(&memory->code_stamps[address >> PAGE_BITS], code_stamp(memory), size >> PAGE_BITS)) forget_code(memory);
+}

@@ -46,8 +46,9 @@ FastMap *memory_fast_map(Memory *memory);
 bool memory_is_flat(const Memory *memory);
 enum { FLAT_MEMORY_OFFSET = 64 << 20 };
 
-// Lets fast code repeat an access that memory_span has just allowed, unless the page has to stay watched.
-void memory_admit(Memory *memory, uint32_t address, Access access);
+// Lets fast code repeat an access that memory_span has just allowed at `physical`, and others like it in the aligned
+// `page_bytes` around it, unless a page has to stay watched. Only behind an MMU do the two addresses differ.
+void memory_admit(Memory *memory, uint32_t address, uint32_t physical, uint32_t page_bytes, Access access);
 
 // Records that these bytes were translated. Writing or unmapping any such byte advances the code epoch and clears all
 // the records, so whoever sees a new epoch must drop every translation. False if the host is out of memory.

@@ -1,5 +1,7 @@
 #include "exec/record.h"
 
+#include "exec/mmu.h"
+
 #include <string.h>
 
 void record_begin(PacketRecord *record, const Cpu *cpu, const Packet *packet) {
@@ -22,7 +24,7 @@ void record_load(PacketRecord *record, unsigned insn, uint32_t address, unsigned
 
 void record_store(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *mask) {
     uint8_t *data = reserve(record, size), *before = reserve(record, size), *enabled = reserve(record, size);
-    memory_peek(record->before.memory, address, before, size);
+    mmu_peek(&record->before, address, before, size);
     if (mask)
         memcpy(enabled, mask, size);
     else
@@ -39,5 +41,5 @@ void record_end(PacketRecord *record, const Cpu *cpu) {
     for (unsigned v = 0; record->packet.flags & ROW_ALL_VECTORS && v < REG_Q0 - REG_V0; v++)
         if (memcmp(cpu->vector[v], record->before.vector[v], cpu->vector_bytes) != 0) record_write(record, REG_V0 + v);
     for (const DataAccess *access = record->accesses; access < record->accesses + record->access_count; access++)
-        if (access->stores) memory_peek(cpu->memory, access->address, (uint8_t *)access->data, access->size);
+        if (access->stores) mmu_peek(cpu, access->address, (uint8_t *)access->data, access->size);
 }

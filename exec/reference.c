@@ -2,8 +2,10 @@
 
 #include "exec/engine.h"
 #include "exec/host_float.h"
+#include "exec/mmu.h"
 #include "exec/operations.h"
 #include "exec/record.h"
+#include "exec/system.h"
 
 enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
 
@@ -32,6 +34,10 @@ typedef struct Effects {
     Store store;
 } Effects;
 
+typedef struct SystemWrite {
+    uint32_t thread, number, value;
+} SystemWrite;
+
 typedef struct Step {
     Cpu *cpu;
     PacketRecord *record; // or NULL
@@ -43,13 +49,16 @@ typedef struct Step {
     bool jumped;
     uint32_t target;
     Stop trap;
-    unsigned scattered_count;
+    bool ambiguous; // an address has matched several TLB entries
+    unsigned scattered_count, system_write_count;
     Effects effects[PACKET_MAX_INSNS];
     Scattered scattered[MAX_VECTOR_BYTES]; // a scatter needs slot 0, so there is one at most, and it stores last
     uint8_t vtmp_mask[MAX_VECTOR_BYTES];   // the bytes that a gather found
+    SystemWrite system_writes[HARDWARE_THREADS + 1]; // iassignw's are the most, and only rte is in another slot
 } Step;
 
 bool step_fault(Step *step, Cause cause) {
+    if (cause == CAUSE_STACK_LIMIT && step->cpu->privilege == PRIVILEGE_MONITOR) return true; // it has no limit
     step->cpu->event = (Event){.cause = cause, .packet = step->packet.address, .insn = (int)step->current};
     return false;
 }
@@ -57,6 +66,10 @@ bool step_fault(Step *step, Cause cause) {
 void step_trap(Step *step, Stop kind, uint32_t number) {
     step->trap = kind;
     step->cpu->event = (Event){.number = number, .packet = step->packet.address, .insn = (int)step->current};
+}
+
+void step_write_system(Step *step, unsigned thread, unsigned number, uint32_t value) {
+    step->system_writes[step->system_write_count++] = (SystemWrite){thread, number, value};
 }
 
 static unsigned bytes_in_page(uint32_t address, unsigned size) {
@@ -68,6 +81,8 @@ static bool access_fault(Step *step, Cause cause, uint32_t address, unsigned siz
     step_fault(step, cause);
     step->cpu->event.address = address;
     step->cpu->event.size = size;
+    for (unsigned i = step->current + 1; i < step->packet.insn_count; i++) // the last access is the one in slot 0
+        if (insn_is(&step->packet.insns[i], ROW_LOAD | ROW_STORE)) step->cpu->event.slot = 1;
     return false;
 }
 
@@ -79,11 +94,14 @@ static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignme
         return access_fault(step, writing ? CAUSE_MISALIGNED_STORE : CAUSE_MISALIGNED_LOAD, address, size);
     for (unsigned done = 0, part = 0; done < size; done += bytes_in_page(address + done, size - done), part++) {
         uint32_t at = address + done;
-        host[part] = memory_span(memory, at, bytes_in_page(at, size - done), access);
-        if (!host[part] && memory_permissions(memory, at) & access)
+        Translation found = mmu_translate(step->cpu, at, access);
+        if (found.cause) return access_fault(step, found.cause, at, size);
+        step->ambiguous |= found.ambiguous;
+        host[part] = memory_span(memory, found.physical, bytes_in_page(at, size - done), access);
+        if (!host[part] && memory_permissions(memory, found.physical) & access)
             return access_fault(step, CAUSE_HOST_MEMORY, at, size);
         if (!host[part]) return access_fault(step, writing ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED, at, size);
-        memory_admit(memory, at, access);
+        if (!found.ambiguous) memory_admit(memory, at, found.physical, found.page_bytes, access);
     }
     return true;
 }
@@ -313,6 +331,22 @@ static void commit(Step *step) {
     cpu->counters.hvx_instructions += packet->hvx_count;
 }
 
+static void commit_system(Step *step) {
+    Cpu *cpu = step->cpu;
+    for (const SystemWrite *write = step->system_writes; write < step->system_writes + step->system_write_count;
+         write++)
+        system_write(cpu, write->thread, write->number, write->value);
+    if (step->ambiguous) system_thread(cpu)->imprecise = CAUSE_SEVERAL_MATCHES;
+    if (!step->trap && (step->ambiguous || step->packet.flags & ROW_MONITOR))
+        step_trap(step, STOP_SYSTEM, SYSTEM_CHANGED);
+}
+
+static bool fetch_is_ambiguous(const Cpu *cpu, const Packet *packet) {
+    return cpu->system->tlb.has_overlapped &&
+           (mmu_translate(cpu, packet->address, ACCESS_NONE).ambiguous ||
+            mmu_translate(cpu, packet_next_address(packet) - 4, ACCESS_NONE).ambiguous);
+}
+
 Stop reference_step(Cpu *cpu) { return reference_step_recorded(cpu, NULL); }
 
 Stop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
@@ -320,9 +354,11 @@ Stop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
     memset(&step, 0, offsetof(Step, effects));
     step.cpu = cpu;
     step.record = record;
+    if (cpu->system) mmu_enter(cpu);
     step.usr = cpu->reg[REG_USR] & ~STICKY_FLAGS;
     if (!cpu_fetch(cpu, cpu->reg[REG_PC], &step.packet, &cpu->event)) return STOP_FAULT;
     if (record) record_begin(record, cpu, &step.packet);
+    step.ambiguous = cpu->system && fetch_is_ambiguous(cpu, &step.packet);
     bool succeeded = execute_all(&step);
     if (step.packet.flags & ROW_FLAGS) {
         step.usr |= host_float_flags();
@@ -331,6 +367,7 @@ Stop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
     if (!succeeded) return STOP_FAULT;
     commit(&step);
     if (record) record_end(record, cpu);
+    if (cpu->system) commit_system(&step);
     uint32_t trapped = step.usr & FLOAT_FLAGS & step.usr >> (USR_TRAP_ENABLE_SHIFT - 1);
     if (trapped) {
         step_trap(&step, STOP_FLOAT_TRAP, trapped);

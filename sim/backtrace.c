@@ -3,6 +3,7 @@
 #include "sim/os.h"
 #include "sim/places.h"
 #include "loader/frames.h"
+#include "exec/mmu.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ static bool writes(const Insn *insn, unsigned reg) { return has_operand(insn, in
 // The packet that would have left this return address.
 static bool fetch_call_before(const Cpu *cpu, uint32_t return_address, Packet *packet) {
     uint32_t start = return_address - 4, word;
-    while (return_address - start < 4 * PACKET_MAX_WORDS && memory_peek(cpu->memory, start - 4, &word, 4) &&
+    while (return_address - start < 4 * PACKET_MAX_WORDS && mmu_peek(cpu, start - 4, &word, 4) &&
            !word_ends_packet(word))
         start -= 4;
     for (; start != return_address; start += 4) // what lies before a function need not be code
@@ -75,7 +76,7 @@ static Keeping look_ahead(const Machine *machine, const Cpu *cpu, uint32_t pc) {
         Packet packet;
         Event event;
         if (!cpu_fetch(cpu, search.addresses[i], &packet, &event)) {
-            if (i > 0 || event.cause == CAUSE_FETCH_DENIED || event.cause == CAUSE_MISALIGNED_PC) continue;
+            if (i > 0 || cause_is_of_fetch(event.cause)) continue;
             packet.insn_count = 0; // an invalid packet that was to be run
         }
         Keeping evidence = packet_evidence(&packet);
@@ -95,7 +96,7 @@ static Keeping look_ahead(const Machine *machine, const Cpu *cpu, uint32_t pc) {
 }
 
 static bool read_record(const Cpu *cpu, uint32_t address, uint32_t record[2]) {
-    if (address % 8 || !memory_peek(cpu->memory, address, record, 8)) return false;
+    if (address % 8 || !mmu_peek(cpu, address, record, 8)) return false;
     record[1] ^= cpu->reg[REG_FRAMEKEY];
     return true;
 }
@@ -129,8 +130,7 @@ static bool restore_by_rule(const Machine *machine, const Cpu *cpu, Frame *frame
     if (!image || !frame_rule_at(image, frame->pc, &rule) || !(rule.saved >> REG_LR & 1)) return false;
     uint32_t base = frame->reg[rule.base_register] + rule.base_offset;
     for (unsigned reg = 0; reg <= REG_LR; reg++)
-        if (rule.saved >> reg & 1 && !memory_peek(cpu->memory, base + rule.offset[reg], &frame->reg[reg], 4))
-            frame->reg[reg] = 0;
+        if (rule.saved >> reg & 1 && !mmu_peek(cpu, base + rule.offset[reg], &frame->reg[reg], 4)) frame->reg[reg] = 0;
     if (rule.base_register == REG_FP) frame->reg[REG_LR] ^= cpu->reg[REG_FRAMEKEY];
     frame->reg[REG_SP] = base;
     return true;

@@ -89,8 +89,12 @@ static void say_address(const Case *c) {
 static void say_refusal(const Case *c, const char *forbidden) {
     const Memory *memory = c->cpu->memory;
     uint32_t address = c->event->address;
+    Cause cause = c->event->cause;
+    bool not_user = cause == CAUSE_FETCH_NOT_USER || cause == CAUSE_LOAD_NOT_USER || cause == CAUSE_STORE_NOT_USER;
     say(c, ", but %s",
-        !memory_is_mapped(memory, address)     ? "nothing is mapped there"
+        cause_is_miss(cause)                   ? "no TLB entry maps it"
+        : not_user                             ? "its TLB entry is not for user mode"
+        : !memory_is_mapped(memory, address)   ? "nothing is mapped there"
         : !memory_permissions(memory, address) ? "that memory allows no access"
                                                : forbidden);
 }
@@ -200,6 +204,17 @@ static void explain_invalid_packet(const Case *c) {
     if (packet->words[0] == 0) advise(c, "The word is zero, so this is probably not code: look for a stray jump.");
 }
 
+static void explain_bus_error(const Case *c) {
+    c->result->title = "bus error";
+    if (c->cpu->system) {
+        say(c, "the physical address lies beyond the 4 GB of memory, or the host is out of memory (see ulimit -d)");
+        return;
+    }
+    say_address(c);
+    say(c, ", but the host cannot provide that page");
+    advise(c, "It lies past the end of a mapped file, or the host is out of memory (see ulimit -d).");
+}
+
 static void explain_instruction(const Case *c) {
     Cause cause = c->event->cause;
     Diagnosis *result = c->result;
@@ -212,13 +227,12 @@ static void explain_instruction(const Case *c) {
     case CAUSE_MISALIGNED_LOAD:
     case CAUSE_MISALIGNED_STORE: explain_misaligned_access(c, cause == CAUSE_MISALIGNED_STORE); break;
     case CAUSE_LOAD_DENIED:
-    case CAUSE_STORE_DENIED: explain_denied_access(c, cause == CAUSE_STORE_DENIED); break;
-    case CAUSE_HOST_MEMORY:
-        result->title = "bus error";
-        say_address(c);
-        say(c, ", but the host cannot provide that page");
-        advise(c, "It lies past the end of a mapped file, or the host is out of memory (see ulimit -d).");
-        break;
+    case CAUSE_LOAD_NOT_USER:
+    case CAUSE_LOAD_MISSED: explain_denied_access(c, false); break;
+    case CAUSE_STORE_DENIED:
+    case CAUSE_STORE_NOT_USER:
+    case CAUSE_STORE_MISSED: explain_denied_access(c, true); break;
+    case CAUSE_HOST_MEMORY: explain_bus_error(c); break;
     case CAUSE_STACK_LIMIT:
         result->title = "stack overflow";
         say(c, "r29 = 0x%08x, and the new frame would take it below framelimit = 0x%08x", c->cpu->reg[REG_SP],
@@ -227,12 +241,14 @@ static void explain_instruction(const Case *c) {
     case CAUSE_HVX_DISABLED:
         result->title = "HVX instruction while HVX is off";
         say(c, "this thread has not enabled the vector unit");
+        if (c->cpu->system) advise(c, "Set SSR.XE, bit 31, before the first vector instruction.");
         break;
     case CAUSE_NEEDS_GUEST:
     case CAUSE_NEEDS_MONITOR:
         result->title = "privileged instruction";
         say(c, "it needs %s mode, but the thread is in %s mode", cause == CAUSE_NEEDS_GUEST ? "guest" : "monitor",
             c->cpu->privilege == PRIVILEGE_USER ? "user" : "guest");
+        if (!c->cpu->system) advise(c, "If this is a bare-metal program, add: --os=standalone");
         break;
     default: result->title = "exception"; say(c, "its cause is %#x", cause);
     }
@@ -240,7 +256,7 @@ static void explain_instruction(const Case *c) {
 
 static void explain_fault(Case *c) {
     Cause cause = c->event->cause;
-    if (cause == CAUSE_FETCH_DENIED || cause == CAUSE_MISALIGNED_PC)
+    if (cause_is_of_fetch(cause))
         explain_bad_pc(c);
     else if (cause == CAUSE_INVALID_PACKET || cause == CAUSE_DOUBLE_WRITE)
         explain_invalid_packet(c);
@@ -269,7 +285,10 @@ void diagnose(const Machine *machine, const Cpu *cpu, Stop stop, Diagnosis *diag
         explain_fault(&c);
     else if (stop == STOP_FLOAT_TRAP)
         explain_float_trap(&c);
-    else {
+    else if (cpu->system) {
+        diagnosis->title = "unserved trap";
+        say(&c, "the program has no handler that serves it; a semihosting call is trap0(#0)");
+    } else {
         diagnosis->title = stop == STOP_TRAP1 ? "unserved trap" : "breakpoint";
         say(&c, stop == STOP_TRAP1 ? "this calls a hypervisor, and there is none" : "no debugger or handler takes it");
     }

@@ -3,6 +3,7 @@
 #include "sim/archive.h"
 #include "sim/os.h"
 #include "sim/linux/linux.h"
+#include "sim/standalone/standalone.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -42,7 +43,8 @@ static bool start(Machine *machine, Failure *failure) {
     if (!machine->host) return false;
     Image *program = image_open(machine->options.program, IMAGE_TO_RUN, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
-    machine->os = &linux_os;
+    if (!machine->options.os) machine->options.os = looks_standalone(program) ? OS_STANDALONE : OS_LINUX;
+    machine->os = machine->options.os == OS_STANDALONE ? &standalone_os : &linux_os;
     machine->os_state = calloc(1, machine->os->state_bytes);
     if (!machine->os_state) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     return machine->os->start(machine, failure);
@@ -113,11 +115,14 @@ int signal_for_stop(Stop stop, const Event *event) {
     case CAUSE_FETCH_DENIED:
     case CAUSE_LOAD_DENIED:
     case CAUSE_STORE_DENIED:
+    case CAUSE_FETCH_NOT_USER:
+    case CAUSE_LOAD_NOT_USER:
+    case CAUSE_STORE_NOT_USER:
     case CAUSE_STACK_LIMIT: return SIGSEGV;
     case CAUSE_HOST_MEMORY:
     case CAUSE_MISALIGNED_PC:
     case CAUSE_MISALIGNED_LOAD:
     case CAUSE_MISALIGNED_STORE: return SIGBUS;
-    default: return SIGILL;
+    default: return cause_is_miss(event->cause) ? SIGSEGV : SIGILL;
     }
 }

@@ -7,6 +7,16 @@
 
 #include <stdio.h>
 
+typedef enum OsKind { OS_DETECT, OS_LINUX, OS_STANDALONE } OsKind;
+
+// What only a standalone program has.
+typedef struct StandaloneOptions {
+    const char *search_directory; // where a file that does not exist is looked for next, or NULL
+    const char *streams[3];       // files that stand for the standard streams, or NULL
+    uint8_t memory_fill;          // the bytes of untouched memory
+    bool allow_host_commands;
+} StandaloneOptions;
+
 // The strings and streams must outlast the machine.
 typedef struct MachineOptions {
     const char *program;
@@ -14,6 +24,8 @@ typedef struct MachineOptions {
     char *const *environment; // likewise
     EngineOptions engine;
     HostOptions host;
+    OsKind os;
+    StandaloneOptions standalone;
     Arch arch;             // or 0 for the header's
     unsigned vector_bytes; // or 0 for the system's habit
     uint32_t stack_bytes;  // or 0 for the default
@@ -40,9 +52,10 @@ typedef enum HaltKind {
 // Why machine_run returned.
 typedef struct Halt {
     HaltKind kind;
-    int status; // of an exit
-    int signal; // that killed the guest, or that stands for the fault
-    Stop stop;  // of a fault
+    int status;             // of an exit
+    int signal;             // that killed the guest, or that stands for the fault
+    Stop stop;              // of a fault
+    uint64_t packets_since; // that ran after the fault, as when the guest's handler took it and gave up
 } Halt;
 
 typedef struct Thread {

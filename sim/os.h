@@ -27,6 +27,9 @@ typedef struct Os {
 
     // If a backtrace has reached a frame that the system made, steps to what it interrupted. May be NULL.
     bool (*unwind)(const Machine *machine, uint32_t registers[32], uint32_t *pc);
+
+    // Sees the state that is about to replace its own, in case it has caches to drop. May be NULL.
+    void (*will_restore)(Machine *machine, const void *state);
 } Os;
 
 // A new thread, last in the order of turns: a copy of `model` but for its counters, or else one for cpu_init to set up.

@@ -116,7 +116,7 @@ static void report_kill(const Machine *machine, int signal, FILE *out) {
 
 void report_halt(Machine *machine, Halt halt, FILE *out) {
     const Thread *thread = machine_thread(machine);
-    uint64_t packets = machine->state.counters.packets;
+    uint64_t packets = machine->state.counters.packets - halt.packets_since;
     switch (halt.kind) {
     case HALT_NONE: report_threads(machine, "stopped by the packet limit", out); break;
     case HALT_TIMEOUT: report_threads(machine, "stopped by the time limit", out); break;

@@ -85,6 +85,7 @@ static void run_thread(Machine *machine, uint64_t packets) {
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
     engine_observe(machine->engine, machine->observer);
     engine_count(machine->engine, machine->tally, thread->number);
+    thread->cpu.packets_of_others = total->packets - before.packets;
     Stop stop = engine_run(machine->engine, &thread->cpu, packets);
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;

@@ -17,7 +17,7 @@ static size_t thread_bytes(const Machine *machine) { return sizeof(Thread) + mac
 
 Snapshot *snapshot_take(Machine *machine, Failure *failure) {
     size_t bytes = sizeof(Snapshot) + machine->os->state_bytes + machine->state.thread_count * thread_bytes(machine);
-    if (!machine->archive) machine->archive = archive_open(machine->memory, 0);
+    if (!machine->archive) machine->archive = archive_open(machine->memory, machine->options.standalone.memory_fill);
     Snapshot *snapshot = machine->archive ? malloc(bytes) : NULL;
     if (!snapshot) {
         fail(failure, FAILURE_SIMULATOR, "out of memory");
@@ -49,6 +49,7 @@ bool snapshot_restore(Machine *machine, const Snapshot *snapshot, Failure *failu
         return false;
     }
     machine->state = snapshot->state;
+    if (machine->os->will_restore) machine->os->will_restore(machine, snapshot->data);
     memcpy(machine->os_state, snapshot->data, machine->os->state_bytes);
     const uint8_t *threads = snapshot->data + machine->os->state_bytes;
     for (unsigned i = 0; i < machine->state.thread_count; i++)

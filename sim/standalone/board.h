@@ -1,0 +1,60 @@
+// What the files of the standalone machine share.
+#pragma once
+
+#include "sim/standalone/standalone.h"
+#include "exec/system.h"
+
+typedef struct Board {
+    System system;
+    unsigned vector_bytes;
+    bool length_is_fixed; // the core ignores SYSCFG.V2X
+    int32_t last_error;   // of a semihosting call
+} Board;
+
+// A thread as it was when it took an exception from which it has not returned, in case its handler gives up.
+typedef struct OpenException {
+    Stop stop; // STOP_NONE if there is none
+    Event event;
+    uint32_t reg[REG_SCALAR_END], system_reg[SREG_EVB];
+    uint64_t packet;
+    unsigned nested; // events that it has taken since, and not returned from
+} OpenException;
+
+// How far a semihosting call had got when it had to wait for a file, a command or a TLB refill.
+typedef struct Progress {
+    uint32_t packet, block; // these tell it from other calls
+    uint32_t bytes;
+    int32_t child;
+} Progress;
+
+typedef struct Task {
+    OpenException exception;
+    Progress progress[2]; // outside an event handler, and inside one
+    bool blocked;         // in a semihosting call
+} Task;
+
+static inline Board *board_of(const Machine *machine) { return machine->os_state; }
+static inline Task *task_of(Thread *thread) { return (Task *)thread->os; }
+static inline uint32_t *ssr_of(const Thread *thread) { return &system_thread(&thread->cpu)->reg[SREG_SSR]; }
+
+// events.c
+
+// Sends the thread to its handler for what Cpu.event describes, or halts the machine if it cannot have one.
+void take_exception(Machine *machine, Thread *thread, Stop stop);
+
+// Sends threads to the resets, imprecise events and interrupts that they can take now.
+void take_pending_events(Machine *machine);
+
+void note_return(Thread *thread);
+
+// The guest's handler has given up: puts the thread back where it faulted and halts. False if it has not faulted.
+bool halt_at_open_exception(Machine *machine, Thread *thread);
+
+// Derives the thread's privilege and its right to HVX from SSR.
+void adopt_ssr(Thread *thread);
+
+// semihosting.c
+
+// Serves the thread's trap0(#0), or goes on with it if it is blocked.
+void semihost(Machine *machine, Thread *thread);
+void describe_call(const Thread *thread, FILE *out);

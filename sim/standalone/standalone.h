@@ -1,0 +1,15 @@
+// The bare-metal machine that programs linked with the SDK's standalone runtime or with picolibc expect.
+#pragma once
+
+#include "sim/os.h"
+
+extern const Os standalone_os;
+
+// A header does not tell a bare-metal program from a Linux one, so this goes by its code.
+bool looks_standalone(const Image *program);
+
+// What the REV register reads on that core.
+static inline uint32_t core_revision(Arch arch) { return 0x4000 | arch; }
+
+// What SSR.CAUSE becomes for a stop.
+unsigned architectural_cause(Stop stop, const Event *event);
