@@ -1,7 +1,10 @@
 # make bench. docs/testing.md describes it.
 
-.PHONY: bench
+.PHONY: bench bench-standalone
 
 bench: all
 	$(PYTHON) -m bench.compare --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)
-	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-hvx)
+	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-standalone bench-hvx)
+
+bench-standalone: all
+	$(PYTHON) -m bench.standalone --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)

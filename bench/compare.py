@@ -30,14 +30,21 @@ class Race:
     runs: int
 
 
+def workload_flags(source: Path, scale: int) -> list[str]:
+    return ["-ffp-contract=off", f"-I{ROOT}", f"-DSCALE={scale}", str(source)]
+
+
+def build_workload(tools: Toolchain, source: Path, scale: int, hvx_length: int, output: Path, *flags: str) -> None:
+    vectors = ["-mhvx", f"-mhvx-length={hvx_length}b", "-fvectorize"] if source.name.startswith("hvx") else []
+    run([*tools.hexagon_clang, *workload_flags(source, scale), *vectors, *flags, "-O2", "-G0", "-fno-pic",
+         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-o", output], ROOT)
+
+
 def workloads(tools: Toolchain, options: argparse.Namespace, group: str, folder: Path) -> Iterator[Race]:
     for source in sorted(ROOT.glob(f"bench/workloads/{group}_*.c")):
-        common = ["-ffp-contract=off", f"-I{ROOT}", f"-DSCALE={options.scale}", str(source)]
-        run([tools.clang, *common, "-O3", "-march=native", "-o", "native"], folder)
+        run([tools.clang, *workload_flags(source, options.scale), "-O3", "-march=native", "-o", "native"], folder)
         for length in {options.hvx_length, QEMU_HVX_LENGTH}:
-            vectors = ["-mhvx", f"-mhvx-length={length}b", "-fvectorize"] if group == "hvx" else []
-            run([*tools.hexagon_clang, *common, *vectors, "-O2", "-G0", "-fno-pic", "-ffreestanding", "-nostdlib",
-                 "-static", "-fuse-ld=lld", "-o", f"guest{length}"], folder)
+            build_workload(tools, source, options.scale, length, folder / f"guest{length}")
         yield Race(source.stem, [folder / "native"], [folder / f"guest{options.hvx_length}"],
                    [folder / f"guest{QEMU_HVX_LENGTH}"], options.runs)
 

@@ -1,8 +1,8 @@
-# make demo: the edge filter, at both vector lengths.
+# make demo: the edge filter, at both vector lengths. make demo-standalone: a bare-metal program.
 
-.PHONY: demo
+.PHONY: demo demo-standalone
 
-$(BUILD)/examples/edges-%.elf: examples/edges.c examples/freestanding.h examples/png.h
+$(BUILD)/examples/edges-%.elf: examples/edges.c $(wildcard examples/*.h)
 	@mkdir -p $(@D)
 	$(GUEST_CC) --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=$*b -O2 -g -I. \
 	    -G0 -fno-pic -ffreestanding -nostdlib -static -fuse-ld=lld $< -o $@
@@ -12,3 +12,11 @@ demo: all $(BUILD)/examples/edges-64.elf $(BUILD)/examples/edges-128.elf
 	$(BUILD)/hexsim --stats --hvx-length=128 $(BUILD)/examples/edges-128.elf >$(BUILD)/examples/edges.png
 	cmp $(BUILD)/examples/edges-64.png $(BUILD)/examples/edges.png
 	@echo "Both vector lengths drew the same picture: open $(BUILD)/examples/edges.png"
+
+STANDALONE_SOURCE ?= examples/standalone/dot_product.c
+
+demo-standalone: all
+	@mkdir -p $(BUILD)/examples
+	$(GUEST_CC) --config=examples/standalone/clang.cfg -O2 -g -mhvx -mhvx-length=128b $(STANDALONE_SOURCE) \
+	    -o $(BUILD)/examples/standalone.elf
+	$(BUILD)/hexsim $(BUILD)/examples/standalone.elf

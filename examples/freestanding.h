@@ -2,20 +2,12 @@
 // the compiler calls, and HVX's types. The program defines main as usual.
 #pragma once
 
+#include "examples/compiler_helpers.h"
+#include "examples/hvx_types.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#ifdef __HVX__
-#include <hvx_hexagon_protos.h>
-
-#define VLEN __HVX_LENGTH__
-// clang's hexagon_types.h defines these from V65 on only.
-typedef int HVX_Vector __attribute__((vector_size(VLEN), aligned(VLEN), may_alias));
-typedef int HVX_VectorPair __attribute__((vector_size(2 * VLEN), aligned(VLEN), may_alias));
-typedef HVX_Vector HVX_VectorPred;
-#define VEC(address) (*(HVX_Vector *)(address))
-#endif
 
 // system_call(number, up to six integers or pointers) gives the kernel's result, which is minus errno on failure.
 #define system_call(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -50,44 +42,3 @@ __asm__(".pushsection .text\n"
         "        trap0(#1)\n"
         ".size _start, . - _start\n"
         ".popsection");
-
-// The compiler calls the rest by itself. Debian has no Hexagon build of the library that usually holds them.
-#define COMPILER_HELPER __attribute__((weak, no_builtin))
-
-COMPILER_HELPER void *memset(void *to, int byte, size_t size) {
-    for (size_t i = 0; i < size; i++) ((char *)to)[i] = (char)byte;
-    return to;
-}
-
-COMPILER_HELPER void *memcpy(void *to, const void *from, size_t size) {
-    for (size_t i = 0; i < size; i++) ((char *)to)[i] = ((const char *)from)[i];
-    return to;
-}
-
-COMPILER_HELPER void __hexagon_memcpy_likely_aligned_min32bytes_mult8bytes(void *to, const void *from, size_t size) {
-    memcpy(to, from, size);
-}
-
-COMPILER_HELPER uint32_t __hexagon_udivsi3(uint32_t dividend, uint32_t divisor) {
-    uint32_t quotient = 0;
-    for (int bit = __builtin_clz(divisor | 1) - __builtin_clz(dividend | 1); bit >= 0; bit--) {
-        if (dividend >> bit < divisor) continue;
-        dividend -= divisor << bit;
-        quotient |= 1U << bit;
-    }
-    return quotient;
-}
-
-COMPILER_HELPER uint32_t __hexagon_umodsi3(uint32_t dividend, uint32_t divisor) {
-    return dividend - __hexagon_udivsi3(dividend, divisor) * divisor;
-}
-
-COMPILER_HELPER int32_t __hexagon_divsi3(int32_t dividend, int32_t divisor) {
-    uint32_t quotient = __hexagon_udivsi3(dividend < 0 ? -(uint32_t)dividend : (uint32_t)dividend,
-                                          divisor < 0 ? -(uint32_t)divisor : (uint32_t)divisor);
-    return (int32_t)((dividend ^ divisor) < 0 ? -quotient : quotient);
-}
-
-COMPILER_HELPER int32_t __hexagon_modsi3(int32_t dividend, int32_t divisor) {
-    return dividend - __hexagon_divsi3(dividend, divisor) * divisor;
-}

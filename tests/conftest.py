@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 GUESTS = ROOT / "tests/guests"
+RUNTIME = ROOT / "examples/standalone"
 GUEST_CACHE = ROOT / "build/guests"
 GUEST_CC = os.environ.get("GUEST_CC", "clang-22")
 GUEST_FLAGS = ["--target=hexagon-unknown-linux-musl", "-mcpu=hexagonv60", "-O2", "-g", "-G0", "-fno-pic",
@@ -81,9 +82,9 @@ def llvm_tool():
 
 @cache
 def shared_inputs():
-    """Whatever may change a guest besides its own sources and flags: the compiler, headers and linker scripts."""
+    """Whatever may change a guest besides its own sources and flags: the compiler, headers and runtimes."""
     files = [file for folder in (GUESTS, ROOT / "examples", ROOT / "bench") for file in sorted(folder.rglob("*"))
-             if file.suffix in (".h", ".inc", ".ld")]
+             if file.suffix in (".h", ".inc", ".ld") or file.parent == RUNTIME]
     return subprocess.check_output([GUEST_CC, "--version"]) + b"".join(file.read_bytes() for file in files)
 
 
@@ -131,3 +132,24 @@ def asm_guest(guest):
     def build(text, *flags, **options):
         return guest(inline_source("guest.s", ASSEMBLY_START + text + ASSEMBLY_EXIT), *flags, **options)
     return build
+
+
+@pytest.fixture(scope="session")
+def standalone_guest(guest):
+    """standalone_guest(source, ...) builds a bare-metal program with the runtime in examples/."""
+    return lambda source, *flags, **options: guest(source, f"--config={RUNTIME}/clang.cfg", *flags, **options)
+
+
+@pytest.fixture(scope="session")
+def standalone_c_guest(standalone_guest):
+    """standalone_c_guest(text, ...) does so for C that defines main, after that runtime's header."""
+    def build(text, *flags, **options):
+        source = inline_source("guest.c", '#include "examples/standalone/runtime.h"\n#line 1\n' + text)
+        return standalone_guest(source, *flags, **options)
+    return build
+
+
+@pytest.fixture(scope="session")
+def bare_guest(guest):
+    """bare_guest(text, ...) builds assembly that runs from its first line, with nothing after it."""
+    return lambda text, *flags, **options: guest(inline_source("guest.s", ASSEMBLY_START + text), *flags, **options)

@@ -33,7 +33,7 @@ static inline uint32_t fold_bytes(uint32_t hash, const void *from, size_t size) 
     return hash;
 }
 
-#ifdef __hexagon__
+#if defined __hexagon__ && !defined STANDALONE
 #include "tests/guests/guest.h"
 
 int main(void) {
@@ -41,7 +41,11 @@ int main(void) {
     return 0;
 }
 #else
+#ifdef STANDALONE
+#include "examples/standalone/runtime.h"
+#else
 #include <stdio.h>
+#endif
 
-int main(void) { printf("%08x\n", run()); }
+int main(void) { return printf("%08x\n", run()) < 0; }
 #endif
