@@ -1,6 +1,10 @@
 # Front ends that take other tools' command lines. They have a folder of their own, so that they shadow nothing.
-all: $(BUILD)/compat/qemu-hexagon
+COMPATIBLE := $(BUILD)/compat/qemu-hexagon $(BUILD)/compat/hexagon-sim
+all: $(COMPATIBLE)
 
-$(BUILD)/compat/qemu-hexagon: $(BUILD)/cli/qemu_hexagon.o $(CLI_OBJECTS) $(LIBRARY)
+$(BUILD)/compat/qemu-hexagon: $(BUILD)/cli/qemu_hexagon.o
+$(BUILD)/compat/hexagon-sim: $(BUILD)/cli/hexagon_sim.o
+
+$(COMPATIBLE): $(CLI_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LDLIBS) -o $@

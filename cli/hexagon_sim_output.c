@@ -1,0 +1,61 @@
+#include "cli/hexagon_sim_output.h"
+
+#include "sim/diagnosis.h"
+#include "sim/standalone/standalone.h"
+#include "exec/system.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { EVENT_PACKETS = 0x03, EVENT_FIRST_THREAD_PACKETS = 0x0c, EVENT_INSTRUCTIONS = 0x2a };
+
+static uint64_t total_cycles(const Machine *machine) {
+    return CYCLES_PER_PACKET * (machine->state.counters.packets + 1);
+}
+
+static Counters counters_of(const Machine *machine, unsigned number) {
+    for (unsigned i = 0; i < machine->state.thread_count; i++)
+        if (machine->threads[i]->number == number) return machine->threads[i]->cpu.counters;
+    return (Counters){0};
+}
+
+static void print_core(const Machine *machine, FILE *out) {
+    Arch arch = machine_thread(machine)->cpu.arch;
+    fprintf(out, "0x%08x (v%x%s)\n", core_revision(arch), arch, arch == ARCH_V60 ? "a_512" : "");
+}
+
+void print_revision(const Machine *machine, FILE *out) {
+    fputs("hexagon-sim INFO: The rev_id used in the simulation is ", out);
+    print_core(machine, out);
+}
+
+void print_crash(const Machine *machine, Halt halt, FILE *out) {
+    const Cpu *cpu = &machine_thread(machine)->cpu;
+    Diagnosis diagnosis;
+    diagnose(machine, cpu, halt.stop, &diagnosis);
+    fprintf(out, "CRASH!\nI think the exception was: 0x%x, ", architectural_cause(halt.stop, &cpu->event));
+    for (const char *at = diagnosis.title; *at; at++)
+        fputc(at == diagnosis.title || at[-1] == ' ' ? toupper((unsigned char)*at) : *at, out);
+    fprintf(out, " @ 0x%x\n", cpu->event.size ? cpu->event.address : cpu->event.packet);
+}
+
+void print_counts(const Machine *machine, FILE *out) {
+    for (unsigned number = 0; number < HARDWARE_THREADS; number++) {
+        Counters counters = counters_of(machine, number);
+        fprintf(out, "\tT%u: Insns=%" PRIu64 " Packets=%" PRIu64 "\n", number, counters.instructions, counters.packets);
+    }
+    fprintf(out, "\tTotal: Insns=%" PRIu64 " Pcycles=%" PRIu64 "\n", machine->state.counters.instructions,
+            total_cycles(machine));
+}
+
+void print_pmu_events(const Machine *machine, FILE *out) {
+    const Counters *total = &machine->state.counters;
+    fprintf(out, "PMU statistics from pcycle 0 to pcycle %" PRIu64 "\nCore: ", total_cycles(machine));
+    print_core(machine, out);
+    fprintf(out, "\nEvent:Name:Count\n%-32s:%" PRIu64 "\n", "QDSP6_clk_cnt", total_cycles(machine));
+    fprintf(out, "0x%02x:COMMITTED_PKT_ANY:%" PRIu64 "\n", EVENT_PACKETS, total->packets);
+    for (unsigned number = 0; number < HARDWARE_THREADS; number++)
+        fprintf(out, "0x%02x:COMMITTED_PKT_T%u:%" PRIu64 "\n", EVENT_FIRST_THREAD_PACKETS + number, number,
+                counters_of(machine, number).packets);
+    fprintf(out, "0x%02x:COMMITTED_INSTS:%" PRIu64 "\n", EVENT_INSTRUCTIONS, total->instructions);
+}
