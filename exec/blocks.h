@@ -21,7 +21,7 @@ typedef struct Block {
     uint32_t op_count;
     struct Block *next_reached; // in the cache's list of those first reached by an indirect branch,
     uint32_t reached_from;      // whose packet this is
-    uint32_t samples;           // times that a slice has ended here
+    uint32_t samples;           // times that a sample has found the thread here
     uint8_t *stitched;          // its native code, if it has any
     bool optimised;             // it is, or will be, an entry of a region
     Op ops[];                   // followed by an Origin for each

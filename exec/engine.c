@@ -28,7 +28,8 @@ struct Engine {
     uint64_t code_epoch;
     BlockCache *caches[MODE_COUNT];
     unsigned modes[MODE_COUNT];
-    Jit *jit; // of the engines that compile
+    Jit *jit;             // of the engines that compile
+    int64_t until_sample; // packets of fast code
     const Observer *observer;
     Tally *tally;
 };
@@ -37,7 +38,7 @@ Engine *engine_create(Memory *memory, const EngineOptions *options, const char *
     Engine *engine = calloc(1, sizeof *engine);
     *error = "out of memory";
     if (!engine) return NULL;
-    *engine = (Engine){.memory = memory, .options = *options};
+    *engine = (Engine){.memory = memory, .options = *options, .until_sample = METER_MAX_PACKETS};
     if (options->kind != ENGINE_AUTO && options->kind != ENGINE_JIT) return engine;
     engine->jit = jit_create(options, error);
     if (engine->jit) return engine;
@@ -110,6 +111,7 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     BlockCache *cache = current_cache(engine, cpu);
     if (!cache) return false;
     const FastMap *map = memory_fast_map(engine->memory);
+    if (packets > engine->until_sample) packets = (unsigned)engine->until_sample;
     Meter start = meter_cost(packets + 1, 0, 0) - 1;
     Leave why = LEAVE_LOOKUP;
     cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .meter = start};
@@ -123,7 +125,11 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     uint32_t raised = host_float_flags();
     cpu->reg[REG_USR] |= raised;
     if (raised) host_float_adopt(cpu->reg[REG_USR]);
-    if (engine->jit && why != LEAVE_SLOW_PATH) jit_slice_ended(engine->jit, cache, cpu, why != LEAVE_REGION);
+    engine->until_sample -= (start - cpu->runner.meter) >> METER_PACKET_SHIFT;
+    if (engine->until_sample < 0) { // however traps and turns cut a run up, it is sampled evenly
+        engine->until_sample = METER_MAX_PACKETS;
+        if (engine->jit) jit_sample(engine->jit, cache, cpu, why != LEAVE_REGION && why != LEAVE_SLOW_PATH);
+    }
     return why != LEAVE_SLOW_PATH;
 }
 

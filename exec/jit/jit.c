@@ -125,9 +125,9 @@ void jit_exit_is_linked(Jit *jit, const Op *exit) {
     if (jit->stitcher) stitch_link(jit->stitcher, exit);
 }
 
-void jit_slice_ended(Jit *jit, BlockCache *cache, const Cpu *cpu, bool sampled) {
+void jit_sample(Jit *jit, BlockCache *cache, const Cpu *cpu, bool unoptimised) {
     if (jit->options.kind == ENGINE_JIT || !engine_llvm_version()) return;
-    Block *block = sampled ? block_cache_find(cache, cpu->reg[REG_PC]) : NULL;
+    Block *block = unoptimised ? block_cache_find(cache, cpu->reg[REG_PC]) : NULL;
     if (block && !block->optimised) {
         jit->samples++;
         if (++block->samples >= (jit->hottest ? jit->hottest->samples : 0))

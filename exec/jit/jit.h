@@ -1,4 +1,4 @@
-// Decides what is compiled, and when. A block that has run a few times is stitched at once; where slices keep ending in
+// Decides what is compiled, and when. A block that has run a few times is stitched at once; where samples keep finding
 // stitched code, a region is optimised in the background.
 #pragma once
 
@@ -21,5 +21,5 @@ bool jit_is_full(const Jit *jit);
 void jit_block_is_warm(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *block);
 void jit_exit_is_linked(Jit *jit, const Op *exit);
 
-// `sampled` says that the slice ended in code that is not optimised yet, on its way to PC.
-void jit_slice_ended(Jit *jit, BlockCache *cache, const Cpu *cpu, bool sampled);
+// Called at even intervals. `unoptimised` says what kind of code was running, on its way to PC.
+void jit_sample(Jit *jit, BlockCache *cache, const Cpu *cpu, bool unoptimised);

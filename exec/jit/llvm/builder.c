@@ -23,6 +23,12 @@ LLVMBasicBlockRef split(const Translator *t, LLVMValueRef condition, uint64_t ti
     return when_false;
 }
 
+void require(const Translator *t, LLVMValueRef condition, LLVMBasicBlockRef otherwise, uint64_t odds) {
+    LLVMBasicBlockRef holds = new_block(t);
+    weigh(t, LLVMBuildCondBr(t->builder, condition, holds, otherwise), (uint64_t[]){odds, 1});
+    resume(t, holds);
+}
+
 LLVMValueRef new_local(const Translator *t, LLVMTypeRef type) {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(t->builder), entry = LLVMGetEntryBasicBlock(t->function);
     LLVMPositionBuilder(t->builder, entry, LLVMGetFirstInstruction(entry));
@@ -51,6 +57,12 @@ void copy_slot(const Translator *t, unsigned slot, LLVMValueRef to, LLVMValueRef
     for (unsigned at = 0; reg_is_vector(slot) && at < t->region->vector_bytes; at += PIECE)
         LLVMBuildStore(t->builder, read(t, LLVMVectorType(t->i64, PIECE / 8), offset_by(t, from, at)),
                        offset_by(t, to, at));
+}
+
+LLVMValueRef add_to(const Translator *t, LLVMValueRef local, LLVMValueRef amount) {
+    LLVMValueRef sum = LLVMBuildAdd(t->builder, read(t, t->i32, local), amount, "");
+    LLVMBuildStore(t->builder, sum, local);
+    return sum;
 }
 
 LLVMValueRef pay(const Translator *t, LLVMValueRef cost) {

@@ -5,7 +5,7 @@
 
 #include <llvm-c/Core.h>
 
-enum { SLOT_COUNT = REG_V0 + VECTOR_SLOTS, NEARLY_ALWAYS = 1 << 20 };
+enum { SLOT_COUNT = REG_V0 + VECTOR_SLOTS, USUALLY = 16, NEARLY_ALWAYS = 1 << 20 };
 
 typedef struct Translator {
     const Region *region;
@@ -16,8 +16,8 @@ typedef struct Translator {
     LLVMValueRef function, cpu, map;
     LLVMValueRef slots[SLOT_COUNT]; // where each lives while the region runs
     bool local[SLOT_COUNT], written[SLOT_COUNT];
-    LLVMValueRef meter, target, why; // locals; the last two are for `leave`, and a branch reports in `target`
-    LLVMBasicBlockRef leave;
+    LLVMValueRef meter, target; // locals; a branch reports in `target`
+    LLVMBasicBlockRef to_jump_cache, to_slow_path;
     Meter unpaid;       // for the packets since the last leader
     unsigned unchecked; // the most packets that can have run since the meter was last checked
     LLVMBasicBlockRef leaders[REGION_MAX_PACKETS];
@@ -51,10 +51,16 @@ void weigh(const Translator *t, LLVMValueRef terminator, const uint64_t *counts)
 // Goes on building where the condition holds, and returns the other side.
 LLVMBasicBlockRef split(const Translator *t, LLVMValueRef condition, uint64_t times_true, uint64_t times_false);
 
+// The same when the other side is known. The condition holds `odds` times for each time that it does not.
+void require(const Translator *t, LLVMValueRef condition, LLVMBasicBlockRef otherwise, uint64_t odds);
+
 LLVMValueRef new_local(const Translator *t, LLVMTypeRef type);
 LLVMValueRef new_local_slot(const Translator *t, unsigned slot);
 LLVMValueRef home_of(const Translator *t, unsigned slot); // in the Cpu
 void copy_slot(const Translator *t, unsigned slot, LLVMValueRef to, LLVMValueRef from);
+
+// Adds to a 32-bit local, and gives the sum.
+LLVMValueRef add_to(const Translator *t, LLVMValueRef local, LLVMValueRef amount);
 
 // Takes from the meter, and gives what is left.
 LLVMValueRef pay(const Translator *t, LLVMValueRef cost);

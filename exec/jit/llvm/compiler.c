@@ -13,9 +13,10 @@
 #include <stdlib.h>
 
 // The semantic functions are optimised already, so these few passes get nearly all that -O2 would, in far less time.
-#define PASSES                                                                                             \
-    "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>," \
-    "loop-mssa(licm<no-allowspeculation>),dse,adce,simplifycfg)"
+#define INLINING "always-inline,function(sroa,early-cse<memssa>,simplifycfg)"
+#define PASSES                                                                                                         \
+    "function(instcombine<no-verify-fixpoint>,jump-threading,correlated-propagation,early-cse<memssa>,loop-mssa(licm<" \
+    "no-allowspeculation>),dse,adce,simplifycfg)"
 
 typedef struct Bitcode {
     const char *start, *end;
@@ -126,7 +127,9 @@ static LLVMMemoryBufferRef compile_to_object(const Compiler *compiler, LLVMModul
     if (!link_library(module, &bitcode[0]) || (region->flags & ROW_HVX && !link_library(module, hvx))) return NULL;
     bind_helpers(module);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    bool optimised = succeeds(LLVMRunPasses(module, PASSES, compiler->machine, options));
+    bool optimised = succeeds(LLVMRunPasses(module, INLINING, compiler->machine, options));
+    expose_conditions(function);
+    optimised &= succeeds(LLVMRunPasses(module, PASSES, compiler->machine, options));
     LLVMDisposePassBuilderOptions(options);
     LLVMMemoryBufferRef object = NULL;
     if (optimised)

@@ -6,6 +6,7 @@
 #else
 #include "exec/flow.h"
 #include "gen/scalar_semantics.h"
+#include "exec/jit/llvm/progression.h"
 #define NAME(index) jit_scalar_##index
 #endif
 
@@ -30,31 +31,26 @@ typedef union Report {
 FAST_ACTIONS(DEFINE_FUNCTION) // NOLINT(readability-non-const-parameter)
 
 #ifndef VARIANT
-static __attribute__((noinline)) uint32_t walk_pages(const uintptr_t *pages, Reach access, int32_t stride,
-                                                     uint32_t count) {
-    for (uint32_t done = 0, step; done < count; done += step, access.address += step * (uint32_t)stride) {
-        uint32_t first = first_byte(access), offset = access.address % PAGE_BYTES;
-        if (!pages[first >> PAGE_BITS] || pages[(first + access.size - 1) >> PAGE_BITS] != pages[first >> PAGE_BITS])
-            return done;
-        if (stride == 0) break;
-        uint32_t room = stride < 0 ? offset : offset + access.size < PAGE_BYTES ? PAGE_BYTES - offset - access.size : 0;
-        step = 1 + room / (stride < 0 ? -(uint32_t)stride : (uint32_t)stride);
-    }
-    return count;
+// These two take the first accesses of a progression of `count`.
+
+// A quick test without branches, for short loops. Leaves *evidence nonzero only if all will pass their checks.
+__attribute__((always_inline)) uint32_t jit_gather_evidence(const uintptr_t *pages, const Reach *first,
+                                                            const Reach *second, uint32_t count, uintptr_t *evidence) {
+    uint32_t stride = second->address - first->address, travel = stride * (count - 1), reach = PAGE_BYTES - first->size;
+    uint32_t start = first->address, end = start + travel;
+    if (first->fit == FIT_ANYWHERE) *((int32_t)stride < 0 ? &start : &end) += first->size - 1;
+    uintptr_t one = pages[start >> PAGE_BITS], other = pages[end >> PAGE_BITS];
+    bool near = (stride + reach <= 2 * reach) & (travel + reach <= 2 * reach);
+    bool aligned = ((first->address | stride) & (required_alignment(*first) - 1)) == 0;
+    bool joined = first->fit != FIT_ANYWHERE || one == other;
+    *evidence &= first->size == 0 ? UINTPTR_MAX : one & other & -(uintptr_t)(near & aligned & joined);
+    return 0;
 }
 
-// How many of the first `count` accesses of the progression that starts with these two would pass their checks.
 __attribute__((always_inline)) uint32_t jit_safe_count(const uintptr_t *pages, const Reach *first, const Reach *second,
                                                        uint32_t count) {
-    if (first->size == 0) return count;
-    int32_t stride = (int32_t)(second->address - first->address);
-    int64_t travel = (int64_t)stride * count - stride;
-    uint32_t low = first->address + (uint32_t)(stride < 0 ? travel : 0);
-    uint64_t span = (uint64_t)(stride < 0 ? -travel : travel) + first->size - 1;
-    if (UNLIKELY((first->address | (uint32_t)stride) % required_alignment(*first))) return 0;
-    uintptr_t entry = pages[low >> PAGE_BITS];
-    if (LIKELY(span <= PAGE_BYTES && entry && pages[(low + (uint32_t)span) >> PAGE_BITS] == entry)) return count;
-    return walk_pages(pages, *first, stride, count);
+    return count_safe_accesses(pages, first->address, (int32_t)(second->address - first->address), first->size,
+                               first->fit, count);
 }
 
 __attribute__((always_inline)) int jit_count_branch(Jump *jump, int direct, uint32_t target, Meter meter,

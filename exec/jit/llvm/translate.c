@@ -2,6 +2,7 @@
 
 #include "exec/jit/llvm/counting.h"
 #include "exec/jit/llvm/fast_loop.h"
+#include "exec/jit/llvm/straight_run.h"
 
 enum {
     LOCAL_SCALARS = 9,  // more would only be spilled, and each makes every way in and out longer
@@ -57,10 +58,15 @@ static void place_registers(Translator *t) {
 
 // Ways out.
 
-static void leave_for(const Translator *t, LLVMValueRef address, Leave why) {
-    LLVMBuildStore(t->builder, address, t->target);
-    LLVMBuildStore(t->builder, int32(t, why), t->why);
-    LLVMBuildBr(t->builder, t->leave);
+// The store is volatile so that it stays here, rather than become a register that the hot path has to set.
+static void leave_for(const Translator *t, LLVMValueRef address, LLVMBasicBlockRef way_out) {
+    LLVMSetVolatile(LLVMBuildStore(t->builder, address, home_of(t, REG_PC)), true);
+    LLVMBuildBr(t->builder, way_out);
+}
+
+static void leave_for_slow_path(const Translator *t, const RegionPacket *packet) {
+    pay(t, int64(t, t->unpaid));
+    leave_for(t, int32(t, packet->address), t->to_slow_path);
 }
 
 static LLVMValueRef is_spent(const Translator *t, LLVMValueRef meter) {
@@ -69,26 +75,37 @@ static LLVMValueRef is_spent(const Translator *t, LLVMValueRef meter) {
 
 static void leave_if_spent(const Translator *t, LLVMValueRef meter, LLVMValueRef address) {
     LLVMBasicBlockRef going_on = split(t, is_spent(t, meter), 0, NEARLY_ALWAYS);
-    leave_for(t, address, LEAVE_REGION);
+    leave_for(t, address, t->to_jump_cache);
     resume(t, going_on);
 }
 
-// Stores the locals, then goes on through the jump cache or else returns to the engine.
-static void build_leave(const Translator *t) {
-    LLVMBuilderRef b = t->builder;
-    resume(t, t->leave);
+static void store_locals(const Translator *t) {
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         if (t->local[slot] && t->written[slot] && !slot_is_temporary(slot))
             copy_slot(t, slot, home_of(t, slot), t->slots[slot]);
-    LLVMValueRef meter = read(t, t->i64, t->meter), target = read(t, t->i32, t->target), why = read(t, t->i32, t->why);
+}
+
+static void return_to_engine(const Translator *t, Leave why) {
+    LLVMBuildStore(t->builder, read(t, t->i64, t->meter), offset_by(t, t->cpu, offsetof(Cpu, runner.meter)));
+    LLVMBuildRet(t->builder, int32(t, why));
+}
+
+static void build_ways_out(const Translator *t) {
+    LLVMBuilderRef b = t->builder;
+    resume(t, t->to_slow_path);
+    store_locals(t);
+    return_to_engine(t, LEAVE_SLOW_PATH);
+
+    resume(t, t->to_jump_cache);
+    store_locals(t);
+    LLVMValueRef meter = read(t, t->i64, t->meter), target = read(t, t->i32, home_of(t, REG_PC));
+    LLVMSetVolatile(target, true);
     LLVMValueRef index =
         LLVMBuildAnd(b, LLVMBuildLShr(b, target, int32(t, 2), ""), int32(t, JUMP_CACHE_ENTRIES - 1), "");
     LLVMValueRef jumps = read(t, t->pointer, offset_by(t, t->cpu, offsetof(Cpu, runner.jumps)));
     LLVMValueRef entry = LLVMBuildGEP2(b, LLVMArrayType2(t->i8, sizeof(JumpEntry)), jumps, &index, 1, "");
     LLVMValueRef cached = LLVMBuildICmp(b, LLVMIntEQ, read(t, t->i32, entry), target, "");
-    LLVMValueRef may_go_on = LLVMBuildAnd(b, equals(t, why, LEAVE_REGION), LLVMBuildNot(b, is_spent(t, meter), ""), "");
-    LLVMBasicBlockRef to_engine = split(t, LLVMBuildAnd(b, cached, may_go_on, ""), 1, 0);
-
+    LLVMBasicBlockRef to_engine = split(t, LLVMBuildAnd(b, cached, LLVMBuildNot(b, is_spent(t, meter), ""), ""), 1, 0);
     LLVMValueRef op = read(t, t->pointer, offset_by(t, entry, offsetof(JumpEntry, op)));
     LLVMValueRef call =
         LLVMBuildCall2(b, t->handler_type, read(t, t->pointer, op), (LLVMValueRef[]){t->cpu, op, meter, t->map}, 4, "");
@@ -96,9 +113,7 @@ static void build_leave(const Translator *t) {
     LLVMBuildRet(b, call);
 
     resume(t, to_engine);
-    LLVMBuildStore(b, target, home_of(t, REG_PC));
-    LLVMBuildStore(b, meter, offset_by(t, t->cpu, offsetof(Cpu, runner.meter)));
-    LLVMBuildRet(b, why);
+    return_to_engine(t, LEAVE_REGION);
 }
 
 // Control flow. Like a block, a region may run BLOCK_MAX_PACKETS packets on one look at the meter.
@@ -108,7 +123,7 @@ static void go_to(Translator *t, const RegionPacket *from, uint32_t address, con
     const RegionPacket *to = region_find(t->region, address);
     LLVMValueRef meter = pay(t, int64(t, t->unpaid + from->cost));
     if (!to) {
-        leave_for(t, int32(t, address), LEAVE_REGION);
+        leave_for(t, int32(t, address), t->to_jump_cache);
         return;
     }
     uint8_t *unchecked = &t->unchecked_at[to - t->region->packets];
@@ -183,7 +198,7 @@ static void take_branch(Translator *t, const RegionPacket *packet, const Operati
         leave_if_spent(t, meter, target);
         dispatch(t, target, &t->region->targets[packet->first_target], packet->target_count);
     }
-    leave_for(t, target, LEAVE_REGION);
+    leave_for(t, target, t->to_jump_cache);
 }
 
 // Packets.
@@ -197,8 +212,7 @@ static void translate_packet(Translator *t, const RegionPacket *packet) {
             LLVMValueRef failed =
                 equals(t, call_semantics(t, operation, MODE_PROBE, t->slots, t->target), OUTCOME_FAILED);
             LLVMBasicBlockRef passed = split(t, failed, 0, NEARLY_ALWAYS);
-            pay(t, int64(t, t->unpaid));
-            leave_for(t, int32(t, packet->address), LEAVE_SLOW_PATH);
+            leave_for_slow_path(t, packet);
             resume(t, passed);
         }
         if (operation->mode == MODE_PROBE) continue;
@@ -209,6 +223,9 @@ static void translate_packet(Translator *t, const RegionPacket *packet) {
         take_branch(t, packet, operation, branch++);
         resume(t, not_taken);
     }
+}
+
+static void fall_through(Translator *t, const RegionPacket *packet) {
     const RegionPacket *next = region_find(t->region, packet->next_address);
     if (!packet->falls_through) {
         LLVMBuildUnreachable(t->builder);
@@ -222,18 +239,37 @@ static void translate_packet(Translator *t, const RegionPacket *packet) {
     }
 }
 
-static void translate_packets(Translator *t) {
-    for (unsigned i = 0; i < t->region->packet_count; i++) {
-        const RegionPacket *packet = &t->region->packets[i];
-        if (packet->is_leader) {
-            resume(t, t->leaders[i]);
-            t->unpaid = 0;
-            t->unchecked = t->unchecked_at[i];
-            t->checked_heads[i] = build_fast_loop(t, packet);
-        } else if (LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(t->builder))) {
-            continue; // nothing in the region leads here
-        }
-        translate_packet(t, packet);
+// Returns the run's last packet. All its checks come first, that of the meter too if it is a long one.
+static const RegionPacket *translate_run(Translator *t, const Stretch *run) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(t->builder), failed = new_block(t);
+    resume(t, failed);
+    leave_for_slow_path(t, run->first);
+    resume(t, here);
+    Meter before_last = run->cost - run->last->cost;
+    t->unpaid += before_last;
+    t->unchecked += (unsigned)(before_last >> METER_PACKET_SHIFT);
+    if (t->unchecked >= BLOCK_MAX_PACKETS) {
+        LLVMValueRef left = LLVMBuildSub(t->builder, read(t, t->i64, t->meter), int64(t, t->unpaid), "");
+        require(t, LLVMBuildNot(t->builder, is_spent(t, left), ""), failed, NEARLY_ALWAYS);
+        t->unchecked = 0;
+    }
+    build_straight_run(t, run, failed);
+    return run->last;
+}
+
+// From a leader up to the next.
+static void translate_from(Translator *t, const RegionPacket *packet) {
+    size_t index = (size_t)(packet - t->region->packets);
+    resume(t, t->leaders[index]);
+    t->unpaid = 0;
+    t->unchecked = t->unchecked_at[index];
+    t->checked_heads[index] = build_fast_loop(t, packet);
+    for (Stretch run; !LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(t->builder)); packet++) {
+        if (find_straight_run(&run, t->region, packet))
+            packet = translate_run(t, &run);
+        else
+            translate_packet(t, packet);
+        fall_through(t, packet);
     }
 }
 
@@ -242,7 +278,6 @@ static void build_entry(Translator *t) {
     unsigned count = 0;
     t->meter = new_local(t, t->i64);
     t->target = new_local(t, t->i32);
-    t->why = new_local(t, t->i32);
     LLVMBuildStore(t->builder, LLVMGetParam(t->function, 2), t->meter);
     place_registers(t);
     for (unsigned i = 0; i < t->region->packet_count; i++) {
@@ -277,10 +312,35 @@ LLVMValueRef translate_region(LLVMModuleRef module, const Region *region, const 
     add_attribute(t->function, LLVMAttributeFunctionIndex, "nounwind");
     if (region->flags & ROW_FLOAT) add_attribute(t->function, LLVMAttributeFunctionIndex, "strictfp");
     resume(t, new_block(t));
-    t->leave = new_block(t);
+    t->to_jump_cache = new_block(t);
+    t->to_slow_path = new_block(t);
     build_entry(t);
-    translate_packets(t);
-    build_leave(t);
+    for (unsigned i = 0; i < region->packet_count; i++)
+        if (region->packets[i].is_leader) translate_from(t, &region->packets[i]);
+    build_ways_out(t);
     LLVMDisposeBuilder(t->builder);
     return t->function;
+}
+
+// Whether this is bit 0 of a compare's result, which is all ones or all zeros.
+static bool is_guard_of_compare(LLVMValueRef instruction) {
+    if (LLVMGetInstructionOpcode(instruction) != LLVMAnd) return false;
+    LLVMValueRef select = LLVMGetOperand(instruction, 0), mask = LLVMGetOperand(instruction, 1);
+    return LLVMIsASelectInst(select) && LLVMIsAConstantInt(mask) && LLVMIsAConstantInt(LLVMGetOperand(select, 1)) &&
+           LLVMIsAConstantInt(LLVMGetOperand(select, 2));
+}
+
+void expose_conditions(LLVMValueRef function) {
+    LLVMBuilderRef b = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(function)));
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+            if (!is_guard_of_compare(at)) continue;
+            LLVMValueRef select = LLVMGetOperand(at, 0), mask = LLVMGetOperand(at, 1);
+            LLVMPositionBuilderBefore(b, at);
+            LLVMReplaceAllUsesWith(at, LLVMBuildSelect(b, LLVMGetOperand(select, 0),
+                                                       LLVMBuildAnd(b, LLVMGetOperand(select, 1), mask, ""),
+                                                       LLVMBuildAnd(b, LLVMGetOperand(select, 2), mask, ""), ""));
+        }
+    }
+    LLVMDisposeBuilder(b);
 }

@@ -1,4 +1,4 @@
-// Finds loops whose every address can be foreseen before the loop starts.
+// Finds stretches of packets, loops or straight runs, whose every address can be foreseen before they start.
 #pragma once
 
 #include "exec/jit/region.h"
@@ -11,9 +11,9 @@ typedef enum Foresight {
     FORESIGHT_UNGUARDED, // it is an access whose guard cannot be foreseen, so it is taken to be made
 } Foresight;
 
-typedef struct Loop {
+typedef struct Stretch {
     const RegionPacket *first, *last;
-    const Operation *end; // the branch back
+    const Operation *end; // of a loop: the branch back
     unsigned counter;     // LC0 or LC1, or 0 unless it is a hardware loop
     bool linear;          // it is one, and its addresses advance in even strides
     Meter cost;           // of one iteration
@@ -24,10 +24,13 @@ typedef struct Loop {
     unsigned count;
     const Operation *operations[REGION_MAX_OPERATIONS]; // the body, without `end`
     uint8_t foresight[REGION_MAX_OPERATIONS];
-} Loop;
+} Stretch;
 
 // False unless a loop starts here that has no branch but its end, usually repeats, and has only foreseeable addresses.
-bool loop_analyse(Loop *loop, const Region *region, const RegionPacket *first);
+bool find_loop(Stretch *stretch, const Region *region, const RegionPacket *first);
+
+// False unless enough packets start here that have no branch, no way in, and only foreseeable addresses.
+bool find_straight_run(Stretch *stretch, const Region *region, const RegionPacket *first);
 
 static inline unsigned loop_counter(const Operation *end) {
     if (!(end->row->flags & ROW_HIDDEN)) return 0;
