@@ -6,8 +6,9 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
+
+enum { BILLION = 1000000000 };
 
 // Whether reading or writing a file can wait, and for whom.
 typedef enum Pace {
@@ -27,7 +28,7 @@ typedef struct Descriptor {
 } Descriptor;
 
 typedef struct Turns {
-    pthread_mutex_t *lock; // or NULL before the first fork
+    struct TurnLock *lock; // or NULL before the first fork
     bool held, stalled;
 } Turns;
 

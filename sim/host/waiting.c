@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BILLION = 1000000000, SHORT_PAUSE_MILLISECONDS = 250 };
+enum { SHORT_PAUSE_MILLISECONDS = 250 };
 
 int64_t clock_read(int clock) {
     struct timespec now;

@@ -7,14 +7,14 @@
 static int64_t pass_to_host(Call *call) {
     const CallRow *row = call_row(call->number);
     HostArg args[HOST_MAX_ARGS] = {0}, *next = args;
+    int directory = -1;
     for (unsigned i = 0; i < CALL_ARGS; i++) {
         switch (row->args[i]) {
-        case ARG_NONE:
-        case ARG_UNUSED:
-        case ARG_DIRECTORY: break;
+        case ARG_NONE: break;
         case ARG_FD: *next++ = call_descriptor(call, i); break;
+        case ARG_DIRECTORY: directory = call_int(call, i); break;
         case ARG_PATH:
-        case ARG_ENTRY: *next++ = call_path(call, i - 1, row->args[i] == ARG_PATH); break;
+        case ARG_ENTRY: *next++ = arg_path(directory, call->text[i], row->args[i] == ARG_PATH); break;
         case ARG_TEXT: *next++ = arg_text(call->text[i]); break;
         default: *next++ = arg_number(call_int(call, i));
         }

@@ -121,8 +121,7 @@ int guest_text(Call *call, uint32_t address, size_t limit, const char **text);
 
 static inline int call_int(const Call *call, unsigned index) { return (int32_t)call->arg[index]; }
 static inline int64_t call_wide(const Call *call, unsigned low) {
-    const uint32_t *reg = call->thread->cpu.reg;
-    return (int64_t)((uint64_t)reg[low + 1] << 32 | reg[low]);
+    return (int64_t)((uint64_t)call->arg[low + 1] << 32 | call->arg[low]);
 }
 static inline HostArg call_descriptor(const Call *call, unsigned index) {
     return arg_descriptor(call_int(call, index));

@@ -68,6 +68,15 @@ CASE(locked_accesses_between_processes) {
     CHECK(wait_status(child) == 0 && words[0] == 40000);
 }
 
+CASE(stopped_child_does_not_hold_up_a_parent_that_shares_its_memory) {
+    volatile int *word = (int *)map_pages(1, PROT_RW, MAP_SHARED);
+    int child = fork(), status;
+    if (child == 0) raise(SIGSTOP), exit(*word);
+    CHECK(sys(WAIT4, child, &status, 2) == child);
+    *word = 3;
+    CHECK(sys(KILL, child, SIGCONT) == 0 && wait_status(child) == 3 << 8);
+}
+
 CASE(record_lock_names_its_holder) {
     struct {
         int16_t type, whence;
