@@ -17,7 +17,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-psabi $(if $(WERROR)
 LANGUAGE := -std=gnu11 $(WARNINGS) -fno-math-errno -ffp-contract=off $(if $(IS_CLANG),,-frounding-math)
 override CFLAGS += $(LANGUAGE) -fPIC -fvisibility=hidden
 ifdef SANITIZE
-override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all
+# The check of function types reads the bytes before a function, which compiled guest code does not have.
+SANITIZERS = -fsanitize=$(SANITIZE) -fno-sanitize-recover=all $(if $(IS_CLANG),-fno-sanitize=function)
+override CFLAGS += $(SANITIZERS)
 override LDFLAGS += -fsanitize=$(SANITIZE)
 endif
 LDLIBS += -ldw -lelf -lm -pthread
@@ -70,8 +72,9 @@ $(INSTANTIATED): override CFLAGS += -g1 -fno-stack-protector
 $(BUILD)/exec/scalar_staged.o: override CFLAGS += -O1
 # The predictor tells one path of jumps from another by the low bits of their targets, which alignment would zero.
 $(INSTANTIATED): override CFLAGS += -falign-functions=1
-# It repeats code that is sanitized in scalar_handlers.o some forty times over.
-$(BUILD)/exec/fused.o: override CFLAGS += -fno-sanitize=all $(if $(IS_X86),$(LEVEL_FLAGS_avx2))
+$(BUILD)/exec/fused.o: override CFLAGS += $(if $(IS_X86),$(LEVEL_FLAGS_avx2))
+# These only repeat code that is sanitized elsewhere, and would double the time of such a build.
+$(BUILD)/exec/fused.o $(LEVELS:%=$(BUILD)/hvx/%_64.o): SANITIZERS :=
 
 $(HVX_OBJECTS): $(BUILD)/hvx/%.o: hvx/operations.c | $(GENERATED)
 	@mkdir -p $(@D)

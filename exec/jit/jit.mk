@@ -59,7 +59,7 @@ $(PLUGIN): $(PLUGIN_SOURCES:%.c=$(BUILD)/%.o) $(PLUGIN_BUILD)/bitcode.o $(PLUGIN
 	$(CC) $(filter-out -fsanitize=%,$(LDFLAGS)) -shared -Wl,-z,defs $^ $(shell $(LLVM_CONFIG) --ldflags --libs) -lm -pthread -o $@
 
 # It is never sanitized, as LLVM is not, so that one build serves any program.
-$(PLUGIN): override CFLAGS := $(filter-out -fsanitize=%,$(CFLAGS))
+$(PLUGIN): SANITIZERS :=
 
 # A program looks for the plug-in in its own folder.
 PLUGIN_LINKS := $(BUILD)/compat/hexsim-jit.so $(BUILD)/tests/unit/hexsim-jit.so
