@@ -113,7 +113,7 @@ static RegionPacket *include(Selector *selector, uint32_t address) {
 // Takes in a block's packets for as long as they are hot. Blocks overlap, so their counts add up.
 static void visit(Selector *selector, const Block *block) {
     uint64_t runs = times_run(selector, block);
-    uint32_t address = block->address;
+    uint32_t address = block->address, last = block->op_count - 1;
     for (unsigned i = 0; runs >= selector->threshold;) {
         while (i < block->op_count && !is_exit(block, i)) i++;
         if (i < block->op_count && block_origins(block)[i - 1].opcode == ORIGIN_END &&
@@ -121,6 +121,8 @@ static void visit(Selector *selector, const Block *block) {
             propose_address(selector, address, runs);
             return;
         }
+        // The block may end at a packet that could not be planned then, but can now.
+        if (block_origins(block)[last].opcode == ORIGIN_SLOW_PATH && block->ops[last].packet == address) return;
         RegionPacket *packet = include(selector, address);
         if (!packet) return;
         packet->runs += runs;
