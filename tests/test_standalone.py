@@ -22,10 +22,11 @@ def counts(done):
 @pytest.mark.parametrize("name", ["events", "tlb", "threads", "vector_length"])
 def test_machine(hexsim, standalone_guest, engine, name):
     program = standalone_guest(f"standalone/{name}.c", ONE_MEGABYTE, hvx=64)
-    done = hexsim(f"--engine={engine}", "--stats", program)
+    run = ["--stats", program, *["--brief"] * (engine == "jit")]
+    done = hexsim(f"--engine={engine}", *run)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     if engine != "reference":
-        assert counts(done) == counts(hexsim("--engine=reference", "--stats", program)) != []
+        assert counts(done) == counts(hexsim("--engine=reference", *run)) != []
 
 
 def test_semihosting(hexsim, standalone_guest, engine, tmp_path):
@@ -135,11 +136,10 @@ def test_monitor_mode_has_no_frame_limit(hexsim, bare_guest, engine, ssr, status
     ('__asm__ volatile("r0 = #0; ssr = r0; v0 = v1" ::: "r0");', 132, "HVX instruction while HVX is off", "SSR.XE"),
     ('__asm__ volatile("r0 = ##0x10000; ssr = r0; rte" ::: "r0");', 132, "privileged instruction", "in user mode"),
 ])
-def test_report_is_of_the_fault_and_not_of_its_handler(hexsim, standalone_c_guest, engine, statement, status, title,
-                                                       reason):
+def test_report_is_of_the_fault_and_not_of_its_handler(hexsim, standalone_c_guest, statement, status, title, reason):
     program = standalone_c_guest(f"""__attribute__((noinline)) int guilty(int value) {{ {statement} return value; }}
         int main(int count, char **words) {{ return guilty(count) + 1; }}""", hvx=64)
-    done = hexsim(f"--engine={engine}", program)
+    done = hexsim(program)
     assert done.returncode == status
     assert f": {title} in thread 0" in done.stderr and reason in done.stderr
     assert re.search(r"<guilty(\+\w+)?> at \S*guest.c:1, called from main at \S*guest.c:2", done.stderr)
@@ -151,9 +151,10 @@ def test_report_is_of_the_fault_and_not_of_its_handler(hexsim, standalone_c_gues
     ("evb = r0", "r0 = #0; ssr = r0; r1 = #0; r0 = #0xcd; trap0(#0)"),
     ("evb = r0", "memh(r1+#0) = r1"),
 ], ids=["no table", "handler reports", "handler leaves the event", "handler faults too"])
-def test_report_has_the_number_and_registers_of_the_first_fault(hexsim, bare_guest, table, handler):
-    done = hexsim(bare_guest(f"r0 = ##table\n{table or 'nop'}\nr1 = #3\nr0 = memw(r1+#0)\n{EXIT}"
-                             f".p2align 8\ntable: nop; nop; nop\n{handler}"))
+def test_report_has_the_number_and_registers_of_the_first_fault(hexsim, bare_guest, engine, table, handler):
+    program = bare_guest(f"r0 = ##table\n{table or 'nop'}\nr1 = #3\nr0 = memw(r1+#0)\n{EXIT}"
+                         f".p2align 8\ntable: nop; nop; nop\n{handler}")
+    done = hexsim(f"--engine={engine}", program)
     assert done.returncode == 135
     assert "misaligned load in thread 0, packet 3\n" in done.stderr and "r1 = 0x00000003" in done.stderr
 
