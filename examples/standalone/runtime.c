@@ -43,5 +43,5 @@ void thread_start(unsigned thread, void (*function)(void *argument), void *argum
 }
 
 void thread_join(unsigned thread) {
-    while (READ_SYSTEM(modectl) >> thread & 1) __asm__ volatile("pause(#255)");
+    while (thread_modes() >> thread & 1) __asm__ volatile("pause(#255)");
 }

@@ -34,3 +34,8 @@
         value_;                                                      \
     })
 #define WRITE_SYSTEM(name, value) ({ __asm__ volatile(#name " = %0; isync" : : "r"(value) : "memory"); })
+
+#ifndef __ASSEMBLER__
+// Bit n: thread n is on. Bit 16 + n: it waits.
+static inline unsigned thread_modes(void) { return READ_SYSTEM(modectl); }
+#endif

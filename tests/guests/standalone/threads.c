@@ -44,7 +44,7 @@ static void sleep_thrice(void *unused) {
 }
 
 static void await_sleepers(uint32_t threads) {
-    while (READ_SYSTEM(modectl) != (1 | threads | threads << WAITING)) continue;
+    while (thread_modes() != (1 | threads | threads << WAITING)) continue;
 }
 
 static void sleepers(void) {
@@ -76,7 +76,7 @@ static void sleepers(void) {
 
 int main(void) {
     CHECK(count_together(GUARD_NONE) < 4 * ROUNDS);
-    for (Guard guard = GUARD_K0; guard <= GUARD_MUTEX; guard++) EQUAL(count_together(guard), 4 * ROUNDS);
+    for (int guard = GUARD_K0; guard <= GUARD_MUTEX; guard++) EQUAL(count_together(guard), 4 * ROUNDS);
     sleepers();
     return 0;
 }

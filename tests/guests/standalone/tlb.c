@@ -6,6 +6,7 @@ RECORD(on_trap0, 8);
 
 enum { A = 0x40000000, B = 0x41000000, PHYSICAL = 0x50000000, OTHER = 0x51000000, MEGABYTE = 1 << 20, PAGE = 4096 };
 
+// NOLINTBEGIN(clang-analyzer-core.FixedAddressDereference): fixed addresses are the subject
 #define AT(address) (*(volatile uint32_t *)(address))
 #define ASK(text, value)                                                       \
     ({                                                                         \
@@ -125,3 +126,4 @@ int main(int count, char **words) {
     refill();
     return 0;
 }
+// NOLINTEND(clang-analyzer-core.FixedAddressDereference)

@@ -30,7 +30,7 @@ int main(void) {
         EQUAL(length(), 128);
     }
     thread_start(1, measure_when_resumed, NULL);
-    while (!(READ_SYSTEM(modectl) >> 17)) continue;
+    while (thread_modes() >> 17 == 0) continue;
     CLEAR_BITS(syscfg, V2X);
     SUPERVISOR(RESUME_R0, 1 << 1, 0);
     thread_join(1);
