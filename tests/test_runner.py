@@ -149,6 +149,13 @@ def test_a_mismatch_shows_a_diff_however_late_it_comes(runner, add, tmp_path):
     assert reproduce(done, tmp_path).stdout == f"{lines}got\nend\n"
 
 
+def test_only_blank_lines_at_the_end_are_ignored(runner, add):
+    add("end", args="c", stdin="a\n", stdout="a\n \n\n")
+    add("middle", args="c", stdin="a\nb\n", stdout="a\n\nb\n")
+    add("far", args="c", stdin="a" + "\n" * 50000 + "b\n", stdout="a\n")
+    assert verdicts(runner("suite")) == {"end": "", "middle": "output differs", "far": "output differs"}
+
+
 def test_exact_bytes_stay_exact(runner, add):
     data = b"\xef\xbb\xbf\0\r\n\xff"
     add("same", args="c", stdin_bin=data, stdout_bin=data)
@@ -326,3 +333,19 @@ def test_counts_depend_on_neither_the_place_nor_the_environment(runner, add, tmp
     runner("--save-packets=counts", "suite", cwd=moved, variables={"ONE": "more"})
     assert (moved / "counts").read_text() == (tmp_path / "counts").read_text()
     assert len((moved / "counts").read_text().splitlines()) == 3
+
+
+def test_coverage_adds_up_over_the_suite(runner, add, c_guest, tmp_path):
+    program = c_guest("""int main(int argc, char **argv) {
+        if (argc > 1)
+            return 0;
+        return 1;
+    }""", "-O0")
+    for name in "abc":
+        add(name, program, args="x")
+    add("fails", program)
+    (tmp_path / "suite/empty.elf").touch()
+    assert "3 passed, 2 failed" in runner("--coverage=all.info", "suite").stdout
+    record = next(text for text in (tmp_path / "all.info").read_text().split("SF:") if "guest.c\n" in text)
+    assert {"FNDA:4,main", "DA:2,4", "DA:3,3", "DA:4,1"} <= set(record.split())
+    subprocess.run(["genhtml", "--quiet", "all.info", "-o", "html"], cwd=tmp_path, check=True)

@@ -1,5 +1,6 @@
 #include "cli/runner/compare.h"
 
+#include <ctype.h>
 #include <poll.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -34,12 +35,23 @@ static Text unified_diff(Text expected, Text actual) {
     return difference;
 }
 
+// Editors add and remove them unasked.
+static void drop_last_blank_lines(Text *text) {
+    size_t end = text->size;
+    while (end && isspace((unsigned char)text->bytes[end - 1])) end--;
+    text->size = end ? end + strcspn(text->bytes + end, "\n") + 1 : 0;
+}
+
 void compare_output(Test *test, const Capture *output) {
     Text actual = capture_head(output), expected = test->expected;
     if (!test->expected_exactly) text_normalise(&actual);
+    if (!test->expected_exactly && output->total <= output->head_limit) {
+        drop_last_blank_lines(&actual);
+        drop_last_blank_lines(&expected);
+    }
     size_t same = 0;
     while (same < actual.size && same < expected.size && actual.bytes[same] == expected.bytes[same]) same++;
-    if (same < actual.size || same < expected.size) {
+    if (same < actual.size || same < expected.size || output->total > output->head_limit) {
         test_condemn(test, VERDICT_FAILED,
                      test->expected_exactly ? formatted("output differs at offset %zu (%zu bytes, expected %zu)", same,
                                                         output->total, expected.size)
