@@ -1,9 +1,8 @@
 // Running one program as this process's whole job, for the front ends.
 #pragma once
 
+#include "sim/hexsim.h"
 #include "sim/observers/observers.h"
-
-#define HEXSIM_VERSION "1.0"
 
 enum { EXIT_LIMIT = 124, EXIT_SIGNAL = 128 };
 

@@ -1,5 +1,6 @@
 #include "exec/memory.h"
 
+#include "exec/bus.h"
 #include "exec/memory_changes.h"
 #include "exec/memory_sharing.h"
 #include "exec/memory_views.h"
@@ -37,6 +38,7 @@ struct Memory {
     uint8_t *base;
     CodePage *code_pages;
     uint64_t code_epoch;
+    const Bus *bus;
     bool has_shared;
     uint8_t fill;
 
@@ -248,6 +250,9 @@ bool memory_mend(Memory *memory, void *host_address) {
     uintptr_t page = ((uintptr_t)host_address - (uintptr_t)memory->base) >> PAGE_BITS;
     return page < PAGE_COUNT && memory->pages[page] & PAGE_SHARED && make_private(memory, page, page + 1);
 }
+
+void memory_attach_bus(Memory *memory, const Bus *bus) { memory->bus = bus; }
+const Bus *memory_bus(const Memory *memory) { return memory->bus; }
 
 FastMap *memory_fast_map(Memory *memory) { return &memory->map; }
 

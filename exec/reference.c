@@ -1,5 +1,6 @@
 #include "exec/reference.h"
 
+#include "exec/bus.h"
 #include "exec/engine.h"
 #include "exec/host_float.h"
 #include "exec/mmu.h"
@@ -17,7 +18,8 @@ typedef union Value {
 typedef struct Store {
     uint32_t address, size;
     uint8_t data[MAX_VECTOR_BYTES], enabled[MAX_VECTOR_BYTES];
-    uint8_t *host[2]; // of the first byte, and of the first in the next page
+    uint8_t *host[2];  // of the first byte, and of the first in the next page
+    uint32_t physical; // of a store to a device
 } Store;
 
 // One aligned element of a scatter.
@@ -45,6 +47,8 @@ typedef struct Step {
     unsigned current;
     uint8_t results[PACKET_MAX_INSNS]; // for each instruction, a bit for each operand that it has written
     bool stores[PACKET_MAX_INSNS];
+    uint8_t device_stores; // a bit for each instruction that has a store for a device instead
+    bool rehearsing;       // devices are left alone
     uint32_t usr;
     bool jumped;
     uint32_t target;
@@ -106,6 +110,55 @@ static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignme
     return true;
 }
 
+// Whether an access that `locate` has just refused lies wholly in a device.
+static bool is_for_device(const Step *step, uint32_t address, unsigned size, Access access, uint32_t *physical) {
+    const Bus *bus = memory_bus(step->cpu->memory);
+    if (!bus || step->cpu->event.cause != (access == ACCESS_WRITE ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED))
+        return false;
+    Translation first = mmu_translate(step->cpu, address, access);
+    Translation last = mmu_translate(step->cpu, address + size - 1, access);
+    *physical = first.physical;
+    return !first.cause && !last.cause && last.physical - first.physical == size - 1 &&
+           bus->serves(bus->context, first.physical, size, access);
+}
+
+static bool store_to_devices(Step *step) {
+    const Bus *bus = memory_bus(step->cpu->memory);
+    for (; step->device_stores; step->device_stores &= step->device_stores - 1) {
+        unsigned index = __builtin_ctz(step->device_stores);
+        Store *store = &step->effects[index].store;
+        for (unsigned at = 0, length; at < store->size; at += length + 1) {
+            length = strnlen((const char *)store->enabled + at, store->size - at);
+            if (!length || bus->transfer(bus->context, store->physical + at, store->data + at, length, ACCESS_WRITE))
+                continue;
+            step->current = index;
+            return access_fault(step, CAUSE_STORE_DENIED, store->address + at, length);
+        }
+    }
+    return true;
+}
+
+static bool execute_all(Step *step);
+
+// Reading a device cannot be undone, so the packet first runs on a copy of the thread, to find any fault in it.
+static bool rehearse(const Step *step) {
+    Cpu cpu = *step->cpu;
+    Step trial = {.cpu = &cpu, .packet = step->packet, .usr = step->usr, .rehearsing = true};
+    if (execute_all(&trial)) return true;
+    step->cpu->event = cpu.event;
+    return false;
+}
+
+static bool load_from_device(Step *step, void *to, uint32_t address, unsigned size) {
+    const Bus *bus = memory_bus(step->cpu->memory);
+    uint32_t physical;
+    if (!is_for_device(step, address, size, ACCESS_READ, &physical)) return false;
+    memset(to, 0, size);
+    if (step->rehearsing) return true;
+    if (!rehearse(step) || (step->packet.store_first && !store_to_devices(step))) return false;
+    return bus->transfer(bus->context, physical, to, size, ACCESS_READ);
+}
+
 static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsigned size) {
     for (unsigned i = 0; i < step->current; i++) {
         const Store *store = &step->effects[i].store;
@@ -119,7 +172,7 @@ static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsi
 bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned alignment) {
     uint8_t *host[2];
     unsigned first = bytes_in_page(address, size);
-    if (!locate(step, address, size, alignment, ACCESS_READ, host)) return false;
+    if (!locate(step, address, size, alignment, ACCESS_READ, host)) return load_from_device(step, to, address, size);
     memcpy(to, host[0], first);
     if (first < size) memcpy((uint8_t *)to + first, host[1], size - first);
     if (step->packet.store_first) forward_stores(step, to, address, size);
@@ -132,7 +185,8 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
     const Insn *insn = &step->packet.insns[step->current];
     if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
     if (mask && !memchr(mask, 0xff, size)) return true;
-    if (!locate(step, address, size, alignment, ACCESS_WRITE, store->host)) return false;
+    bool in_memory = locate(step, address, size, alignment, ACCESS_WRITE, store->host);
+    if (!in_memory && !is_for_device(step, address, size, ACCESS_WRITE, &store->physical)) return false;
     if (!from) return true; // only a check
     if (step->record) record_store(step->record, step->current, address, size, mask);
     store->address = address;
@@ -142,7 +196,9 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
         memcpy(store->enabled, mask, size);
     else
         memset(store->enabled, 0xff, size);
-    return step->stores[step->current] = true;
+    step->stores[step->current] = in_memory;
+    step->device_stores |= !in_memory << step->current;
+    return true;
 }
 
 // A scatter or gather has up to 128 aligned accesses, so it takes the short way to a page that fast code may touch.
@@ -359,7 +415,7 @@ Stop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
     if (!cpu_fetch(cpu, cpu->reg[REG_PC], &step.packet, &cpu->event)) return STOP_FAULT;
     if (record) record_begin(record, cpu, &step.packet);
     step.ambiguous = cpu->system && fetch_is_ambiguous(cpu, &step.packet);
-    bool succeeded = execute_all(&step);
+    bool succeeded = execute_all(&step) && (!step.device_stores || store_to_devices(&step));
     if (step.packet.flags & ROW_FLAGS) {
         step.usr |= host_float_flags();
         host_float_adopt(step.usr);

@@ -10,6 +10,7 @@ tidy/hvx/operations.c: TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_
 tidy/tests/outside/%: TIDY_FLAGS = -isystem /usr/include/halide14
 tidy/tests/guests/% tidy/examples/% tidy/bench/workloads/%: TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
+tidy/examples/library/host_test.c: TIDY_FLAGS = $(LANGUAGE) -Isim
 
 .PHONY: lint lint-format lint-python $(TIDY_TARGETS)
 

@@ -38,7 +38,8 @@ PLUGIN_BUILD := $(BUILD)/exec/jit/llvm
 BITCODE := $(foreach name,scalar $(LEVELS:=_64) $(LEVELS:=_128),$(PLUGIN_BUILD)/$(name).bc)
 PLUGIN_SOURCES := $(filter-out %/library.c,$(wildcard exec/jit/llvm/*.c))
 
-$(BUILD)/exec/jit/worker.o: private override CPPFLAGS += -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
+WORKER_FLAGS := -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
+$(BUILD)/exec/jit/worker.o: private override CPPFLAGS += $(WORKER_FLAGS)
 $(PLUGIN_BUILD)/%.o: private override CPPFLAGS += $(LLVM_INCLUDE)
 
 $(BITCODE): $(PLUGIN_BUILD)/%.bc: exec/jit/llvm/library.c | $(GENERATED)

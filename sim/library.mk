@@ -1,0 +1,25 @@
+# libhexsim. $(BUILD)/lib is laid out as an installed lib is, with the JIT plug-in in a folder beside the library.
+SONAME := libhexsim.so.1
+SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
+
+all: $(SHARED_LIBRARY)
+
+# It comes before the archive, and so takes the place of the programs' worker.o.
+$(BUILD)/sim/library/worker.o: exec/jit/worker.c $(BUILD)/exec/jit/worker.o
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(WORKER_FLAGS) -DJIT_PLUGIN_PATH='"$$ORIGIN/hexsim/hexsim-jit.so"' $(CFLAGS) -c $< -o $@
+
+$(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(BUILD)/sim/library/worker.o $(LIBRARY) | $(PLUGIN)
+	@mkdir -p $(@D)/hexsim
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--as-needed $^ $(LDLIBS) -o $@
+	ln -sf $(SONAME) $(@D)/libhexsim.so
+	$(if $(PLUGIN),ln -sfr $(PLUGIN) $(@D)/hexsim/)
+
+# Its tests and its example see nothing but the header and the shared library.
+LIBRARY_USERS := $(BUILD)/tests/library/api $(BUILD)/examples/library/host_test
+test-end-to-end: $(LIBRARY_USERS)
+
+$(BUILD)/examples/library/host_test.o: private override CPPFLAGS += -Isim
+$(BUILD)/tests/library/api: private USER_LIBS = $(shell pkg-config --libs check)
+$(LIBRARY_USERS): %: %.o $(SHARED_LIBRARY)
+	$(CC) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../../lib' $(USER_LIBS) -o $@

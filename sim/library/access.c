@@ -1,0 +1,151 @@
+// A machine's registers, memory and symbols.
+#include "sim/library/private.h"
+
+#include "sim/linux/process.h"
+#include "sim/places.h"
+#include "exec/mmu.h"
+#include "decode/registers.h"
+
+#define BUFFER_AREA 0xa0000000U // of a standalone program
+enum { BUFFER_AREA_BYTES = 0x30000000 };
+
+static hexsim_status find_register(hexsim_machine *machine, const char *name, bool vector, unsigned *reg) {
+    OR_RETURN(require(machine, BETWEEN_PACKETS));
+    int found = register_by_name(name);
+    *reg = found;
+    if (found >= 0 && reg_is_vector(found) == vector) return HEXSIM_OK;
+    return explain(machine, HEXSIM_ERROR_NOT_FOUND, "there is no %s register \"%s\"", vector ? "vector" : "scalar",
+                   name);
+}
+
+hexsim_status hexsim_read_register(hexsim_machine *machine, const char *name, uint32_t *value) {
+    unsigned reg;
+    OR_RETURN(find_register(machine, name, false, &reg));
+    *value = cpu_read(current_cpu(machine), reg);
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_write_register(hexsim_machine *machine, const char *name, uint32_t value) {
+    unsigned reg;
+    OR_RETURN(find_register(machine, name, false, &reg));
+    if (reg == REG_PC)
+        current_cpu(machine)->reg[REG_PC] = value;
+    else
+        cpu_write(current_cpu(machine), reg, value);
+    return HEXSIM_OK;
+}
+
+size_t hexsim_vector_length(const hexsim_machine *machine) {
+    return machine->inner ? current_cpu(machine)->vector_bytes : 0;
+}
+
+static hexsim_status find_vector(hexsim_machine *machine, const char *name, size_t size, unsigned *reg) {
+    OR_RETURN(find_register(machine, name, true, reg));
+    if (size == hexsim_vector_length(machine)) return HEXSIM_OK;
+    return explain(machine, HEXSIM_ERROR_ARGUMENT, "%s has %zu bytes, not %zu", name, hexsim_vector_length(machine),
+                   size);
+}
+
+hexsim_status hexsim_read_vector(hexsim_machine *machine, const char *name, void *bytes, size_t size) {
+    unsigned reg;
+    OR_RETURN(find_vector(machine, name, size, &reg));
+    const uint8_t *from = cpu_vector(current_cpu(machine), reg);
+    for (size_t i = 0; i < size; i++) ((uint8_t *)bytes)[i] = reg < REG_Q0 ? from[i] : from[i] != 0;
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, const void *bytes, size_t size) {
+    unsigned reg;
+    OR_RETURN(find_vector(machine, name, size, &reg));
+    const uint8_t *from = bytes;
+    for (size_t i = 0; i < size; i++)
+        cpu_vector(current_cpu(machine), reg)[i] = reg < REG_Q0 ? from[i] : -(from[i] != 0);
+    return HEXSIM_OK;
+}
+
+// The part of a range that lies in one page.
+typedef struct Piece {
+    uint32_t physical;
+    size_t size;
+} Piece;
+
+static Piece piece_at(const hexsim_machine *machine, uint32_t address, size_t size) {
+    Translation found = mmu_translate(current_cpu(machine), address, ACCESS_NONE);
+    size_t room = PAGE_BYTES - address % PAGE_BYTES;
+    return (Piece){found.cause ? address : found.physical, size < room ? size : room};
+}
+
+// After this, no copy can fail half way.
+static hexsim_status check_range(hexsim_machine *machine, uint32_t address, size_t size) {
+    OR_RETURN(require(machine, BETWEEN_PACKETS));
+    if (size > (1ULL << 32) - address)
+        return explain(machine, HEXSIM_ERROR_ADDRESS, "%zu bytes at 0x%08x pass the end of memory", size, address);
+    for (Piece piece; size; address += piece.size, size -= piece.size) {
+        piece = piece_at(machine, address, size);
+        if (device_at(machine, piece.physical) || !memory_peek(machine->inner->memory, piece.physical, &(char){0}, 1))
+            return explain(machine, HEXSIM_ERROR_ADDRESS, "there is no memory at 0x%08x", address);
+    }
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_read_memory(hexsim_machine *machine, uint32_t address, void *bytes, size_t size) {
+    OR_RETURN(check_range(machine, address, size));
+    for (size_t done = 0; done < size;) {
+        Piece piece = piece_at(machine, address + done, size - done);
+        memory_peek(machine->inner->memory, piece.physical, (char *)bytes + done, piece.size);
+        done += piece.size;
+    }
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, const void *bytes, size_t size) {
+    OR_RETURN(check_range(machine, address, size));
+    for (size_t done = 0; done < size;) {
+        Piece piece = piece_at(machine, address + done, size - done);
+        if (!memory_poke(machine->inner->memory, piece.physical, (const char *)bytes + done, piece.size))
+            return explain(machine, HEXSIM_ERROR_ADDRESS, "0x%08x maps a file that cannot be written", piece.physical);
+        done += piece.size;
+    }
+    return HEXSIM_OK;
+}
+
+static uint32_t take_from_buffer_area(hexsim_machine *machine, uint64_t size) {
+    uint32_t start = machine->allocated;
+    for (uint32_t end = start; end < BUFFER_AREA_BYTES;) {
+        if (device_at(machine, BUFFER_AREA + end)) start = end + PAGE_BYTES;
+        end += PAGE_BYTES;
+        if (end - start < size) continue;
+        machine->allocated = end;
+        return BUFFER_AREA + start;
+    }
+    return 0;
+}
+
+hexsim_status hexsim_allocate(hexsim_machine *machine, size_t size, uint32_t *address) {
+    OR_RETURN(require(machine, BETWEEN_PACKETS));
+    if (size > UINT32_MAX) return explain(machine, HEXSIM_ERROR_ARGUMENT, "%zu bytes are more than there can be", size);
+    bool standalone = machine->inner->options.os == OS_STANDALONE;
+    uint64_t bytes = standalone ? size ?: 1 : page_ceiling(size ?: 1);
+    *address = standalone ? take_from_buffer_area(machine, bytes) : find_free_range(machine->inner, bytes);
+    if (!*address) return explain(machine, HEXSIM_ERROR_ADDRESS, "the guest has no room for %zu bytes", size);
+    memory_map(machine->inner->memory, *address, bytes, ACCESS_READ | ACCESS_WRITE | (standalone ? ACCESS_EXECUTE : 0));
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint32_t *address, uint32_t *size) {
+    OR_RETURN(require(machine, BETWEEN_PACKETS));
+    for (unsigned i = 0; i < machine->inner->image_count; i++) {
+        const Symbol *symbol = symbol_named(machine->inner->images[i], name);
+        if (!symbol) continue;
+        *address = symbol->address;
+        if (size) *size = symbol->size;
+        return HEXSIM_OK;
+    }
+    return explain(machine, HEXSIM_ERROR_NOT_FOUND, "%s has no symbol \"%s\"", machine->options.program, name);
+}
+
+const char *hexsim_symbol_at(hexsim_machine *machine, uint32_t address, uint32_t *offset) {
+    const Symbol *symbol = machine->inner ? machine_symbol_at(machine->inner, address) : NULL;
+    if (symbol && offset) *offset = address - symbol->address;
+    return symbol ? symbol->name : NULL;
+}

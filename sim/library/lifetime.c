@@ -1,0 +1,177 @@
+// Creating, configuring, loading and saving a machine.
+#include "sim/library/private.h"
+
+#include "sim/snapshot.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+struct hexsim_snapshot {
+    Snapshot *inner;
+    uint32_t allocated;
+};
+
+const char *hexsim_version(void) { return HEXSIM_VERSION; }
+
+hexsim_status explain(hexsim_machine *machine, hexsim_status status, const char *format, ...) {
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&message, format, arguments) < 0) message = NULL;
+    va_end(arguments);
+    free(machine->message);
+    machine->message = message;
+    return status;
+}
+
+static hexsim_status out_of_memory(hexsim_machine *machine) {
+    return explain(machine, HEXSIM_ERROR_HOST, "out of memory");
+}
+
+const char *hexsim_message(const hexsim_machine *machine) { return machine->message ?: ""; }
+
+hexsim_status require(hexsim_machine *machine, unsigned phases) {
+    if (machine->phase & phases) return HEXSIM_OK;
+    if (machine->phase == PHASE_EMPTY) return explain(machine, HEXSIM_ERROR_STATE, "no program is loaded");
+    if (phases == PHASE_EMPTY) return explain(machine, HEXSIM_ERROR_STATE, "a program is loaded already");
+    return explain(machine, HEXSIM_ERROR_STATE, "that cannot be done from this hook");
+}
+
+hexsim_machine *hexsim_create(void) {
+    hexsim_machine *machine = malloc(sizeof *machine);
+    if (machine) *machine = (hexsim_machine){.phase = PHASE_EMPTY, .options.engine.level = host_best_level()};
+    return machine;
+}
+
+static void free_list(char *const *list) {
+    for (char *const *item = list; item && *item; item++) free(*item);
+    free((void *)list);
+}
+
+static char **copy_list(const char *const *list) {
+    size_t count = 0;
+    while (list && list[count]) count++;
+    char **copy = calloc(count + 1, sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++) {
+        if ((copy[i] = strdup(list[i]))) continue;
+        free_list(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+static void forget_program(MachineOptions *options) {
+    free((void *)options->program);
+    free_list(options->arguments);
+    free_list(options->environment);
+    options->program = NULL;
+    options->arguments = options->environment = NULL;
+}
+
+void hexsim_destroy(hexsim_machine *machine) {
+    if (!machine) return;
+    machine_destroy(machine->inner);
+    forget_program(&machine->options);
+    forget_devices(machine);
+    free((void *)machine->options.host.sysroot);
+    free(machine->message);
+    free(machine);
+}
+
+static bool set_arch(MachineOptions *options, uint64_t version) {
+    const Arch *core = known_cores;
+    while (*core && *core / 16 * 10 + *core % 16 != version) core++; // an Arch is its version read as hexadecimal
+    if (*core || !version) options->arch = *core;
+    return *core || !version;
+}
+
+static bool set_number(MachineOptions *options, hexsim_option option, uint64_t value) {
+    static const OsKind systems[] = {OS_DETECT, OS_LINUX, OS_STANDALONE};
+    static const EngineKind engines[] = {ENGINE_AUTO, ENGINE_INTERP, ENGINE_JIT, ENGINE_REFERENCE};
+    if (option == HEXSIM_OPTION_ARCH) return set_arch(options, value);
+    if (option == HEXSIM_OPTION_HVX_LENGTH && (value == 0 || value == 64 || value == 128))
+        options->vector_bytes = value;
+    else if (option == HEXSIM_OPTION_OS && value <= HEXSIM_OS_STANDALONE)
+        options->os = systems[value];
+    else if (option == HEXSIM_OPTION_ENGINE && value <= HEXSIM_ENGINE_REFERENCE)
+        options->engine.kind = engines[value];
+    else if (option == HEXSIM_OPTION_DETERMINISTIC && value <= 1)
+        options->deterministic = value;
+    else if (option == HEXSIM_OPTION_ALLOW_MISALIGNED && value <= 1)
+        options->allow_misaligned = value;
+    else
+        return false;
+    return true;
+}
+
+hexsim_status hexsim_set_option(hexsim_machine *machine, hexsim_option option, uint64_t value) {
+    OR_RETURN(require(machine, PHASE_EMPTY));
+    if (set_number(&machine->options, option, value)) return HEXSIM_OK;
+    return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be %" PRIu64, option, value);
+}
+
+hexsim_status hexsim_set_text_option(hexsim_machine *machine, hexsim_option option, const char *text) {
+    OR_RETURN(require(machine, PHASE_EMPTY));
+    if (option != HEXSIM_OPTION_SYSROOT)
+        return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be text", option);
+    char *copy = text ? strdup(text) : NULL;
+    if (text && !copy) return out_of_memory(machine);
+    free((void *)machine->options.host.sysroot);
+    machine->options.host.sysroot = copy;
+    return HEXSIM_OK;
+}
+
+static hexsim_status status_of_failure(FailureKind kind) {
+    if (kind == FAILURE_NOT_FOUND) return HEXSIM_ERROR_NOT_FOUND;
+    return kind == FAILURE_NOT_LOADABLE ? HEXSIM_ERROR_PROGRAM : HEXSIM_ERROR_HOST;
+}
+
+hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char *const *arguments,
+                          const char *const *environment) {
+    OR_RETURN(require(machine, PHASE_EMPTY));
+    MachineOptions *options = &machine->options;
+    options->program = strdup(path);
+    options->arguments = copy_list(arguments ?: (const char *const[]){path, NULL});
+    options->environment = copy_list(environment);
+    Failure failure = {FAILURE_SIMULATOR, "out of memory"};
+    if (options->program && options->arguments && options->environment)
+        machine->inner = machine_create(options, &failure);
+    if (!machine->inner) {
+        forget_program(options);
+        return explain(machine, status_of_failure(failure.kind), "%s", failure.text);
+    }
+    intercept_os(machine);
+    machine->phase = PHASE_IDLE;
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_take_snapshot(hexsim_machine *machine, hexsim_snapshot **snapshot) {
+    *snapshot = NULL;
+    OR_RETURN(require(machine, PHASE_IDLE));
+    Failure failure;
+    Snapshot *inner = snapshot_take(machine->inner, &failure);
+    if (!inner) return explain(machine, HEXSIM_ERROR_HOST, "%s", failure.text);
+    if (!(*snapshot = malloc(sizeof **snapshot))) {
+        snapshot_destroy(inner);
+        return out_of_memory(machine);
+    }
+    **snapshot = (hexsim_snapshot){inner, machine->allocated};
+    return HEXSIM_OK;
+}
+
+hexsim_status hexsim_restore_snapshot(hexsim_machine *machine, const hexsim_snapshot *snapshot) {
+    OR_RETURN(require(machine, PHASE_IDLE));
+    Failure failure;
+    if (!snapshot_restore(machine->inner, snapshot->inner, &failure))
+        return explain(machine, machine->inner->state.halt.kind == HALT_FAILED ? HEXSIM_FAILED : HEXSIM_ERROR_ARGUMENT,
+                       "%s", failure.text);
+    machine->allocated = snapshot->allocated;
+    reserve_device_pages(machine); // some may be newer than the snapshot
+    return HEXSIM_OK;
+}
+
+void hexsim_destroy_snapshot(hexsim_snapshot *snapshot) {
+    if (snapshot) snapshot_destroy(snapshot->inner);
+    free(snapshot);
+}

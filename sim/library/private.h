@@ -1,0 +1,58 @@
+// What stands behind sim/hexsim.h.
+#pragma once
+
+#include "sim/hexsim.h"
+#include "sim/os.h"
+#include "exec/bus.h"
+
+typedef enum Phase { PHASE_EMPTY = 1, PHASE_IDLE = 2, PHASE_RUNNING = 4, PHASE_IN_TRAP_HOOK = 8 } Phase;
+enum { BETWEEN_PACKETS = PHASE_IDLE | PHASE_IN_TRAP_HOOK };
+
+typedef struct Device {
+    struct Device *next;
+    uint32_t address, size;
+    hexsim_read_hook *read;
+    hexsim_write_hook *write;
+    void *context;
+} Device;
+
+struct hexsim_machine {
+    Phase phase;
+    MachineOptions options; // it owns their strings
+    Machine *inner;
+    char *message;
+
+    Os os; // the inner machine's, with the library's functions in front of the real one's
+    const Os *real_os;
+    hexsim_trap_hook *trap_hook;
+    void *trap_context;
+    bool calling; // a function, on the thread with the number `caller`
+    unsigned caller;
+    bool has_faulted;
+    Event fault;
+
+    Bus bus;
+    Device *devices;
+    uint32_t allocated; // bytes of a standalone program's room for buffers
+};
+
+// Sets the message and gives the status.
+__attribute__((format(printf, 3, 4))) hexsim_status explain(hexsim_machine *machine, hexsim_status status,
+                                                            const char *format, ...);
+
+// An error unless the machine is in one of these phases.
+hexsim_status require(hexsim_machine *machine, unsigned phases);
+
+#define OR_RETURN(call)                           \
+    do {                                          \
+        hexsim_status status_ = (call);           \
+        if (status_ != HEXSIM_OK) return status_; \
+    } while (0)
+
+static inline Cpu *current_cpu(const hexsim_machine *machine) { return &machine_thread(machine->inner)->cpu; }
+
+void intercept_os(hexsim_machine *machine);
+
+const Device *device_at(const hexsim_machine *machine, uint32_t physical); // or NULL
+void reserve_device_pages(hexsim_machine *machine);
+void forget_devices(hexsim_machine *machine);

@@ -1,0 +1,367 @@
+// libhexsim through its header alone. The arguments are tests/guests/library.c built for Linux and for bare metal.
+#include "sim/hexsim.h"
+
+#include <check.h>
+#include <errno.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LINUX, STANDALONE, SYSTEMS, ENGINES = 4, VECTOR = 128, PAGE = 4096, DEVICE = 0x50001000, PLENTY = 1 << 30 };
+
+static char **programs;
+static hexsim_machine *machine;
+
+#define OK(call) ck_assert_msg((call) == HEXSIM_OK, "%s: %s", #call, hexsim_message(machine))
+#define WORDS(...) (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)
+#define TRY_CALL(name, ...) hexsim_call(machine, name, WORDS(__VA_ARGS__), PLENTY, NULL)
+#define CALL(name, ...) (uint32_t)call(name, WORDS(__VA_ARGS__))
+
+static uint64_t call(const char *name, const uint32_t *arguments, size_t count) {
+    uint64_t result;
+    OK(hexsim_call(machine, name, arguments, count, PLENTY, &result));
+    return result;
+}
+
+static hexsim_machine *load(int system, hexsim_engine engine) {
+    hexsim_machine *loaded = hexsim_create();
+    if (hexsim_set_option(loaded, HEXSIM_OPTION_ENGINE, engine) ||
+        hexsim_set_option(loaded, HEXSIM_OPTION_HVX_LENGTH, VECTOR) ||
+        hexsim_load(loaded, programs[system], NULL, NULL))
+        ck_abort_msg("%s", hexsim_message(loaded));
+    return loaded;
+}
+
+// Each variant is one system on one engine.
+static void start(int variant) {
+    machine = load(variant % SYSTEMS, variant / SYSTEMS);
+    OK(hexsim_run_to(machine, "main", PLENTY));
+}
+
+static void finish(void) { hexsim_destroy(machine); }
+
+static uint32_t symbol(const char *name) {
+    uint32_t address;
+    OK(hexsim_find_symbol(machine, name, &address, NULL));
+    return address;
+}
+
+static uint32_t reg(const char *name) {
+    uint32_t value;
+    OK(hexsim_read_register(machine, name, &value));
+    return value;
+}
+
+static uint64_t packets(void) { return hexsim_count(machine, HEXSIM_COUNTER_PACKETS); }
+
+static void expect(hexsim_status status, hexsim_status expected, const char *words) {
+    ck_assert_int_eq(status, expected);
+    ck_assert_msg(strstr(hexsim_message(machine), words), "%s", hexsim_message(machine));
+}
+
+START_TEST(calls_leave_the_program_able_to_go_on) {
+    start(_i);
+    uint32_t stack = reg("sp");
+    ck_assert_uint_eq(call("weigh", WORDS(1, 0xbad, 2, 7, 3, 4, 5, 6)), 14ULL << 32 | 91);
+    ck_assert_uint_eq(CALL("accumulate", 5), 105);
+    expect(hexsim_call(machine, "spin", NULL, 0, 1000, NULL), HEXSIM_LIMIT, "<spin>");
+    ck_assert_uint_eq(reg("sp"), stack);
+    ck_assert_uint_eq(reg("pc"), symbol("main"));
+    ck_assert_int_eq(hexsim_exit_status(machine), -1);
+    expect(hexsim_run(machine, HEXSIM_UNLIMITED), HEXSIM_EXITED, "status 47");
+    ck_assert_int_eq(hexsim_exit_status(machine), 47);
+    ck_assert_int_eq(hexsim_step(machine), HEXSIM_EXITED);
+    expect(TRY_CALL("accumulate", 1), HEXSIM_ERROR_STATE, "has ended");
+}
+END_TEST
+
+START_TEST(counts_are_exact) {
+    start(_i);
+    uint64_t before = packets(), instructions = hexsim_count(machine, HEXSIM_COUNTER_INSTRUCTIONS);
+    uint64_t vectors = hexsim_count(machine, HEXSIM_COUNTER_HVX_INSTRUCTIONS);
+    OK(hexsim_call(machine, "three_packets", NULL, 0, 3, NULL));
+    ck_assert_uint_eq(packets(), before + 3);
+    ck_assert_uint_eq(hexsim_count(machine, HEXSIM_COUNTER_INSTRUCTIONS), instructions + 4);
+    ck_assert_uint_eq(hexsim_count(machine, HEXSIM_COUNTER_HVX_INSTRUCTIONS), vectors + 1);
+    ck_assert_int_eq(hexsim_call(machine, "three_packets", NULL, 0, 2, NULL), HEXSIM_LIMIT);
+    OK(hexsim_write_register(machine, "pc", symbol("spin")));
+    OK(hexsim_run(machine, 12345));
+    ck_assert_uint_eq(packets(), before + 5 + 12345);
+    ck_assert_int_eq(hexsim_run_to(machine, "main", 10), HEXSIM_LIMIT);
+}
+END_TEST
+
+START_TEST(registers_memory_and_symbols) {
+    start(_i);
+    uint32_t words[VECTOR / 4], buffer, size, offset;
+    OK(hexsim_write_register(machine, "pc", symbol("three_packets")));
+    OK(hexsim_step(machine));
+    ck_assert_uint_eq(reg("r1"), 2);
+    OK(hexsim_write_register(machine, "r1", 0x1234));
+    OK(hexsim_step(machine));
+    OK(hexsim_read_vector(machine, "v1", words, sizeof words));
+    ck_assert_uint_eq(words[31], 0x1234);
+    OK(hexsim_write_register(machine, "p3:0", 0x11223344));
+    ck_assert_uint_eq(reg("p2"), 0x22);
+
+    OK(hexsim_allocate(machine, 2 * PAGE, &buffer));
+    OK(hexsim_write_memory(machine, buffer + PAGE - 64, words, sizeof words));
+    CALL("double_vector", buffer, buffer + PAGE);
+    OK(hexsim_read_memory(machine, buffer, words, sizeof words));
+    ck_assert(words[15] == 0x2468 && words[16] == 0);
+
+    OK(hexsim_find_symbol(machine, "total", &buffer, &size));
+    ck_assert_str_eq(hexsim_symbol_at(machine, buffer + 3, &offset), "total");
+    ck_assert(size == 4 && offset == 3);
+}
+END_TEST
+
+START_TEST(mistakes_are_named_and_harmless) {
+    machine = hexsim_create();
+    uint32_t word;
+    expect(hexsim_step(machine), HEXSIM_ERROR_STATE, "no program");
+    expect(hexsim_set_option(machine, HEXSIM_OPTION_HVX_LENGTH, 96), HEXSIM_ERROR_ARGUMENT, "96");
+    expect(hexsim_set_option(machine, HEXSIM_OPTION_ARCH, 61), HEXSIM_ERROR_ARGUMENT, "61");
+    expect(hexsim_set_option(machine, 999, 0), HEXSIM_ERROR_ARGUMENT, "999");
+    expect(hexsim_load(machine, "/missing", NULL, NULL), HEXSIM_ERROR_NOT_FOUND, "/missing");
+    expect(hexsim_load(machine, "/bin/sh", NULL, NULL), HEXSIM_ERROR_PROGRAM, "/bin/sh");
+    OK(hexsim_set_text_option(machine, HEXSIM_OPTION_SYSROOT, "/missing"));
+    expect(hexsim_load(machine, programs[LINUX], NULL, NULL), HEXSIM_ERROR_HOST, "sysroot");
+    OK(hexsim_set_text_option(machine, HEXSIM_OPTION_SYSROOT, NULL));
+    OK(hexsim_set_option(machine, HEXSIM_OPTION_ARCH, 68));
+    OK(hexsim_load(machine, programs[LINUX], (const char *[]){"a", "b", "c", NULL}, NULL));
+    OK(hexsim_read_memory(machine, reg("sp"), &word, 4));
+    ck_assert_uint_eq(word, 3); // argc
+    expect(hexsim_load(machine, programs[LINUX], NULL, NULL), HEXSIM_ERROR_STATE, "already");
+    expect(TRY_CALL("nothing", 0), HEXSIM_ERROR_NOT_FOUND, "\"nothing\"");
+    expect(hexsim_read_register(machine, "v0", &word), HEXSIM_ERROR_NOT_FOUND, "\"v0\"");
+    expect(hexsim_read_vector(machine, "v0", &word, 4), HEXSIM_ERROR_ARGUMENT, "128 bytes");
+    expect(hexsim_read_memory(machine, 16, &word, 4), HEXSIM_ERROR_ADDRESS, "0x00000010");
+    expect(hexsim_write_memory(machine, UINT32_MAX, &word, 4), HEXSIM_ERROR_ADDRESS, "end of memory");
+    expect(hexsim_allocate(machine, UINT32_MAX, &word), HEXSIM_ERROR_ADDRESS, "no room");
+    ck_assert_int_eq((int)CALL("try_fork", 0), -EPERM);
+    expect(TRY_CALL("wait_for_ever", 0), HEXSIM_DEADLOCKED, "futex");
+    ck_assert_int_eq(hexsim_run(machine, PLENTY), HEXSIM_EXITED);
+    ck_assert_int_eq(hexsim_exit_status(machine), 42);
+    finish();
+    machine = load(STANDALONE, HEXSIM_ENGINE_AUTO);
+    expect(TRY_CALL("accumulate", 0), HEXSIM_ERROR_STATE, "no stack");
+}
+END_TEST
+
+START_TEST(a_fault_can_be_mended) {
+    start(LINUX);
+    uint32_t packet, address;
+    unsigned cause;
+    ck_assert(!hexsim_last_fault(machine, NULL, NULL, NULL));
+    OK(hexsim_write_register(machine, "pc", symbol("load")));
+    OK(hexsim_write_register(machine, "r0", 0x11));
+    expect(hexsim_step(machine), HEXSIM_FAULTED, "misaligned load");
+    ck_assert(hexsim_last_fault(machine, &packet, &cause, &address));
+    ck_assert(packet == symbol("load") && cause == 0x20 && address == 0x11);
+    ck_assert_int_eq(hexsim_exit_status(machine), 128 + SIGBUS);
+    OK(hexsim_write_register(machine, "r0", symbol("total")));
+    OK(hexsim_step(machine));
+    ck_assert_uint_eq(reg("r0"), 100);
+}
+END_TEST
+
+static hexsim_trap_action triple(void *action, hexsim_machine *trapped, hexsim_trap kind, uint32_t number) {
+    if (kind != HEXSIM_TRAP0 || number != 7) return HEXSIM_TRAP_PASS;
+    OK(hexsim_write_register(trapped, "r0", 3 * reg("r0")));
+    expect(hexsim_step(trapped), HEXSIM_ERROR_STATE, "hook");
+    return *(hexsim_trap_action *)action;
+}
+
+START_TEST(a_hook_serves_traps) {
+    start(_i);
+    hexsim_trap_action action = HEXSIM_TRAP_HANDLED;
+    hexsim_hook_traps(machine, triple, &action);
+    ck_assert_uint_eq(CALL("trap_seven", 5), 16);
+    action = HEXSIM_TRAP_STOP;
+    uint64_t before = packets();
+    ck_assert_int_eq(TRY_CALL("trap_seven", 5), HEXSIM_INTERRUPTED);
+    ck_assert_uint_eq(packets(), before + 1);
+    ck_assert_int_eq(hexsim_run(machine, PLENTY), HEXSIM_EXITED);
+}
+END_TEST
+
+// Each read gives the number of reads so far. Offset 64 refuses.
+typedef struct Device {
+    uint32_t reads, writes;
+    uint8_t bytes[2 * VECTOR];
+} Device;
+
+static bool read_device(void *context, uint32_t offset, void *bytes, size_t size) {
+    if (offset == 64 || fegetround() != FE_TONEAREST) return false;
+    feraiseexcept(FE_INEXACT);
+    memset(bytes, 0, size);
+    ((Device *)context)->reads++;
+    memcpy(bytes, &((Device *)context)->reads, 4);
+    return true;
+}
+
+static bool write_device(void *context, uint32_t offset, const void *bytes, size_t size) {
+    if (offset == 64) return false;
+    ((Device *)context)->writes++;
+    memcpy(((Device *)context)->bytes + offset, bytes, size);
+    return true;
+}
+
+START_TEST(a_device_sees_each_access_once) {
+    start(_i);
+    Device device = {0};
+    uint32_t page;
+    OK(hexsim_allocate(machine, PAGE, &page));
+    ck_assert_uint_eq(CALL("sum_loads", page, 30000), 0); // the loop is compiled, and the page in the fast map
+    hexsim_snapshot *before;
+    OK(hexsim_take_snapshot(machine, &before));
+    OK(hexsim_map_device(machine, page, PAGE, read_device, write_device, &device));
+    ck_assert_uint_eq(CALL("sum_loads", page, 30000), 30000 * 30001 / 2);
+    OK(hexsim_restore_snapshot(machine, before));
+    hexsim_destroy_snapshot(before);
+    ck_assert_uint_eq(CALL("load_and_store", page, page + 4, 0x0a0b0c0d), 30001);
+    ck_assert(device.writes == 1 && device.bytes[4] == 0x0d && device.bytes[7] == 0x0a);
+    ck_assert_uint_eq(CALL("round_up_and_load", page) & 0xc0003f, 0xc00000);
+
+    uint8_t bytes[VECTOR] = {[1] = 11, 12, 13, [127] = 14}, mask[VECTOR] = {[1] = 1, 1, [127] = 1};
+    OK(hexsim_write_vector(machine, "v0", bytes, VECTOR));
+    OK(hexsim_write_vector(machine, "q0", mask, VECTOR));
+    CALL("store_masked", page + VECTOR);
+    ck_assert(device.writes == 3 && device.bytes[VECTOR + 127] == 14);
+    ck_assert_mem_eq(device.bytes + VECTOR, "\0\x0b\x0c\0", 4);
+    expect(hexsim_read_memory(machine, page, bytes, 1), HEXSIM_ERROR_ADDRESS, "no memory");
+    expect(hexsim_map_device(machine, page - PAGE, 2 * PAGE, NULL, NULL, NULL), HEXSIM_ERROR_ARGUMENT, "in the way");
+    expect(hexsim_map_device(machine, DEVICE, 4, NULL, NULL, NULL), HEXSIM_ERROR_ARGUMENT, "whole pages");
+}
+END_TEST
+
+START_TEST(faults_stay_precise_with_devices) {
+    start(_i * SYSTEMS + LINUX);
+    Device device = {0};
+    uint32_t total = symbol("total"), address;
+    OK(hexsim_map_device(machine, DEVICE, PAGE, read_device, write_device, &device));
+    OK(hexsim_map_device(machine, DEVICE + PAGE, PAGE, read_device, NULL, &device));
+    const uint32_t pairs[][2] = {{DEVICE, 8}, {8, DEVICE}, {DEVICE, total + 1}, {DEVICE + 2, total}};
+    for (unsigned i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        ck_assert_int_eq(TRY_CALL("load_and_store", pairs[i][0], pairs[i][1]), HEXSIM_FAULTED);
+        ck_assert_int_eq(TRY_CALL("store_and_load", pairs[i][0], pairs[i][1]), HEXSIM_FAULTED);
+    }
+    ck_assert_int_eq(TRY_CALL("load_and_store", DEVICE, DEVICE + PAGE), HEXSIM_FAULTED);
+    ck_assert_int_eq(TRY_CALL("load_and_store", DEVICE + 64, total, 1), HEXSIM_FAULTED);
+    ck_assert_int_eq(TRY_CALL("load_and_store", total, DEVICE + 64), HEXSIM_FAULTED);
+    ck_assert(hexsim_last_fault(machine, NULL, NULL, &address) && address == DEVICE + 64);
+    ck_assert(device.reads == 0 && device.writes == 0);
+    ck_assert_uint_eq(CALL("load", total), 100);
+}
+END_TEST
+
+START_TEST(snapshots_go_back_and_forth) {
+    start(_i);
+    hexsim_snapshot *early, *late;
+    uint32_t first, again;
+    uint64_t before = packets();
+    OK(hexsim_take_snapshot(machine, &early));
+    OK(hexsim_allocate(machine, 1, &first));
+    CALL("store", first, 9);
+    CALL("accumulate", 1);
+    OK(hexsim_take_snapshot(machine, &late));
+    ck_assert_int_eq(hexsim_run(machine, PLENTY), HEXSIM_EXITED);
+    OK(hexsim_restore_snapshot(machine, early));
+    ck_assert_uint_eq(packets(), before);
+    ck_assert_uint_eq(CALL("accumulate", 0), 100);
+    OK(hexsim_allocate(machine, 1, &again));
+    ck_assert(again == first && CALL("load", first) == 0);
+    OK(hexsim_restore_snapshot(machine, late));
+    ck_assert(CALL("accumulate", 0) == 101 && CALL("load", first) == 9);
+    hexsim_destroy_snapshot(late);
+    finish();
+    start(_i);
+    expect(hexsim_restore_snapshot(machine, early), HEXSIM_ERROR_ARGUMENT, "another machine");
+    hexsim_destroy_snapshot(early);
+}
+END_TEST
+
+enum { ROUNDS = 3000000 };
+
+static void *scramble_on_own_machine(void *state) {
+    uint32_t seed = *(uint64_t *)state;
+    hexsim_machine *own = load(LINUX, seed % 2 ? HEXSIM_ENGINE_JIT : HEXSIM_ENGINE_AUTO);
+    hexsim_call(own, "scramble", WORDS(seed, ROUNDS), PLENTY, state);
+    hexsim_destroy(own);
+    return NULL;
+}
+
+START_TEST(machines_run_on_threads_and_leave_signals_alone) {
+    struct sigaction before[NSIG] = {0}, after;
+    for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &before[number]);
+    pthread_t threads[4];
+    uint64_t states[4] = {0, 1, 2, 3};
+    for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, scramble_on_own_machine, &states[i]);
+    for (uint32_t i = 0, state = 0; i < 4; state = ++i) {
+        pthread_join(threads[i], NULL);
+        for (int round = 0; round < ROUNDS; round++) state = (state ^ state >> 15) * 0x2c1b3c6d + 1;
+        ck_assert_uint_eq((uint32_t)states[i], state);
+    }
+    for (int number = 1; number < NSIG; number++)
+        if (sigaction(number, NULL, &after) == 0) ck_assert(after.sa_handler == before[number].sa_handler);
+}
+END_TEST
+
+static void *interrupt_soon(void *target) {
+    usleep(20000);
+    hexsim_interrupt(target);
+    return NULL;
+}
+
+START_TEST(another_thread_can_interrupt) {
+    start(LINUX);
+    pthread_t thread;
+    pthread_create(&thread, NULL, interrupt_soon, machine);
+    fesetround(FE_UPWARD);
+    ck_assert_int_eq(hexsim_call(machine, _i ? "spin" : "sleep_long", NULL, 0, HEXSIM_UNLIMITED, NULL),
+                     HEXSIM_INTERRUPTED);
+    ck_assert_int_eq(fegetround(), FE_UPWARD);
+    pthread_join(thread, NULL);
+    ck_assert_uint_eq(CALL("accumulate", 1), 101);
+}
+END_TEST
+
+START_TEST(a_closed_pipe_ends_the_guest_alone) {
+    int ends[2];
+    ck_assert(pipe(ends) == 0 && dup2(ends[1], STDIN_FILENO) == STDIN_FILENO && close(ends[0]) == 0);
+    start(LINUX);
+    expect(TRY_CALL("write_byte", STDIN_FILENO), HEXSIM_KILLED, "SIGPIPE");
+    ck_assert_int_eq(hexsim_exit_status(machine), 128 + SIGPIPE);
+}
+END_TEST
+
+int main(int argc, char **argv) {
+    if (argc != 1 + SYSTEMS) return EXIT_FAILURE;
+    programs = argv + 1;
+    TCase *tests = tcase_create("api");
+    tcase_add_checked_fixture(tests, NULL, finish);
+    tcase_set_timeout(tests, 120);
+    tcase_add_loop_test(tests, calls_leave_the_program_able_to_go_on, 0, SYSTEMS * ENGINES);
+    tcase_add_loop_test(tests, counts_are_exact, 0, SYSTEMS * ENGINES);
+    tcase_add_loop_test(tests, registers_memory_and_symbols, 0, SYSTEMS);
+    tcase_add_test(tests, mistakes_are_named_and_harmless);
+    tcase_add_test(tests, a_fault_can_be_mended);
+    tcase_add_loop_test(tests, a_hook_serves_traps, 0, SYSTEMS);
+    tcase_add_loop_test(tests, a_device_sees_each_access_once, 0, SYSTEMS * ENGINES);
+    tcase_add_loop_test(tests, faults_stay_precise_with_devices, 0, ENGINES);
+    tcase_add_loop_test(tests, snapshots_go_back_and_forth, 0, SYSTEMS);
+    tcase_add_test(tests, machines_run_on_threads_and_leave_signals_alone);
+    tcase_add_loop_test(tests, another_thread_can_interrupt, 0, 2);
+    tcase_add_test(tests, a_closed_pipe_ends_the_guest_alone);
+    Suite *suite = suite_create("libhexsim");
+    suite_add_tcase(suite, tests);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_NORMAL);
+    int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
