@@ -1,0 +1,47 @@
+# make install, make uninstall and make deb. docs/installing.md describes them.
+# No installed file names the prefix, so the tree may be moved.
+
+PREFIX ?= /usr/local
+INSTALLED = '$(DESTDIR)$(PREFIX)'
+VERSION := $(shell sed -n 's/^.define HEXSIM_VERSION "\(.*\)"/\1/p' sim/hexsim.h)
+COMMANDS := hexsim hexsim-test
+MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1)
+
+.PHONY: install uninstall deb
+
+SUMMARY_hexsim := simulate a Hexagon DSP program
+SUMMARY_hexsim-test := run Hexagon programs as a test suite
+
+$(MAN_PAGES): $(BUILD)/man/%.1: $(BUILD)/% packaging/manual.h2m
+	@mkdir -p $(@D)
+	help2man --no-info --name='$(SUMMARY_$*)' --version-string=$(VERSION) --include=packaging/manual.h2m --output=$@ $<
+
+# The programs lie beside the plug-in, where they look for it, and bin has links to them.
+install: all $(MAN_PAGES)
+	install -d $(addprefix $(INSTALLED)/,bin lib/hexsim/compat lib/pkgconfig share/bash-completion/completions)
+	install -t $(INSTALLED)/lib/hexsim $(COMMANDS:%=$(BUILD)/%)
+	find $(BUILD)/compat -type f -executable -exec install -t $(INSTALLED)/lib/hexsim/compat {} +
+	$(if $(PLUGIN),install -m 644 -t $(INSTALLED)/lib/hexsim $(PLUGIN))
+	$(if $(PLUGIN),ln -sf ../hexsim-jit.so $(INSTALLED)/lib/hexsim/compat)
+	ln -sf $(COMMANDS:%=../lib/hexsim/%) $(INSTALLED)/bin
+	install -m 644 -t $(INSTALLED)/lib $(SHARED_LIBRARY)
+	ln -sf $(SONAME) $(INSTALLED)/lib/libhexsim.so
+	sed 's/@VERSION@/$(VERSION)/' packaging/hexsim.pc.in | install -m 644 /dev/stdin $(INSTALLED)/lib/pkgconfig/hexsim.pc
+	install -D -m 644 -t $(INSTALLED)/include sim/hexsim.h
+	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(MAN_PAGES)
+	install -m 644 packaging/completion.bash $(INSTALLED)/share/bash-completion/completions/hexsim
+	ln -sf hexsim $(INSTALLED)/share/bash-completion/completions/hexsim-test
+	install -D -m 644 -t $(INSTALLED)/share/doc/hexsim LICENSE $(wildcard README.md docs/*.md)
+	install -D -m 644 -t $(INSTALLED)/share/hexsim packaging/toolchain.cmake
+	for file in $(shell find examples -type f ! -name '*.mk'); do \
+	    install -D -m 644 $$file $(INSTALLED)/share/hexsim/$$file || exit; done
+
+uninstall:
+	rm -rf $(addprefix $(INSTALLED)/,lib/hexsim share/hexsim share/doc/hexsim)
+	rm -f $(addprefix $(INSTALLED)/,lib/$(SONAME) lib/libhexsim.so lib/pkgconfig/hexsim.pc include/hexsim.h \
+	    $(foreach name,$(COMMANDS),bin/$(name) share/man/man1/$(name).1 share/bash-completion/completions/$(name)))
+
+deb: all $(MAN_PAGES)
+	rm -rf $(BUILD)/deb
+	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/hexsim PREFIX=/usr
+	packaging/build-deb $(BUILD)/deb $(VERSION)
