@@ -1,10 +1,10 @@
 # make bench. docs/testing.md describes it.
 
-.PHONY: bench bench-standalone
+.PHONY: bench bench-standalone bench-overhead
 
 bench: all
 	$(PYTHON) -m bench.compare --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)
-	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-standalone bench-runner bench-hvx)
+	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-standalone bench-runner bench-overhead bench-hvx)
 
-bench-standalone: all
-	$(PYTHON) -m bench.standalone --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)
+bench-standalone bench-overhead: bench-%: all
+	$(PYTHON) -m bench.$* --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)

@@ -111,17 +111,21 @@ def report_group(tools: Toolchain, options: argparse.Namespace, group: str) -> N
         print(summary)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str | None, groups: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--simulator", type=shlex.split, required=True, help="hexsim and its options")
     parser.add_argument("--cache", type=Path, required=True, help="the folder for outside tools and programs")
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=groups)
     parser.add_argument("--match", default="", metavar="TEXT", help="only the rows whose names contain this")
     parser.add_argument("--hvx-length", type=int, choices=[64, 128], default=128, help="QEMU always runs 128")
     parser.add_argument("--scale", type=int, default=100, help="percent of the usual work, for scalar and hvx")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--qemu", action=argparse.BooleanOptionalAction, default=True)
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options(__doc__, GROUPS)
     tools = Toolchain(options.cache)
     print(f"{'workload':16}{'native s':>10}{'hexsim s':>10}{'hexsim MB':>11}{'hexsim/native':>15}"
           + (f"{'QEMU s':>10}{'QEMU/hexsim':>13}" if options.qemu else ""))

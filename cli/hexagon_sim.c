@@ -25,6 +25,9 @@ static const char usage[] =
     "  --usefs DIR                 also look there for the files that the program reads\n"
     "  --pmu_statsfile FILE        write event counts\n"
     "  -S, --statsfile FILE        write the counts of the summary\n"
+    "  --ihist FILE                write how often each instruction ran\n"
+    "  -t, --pctrace FILE          write hexsim's trace; likewise --pctrace_min, --pctrace_nano and --memtrace\n"
+    "  --pcfilter FIRST-LAST       trace only these addresses\n"
     "  -I, --sim_in FILE           the program's standard input; likewise -O, --sim_out and -E, --sim_err\n"
     "  --plimit N                  stop after N pcycles\n"
     "  --memfill BYTE              what untouched memory holds (default: 0x1f)\n"
@@ -67,6 +70,12 @@ static uint64_t parse_number(const char *option, const char *text, uint64_t limi
     return number;
 }
 
+static void set_trace(Settings *settings, const char *path) {
+    const char **trace = &settings->run.observers.paths[REPORT_TRACE];
+    if (*trace) fprintf(stderr, "hexagon-sim: %s is not written, since the trace in %s has everything\n", path, *trace);
+    *trace = *trace ?: path;
+}
+
 static void show_help(Settings *settings, const char *value);
 
 #define ACTION(name, statement)                               \
@@ -81,6 +90,8 @@ ACTION(set_length, settings->run.machine.vector_bytes = parse_vector_bytes("--hv
 ACTION(set_directory, settings->run.machine.standalone.search_directory = value)
 ACTION(set_pmu_file, settings->pmu_file = value)
 ACTION(set_stats_file, settings->stats_file = value)
+ACTION(set_histogram, settings->run.observers.paths[REPORT_HISTOGRAM] = value)
+ACTION(set_filter, settings->run.observers.traced_addresses = parse_range("--pcfilter", value))
 ACTION(set_input, settings->run.machine.standalone.streams[0] = value)
 ACTION(set_output, settings->run.machine.standalone.streams[1] = value)
 ACTION(set_errors, settings->run.machine.standalone.streams[2] = value)
@@ -106,6 +117,12 @@ static const Option options[] = {
     VALUED("usefs", .apply = set_directory),
     VALUED("pmu_statsfile", .apply = set_pmu_file),
     VALUED("statsfile", .letter = 'S', .apply = set_stats_file),
+    VALUED("ihist", .apply = set_histogram),
+    VALUED("pctrace", .letter = 't', .apply = set_trace),
+    VALUED("pctrace_min", .letter = 'u', .apply = set_trace),
+    VALUED("pctrace_nano", .apply = set_trace),
+    VALUED("memtrace", .letter = 'm', .apply = set_trace),
+    VALUED("pcfilter", .apply = set_filter),
     VALUED("sim_in", .letter = 'I', .apply = set_input),
     VALUED("sim_out", .letter = 'O', .apply = set_output),
     VALUED("sim_err", .letter = 'E', .apply = set_errors),
@@ -127,11 +144,11 @@ static const Option options[] = {
     VALUED("cosim_file", .reason = "device plug-ins are not loaded, so a program that needs them will not work"),
     VALUED("rtos", .reason = "QuRT is not supported"),
     VALUED("gdbserv", .letter = 'G', .reason = "the program runs without waiting for a debugger"),
+    FLAG("profile", .letter = 'p', .reason = "no gprof data is written; use hexsim --profile=FILE"),
     FLAG("reconnect"), VALUED("connection_timeout"), FLAG("interactive"), VALUED("symfile"), VALUED("coredump"),
-    VALUED("pctrace", .letter = 't'), VALUED("pctrace_min", .letter = 'u'), VALUED("pctrace_nano"),
-    VALUED("memtrace", .letter = 'm'), VALUED("coproctrace"), VALUED("uarchtrace"), VALUED("bustrace", .letter = 'b'),
+    VALUED("coproctrace"), VALUED("uarchtrace"), VALUED("bustrace", .letter = 'b'),
     VALUED("dcachetrace"), VALUED("icachetrace"), VALUED("l2cachetrace"), VALUED("stalltrace"),
-    VALUED("pcfilter"), VALUED("timefilter_ns"), FLAG("profile", .letter = 'p'), VALUED("ihist"),
+    VALUED("timefilter_ns"),
     VALUED("l2tcm_base"), VALUED("subsystem_base"), VALUED("l2cfg_base"), VALUED("etm_base"),
     FLAG("tcm"), VALUED("tcm:lowaddr"), VALUED("tcm:highaddr"), VALUED("ahb:lowaddr"), VALUED("ahb:highaddr"),
     VALUED("axi2:lowaddr"), VALUED("axi2:highaddr"), VALUED("dsp_clock"), VALUED("buspenalty"), VALUED("busratio"),

@@ -61,18 +61,18 @@ void tally_switch_thread(Tally *tally, unsigned thread) {
 
 // Packets and edges.
 
-int packet_order(const void *left, const void *right) {
+static int compare_packets(const void *left, const void *right) {
     const Packet *a = left, *b = right;
     if (a->address != b->address) return a->address < b->address ? -1 : 1;
     return a->word_count - b->word_count ?: memcmp(a->words, b->words, a->word_count * sizeof *a->words);
 }
 
 PacketTally *tally_packet(Tally *tally, const Packet *packet) {
-    PacketTally **found = tfind(packet, &tally->packets, packet_order);
+    PacketTally **found = tfind(packet, &tally->packets, compare_packets);
     if (found) return *found;
     PacketTally *added = malloc(sizeof *added);
     if (added) *added = (PacketTally){.packet = *packet};
-    if (added && tsearch(added, &tally->packets, packet_order)) {
+    if (added && tsearch(added, &tally->packets, compare_packets)) {
         tally->packet_count++;
         return added;
     }

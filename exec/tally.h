@@ -44,9 +44,6 @@ void engine_count(Engine *engine, Tally *tally, unsigned thread);
 // to free. Code that was overwritten makes several at one address. NULL if the host ran out of memory at any time.
 const PacketTally **tally_finish(Tally *tally, size_t *count);
 
-// Compares two Packets in the order of that array.
-int packet_order(const void *left, const void *right);
-
 // A packet's branch number `index`, or NULL. The end of a loop is a branch too.
 static inline const Insn *packet_branch(const Packet *packet, unsigned index) {
     for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++)

@@ -1,4 +1,5 @@
-// From packets to lines, functions and branches, in one sweep over the code.
+// From packets to lines, functions and branches, in one sweep over the code. As gcov has it, a line is entered when
+// control comes from another or goes round a loop that is all within it, but not when a call returns to it.
 #include "sim/observers/counts.h"
 
 #include "sim/observers/source_path.h"
@@ -6,14 +7,21 @@
 
 #include <stdlib.h>
 
+// Branches to one packet.
+typedef struct Arrivals {
+    uint64_t returns, from_own_line;
+} Arrivals;
+
 typedef struct Sweep {
     const Counts *counts;
+    const Arrivals *arrivals; // for each of its packets
     Image *image;
     Coverage *coverage;
     Coverage branches_seen; // on each line
     SourcePath path;
     const SourceLine *last_line;
-    uint64_t staying; // times that control has come straight from last_line to the next packet
+    uint64_t falling,
+        calling; // times that control on last_line has gone on to the next packet, or left to return there
     bool failed;
 } Sweep;
 
@@ -30,8 +38,40 @@ static bool is_same_line(const SourceLine *a, const SourceLine *b) {
     return a && b && a->number == b->number && !strcmp(a->file, b->file);
 }
 
-static int compare_with_tally(const void *packet, const void *entry) {
-    return packet_order(packet, &(*(const PacketTally *const *)entry)->packet);
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static int compare_address(const void *address, const void *entry) {
+    uint32_t a = *(const uint32_t *)address, b = (*(const PacketTally *const *)entry)->packet.address;
+    return (a > b) - (a < b);
+}
+
+// Or -1 if no packet has run there.
+static ptrdiff_t index_of(const Counts *counts, uint32_t address) {
+    const PacketTally **found =
+        bsearch(&address, counts->packets, counts->packet_count, sizeof(PacketTally *), compare_address);
+    return found ? found - counts->packets : -1;
+}
+
+static bool stays_on_line(Image *image, uint32_t from, uint32_t to) {
+    const SourceLine *source = line_at(image, from), *row = line_at(image, to);
+    if (!is_same_line(source, row)) return false;
+    if (to > from) return true;
+    while (row < source && (!row->number || is_same_line(row, source))) row++;
+    return row < source; // otherwise a whole loop is on this line
+}
+
+static void find_arrivals(const Counts *counts, Arrivals *arrivals) {
+    for (size_t i = 0; i < counts->packet_count; i++) {
+        uint32_t from = counts->packets[i]->packet.address;
+        Image *image = machine_image_at(counts->machine, from);
+        for (const Edge *edge = counts->packets[i]->edges; edge; edge = edge->next) {
+            ptrdiff_t to = index_of(counts, edge->target);
+            if (to < 0) continue;
+            if (edge->kind == EDGE_RETURN) arrivals[to].returns += edge->count;
+            if (edge->kind == EDGE_JUMP && image && stays_on_line(image, from, edge->target))
+                arrivals[to].from_own_line += edge->count;
+        }
+    }
 }
 
 // A loop back to a function's first packet is not a call.
@@ -62,32 +102,31 @@ static void count_branches(Sweep *sweep, const PacketTally *tally, const SourceL
     }
 }
 
-// As gcov has it, a line is entered when control comes from another, or goes round a loop within it; not when a call
-// returns to it. Code that has no line counts as neither leaving nor entering one.
-static void count_line(Sweep *sweep, const PacketTally *tally, const SourceLine *line) {
-    uint64_t staying = sweep->staying < tally->runs ? sweep->staying : tally->runs;
-    uint64_t entries = tally->runs - (is_same_line(line, sweep->last_line) ? staying : 0), going_on = tally->runs;
+static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals, const SourceLine *line) {
+    uint64_t staying = sweep->falling + least(sweep->calling, arrivals.returns);
+    uint64_t entries = tally->runs - least(arrivals.from_own_line, tally->runs);
+    sweep->falling = tally->runs;
+    sweep->calling = 0;
     for (const Edge *edge = tally->edges; edge; edge = edge->next) {
-        if (edge->kind == EDGE_CALL) continue;
-        going_on -= edge->count;
-        if (edge->kind == EDGE_JUMP && edge->target > tally->packet.address &&
-            is_same_line(line, line_at(sweep->image, edge->target)))
-            entries -= edge->count;
+        sweep->falling -= edge->count;
+        sweep->calling += edge->kind == EDGE_CALL ? edge->count : 0;
     }
-    sweep->staying = line || going_on < staying ? going_on : staying;
-    if (!line) return;
+    if (!line) { // such code neither leaves a line nor enters one
+        sweep->falling = least(sweep->falling, staying);
+        sweep->calling = least(sweep->calling, staying);
+        return;
+    }
+    if (is_same_line(line, sweep->last_line)) entries -= least(staying, entries);
     sweep->last_line = line;
     add(sweep, line, (CoverageItem){COVERAGE_LINE, .count = entries});
 }
 
 static void count_packet(Sweep *sweep, const PacketTally *never_run) {
-    const Counts *counts = sweep->counts;
-    const PacketTally **found =
-        bsearch(&never_run->packet, counts->packets, counts->packet_count, sizeof(PacketTally *), compare_with_tally);
-    const PacketTally *tally = found ? *found : never_run;
+    ptrdiff_t index = index_of(sweep->counts, never_run->packet.address);
+    const PacketTally *tally = index < 0 ? never_run : sweep->counts->packets[index];
     const SourceLine *line = line_at(sweep->image, tally->packet.address);
     count_function(sweep, tally);
-    count_line(sweep, tally, line);
+    count_line(sweep, tally, index < 0 ? (Arrivals){0} : sweep->arrivals[index], line);
     if (line) count_branches(sweep, tally, line);
 }
 
@@ -105,9 +144,13 @@ static void sweep_section(Sweep *sweep, const Section *section) {
 }
 
 bool counts_add_to_coverage(const Counts *counts, Coverage *coverage) {
+    Arrivals *arrivals = calloc(counts->packet_count + 1, sizeof *arrivals);
+    if (!arrivals) return false;
+    find_arrivals(counts, arrivals);
     bool failed = false;
     for (unsigned i = 0; i < counts->machine->image_count; i++) {
-        Sweep sweep = {.counts = counts, .image = counts->machine->images[i], .coverage = coverage};
+        Sweep sweep = {
+            .counts = counts, .arrivals = arrivals, .image = counts->machine->images[i], .coverage = coverage};
         size_t rows;
         lines_all(sweep.image, &rows);
         for (Section section = {0}; rows && image_next_code_section(sweep.image, &section);)
@@ -115,5 +158,6 @@ bool counts_add_to_coverage(const Counts *counts, Coverage *coverage) {
         coverage_release(&sweep.branches_seen);
         failed |= sweep.failed;
     }
+    free(arrivals);
     return !failed;
 }

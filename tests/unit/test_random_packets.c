@@ -2,6 +2,7 @@
 // In the environment, RANDOM_SEED picks other packets, and JIT_EVERY=1 gives every case to LLVM, which takes minutes.
 #include "tests/unit/random_case.h"
 #include "exec/operations.h"
+#include "exec/tally.h"
 #include "decode/disassemble.h"
 
 #include <check.h>
@@ -31,6 +32,7 @@ typedef struct Player {
     Arena arena;
     Stop stop;
     Cpu cpu;
+    Tally *tally;
 } Player;
 
 // Engines that get the same code, state and budgets. The first is the reference.
@@ -342,6 +344,37 @@ static void compare_sequence(Lockstep *lockstep, const Sequence *sequence) {
     }
 }
 
+static bool enters_function(void *context, uint32_t from, uint32_t to) { return !context && (from ^ to) % 12 == 8; }
+
+static void start_counting(Lockstep *lockstep) {
+    FOR_EACH_PLAYER(player, lockstep) {
+        player->tally = tally_create(&(TallyOptions){.times_calls = true, .enters_function = enters_function});
+        engine_count(player->arena.engine, player->tally, 0);
+    }
+}
+
+static uint64_t digest_of_counts(Player *player) {
+    engine_count(player->arena.engine, NULL, 0);
+    size_t count;
+    const PacketTally **packets = tally_finish(player->tally, &count);
+    uint64_t digest = 0;
+    for (size_t i = 0; i < count; i++) {
+        digest = (digest * 31 + packets[i]->packet.address) * 31 + packets[i]->runs;
+        for (const Edge *edge = packets[i]->edges; edge; edge = edge->next)
+            if (edge->count)
+                digest = ((digest * 31 + edge->target + edge->branch) * 31 + edge->count) * 31 + edge->inclusive;
+    }
+    free(packets);
+    tally_destroy(player->tally);
+    return digest;
+}
+
+static void compare_counts(Lockstep *lockstep) {
+    uint64_t expected = digest_of_counts(lockstep->players);
+    FOR_EACH_PLAYER(player, lockstep)
+    if (player != lockstep->players) expect_same(lockstep, player, "the tally", expected, digest_of_counts(player));
+}
+
 static void compare_loops(int machine, bool steady) {
     Lockstep lockstep;
     lockstep_init(&lockstep, machine, steady ? 4 : 47);
@@ -361,7 +394,10 @@ static void compare_loops(int machine, bool steady) {
         if (random_one_in(random, 4)) unsettle(random, &state, &sequence.packets[0]);
         set_code(&lockstep, start, SEQUENCE_BYTES, sequence.packets, sequence.count);
         set_state(&lockstep, &state);
+        bool counts = i % 3 == 0;
+        if (counts) start_counting(&lockstep);
         compare_sequence(&lockstep, &sequence);
+        if (counts) compare_counts(&lockstep);
     }
     lockstep_destroy(&lockstep);
 }
