@@ -84,7 +84,7 @@ PacketTally *tally_packet(Tally *tally, const Packet *packet) {
 static EdgeKind edge_kind(const TallyOptions *options, const Packet *packet, unsigned branch, uint32_t target) {
     const Insn *insn = packet_branch(packet, branch);
     if (insn_is(insn, ROW_CALL)) return EDGE_CALL;
-    if (insn_is(insn, ROW_HIDDEN) || target == NO_ADDRESS) return EDGE_JUMP;
+    if (insn_is(insn, ROW_HIDDEN | ROW_MONITOR) || target == NO_ADDRESS) return EDGE_JUMP;
     if (!insn_is(insn, ROW_DIRECT) && (insn_is(insn, ROW_LOAD) || memchr(insn->reg, REG_LR, insn->row->reg_count)))
         return EDGE_RETURN;
     bool is_tail_call = options->times_calls && options->enters_function(options->context, packet->address, target);

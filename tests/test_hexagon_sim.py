@@ -51,6 +51,16 @@ def test_summary_and_statistics(simulate, seven, tmp_path):
             "0x2a:COMMITTED_INSTS:4"} <= set(events.splitlines())
 
 
+def test_trace_and_histogram(simulate, seven, tmp_path):
+    done = simulate(seven, "-t", "trace", "--memtrace", "other", "--ihist", "histogram")
+    assert done.returncode == 0 and "other is not written" in done.stderr
+    trace = (tmp_path / "trace").read_text()
+    assert "    r2 = 0x00000007\n" in trace and trace.endswith("{ trap0(#0) }\nend after 3 packets\n")
+    assert re.search(r"^ +25.0% +1  J2_trap0$", (tmp_path / "histogram").read_text(), re.M)
+    simulate(seven, "-u", "trace", "--pcfilter", f"0-{trace.split()[2]}")
+    assert re.findall(r"^\w+", (tmp_path / "trace").read_text(), re.M) == ["0", "end"]
+
+
 def test_each_thread_has_its_own_counts(simulate, standalone_c_guest):
     done = simulate(standalone_c_guest("""static void work(void *unused) { for (volatile int i = 0; i < 9999; i++); }
         int main(void) { thread_start(2, work, 0); thread_join(2); return 0; }"""))

@@ -203,6 +203,12 @@ def test_every_engine_counts_threads_signals_and_forks_alike(hexsim, guest, tmp_
     assert reports_on_each_engine(hexsim, tmp_path, guest(f"linux/{source}"), case)[0] == 0
 
 
+@pytest.mark.parametrize("name", ["events", "threads"])
+def test_every_engine_counts_a_standalone_program_alike(hexsim, standalone_guest, tmp_path, name):
+    program = standalone_guest(f"standalone/{name}.c", "-Wl,--defsym=STACK_BYTES=0x10000", hvx=64)
+    assert reports_on_each_engine(hexsim, tmp_path, program)[0] == 0
+
+
 def test_a_run_that_is_cut_short_is_counted_up_to_there(hexsim, calls, asm_guest, tmp_path):
     status, stats = reports_on_each_engine(hexsim, tmp_path, "--max-packets=5000", calls)
     assert (status, stats["packets"]) == (124, 5000)
