@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.compare import build_workload, median_seconds
 from tests.outside.toolchain import ROOT, Command, Toolchain, run_main
 
-RUNTIMES = {"linux": [], "standalone": [f"--config={ROOT}/examples/standalone/clang.cfg"]}
+RUNTIMES: dict[str, list[str]] = {"linux": [], "standalone": [f"--config={ROOT}/examples/standalone/clang.cfg"]}
 
 
 def main() -> int:
