@@ -16,13 +16,16 @@ SIZES = [1000, 10000]
 JOBS = 2
 
 
-def seconds(command: Command, runs: int) -> float:
-    times = []
+def seconds(command: Command, runs: int) -> tuple[float, float]:
+    """The medians of real time and of processor time."""
+    real, processor = [], []
     for _ in range(runs):
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         run(command, ROOT)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        real.append(time.perf_counter() - start)
+        after = os.times()
+        processor.append(after.children_user + after.children_system - before.children_user - before.children_system)
+    return statistics.median(real), statistics.median(processor)
 
 
 def make_suite(program: Path, folder: Path, size: int) -> Path:
@@ -42,17 +45,19 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     tools = Toolchain(options.cache)
-    print(f"{'tests':>6}{'hexsim-test s':>15}{'peak MB':>9}{'QEMU s':>9}{'QEMU/hexsim-test':>18}")
+    print(f"{'tests':>6}{'hexsim-test s':>15}{'CPU s':>8}{'peak MB':>9}"
+          f"{'QEMU s':>9}{'CPU s':>8}{'QEMU/hexsim-test':>18}")
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(shutil.copy(build(tools, next(SUITES["hello"](tools))) / "program", scratch))
         for size in SIZES:
             listing = make_suite(program, Path(scratch, str(size)), size)
             runner = [options.runner.resolve(), f"-j{JOBS}", f"--junit={scratch}/report.xml", listing.parent]
-            ours = seconds(runner, options.runs)
-            row = f"{size:6}{ours:15.3f}{peak_megabytes(tools, runner):9.1f}"
+            ours, processor = seconds(runner, options.runs)
+            row = f"{size:6}{ours:15.3f}{processor:8.2f}{peak_megabytes(tools, runner):9.1f}"
             if size == SIZES[0]:
-                qemu = seconds(["xargs", "-0", "-a", listing, f"-P{JOBS}", "-n1", tools.qemu], options.runs)
-                row += f"{qemu:9.3f}{qemu / ours:18.2f}"
+                xargs: Command = ["xargs", "-0", "-a", listing, f"-P{JOBS}", "-n1", tools.qemu]
+                qemu, processor = seconds(xargs, options.runs)
+                row += f"{qemu:9.3f}{processor:8.2f}{qemu / ours:18.2f}"
             print(row, flush=True)
     return 0
 

@@ -206,7 +206,7 @@ static uint8_t *locate_element(Step *step, uint32_t address, unsigned size, Acce
     const FastMap *map = memory_fast_map(step->cpu->memory);
     uintptr_t entry = (access == ACCESS_WRITE ? map->write : map->read)[address >> PAGE_BITS];
     if (entry) return (uint8_t *)(entry + address); // NOLINT(performance-no-int-to-ptr)
-    uint8_t *host[2];
+    uint8_t *host[2] = {0};
     return locate(step, address, size, size, access, host) ? host[0] : NULL;
 }
 

@@ -4,12 +4,7 @@ SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
 
 all: $(SHARED_LIBRARY)
 
-# It comes before the archive, and so takes the place of the programs' worker.o.
-$(BUILD)/sim/library/worker.o: exec/jit/worker.c $(BUILD)/exec/jit/worker.o
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(WORKER_FLAGS) -DJIT_PLUGIN_PATH='"$$ORIGIN/hexsim/hexsim-jit.so"' $(CFLAGS) -c $< -o $@
-
-$(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(BUILD)/sim/library/worker.o $(LIBRARY) | $(PLUGIN)
+$(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(LIBRARY) | $(PLUGIN)
 	@mkdir -p $(@D)/hexsim
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--as-needed $^ $(LDLIBS) -o $@
 	ln -sf $(SONAME) $(@D)/libhexsim.so

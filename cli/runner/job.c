@@ -69,7 +69,7 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
             words_add(&command, formatted("--coverage=%s", job->coverage));
         words_add(&command, job->test.command.items[i]);
     }
-    program_invocation_short_name = command.items[0];
+    program_invocation_short_name = job->test.command.items[0];
     if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
     optind = 0; // starts getopt afresh
     RunOptions run = parse_command_line((int)command.count, command.items);

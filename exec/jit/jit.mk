@@ -38,8 +38,7 @@ PLUGIN_BUILD := $(BUILD)/exec/jit/llvm
 BITCODE := $(foreach name,scalar $(LEVELS:=_64) $(LEVELS:=_128),$(PLUGIN_BUILD)/$(name).bc)
 PLUGIN_SOURCES := $(filter-out %/library.c,$(wildcard exec/jit/llvm/*.c))
 
-WORKER_FLAGS := -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
-$(BUILD)/exec/jit/worker.o: private override CPPFLAGS += $(WORKER_FLAGS)
+$(BUILD)/exec/jit/worker.o: private override CPPFLAGS += -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
 $(PLUGIN_BUILD)/%.o: private override CPPFLAGS += $(LLVM_INCLUDE)
 
 $(BITCODE): $(PLUGIN_BUILD)/%.bc: exec/jit/llvm/library.c | $(GENERATED)

@@ -4,15 +4,30 @@
 #include "exec/jit/plugin.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
 #include <signal.h>
+#include <string.h>
 
 #ifndef JIT_PLUGIN_PATH
 #define JIT_PLUGIN_PATH "$ORIGIN/hexsim-jit.so"
 #endif
+#define BESIDE_LIBRARY "/hexsim/hexsim-jit.so"
+
+// libhexsim cannot say $ORIGIN: in a sanitized program, which wraps dlopen, that is the program's folder.
+static void *load_plugin(void) {
+    Dl_info symbol;
+    struct link_map *self;
+    char path[PATH_MAX + sizeof BESIDE_LIBRARY];
+    bool in_library = dladdr1(load_plugin, &symbol, (void **)&self, RTLD_DL_LINKMAP) && *self->l_name &&
+                      dlinfo(self, RTLD_DI_ORIGIN, path) == 0;
+    if (in_library) memcpy(strchr(path, '\0'), BESIDE_LIBRARY, sizeof BESIDE_LIBRARY);
+    return dlopen(in_library ? path : JIT_PLUGIN_PATH, RTLD_LAZY | RTLD_LOCAL);
+}
 
 static const char *open_plugin(Worker *worker) {
     if (!engine_llvm_version()) return "this build has no JIT, because LLVM's headers were not found (llvm-22-dev)";
-    void *library = dlopen(JIT_PLUGIN_PATH, RTLD_LAZY | RTLD_LOCAL); // never closed: LLVM cannot be unloaded
+    void *library = load_plugin(); // never closed: LLVM cannot be unloaded
     if (!library) return dlerror();
     worker->plugin = dlsym(library, PLUGIN_SYMBOL);
     if (!worker->plugin || worker->plugin->fingerprint != PLUGIN_FINGERPRINT)

@@ -13,7 +13,7 @@ static hexsim_status find_register(hexsim_machine *machine, const char *name, bo
     OR_RETURN(require(machine, BETWEEN_PACKETS));
     int found = register_by_name(name);
     *reg = found;
-    if (found >= 0 && reg_is_vector(found) == vector) return HEXSIM_OK;
+    if (vector ? found >= REG_V0 && found < REG_VTMP : found >= 0 && found < REG_V0) return HEXSIM_OK;
     return explain(machine, HEXSIM_ERROR_NOT_FOUND, "there is no %s register \"%s\"", vector ? "vector" : "scalar",
                    name);
 }

@@ -18,12 +18,12 @@ static hexsim_machine *machine;
 #define OK(call) ck_assert_msg((call) == HEXSIM_OK, "%s: %s", #call, hexsim_message(machine))
 #define WORDS(...) (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)
 #define TRY_CALL(name, ...) hexsim_call(machine, name, WORDS(__VA_ARGS__), PLENTY, NULL)
-#define CALL(name, ...) (uint32_t)call(name, WORDS(__VA_ARGS__))
+#define CALL(name, ...) call(name, WORDS(__VA_ARGS__))
 
-static uint64_t call(const char *name, const uint32_t *arguments, size_t count) {
+static uint32_t call(const char *name, const uint32_t *arguments, size_t count) {
     uint64_t result;
     OK(hexsim_call(machine, name, arguments, count, PLENTY, &result));
-    return result;
+    return (uint32_t)result;
 }
 
 static hexsim_machine *load(int system, hexsim_engine engine) {
@@ -65,7 +65,9 @@ static void expect(hexsim_status status, hexsim_status expected, const char *wor
 START_TEST(calls_leave_the_program_able_to_go_on) {
     start(_i);
     uint32_t stack = reg("sp");
-    ck_assert_uint_eq(call("weigh", WORDS(1, 0xbad, 2, 7, 3, 4, 5, 6)), 14ULL << 32 | 91);
+    uint64_t weight;
+    OK(hexsim_call(machine, "weigh", WORDS(1, 0xbad, 2, 7, 3, 4, 5, 6), PLENTY, &weight));
+    ck_assert_uint_eq(weight, 14ULL << 32 | 91);
     ck_assert_uint_eq(CALL("accumulate", 5), 105);
     expect(hexsim_call(machine, "spin", NULL, 0, 1000, NULL), HEXSIM_LIMIT, "<spin>");
     ck_assert_uint_eq(reg("sp"), stack);
