@@ -14,7 +14,7 @@ struct hexsim_snapshot {
 
 const char *hexsim_version(void) { return HEXSIM_VERSION; }
 
-hexsim_status explain(hexsim_machine *machine, hexsim_status status, const char *format, ...) {
+void set_message(hexsim_machine *machine, const char *format, ...) {
     char *message;
     va_list arguments;
     va_start(arguments, format);
@@ -22,7 +22,6 @@ hexsim_status explain(hexsim_machine *machine, hexsim_status status, const char 
     va_end(arguments);
     free(machine->message);
     machine->message = message;
-    return status;
 }
 
 static hexsim_status out_of_memory(hexsim_machine *machine) {

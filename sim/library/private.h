@@ -36,9 +36,10 @@ struct hexsim_machine {
     uint32_t allocated; // bytes of a standalone program's room for buffers
 };
 
+__attribute__((format(printf, 2, 3))) void set_message(hexsim_machine *machine, const char *format, ...);
+
 // Sets the message and gives the status.
-__attribute__((format(printf, 3, 4))) hexsim_status explain(hexsim_machine *machine, hexsim_status status,
-                                                            const char *format, ...);
+#define explain(machine, status, ...) (set_message(machine, __VA_ARGS__), (status))
 
 // An error unless the machine is in one of these phases.
 hexsim_status require(hexsim_machine *machine, unsigned phases);

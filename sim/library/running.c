@@ -107,7 +107,7 @@ static hexsim_status explain_halt(hexsim_machine *machine, Halt halt) {
         report_halt(machine->inner, halt, out);
         fclose(out);
     }
-    explain(machine, statuses[halt.kind], "%.*s", size ? (int)size - 1 : 0, report ?: "");
+    set_message(machine, "%.*s", size ? (int)size - 1 : 0, report ?: "");
     free(report);
     return statuses[halt.kind];
 }
