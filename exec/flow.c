@@ -78,7 +78,7 @@ Flow *flow_create(Tally *tally) {
 }
 
 Op flow_branch_op(Flow *flow, const Packet *packet, unsigned index, uint32_t target) {
-    return (Op){.link = (Op *)(void *)find_slowly(flow, packet->address + index, target)};
+    return (Op){.link = (Op *)find_slowly(flow, packet->address + index, target)};
 }
 
 static Leave run_not_taken(HANDLER_PARAMETERS) {

@@ -38,7 +38,7 @@ void flow_add_packet(Flow *flow, const Packet *packet);
 // The op to put before branch number `index` of such a packet, whose target is certain, likely, or else NO_ADDRESS.
 Op flow_branch_op(Flow *flow, const Packet *packet, unsigned index, uint32_t target);
 Handler run_counted_branch;
-static inline Jump *op_jump(const Op *op) { return (Jump *)(void *)op->link; }
+static inline Jump *op_jump(const Op *op) { return (Jump *)op->link; }
 
 // Around each run of fast code, with its meter.
 void flow_start(Flow *flow, const Cpu *cpu);

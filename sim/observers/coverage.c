@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <search.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,15 +28,16 @@ static int compare_items(const void *left, const void *right) {
     return order(a->branch, b->branch) ?: order(a->way, b->way);
 }
 
-// Finds the tree's entry for `key`, or adds a copy that owns the string which `text`, a member of the key, points to.
-static void *intern(void **tree, const void *key, size_t size, const char *const *text, comparison_fn_t compare) {
+// Finds the tree's entry for `key`, or adds a copy that owns the string to which its member at `offset` points.
+static void *intern(void **tree, const void *key, size_t size, size_t offset, comparison_fn_t compare) {
     void **found = tfind(key, tree, compare);
     if (found) return *found;
-    size_t length = strlen(*text ?: "") + 1;
+    const char *text = *(const char *const *)((const char *)key + offset) ?: "";
+    size_t length = strlen(text) + 1;
     char *copy = malloc(size + length);
     if (!copy) return NULL;
     memcpy(copy, key, size);
-    *(char **)(copy + ((const char *)text - (const char *)key)) = memcpy(copy + size, *text ?: "", length);
+    *(char **)(copy + offset) = memcpy(copy + size, text, length);
     if (tsearch(copy, tree, compare)) return copy;
     free(copy);
     return NULL;
@@ -43,10 +45,11 @@ static void *intern(void **tree, const void *key, size_t size, const char *const
 
 const CoverageItem *coverage_add(Coverage *coverage, const char *source, CoverageItem item) {
     SourceFile wanted = {.path = source};
-    SourceFile *file = intern(&coverage->files, &wanted, sizeof wanted, &wanted.path, compare_files);
+    SourceFile *file = intern(&coverage->files, &wanted, sizeof wanted, offsetof(SourceFile, path), compare_files);
     uint64_t count = item.count;
     item.count = 0;
-    CoverageItem *kept = file ? intern(&file->items, &item, sizeof item, &item.name, compare_items) : NULL;
+    CoverageItem *kept =
+        file ? intern(&file->items, &item, sizeof item, offsetof(CoverageItem, name), compare_items) : NULL;
     if (!kept) return NULL;
     kept->count += count;
     kept->reached |= item.reached;
@@ -57,7 +60,7 @@ const CoverageItem *coverage_add(Coverage *coverage, const char *source, Coverag
 static bool parse_item(const char *line, CoverageItem *item) {
     int rest = 0;
     *item = (CoverageItem){.kind = COVERAGE_LINE};
-    // NOLINTBEGIN(cert-err34-c)
+    // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion)
     if (sscanf(line, "DA:%u,%" SCNu64, &item->line, &item->count) == 2) return true;
     item->kind = COVERAGE_BRANCH;
     if (sscanf(line, "BRDA:%u,%u,%u,%n", &item->line, &item->branch, &item->way, &rest) == 3 && rest) {
@@ -66,7 +69,7 @@ static bool parse_item(const char *line, CoverageItem *item) {
     }
     item->kind = COVERAGE_FUNCTION;
     if (sscanf(line, "FN:%u,%n", &item->line, &rest) != 1) sscanf(line, "FNDA:%" SCNu64 ",%n", &item->count, &rest);
-    // NOLINTEND(cert-err34-c)
+    // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
     item->name = line + rest;
     return rest;
 }

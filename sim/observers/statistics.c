@@ -18,7 +18,8 @@ typedef struct Share {
 typedef struct Mix {
     uint64_t fill[MAX_FILL + 1]; // packets, by their number of instructions
     uint64_t hvx_packets;
-    size_t instruction_count;
+    size_t function_count, instruction_count;
+    Share *functions;
     Share instructions[OPCODE_COUNT];
 } Mix;
 
@@ -48,10 +49,11 @@ static void measure_mix(const Counts *counts, Mix *mix) {
     mix->instruction_count = rank(mix->instructions, OPCODE_COUNT);
 }
 
-// The caller frees them. NULL if the host is out of memory.
-static Share *rank_functions(const Counts *counts, size_t *count) {
-    Share *shares = calloc(counts->packet_count + 1, sizeof *shares);
-    if (!shares) return NULL;
+// With the functions too, which the caller frees. False if the host is out of memory.
+static bool measure_all(const Counts *counts, Mix *mix) {
+    measure_mix(counts, mix);
+    Share *shares = mix->functions = calloc(counts->packet_count + 1, sizeof *shares);
+    if (!shares) return false;
     Share *last = shares;
     shares->name = "???";
     for (size_t i = 0; i < counts->packet_count; i++) {
@@ -59,8 +61,8 @@ static Share *rank_functions(const Counts *counts, size_t *count) {
         if (symbol && symbol->name != last->name) (++last)->name = symbol->name;
         (symbol ? last : shares)->count += counts->packets[i]->runs;
     }
-    *count = rank(shares, last + 1 - shares);
-    return shares;
+    mix->function_count = rank(shares, last + 1 - shares);
+    return true;
 }
 
 static double ratio(uint64_t part, uint64_t whole) { return whole ? (double)part / (double)whole : 0; }
@@ -74,11 +76,8 @@ static void print_shares(const Share *shares, size_t count, uint64_t whole, FILE
 
 bool counts_write_summary(const Counts *counts, double seconds, FILE *out) {
     const Counters *total = &counts->machine->state.counters;
-    size_t function_count;
-    Share *functions = rank_functions(counts, &function_count);
-    if (!functions) return false;
     Mix mix;
-    measure_mix(counts, &mix);
+    if (!measure_all(counts, &mix)) return false;
     fprintf(out, "packets: %" PRIu64 "\ninstructions: %" PRIu64 "\nHVX instructions: %" PRIu64 "\n", total->packets,
             total->instructions, total->hvx_instructions);
     fprintf(out, "time: %.3f s\nspeed: %.1f million packets/s\n", seconds, (double)total->packets / seconds / 1e6);
@@ -88,8 +87,9 @@ bool counts_write_summary(const Counts *counts, double seconds, FILE *out) {
                 fill < MAX_FILL ? ", " : ")\n");
     fprintf(out, "HVX share: %.1f%% of instructions, in %.1f%% of packets\ntop functions, by their own packets:\n",
             100 * ratio(total->hvx_instructions, total->instructions), 100 * ratio(mix.hvx_packets, total->packets));
-    print_shares(functions, function_count < TOP_FUNCTIONS ? function_count : TOP_FUNCTIONS, total->packets, out);
-    free(functions);
+    print_shares(mix.functions, mix.function_count < TOP_FUNCTIONS ? mix.function_count : TOP_FUNCTIONS, total->packets,
+                 out);
+    free(mix.functions);
     return true;
 }
 
@@ -111,11 +111,8 @@ static void print_json_shares(const char *list, const char *unit, const Share *s
 
 bool counts_write_json(const Counts *counts, FILE *out) {
     const Counters *total = &counts->machine->state.counters;
-    size_t function_count;
-    Share *functions = rank_functions(counts, &function_count);
-    if (!functions) return false;
     Mix mix;
-    measure_mix(counts, &mix);
+    if (!measure_all(counts, &mix)) return false;
     fprintf(out, "{\n  \"version\": %d,\n  \"program\": ", JSON_VERSION);
     print_json_string(counts->machine->options.program, out);
     fprintf(out, ",\n  \"packets\": %" PRIu64 ",\n  \"instructions\": %" PRIu64, total->packets, total->instructions);
@@ -124,9 +121,9 @@ bool counts_write_json(const Counts *counts, FILE *out) {
     fputs(",\n  \"packet_fill\": {", out);
     for (unsigned fill = 1; fill <= MAX_FILL; fill++)
         fprintf(out, "\"%u\": %" PRIu64 "%s", fill, mix.fill[fill], fill < MAX_FILL ? ", " : "}");
-    print_json_shares("functions", "packets", functions, function_count, out);
+    print_json_shares("functions", "packets", mix.functions, mix.function_count, out);
     print_json_shares("histogram", "count", mix.instructions, mix.instruction_count, out);
     fputs("\n}\n", out);
-    free(functions);
+    free(mix.functions);
     return true;
 }
