@@ -16,9 +16,13 @@ $(MAN_PAGES): $(BUILD)/man/%.1: $(BUILD)/% packaging/manual.h2m
 	@mkdir -p $(@D)
 	help2man --no-info --name='$(SUMMARY_$*)' --version-string=$(VERSION) --include=packaging/manual.h2m --output=$@ $<
 
+$(BUILD)/hexsim.pc: packaging/hexsim.pc.in sim/hexsim.h
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@
+
 # The programs lie beside the plug-in, where they look for it, and bin has links to them.
-install: all $(MAN_PAGES)
-	install -d $(addprefix $(INSTALLED)/,bin lib/hexsim/compat lib/pkgconfig share/bash-completion/completions)
+install: all $(MAN_PAGES) $(BUILD)/hexsim.pc
+	install -d $(addprefix $(INSTALLED)/,bin lib/hexsim/compat share/bash-completion/completions)
 	install -t $(INSTALLED)/lib/hexsim $(COMMANDS:%=$(BUILD)/%)
 	find $(BUILD)/compat -type f -executable -exec install -t $(INSTALLED)/lib/hexsim/compat {} +
 	$(if $(PLUGIN),install -m 644 -t $(INSTALLED)/lib/hexsim $(PLUGIN))
@@ -26,7 +30,7 @@ install: all $(MAN_PAGES)
 	ln -sf $(COMMANDS:%=../lib/hexsim/%) $(INSTALLED)/bin
 	install -m 644 -t $(INSTALLED)/lib $(SHARED_LIBRARY)
 	ln -sf $(SONAME) $(INSTALLED)/lib/libhexsim.so
-	sed 's/@VERSION@/$(VERSION)/' packaging/hexsim.pc.in | install -m 644 /dev/stdin $(INSTALLED)/lib/pkgconfig/hexsim.pc
+	install -D -m 644 -t $(INSTALLED)/lib/pkgconfig $(BUILD)/hexsim.pc
 	install -D -m 644 -t $(INSTALLED)/include sim/hexsim.h
 	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(MAN_PAGES)
 	install -m 644 packaging/completion.bash $(INSTALLED)/share/bash-completion/completions/hexsim

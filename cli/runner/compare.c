@@ -12,20 +12,22 @@
 size_t bytes_to_compare(const Test *test) { return 2 * test->expected.size + CAPTURE_END_BYTES; }
 
 // Absent if diff cannot be run.
-static Text unified_diff(Text expected, Text actual) {
+static Text unified_diff(Text expected, Text actual, const char *actual_path) {
+    FILE *copy = fopen(actual_path, "we");
+    if (!copy) return (Text){0};
+    fwrite(actual.bytes, 1, actual.size, copy);
+    if (fclose(copy) != 0) return (Text){0};
     Capture capture;
-    int files[] = {text_descriptor(expected), text_descriptor(actual), capture_open(&capture, CAPTURE_END_BYTES)};
-    char *actual_path = formatted("/proc/self/fd/%d", files[1]);
-    char *command[] = {"diff", "--text", "--unified", "--label=expected", "--label=actual", "-", actual_path, NULL};
+    int files[] = {text_descriptor(expected), capture_open(&capture, CAPTURE_END_BYTES)};
+    char *command[] = {"diff",           "--text", "--unified",         "--label=expected",
+                       "--label=actual", "-",      (char *)actual_path, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, files[0], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, files[1], files[1]);
-    posix_spawn_file_actions_adddup2(&actions, files[2], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, files[1], STDOUT_FILENO);
     pid_t child;
     bool started = posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
-    free(actual_path);
     for (unsigned i = 0; i < sizeof files / sizeof *files; i++) close(files[i]);
     while (capture.descriptor >= 0 && poll(&(struct pollfd){capture.descriptor, POLLIN, 0}, 1, -1) > 0)
         capture_read(&capture);
@@ -42,7 +44,7 @@ static void drop_last_blank_lines(Text *text) {
     text->size = end ? end + strcspn(text->bytes + end, "\n") + 1 : 0;
 }
 
-void compare_output(Test *test, const Capture *output) {
+void compare_output(Test *test, const Capture *output, const char *spare_path) {
     Text actual = capture_head(output), expected = test->expected;
     if (!test->expected_exactly) text_normalise(&actual);
     if (!test->expected_exactly && output->total <= output->head_limit) {
@@ -56,7 +58,7 @@ void compare_output(Test *test, const Capture *output) {
                      test->expected_exactly ? formatted("output differs at offset %zu (%zu bytes, expected %zu)", same,
                                                         output->total, expected.size)
                                             : formatted("output differs"));
-        if (!test->expected_exactly) test->difference = unified_diff(expected, actual);
+        if (!test->expected_exactly) test->difference = unified_diff(expected, actual, spare_path);
     }
     free(actual.bytes);
 }

@@ -27,12 +27,14 @@ typedef struct Progress {
 void job_create(Job *job, const Settings *settings, const char *root, unsigned number) {
     void *shared = mmap(NULL, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     *job = (Job){.scratch = formatted("%s/%03u", root, number),
+                 .actual = formatted("%s/%03u.out", root, number),
                  .coverage = settings->coverage ? formatted("%s/%03u.info", root, number) : NULL,
                  .progress = obtained(shared == MAP_FAILED ? NULL : shared)};
 }
 
 void job_destroy(Job *job) {
     free(job->scratch);
+    free(job->actual);
     free(job->coverage);
     munmap(job->progress, sizeof(Progress));
 }
@@ -64,12 +66,13 @@ static bool isolate(const Job *job, const Settings *settings, const int streams[
 
 static _Noreturn void become_test(const Job *job, const Settings *settings, const int streams[3]) {
     Words command = {0};
-    for (size_t i = 0; i < job->test.command.count; i++) {
+    words_add(&command, job->test.command.items[0]);
+    for (size_t i = 1; i < job->test.command.count; i++) {
         if (i == job->test.program_index && job->coverage)
             words_add(&command, formatted("--coverage=%s", job->coverage));
         words_add(&command, job->test.command.items[i]);
     }
-    program_invocation_short_name = job->test.command.items[0];
+    program_invocation_short_name = command.items[0];
     if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
     optind = 0; // starts getopt afresh
     RunOptions run = parse_command_line((int)command.count, command.items);
@@ -151,6 +154,6 @@ void job_finish(Job *job) {
     test->output = capture_excerpt(&job->output);
     test->errors = capture_excerpt(&job->errors);
     judge_status(job, status);
-    if (test->expected.bytes && test->verdict != VERDICT_SKIPPED) compare_output(test, &job->output);
+    if (test->expected.bytes && test->verdict != VERDICT_SKIPPED) compare_output(test, &job->output, job->actual);
     clean_up(job);
 }

@@ -12,7 +12,7 @@ typedef struct Job {
     double start;
     bool killed;
     Capture output, errors;
-    char *scratch, *coverage; // paths; the second is NULL unless coverage is wanted
+    char *scratch, *actual, *coverage; // paths; the last is NULL unless coverage is wanted
     struct Progress *progress;
 } Job;
 
