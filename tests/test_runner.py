@@ -75,9 +75,13 @@ def verdicts(done):
     return dict(re.findall(r"^(?:PASS|FAIL) suite/(.*)\.elf(?:: (.*))? \(\S+ s\)$", done.stdout, re.M))
 
 
-def reproduce(done, folder):
-    command = re.search(r"to reproduce:\n +(.*)", done.stdout)[1]
-    return subprocess.run(["bash", "-c", command], capture_output=True, text=True, env={"TMPDIR": folder})
+@pytest.fixture
+def reproduce(tmp_path):
+    def run(done):
+        command = re.search(r"to reproduce:\n +(.*)", done.stdout)[1]
+        return subprocess.run(["bash", "-c", command], capture_output=True, text=True, errors="replace",
+                              env=os.environ | {"TMPDIR": str(tmp_path)})
+    return run
 
 
 def test_only_programs_are_found_and_each_once(runner, add, c_guest, tmp_path):
@@ -140,13 +144,13 @@ def test_faults_in_those_files_are_named(runner, add):
     assert "unknown option --fast" in done.stdout and "options must all start with --" in done.stdout
 
 
-def test_a_mismatch_shows_a_diff_however_late_it_comes(runner, add, tmp_path):
+def test_a_mismatch_shows_a_diff_however_late_it_comes(runner, add, reproduce):
     lines = "".join(f"{number}\n" for number in range(40000))
     add("text", args="c", stdin=f"\ufeff{lines}got\r\nend", stdout=f"{lines}wanted\nend\n")
     done = runner("suite")
     assert verdicts(done) == {"text": "output differs"}
     assert "     39999\n    -wanted\n    +got\n     end\n" in done.stdout
-    assert reproduce(done, tmp_path).stdout == f"{lines}got\nend\n"
+    assert reproduce(done).stdout == f"{lines}got\nend\n"
 
 
 def test_only_blank_lines_at_the_end_are_ignored(runner, add):
@@ -163,20 +167,24 @@ def test_exact_bytes_stay_exact(runner, add):
     assert verdicts(runner("suite")) == {"same": "", "other": "output differs at offset 4 (7 bytes, expected 6)"}
 
 
-def test_a_fault_comes_with_its_report_and_a_command(runner, add, tmp_path):
+def test_a_fault_comes_with_its_report_and_a_command(runner, add, reproduce):
     add("it's $HOME\n\udcff", args="l")
     done = runner("suite")
     assert "<main+0x" in done.stdout and "The packet changed nothing" in done.stdout
     left_out = int(re.search(r"\[(\d+) bytes left out\]", done.stdout)[1])
     assert 2**20 - 2**16 < left_out < 2**20 - 2**16 + 2000 and len(done.stdout) < 2**16 + 2000
-    command = re.search(r"to reproduce:\n +(.*)", done.stdout)[1]
-    assert subprocess.run(["bash", "-c", command], capture_output=True, env={"TMPDIR": tmp_path}).returncode == 139
+    assert reproduce(done).returncode == 139
 
 
 def test_each_test_has_an_empty_folder(runner, add):
     for name in "abcde":
         add(name, args="d")
     assert runner("-j2", "suite").returncode == 0
+
+
+def test_a_standalone_program(runner, add, standalone_c_guest):
+    add("bare", standalone_c_guest('int main(void) { printf("%d\\n", 6 * 7); return 3; }'), stdout="42", status="3")
+    assert verdicts(runner("--save-packets=counts", "suite")) == {"bare": ""}
 
 
 def test_time_limits(runner, add):
@@ -265,6 +273,7 @@ def processes_in(folder):
     return [process.name for process in Path("/proc").glob("[0-9]*") if directory(process).startswith(str(folder))]
 
 
+@pytest.mark.skipif(not Path("/proc/self").exists(), reason="processes are found through /proc")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_a_report_and_no_process(start, add, tmp_path, number):
     add("1")
@@ -288,7 +297,7 @@ def add_packets(add, asm_guest):
     return lambda name, packets: add(name, asm_guest(f"r0 = #0\nloop0(1f,#{packets - 4})\n1: {{ nop }}:endloop0"))
 
 
-def test_the_gate_fails_what_grew_too_much(runner, add_packets, tmp_path):
+def test_the_gate_fails_what_grew_too_much(runner, add_packets, reproduce, tmp_path):
     for name in ("faster", "limit", "over"):
         add_packets(name, 200)
     assert runner("--save-packets=counts", "suite").returncode == 0
@@ -300,7 +309,7 @@ def test_the_gate_fails_what_grew_too_much(runner, add_packets, tmp_path):
     assert verdicts(done) == {"faster": "", "limit": "", "new": "",
                               "over": "206 packets, up 3.00% from 200 (2.5% is allowed)"}
     assert done.returncode == 1 and "1 without a saved packet count" in done.stdout
-    assert reproduce(done, tmp_path).returncode == 0
+    assert reproduce(done).returncode == 0
 
 
 def test_saving_keeps_the_counts_of_tests_that_did_not_run(runner, add_packets, tmp_path):

@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 typedef struct Companion {
@@ -143,7 +144,7 @@ void test_release(Test *test) {
 
 // The hexsim that was built or installed with this program.
 static void put_simulator(FILE *out) {
-    char *runner = realpath("/proc/self/exe", NULL);
+    char *runner = realpath((const char *)getauxval(AT_EXECFN), NULL);
     char *simulator = runner ? formatted("%s/hexsim", dirname(runner)) : NULL;
     put_word(simulator ?: "hexsim", out);
     free(simulator);
