@@ -2,34 +2,19 @@
 
 #include "exec/handlers.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 typedef struct Node {
-    uint32_t address;
     uint64_t arrivals; // that are not yet among the packet's runs; it may be below zero for a while
     PacketTally *total;
 } Node;
 
-static int compare_nodes(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
-static Node *find_node(const Flow *flow, uint32_t address) {
-    Node **found = tfind(&address, &flow->nodes, compare_nodes);
-    return found ? *found : NULL;
-}
-
+// NULL where no packet can be, or for lack of memory.
 static Node *get_node(Flow *flow, uint32_t address) {
-    Node *node = find_node(flow, address);
-    if (node) return node;
-    node = malloc(sizeof *node);
-    if (node) *node = (Node){.address = address};
-    if (node && tsearch(node, &flow->nodes, compare_nodes)) return node;
-    free(node);
-    flow->tally->failed = true;
-    return NULL;
+    if (address % 4) return NULL;
+    Node *node = address_map_slot(&flow->nodes, address);
+    flow->tally->failed |= !node;
+    return node;
 }
 
 void flow_add_packet(Flow *flow, const Packet *packet) {
@@ -40,15 +25,15 @@ void flow_add_packet(Flow *flow, const Packet *packet) {
 static Jump *make_jump(Flow *flow, uint32_t source, uint32_t target) {
     Tally *tally = flow->tally;
     if (tally->failed) return NULL;
-    PacketTally *from = find_node(flow, source & -4)->total;
+    PacketTally *from = get_node(flow, source & -4)->total;
     Edge *edge = tally_edge(tally, from, source % 4, target);
-    Jump *jump = edge ? malloc(sizeof *jump) : NULL;
+    Jump *jump = edge ? address_map_allocate(&flow->nodes, sizeof *jump) : NULL;
     tally->failed |= !jump;
     if (!jump) return NULL;
     *jump = (Jump){
         .source = source,
         .target = target,
-        .return_address = edge->kind == EDGE_CALL ? packet_next_address(&from->packet) : NO_ADDRESS,
+        .return_address = edge->kind == EDGE_CALL ? tally_next_address(from) : NO_ADDRESS,
         .kind = tally->options.times_calls ? edge->kind : EDGE_JUMP,
         .edge = edge,
         .flow = flow,
@@ -72,7 +57,10 @@ static Jump *find_slowly(Flow *flow, uint32_t source, uint32_t target) {
 Flow *flow_create(Tally *tally) {
     Flow *flow = malloc(sizeof *flow);
     if (!flow) return NULL;
-    *flow = (Flow){.find_slowly = find_slowly, .nowhere = {.source = UINT32_MAX, .flow = flow}, .tally = tally};
+    *flow = (Flow){.find_slowly = find_slowly,
+                   .nowhere = {.source = UINT32_MAX, .flow = flow},
+                   .tally = tally,
+                   .nodes.slot_bytes = sizeof(Node)};
     for (unsigned i = 0; i < FLOW_BUCKETS; i++) flow->buckets[i] = &flow->nowhere;
     return flow;
 }
@@ -119,31 +107,26 @@ void flow_stop(Flow *flow, const Cpu *cpu) {
 }
 
 static void settle_jump(Flow *flow, const Jump *jump) {
-    const Packet *from = &find_node(flow, jump->source & -4)->total->packet;
+    if (!jump->count) return;
     jump->edge->count += jump->count;
-    arrive(find_node(flow, jump->target), jump->count);
-    arrive(find_node(flow, packet_next_address(from)), -jump->count);
+    arrive(get_node(flow, jump->target), jump->count);
+    arrive(get_node(flow, tally_next_address(get_node(flow, jump->source & -4)->total)), -jump->count);
 }
 
-static void settle_node(const void *place, VISIT visit, void *flow) {
-    Node *node = *(Node *const *)place;
-    if ((visit != postorder && visit != leaf) || !node->total || !node->arrivals) return;
+static void settle_node(void *flow, void *slot) {
+    Node *node = slot;
+    if (!node->total || !node->arrivals) return;
     node->total->runs += node->arrivals;
-    arrive(find_node(flow, packet_next_address(&node->total->packet)), node->arrivals);
+    arrive(get_node(flow, tally_next_address(node->total)), node->arrivals);
     node->arrivals = 0;
 }
 
 void flow_destroy(Flow *flow) {
     if (!flow) return;
-    for (unsigned i = 0; i < FLOW_BUCKETS; i++) {
-        for (Jump *jump = flow->buckets[i], *next; jump != &flow->nowhere; jump = next) {
-            next = jump->next;
-            settle_jump(flow, jump);
-            free(jump);
-        }
-    }
-    twalk_r(flow->nodes, settle_node, flow);
-    twalk_r(flow->nodes, settle_node, flow); // for code that runs over the end of memory
-    tdestroy(flow->nodes, free);
+    for (unsigned i = 0; i < FLOW_BUCKETS; i++)
+        for (const Jump *jump = flow->buckets[i]; jump != &flow->nowhere; jump = jump->next) settle_jump(flow, jump);
+    address_map_visit(&flow->nodes, settle_node, flow);
+    address_map_visit(&flow->nodes, settle_node, flow); // for code that runs over the end of memory
+    address_map_release(&flow->nodes);
     free(flow);
 }

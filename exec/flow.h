@@ -26,7 +26,7 @@ typedef struct Flow {
     Jump *(*find_slowly)(struct Flow *flow, uint32_t source, uint32_t target);
     Jump nowhere;
     Tally *tally;
-    void *nodes; // a tree, by address
+    AddressMap nodes;
 } Flow;
 
 Flow *flow_create(Tally *tally); // NULL if the host is out of memory

@@ -1,6 +1,5 @@
 #include "exec/tallying.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 enum { FIRST_STACK_CALLS = 8, MAX_STACK_CALLS = 1 << 20 };
@@ -61,45 +60,64 @@ void tally_switch_thread(Tally *tally, unsigned thread) {
 
 // Packets and edges.
 
-static int compare_packets(const void *left, const void *right) {
-    const Packet *a = left, *b = right;
-    if (a->address != b->address) return a->address < b->address ? -1 : 1;
-    return a->word_count - b->word_count ?: memcmp(a->words, b->words, a->word_count * sizeof *a->words);
-}
-
-PacketTally *tally_packet(Tally *tally, const Packet *packet) {
-    PacketTally **found = tfind(packet, &tally->packets, compare_packets);
-    if (found) return *found;
-    PacketTally *added = malloc(sizeof *added);
-    if (added) *added = (PacketTally){.packet = *packet};
-    if (added && tsearch(added, &tally->packets, compare_packets)) {
-        tally->packet_count++;
-        return added;
-    }
-    free(added);
-    tally->failed = true;
-    return NULL;
-}
-
-static EdgeKind edge_kind(const TallyOptions *options, const Packet *packet, unsigned branch, uint32_t target) {
-    const Insn *insn = packet_branch(packet, branch);
+static EdgeKind branch_kind(const Insn *insn) {
     if (insn_is(insn, ROW_CALL)) return EDGE_CALL;
-    if (insn_is(insn, ROW_HIDDEN | ROW_MONITOR) || target == NO_ADDRESS) return EDGE_JUMP;
-    if (!insn_is(insn, ROW_DIRECT) && (insn_is(insn, ROW_LOAD) || memchr(insn->reg, REG_LR, insn->row->reg_count)))
-        return EDGE_RETURN;
-    bool is_tail_call = options->times_calls && options->enters_function(options->context, packet->address, target);
-    return is_tail_call ? EDGE_TAIL_CALL : EDGE_JUMP;
+    if (insn_is(insn, ROW_HIDDEN | ROW_MONITOR)) return EDGE_JUMP;
+    bool returns =
+        !insn_is(insn, ROW_DIRECT) && (insn_is(insn, ROW_LOAD) || memchr(insn->reg, REG_LR, insn->row->reg_count));
+    return returns ? EDGE_RETURN : EDGE_TAIL_CALL;
+}
+
+static void describe(PacketTally *added, const Packet *packet) {
+    added->address = packet->address;
+    added->word_count = packet->word_count;
+    added->hvx_count = packet->hvx_count;
+    memcpy(added->words, packet->words, packet->word_count * sizeof *packet->words);
+    unsigned branches = 0;
+    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+        if (!insn->hidden) added->opcodes[added->instruction_count++] = insn_opcode(insn);
+        if (insn_is(insn, ROW_BRANCH)) added->kinds[branches++] = branch_kind(insn);
+    }
+}
+
+static void *allocate(Tally *tally, size_t bytes) {
+    void *memory = address_map_allocate(&tally->packets, bytes);
+    tally->failed |= !memory;
+    return memory;
+}
+
+// Packets at one address, like the edges of one packet, are kept in order, so that no engine leaves its mark on a
+// report.
+PacketTally *tally_packet(Tally *tally, const Packet *packet) {
+    PacketTally **place = (PacketTally **)address_map_slot(&tally->packets, packet->address);
+    tally->failed |= !place;
+    if (!place) return NULL;
+    int order = 1;
+    while (*place && (order = memcmp((*place)->words, packet->words, packet->word_count * sizeof *packet->words)) < 0)
+        place = &(*place)->next;
+    if (order == 0) return *place;
+    PacketTally *added = allocate(tally, sizeof *added);
+    if (!added) return NULL;
+    describe(added, packet);
+    added->next = *place;
+    tally->packet_count++;
+    return *place = added;
+}
+
+static EdgeKind edge_kind(const TallyOptions *options, const PacketTally *from, unsigned branch, uint32_t target) {
+    if (from->kinds[branch] != EDGE_TAIL_CALL) return from->kinds[branch];
+    return options->times_calls && options->enters_function(options->context, from->address, target) ? EDGE_TAIL_CALL
+                                                                                                     : EDGE_JUMP;
 }
 
 Edge *tally_edge(Tally *tally, PacketTally *from, unsigned branch, uint32_t target) {
-    Edge **place = &from->edges; // they are kept in order, so that no engine leaves its mark on a report
+    Edge **place = &from->edges;
     while (*place && ((*place)->branch != branch ? (*place)->branch < branch : (*place)->target < target))
         place = &(*place)->next;
     if (*place && (*place)->branch == branch && (*place)->target == target) return *place;
-    Edge *edge = malloc(sizeof *edge);
-    tally->failed |= !edge;
+    Edge *edge = allocate(tally, sizeof *edge);
     if (!edge) return NULL;
-    *edge = (Edge){*place, branch, target, .kind = edge_kind(&tally->options, &from->packet, branch, target)};
+    *edge = (Edge){*place, branch, target, .kind = edge_kind(&tally->options, from, branch, target)};
     return *place = edge;
 }
 
@@ -122,7 +140,7 @@ void tally_step(Tally *tally, const Cpu *cpu, const PacketRecord *record) {
 Tally *tally_create(const TallyOptions *options) {
     Tally *tally = malloc(sizeof *tally);
     if (!tally) return NULL;
-    *tally = (Tally){.follow_slowly = follow_slowly, .options = *options};
+    *tally = (Tally){.follow_slowly = follow_slowly, .options = *options, .packets.slot_bytes = sizeof(PacketTally *)};
     if (!add_stack(tally)) {
         tally_destroy(tally);
         return NULL;
@@ -131,9 +149,10 @@ Tally *tally_create(const TallyOptions *options) {
     return tally;
 }
 
-static void list_packet(const void *node, VISIT visit, void *context) {
-    const PacketTally *packet = *(PacketTally *const *)node, ***end = context;
-    if ((visit == postorder || visit == leaf) && packet->runs) *(*end)++ = packet;
+static void list_packets(void *context, void *slot) {
+    const PacketTally ***end = (const PacketTally ***)context;
+    for (const PacketTally *packet = *(PacketTally **)slot; packet; packet = packet->next)
+        if (packet->runs) *(*end)++ = packet;
 }
 
 const PacketTally **tally_finish(Tally *tally, size_t *count) {
@@ -144,17 +163,9 @@ const PacketTally **tally_finish(Tally *tally, size_t *count) {
     const PacketTally **list = tally->failed ? NULL : calloc(tally->packet_count + 1, sizeof(PacketTally *)),
                       **end = list;
     if (!list) return NULL;
-    twalk_r(tally->packets, list_packet, &end);
+    address_map_visit(&tally->packets, list_packets, (void *)&end);
     *count = end - list;
     return list;
-}
-
-static void free_packet(void *packet) {
-    for (Edge *edge = ((PacketTally *)packet)->edges, *next; edge; edge = next) {
-        next = edge->next;
-        free(edge);
-    }
-    free(packet);
 }
 
 void tally_destroy(Tally *tally) {
@@ -162,6 +173,6 @@ void tally_destroy(Tally *tally) {
     if (tally->thread_count) tally->stacks[tally->thread] = tally->stack;
     for (unsigned thread = 0; thread < tally->thread_count; thread++) free(tally->stacks[thread].first);
     free(tally->stacks);
-    tdestroy(tally->packets, free_packet);
+    address_map_release(&tally->packets);
     free(tally);
 }

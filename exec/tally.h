@@ -4,7 +4,7 @@
 
 #include "exec/engine.h"
 
-enum { TALLY_MAX_BRANCHES = 2 };
+enum { TALLY_MAX_BRANCHES = 2, TALLY_MAX_INSTRUCTIONS = 4 };
 
 typedef enum EdgeKind { EDGE_JUMP, EDGE_CALL, EDGE_TAIL_CALL, EDGE_RETURN } EdgeKind;
 
@@ -19,10 +19,18 @@ typedef struct Edge {
 } Edge;
 
 typedef struct PacketTally {
-    Packet packet;
     uint64_t runs;
     Edge *edges;
+    struct PacketTally *next; // other code that has been at its address
+    uint32_t address, words[PACKET_MAX_WORDS];
+    uint16_t opcodes[TALLY_MAX_INSTRUCTIONS];
+    uint8_t word_count, instruction_count, hvx_count;
+    uint8_t kinds[TALLY_MAX_BRANCHES]; // EdgeKind; EDGE_TAIL_CALL where that depends on the target
 } PacketTally;
+
+static inline uint32_t tally_next_address(const PacketTally *packet) {
+    return packet->address + 4 * packet->word_count;
+}
 
 typedef struct TallyOptions {
     bool times_calls;

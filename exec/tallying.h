@@ -2,6 +2,7 @@
 // through pointers.
 #pragma once
 
+#include "exec/address_map.h"
 #include "exec/observer.h"
 #include "exec/semantics.h"
 #include "exec/tally.h"
@@ -27,9 +28,9 @@ struct Tally {
     TallyOptions options;
     CallStack *stacks;
     unsigned thread, thread_count;
-    void *packets; // a tree of PacketTally
     size_t packet_count;
-    bool failed; // for lack of memory
+    AddressMap packets; // of pointers to PacketTally
+    bool failed;        // for lack of memory
 };
 
 // These two give NULL after setting Tally.failed.

@@ -41,7 +41,7 @@ static bool is_same_line(const SourceLine *a, const SourceLine *b) {
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static int compare_address(const void *address, const void *entry) {
-    uint32_t a = *(const uint32_t *)address, b = (*(const PacketTally *const *)entry)->packet.address;
+    uint32_t a = *(const uint32_t *)address, b = (*(const PacketTally *const *)entry)->address;
     return (a > b) - (a < b);
 }
 
@@ -62,7 +62,7 @@ static bool stays_on_line(Image *image, uint32_t from, uint32_t to) {
 
 static void find_arrivals(const Counts *counts, Arrivals *arrivals) {
     for (size_t i = 0; i < counts->packet_count; i++) {
-        uint32_t from = counts->packets[i]->packet.address;
+        uint32_t from = counts->packets[i]->address;
         Image *image = machine_image_at(counts->machine, from);
         for (const Edge *edge = counts->packets[i]->edges; edge; edge = edge->next) {
             ptrdiff_t to = index_of(counts, edge->target);
@@ -76,20 +76,20 @@ static void find_arrivals(const Counts *counts, Arrivals *arrivals) {
 
 // A loop back to a function's first packet is not a call.
 static void count_function(Sweep *sweep, const PacketTally *tally) {
-    const Symbol *symbol = symbol_at(sweep->image, tally->packet.address);
+    const Symbol *symbol = symbol_at(sweep->image, tally->address);
     const SourceLine *line = symbol && symbol->kind == SYMBOL_FUNCTION ? line_at(sweep->image, symbol->address) : NULL;
     if (!line) return;
-    bool is_first = tally->packet.address == symbol->address;
+    bool is_first = tally->address == symbol->address;
     uint64_t calls = is_first ? tally->runs : 0;
     for (const Edge *edge = tally->edges; edge; edge = edge->next)
         if (edge->kind == EDGE_JUMP && edge->target == symbol->address) calls -= edge->count;
     if (calls || is_first) add(sweep, line, (CoverageItem){COVERAGE_FUNCTION, .name = symbol->name, .count = calls});
 }
 
-static void count_branches(Sweep *sweep, const PacketTally *tally, const SourceLine *line) {
+static void count_branches(Sweep *sweep, const Packet *packet, const PacketTally *tally, const SourceLine *line) {
     uint64_t runs = tally->runs;
     const Insn *insn;
-    for (unsigned index = 0; (insn = packet_branch(&tally->packet, index)) && insn_is(insn, ROW_CONDITIONAL); index++) {
+    for (unsigned index = 0; (insn = packet_branch(packet, index)) && insn_is(insn, ROW_CONDITIONAL); index++) {
         uint64_t ways[2] = {0};
         for (const Edge *edge = tally->edges; edge; edge = edge->next)
             ways[0] += edge->branch == index ? edge->count : 0;
@@ -116,30 +116,32 @@ static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals
         sweep->calling = least(sweep->calling, staying);
         return;
     }
-    if (is_same_line(line, sweep->last_line)) entries -= least(staying, entries);
+    bool goes_on = is_same_line(line, sweep->last_line);
+    if (goes_on) entries -= least(staying, entries);
     sweep->last_line = line;
-    add(sweep, line, (CoverageItem){COVERAGE_LINE, .count = entries});
+    if (entries || !goes_on) add(sweep, line, (CoverageItem){COVERAGE_LINE, .count = entries});
 }
 
-static void count_packet(Sweep *sweep, const PacketTally *never_run) {
-    ptrdiff_t index = index_of(sweep->counts, never_run->packet.address);
-    const PacketTally *tally = index < 0 ? never_run : sweep->counts->packets[index];
-    const SourceLine *line = line_at(sweep->image, tally->packet.address);
+static void count_packet(Sweep *sweep, const Packet *packet) {
+    const PacketTally never_run = {.address = packet->address};
+    ptrdiff_t index = index_of(sweep->counts, packet->address);
+    const PacketTally *tally = index < 0 ? &never_run : sweep->counts->packets[index];
+    const SourceLine *line = line_at(sweep->image, tally->address);
     count_function(sweep, tally);
     count_line(sweep, tally, index < 0 ? (Arrivals){0} : sweep->arrivals[index], line);
-    if (line) count_branches(sweep, tally, line);
+    if (line) count_branches(sweep, packet, tally, line);
 }
 
 static void sweep_section(Sweep *sweep, const Section *section) {
     Arch arch = machine_thread(sweep->counts->machine)->cpu.arch;
     for (uint32_t offset = 0, available; (available = (section->size - offset) / 4);) {
         uint32_t words[PACKET_MAX_WORDS];
-        PacketTally blank = {.runs = 0};
+        Packet packet;
         if (available > PACKET_MAX_WORDS) available = PACKET_MAX_WORDS;
         memcpy(words, section->bytes + offset, available * sizeof *words);
-        bool valid = !packet_decode(&blank.packet, words, available, section->address + offset, arch);
-        if (valid) count_packet(sweep, &blank);
-        offset += 4 * (valid ? blank.packet.word_count : 1);
+        bool valid = !packet_decode(&packet, words, available, section->address + offset, arch);
+        if (valid) count_packet(sweep, &packet);
+        offset += 4 * (valid ? packet.word_count : 1);
     }
 }
 

@@ -67,7 +67,7 @@ bool output_close(Output *output, bool whole, Failure *failure) {
 }
 
 void print_in_line(const char *text, FILE *out) {
-    for (; *text; text++) fputc((uint8_t)*text < ' ' ? '?' : *text, out);
+    for (; *text; text++) fputc_unlocked((uint8_t)*text < ' ' ? '?' : *text, out);
 }
 
 void print_last_in_line(const char *text, FILE *out) {

@@ -26,7 +26,8 @@ static Position position_of(const Machine *machine, uint32_t address) {
 }
 
 static void print_name(const char *key, const char *name, FILE *out) {
-    fprintf(out, "%s=", key);
+    fputs(key, out);
+    fputc('=', out);
     print_last_in_line(name, out);
 }
 
@@ -53,7 +54,7 @@ static void print_calls(const Machine *machine, const PacketTally *tally, const 
         Position callee = position_of(machine, edge->target);
         print_function(&callee, true, out);
         fprintf(out, "calls=%" PRIu64 " 0x%x %u\n", edge->count, edge->target, number_of(callee.line));
-        print_cost(tally->packet.address, line, edge->inclusive, out);
+        print_cost(tally->address, line, edge->inclusive, out);
     }
 }
 
@@ -69,14 +70,14 @@ void counts_write_profile(const Counts *counts, FILE *out) {
     uint64_t total = 0;
     for (size_t i = 0; i < counts->packet_count; i++) {
         const PacketTally *tally = counts->packets[i];
-        Position position = position_of(machine, tally->packet.address);
+        Position position = position_of(machine, tally->address);
         if (i == 0 || position.image != last.image || position.function != last.function) {
             fputc('\n', out);
             print_function(&position, false, out);
             last.line = position.first_line;
         }
         if (strcmp(file_of(position.line), file_of(last.line)) != 0) print_file("fi", position.line, out);
-        print_cost(tally->packet.address, position.line, tally->runs, out);
+        print_cost(tally->address, position.line, tally->runs, out);
         print_calls(machine, tally, position.line, out);
         total += tally->runs;
         last = position;

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = 4 };
+enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = TALLY_MAX_INSTRUCTIONS };
 
 // A function's packets, or the times that an instruction was issued.
 typedef struct Share {
@@ -39,12 +39,11 @@ static void measure_mix(const Counts *counts, Mix *mix) {
     memset(mix, 0, sizeof *mix);
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) mix->instructions[opcode].name = isa_tag(opcode);
     for (size_t i = 0; i < counts->packet_count; i++) {
-        const Packet *packet = &counts->packets[i]->packet;
-        uint64_t runs = counts->packets[i]->runs;
-        mix->fill[packet->encoded_count < MAX_FILL ? packet->encoded_count : MAX_FILL] += runs;
-        mix->hvx_packets += packet->hvx_count ? runs : 0;
-        for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++)
-            mix->instructions[insn_opcode(insn)].count += insn->hidden ? 0 : runs;
+        const PacketTally *packet = counts->packets[i];
+        mix->fill[packet->instruction_count] += packet->runs;
+        mix->hvx_packets += packet->hvx_count ? packet->runs : 0;
+        for (unsigned n = 0; n < packet->instruction_count; n++)
+            mix->instructions[packet->opcodes[n]].count += packet->runs;
     }
     mix->instruction_count = rank(mix->instructions, OPCODE_COUNT);
 }
@@ -57,7 +56,7 @@ static bool measure_all(const Counts *counts, Mix *mix) {
     Share *last = shares;
     shares->name = "???";
     for (size_t i = 0; i < counts->packet_count; i++) {
-        const Symbol *symbol = machine_symbol_at(counts->machine, counts->packets[i]->packet.address);
+        const Symbol *symbol = machine_symbol_at(counts->machine, counts->packets[i]->address);
         if (symbol && symbol->name != last->name) (++last)->name = symbol->name;
         (symbol ? last : shares)->count += counts->packets[i]->runs;
     }

@@ -359,7 +359,7 @@ static uint64_t digest_of_counts(Player *player) {
     const PacketTally **packets = tally_finish(player->tally, &count);
     uint64_t digest = 0;
     for (size_t i = 0; i < count; i++) {
-        digest = (digest * 31 + packets[i]->packet.address) * 31 + packets[i]->runs;
+        digest = (digest * 31 + packets[i]->address) * 31 + packets[i]->runs;
         for (const Edge *edge = packets[i]->edges; edge; edge = edge->next)
             if (edge->count)
                 digest = ((digest * 31 + edge->target + edge->branch) * 31 + edge->count) * 31 + edge->inclusive;
