@@ -88,7 +88,7 @@ CLI_MAINS := $(shell grep -ls '^int main' cli/*.c)
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(CLI_MAINS),$(wildcard cli/*.c)))
 
 $(BUILD)/hexsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(LIBRARY)
-	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LDLIBS) -o $@
 
 include exec/jit/jit.mk $(wildcard */*.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -4,7 +4,7 @@
 
 bench: all
 	$(PYTHON) -m bench.compare --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)
-	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-standalone bench-runner bench-overhead bench-hvx)
+	$(if $(BENCH_FLAGS),,@$(MAKE) --no-print-directory bench-standalone bench-runner bench-overhead bench-debugger bench-hvx)
 
 bench-standalone bench-overhead: bench-%: all
 	$(PYTHON) -m bench.$* --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(BENCH_FLAGS)

@@ -30,6 +30,7 @@ static const char usage[] =
     "  --pcfilter FIRST-LAST       trace only these addresses\n"
     "  -I, --sim_in FILE           the program's standard input; likewise -O, --sim_out and -E, --sim_err\n"
     "  --plimit N                  stop after N pcycles\n"
+    "  -G, --gdbserv PORT          wait for a debugger on 127.0.0.1:PORT\n"
     "  --memfill BYTE              what untouched memory holds (default: 0x1f)\n"
     "  --allow-host-commands, --allow-misaligned, --arch, --engine\n"
     "                              as in hexsim\n"
@@ -97,6 +98,7 @@ ACTION(set_output, settings->run.machine.standalone.streams[1] = value)
 ACTION(set_errors, settings->run.machine.standalone.streams[2] = value)
 ACTION(set_limit, settings->run.max_packets = parse_number("--plimit", value, UINT64_MAX) / CYCLES_PER_PACKET)
 ACTION(set_fill, settings->run.machine.standalone.memory_fill = parse_number("--memfill", value, UINT8_MAX))
+ACTION(set_debugger, settings->run.debugger = debug_remotely; settings->run.debug.port = parse_port("--gdbserv", value))
 ACTION(allow_commands, settings->run.machine.standalone.allow_host_commands = true)
 ACTION(allow_misaligned, settings->run.machine.allow_misaligned = true)
 ACTION(set_engine, settings->run.machine.engine.kind = parse_engine("--engine", value))
@@ -128,6 +130,7 @@ static const Option options[] = {
     VALUED("sim_err", .letter = 'E', .apply = set_errors),
     VALUED("plimit", .apply = set_limit),
     VALUED("memfill", .apply = set_fill),
+    VALUED("gdbserv", .letter = 'G', .apply = set_debugger),
     VALUED("mhmx", .apply = refuse_matrix_unit),
     FLAG("help", .letter = 'h', .apply = show_help),
     FLAG("version", .apply = show_version),
@@ -143,7 +146,6 @@ static const Option options[] = {
     VALUED("packet_analyze", .reason = untimed),
     VALUED("cosim_file", .reason = "device plug-ins are not loaded, so a program that needs them will not work"),
     VALUED("rtos", .reason = "QuRT is not supported"),
-    VALUED("gdbserv", .letter = 'G', .reason = "the program runs without waiting for a debugger"),
     FLAG("profile", .letter = 'p', .reason = "no gprof data is written; use hexsim --profile=FILE"),
     FLAG("reconnect"), VALUED("connection_timeout"), FLAG("interactive"), VALUED("symfile"), VALUED("coredump"),
     VALUED("coproctrace"), VALUED("uarchtrace"), VALUED("bustrace", .letter = 'b'),

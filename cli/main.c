@@ -7,5 +7,7 @@ const int usage_status = FAILURE_SIMULATOR;
 
 int main(int argc, char **argv) {
     RunOptions run = parse_command_line(argc, argv);
+    if (run.debug.mode) run.debugger = run.debug.mode == DEBUG_REMOTELY ? debug_remotely : debug_at_prompt;
+    run.machine.offers_debugger = !run.debugger;
     return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);
 }

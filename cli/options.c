@@ -31,6 +31,12 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "    --trace-function=NAME  --trace-addresses=FIRST-LAST  --trace-packets=FIRST-LAST\n"
                             "  --strace              print each system or semihosting call\n"
                             "\n"
+                            "Debugging, forwards and backwards:\n"
+                            "  --debug               open the debugger's prompt, where help lists the commands\n"
+                            "  --script=FILE         run its commands from FILE; with no terminal, then exit\n"
+                            "  --stop-at=PACKET      open it just before that packet\n"
+                            "  --gdb=PORT            wait for lldb on 127.0.0.1:PORT; 0 takes any free port\n"
+                            "\n"
                             "The simulator:\n"
                             "  --engine=auto|interp|jit|reference\n"
                             "                        how to run packets; the results are the same\n"
@@ -52,16 +58,20 @@ enum {
     OPTION_ARCH,
     OPTION_COMPILE_AT_ONCE,
     OPTION_COVERAGE,
+    OPTION_DEBUG,
     OPTION_DETERMINISTIC,
     OPTION_DISASSEMBLE,
     OPTION_ENGINE,
+    OPTION_GDB,
     OPTION_HELP,
     OPTION_HOST_LEVEL,
     OPTION_HVX_LENGTH,
     OPTION_MAX_PACKETS,
     OPTION_OS,
     OPTION_PROFILE,
+    OPTION_SCRIPT,
     OPTION_STATS,
+    OPTION_STOP_AT,
     OPTION_STRACE,
     OPTION_SYSROOT,
     OPTION_TIMEOUT,
@@ -78,16 +88,20 @@ static const struct option long_options[] = {
     {"arch", required_argument, NULL, OPTION_ARCH},
     {"compile-at-once", no_argument, NULL, OPTION_COMPILE_AT_ONCE},
     {"coverage", required_argument, NULL, OPTION_COVERAGE},
+    {"debug", no_argument, NULL, OPTION_DEBUG},
     {"deterministic", no_argument, NULL, OPTION_DETERMINISTIC},
     {"disassemble", no_argument, NULL, OPTION_DISASSEMBLE},
     {"engine", required_argument, NULL, OPTION_ENGINE},
+    {"gdb", required_argument, NULL, OPTION_GDB},
     {"help", no_argument, NULL, OPTION_HELP},
     {"host-level", required_argument, NULL, OPTION_HOST_LEVEL},
     {"hvx-length", required_argument, NULL, OPTION_HVX_LENGTH},
     {"max-packets", required_argument, NULL, OPTION_MAX_PACKETS},
     {"os", required_argument, NULL, OPTION_OS},
     {"profile", required_argument, NULL, OPTION_PROFILE},
+    {"script", required_argument, NULL, OPTION_SCRIPT},
     {"stats", optional_argument, NULL, OPTION_STATS},
+    {"stop-at", required_argument, NULL, OPTION_STOP_AT},
     {"strace", no_argument, NULL, OPTION_STRACE},
     {"sysroot", required_argument, NULL, OPTION_SYSROOT},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
@@ -110,6 +124,11 @@ static HostLevel parse_level(const char *text) {
     return level;
 }
 
+static void choose_debugger(DebugOptions *debug, DebugMode mode) {
+    if (debug->mode && debug->mode != mode) usage_error("--gdb goes with neither --debug nor --script");
+    debug->mode = mode;
+}
+
 static void apply_option(RunOptions *run, int option, const char *word) {
     MachineOptions *machine = &run->machine;
     ObserverOptions *observers = &run->observers;
@@ -119,19 +138,32 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     case OPTION_ARCH: machine->arch = parse_arch("--arch", optarg); break;
     case OPTION_COMPILE_AT_ONCE: machine->engine.compile_at_once = true; break;
     case OPTION_COVERAGE: observers->paths[REPORT_COVERAGE] = optarg; break;
+    case OPTION_DEBUG: choose_debugger(&run->debug, DEBUG_AT_PROMPT); break;
     case OPTION_DETERMINISTIC: machine->deterministic = true; break;
     case OPTION_DISASSEMBLE: run->disassemble = true; break;
     case OPTION_ENGINE: machine->engine.kind = parse_engine("--engine", optarg); break;
+    case OPTION_GDB:
+        choose_debugger(&run->debug, DEBUG_REMOTELY);
+        run->debug.port = parse_port("--gdb", optarg);
+        break;
     case OPTION_HOST_LEVEL: machine->engine.level = parse_level(optarg); break;
     case OPTION_HVX_LENGTH: machine->vector_bytes = parse_vector_bytes("--hvx-length", optarg); break;
     case OPTION_MAX_PACKETS: run->max_packets = parse_count("--max-packets", optarg); break;
     case OPTION_OS: machine->os = OS_LINUX + parse_choice("--os", optarg, systems); break;
     case OPTION_PROFILE: observers->paths[REPORT_PROFILE] = optarg; break;
+    case OPTION_SCRIPT:
+        choose_debugger(&run->debug, DEBUG_AT_PROMPT);
+        run->debug.script = optarg;
+        break;
     case OPTION_STATS:
         if (optarg)
             observers->paths[REPORT_JSON] = optarg;
         else
             observers->summary = stderr;
+        break;
+    case OPTION_STOP_AT:
+        run->debug.stops_at = true;
+        run->debug.packet = parse_count("--stop-at", optarg);
         break;
     case OPTION_STRACE: machine->strace = stderr; break;
     case OPTION_SYSROOT: machine->host.sysroot = optarg; break;
@@ -162,6 +194,7 @@ RunOptions parse_command_line(int argc, char **argv) {
     if (optind == argc) usage_error("no program to run");
     if (limits_trace(&run.observers) && !run.observers.paths[REPORT_TRACE])
         usage_error("a trace's limits need --trace=FILE");
+    if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
     run.machine.program = argv[optind];
     run.machine.arguments = argv + optind;
     return run;

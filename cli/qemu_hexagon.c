@@ -22,6 +22,7 @@ static const char usage[] =
     "-U VAR         QEMU_UNSET_ENV   remove variables\n"
     "-0 NAME        QEMU_ARGV0       the program's argv[0]\n"
     "-s SIZE        QEMU_STACK_SIZE  bytes of stack, with k, M or G if wanted\n"
+    "-g PORT        QEMU_GDB         wait for a debugger on 127.0.0.1:PORT\n"
     "-strace        QEMU_STRACE      print each system call\n"
     "-D FILE        QEMU_LOG_FILENAME  print them to FILE\n"
     "-d ITEMS       QEMU_LOG         of the items, only strace has an effect\n"
@@ -135,9 +136,9 @@ static void set_log_items(Settings *settings, const char *list) {
     }
 }
 
-static void refuse_debugger(Settings *settings, const char *port) {
-    (void)settings;
-    usage_error("cannot wait for a debugger on %s: hexsim has no remote stub", port);
+static void set_debugger(Settings *settings, const char *port) {
+    settings->run.debugger = debug_remotely;
+    settings->run.debug.port = parse_port("-g", port);
 }
 
 static void show_version(Settings *settings, const char *value) {
@@ -165,7 +166,7 @@ static const Option options[] = {
     {"d", "QEMU_LOG", true, set_log_items},
     {"D", "QEMU_LOG_FILENAME", true, set_log},
     {"seed", "QEMU_RAND_SEED", true, set_seed},
-    {"g", "QEMU_GDB", true, refuse_debugger},
+    {"g", "QEMU_GDB", true, set_debugger},
     {"B", NULL, true, NULL},
     {"R", NULL, true, NULL},
     {"p", NULL, true, NULL},

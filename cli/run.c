@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include "cli/values.h"
 #include "sim/report.h"
 #include "exec/memory_sharing.h"
 
@@ -10,6 +11,7 @@
 
 // A signal handler can be given no argument.
 static Machine *volatile listener;
+static volatile bool debugging; // Ctrl-C is then for the debugger
 
 RunOptions run_defaults(void) {
     return (RunOptions){
@@ -38,6 +40,10 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     }
     // The guest's write raises its own SIGPIPE, and ours only fail.
     if (!listener || (number == SIGPIPE && info->si_pid == getpid())) return;
+    if (number == SIGINT && debugging) {
+        host_interrupt(listener->host);
+        return;
+    }
     int value = number == SIGCHLD ? info->si_status : info->si_int;
     host_post_signal(listener->host, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
 }
@@ -91,7 +97,29 @@ static bool deserves_report(const Machine *machine, Halt halt) {
     return halt.kind != HALT_EXITED;
 }
 
+// Neither waits for the compiler's thread, nor pulls LLVM from under it.
+static _Noreturn void leave(int status) {
+    fflush(NULL);
+    _exit(status);
+}
+
+static void debug(const RunOptions *options, Machine *machine) {
+    debugging = true;
+    int status = options->debugger(machine, &options->debug);
+    if (status != DEBUGGER_LEFT) leave(status);
+    debugging = false;
+}
+
+static bool measures_one_pass(const RunOptions *run) {
+    for (int kind = 0; kind < REPORT_COUNT; kind++)
+        if (run->observers.paths[kind]) return true;
+    return run->observers.summary || run->max_packets != UINT64_MAX;
+}
+
 int run_program(RunOptions *options) {
+    if (options->debugger && measures_one_pass(options))
+        usage_error("a debugged run goes back and forth, so it can have no packet limit, statistics, coverage, profile "
+                    "or trace");
     setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, since a guest's processes share it
     catch_signals(&options->machine);
     Failure failure;
@@ -106,6 +134,7 @@ int run_program(RunOptions *options) {
     listener = machine;
     allow_signals();
     if (options->before) options->before(options, machine);
+    if (options->debugger) debug(options, machine);
 
     Halt halt = observers_run(observers, options->max_packets);
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
@@ -116,8 +145,5 @@ int run_program(RunOptions *options) {
 
     int status = exit_status(machine, halt);
     if (options->after && !machine->forked) status = options->after(options, machine, halt, status);
-
-    // Neither waits for the compiler's thread, nor pulls LLVM from under it.
-    fflush(NULL);
-    _exit(status);
+    leave(status);
 }

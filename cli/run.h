@@ -1,6 +1,7 @@
 // Running one program as this process's whole job, for the front ends.
 #pragma once
 
+#include "debugger/debugger.h"
 #include "sim/hexsim.h"
 #include "sim/observers/observers.h"
 
@@ -10,6 +11,8 @@ typedef struct RunOptions {
     MachineOptions machine;
     ObserverOptions observers;
     uint64_t max_packets;
+    DebugOptions debug;
+    Debugger *debugger; // or NULL
     bool disassemble;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind

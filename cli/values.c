@@ -44,6 +44,12 @@ uint64_t parse_count(const char *option, const char *text) {
     return count;
 }
 
+uint16_t parse_port(const char *option, const char *text) {
+    uint64_t port = parse_count(option, text);
+    if (port > UINT16_MAX) usage_error("%s needs a port from 0 to %d, not %s", option, UINT16_MAX, text);
+    return port;
+}
+
 uint64_t parse_seconds(const char *option, const char *text) {
     char *end;
     double seconds = strtod(text, &end);

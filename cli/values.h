@@ -15,6 +15,7 @@ __attribute__((format(printf, 1, 2), noreturn)) void print_and_exit(const char *
 unsigned parse_choice(const char *option, const char *text, const char *const *choices);
 
 uint64_t parse_count(const char *option, const char *text);
+uint16_t parse_port(const char *option, const char *text);
 uint64_t parse_seconds(const char *option, const char *text); // gives nanoseconds
 Range parse_range(const char *option, const char *text);      // FIRST-LAST, of which either may be left out
 Arch parse_arch(const char *option, const char *text);

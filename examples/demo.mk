@@ -2,10 +2,16 @@
 
 .PHONY: demo demo-standalone
 
+FREESTANDING = $(GUEST_CC) --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -O2 -g -I. \
+    -G0 -fno-pic -ffreestanding -nostdlib -static -fuse-ld=lld
+
 $(BUILD)/examples/edges-%.elf: examples/edges.c $(wildcard examples/*.h)
 	@mkdir -p $(@D)
-	$(GUEST_CC) --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=$*b -O2 -g -I. \
-	    -G0 -fno-pic -ffreestanding -nostdlib -static -fuse-ld=lld $< -o $@
+	$(FREESTANDING) -mhvx-length=$*b $< -o $@
+
+$(BUILD)/examples/brighten.elf: examples/brighten.c $(wildcard examples/*.h)
+	@mkdir -p $(@D)
+	$(FREESTANDING) -mhvx-length=128b $< -o $@
 
 demo: all $(BUILD)/examples/edges-64.elf $(BUILD)/examples/edges-128.elf
 	$(BUILD)/hexsim --stats --hvx-length=64 $(BUILD)/examples/edges-64.elf >$(BUILD)/examples/edges-64.png

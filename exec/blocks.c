@@ -2,6 +2,7 @@
 
 #include "exec/flow.h"
 #include "exec/fused.h"
+#include "exec/fence.h"
 #include "exec/mmu.h"
 #include "exec/operations.h"
 
@@ -120,8 +121,10 @@ static void note_loops(Builder *builder, const Packet *packet) {
 
 bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan) {
     Event unused;
+    const Fence *fence = memory_fence(cpu->memory);
     return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
-           plan_packet(plan, packet) && mmu_mark_code(cpu, address, 4 * packet->word_count);
+           !(fence && fence->bars_packet(fence->context, packet)) && plan_packet(plan, packet) &&
+           mmu_mark_code(cpu, address, 4 * packet->word_count);
 }
 
 // Such a packet may become plannable within the epoch, so no block may leave it to the slow path for good.

@@ -2,6 +2,7 @@
 
 #include "exec/blocks.h"
 #include "exec/flow.h"
+#include "exec/fence.h"
 #include "exec/host_float.h"
 #include "exec/jit/jit.h"
 #include "exec/mmu.h"
@@ -156,7 +157,7 @@ static bool step_observed(Engine *engine, Cpu *cpu, Stop *stop) {
     return goes_on;
 }
 
-Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
+static Stop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
     if (cpu->system) mmu_enter(cpu);
     HostFloat host = host_float_save();
     host_float_adopt(cpu->reg[REG_USR]);
@@ -168,6 +169,7 @@ Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
             left -= BLOCK_MAX_PACKETS + 1;
             if (run_blocks(engine, cpu, left < SLICE_PACKETS ? (unsigned)left : SLICE_PACKETS)) continue;
         }
+        if (only_fast) break;
         if (!engine->observer && !engine->tally)
             stop = reference_step(cpu);
         else if (!step_observed(engine, cpu, &stop))
@@ -176,3 +178,6 @@ Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) {
     host_float_restore(host);
     return stop;
 }
+
+Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) { return run(engine, cpu, packets, false); }
+void engine_run_fast(Engine *engine, Cpu *cpu, uint64_t packets) { run(engine, cpu, packets, true); }

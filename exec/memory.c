@@ -1,6 +1,7 @@
 #include "exec/memory.h"
 
 #include "exec/bus.h"
+#include "exec/fence.h"
 #include "exec/memory_changes.h"
 #include "exec/memory_sharing.h"
 #include "exec/memory_views.h"
@@ -40,6 +41,7 @@ struct Memory {
     uint64_t code_epoch;
     const Bus *bus;
     bool has_shared;
+    const Fence *fence;
     uint8_t fill;
 
     // These go by virtual address.
@@ -258,10 +260,23 @@ FastMap *memory_fast_map(Memory *memory) { return &memory->map; }
 
 bool memory_is_flat(const Memory *memory) { return !memory->has_aliases; }
 
+void memory_set_fence(Memory *memory, const Fence *fence) {
+    memory->fence = fence;
+    revoke_pages(memory, 0, PAGE_COUNT, ACCESS_READ | ACCESS_WRITE);
+    forget_code(memory);
+}
+
+const Fence *memory_fence(const Memory *memory) { return memory->fence; }
+
+static bool is_fenced(const Memory *memory, uint32_t page, Access access) {
+    return memory->fence && memory->fence->bars_page(memory->fence->context, page, access);
+}
+
 void memory_admit(Memory *memory, uint32_t address, uint32_t physical, uint32_t page_bytes, Access access) {
     uintptr_t *entries = access == ACCESS_WRITE ? memory->map.write : memory->map.read;
     unsigned watched = access == ACCESS_WRITE ? PAGE_CODE : 0;
     if (entries[address >> PAGE_BITS] || memory->pages[physical >> PAGE_BITS] & watched) return;
+    if (is_fenced(memory, address >> PAGE_BITS, access)) return;
     if (physical != address && !memory->has_aliases) {
         memory->has_aliases = true;
         forget_code(memory);
@@ -270,7 +285,7 @@ void memory_admit(Memory *memory, uint32_t address, uint32_t physical, uint32_t 
     uint32_t first = address >> PAGE_BITS & -count, target = physical >> PAGE_BITS & -count;
     // The last page stays out, so that no fast access can wrap around.
     for (uint32_t page = first; page < first + count && page < PAGE_COUNT - 1; page++, target++) {
-        if ((memory->pages[target] & (access | watched)) != access) continue;
+        if ((memory->pages[target] & (access | watched)) != access || is_fenced(memory, page, access)) continue;
         if (memory->pages[target] & PAGE_SHARED && page != address >> PAGE_BITS) continue;
         memory->pages[target] |= PAGE_ADMITTED;
         entries[page] = (uintptr_t)memory->base + physical - address;

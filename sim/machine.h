@@ -32,6 +32,7 @@ typedef struct MachineOptions {
     bool allow_misaligned;
     bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
     bool deterministic;
+    bool offers_debugger;                      // a fault's report says how to open it there
     uint64_t seed;                             // of a deterministic run
     uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
     FILE *notices;                             // or NULL

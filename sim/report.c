@@ -85,10 +85,13 @@ void report_fault(const Machine *machine, const Cpu *cpu, Stop stop, unsigned th
     print_whereabouts(machine, cpu, cpu->event.packet, out);
     print_packet(machine, &diagnosis, out);
     if (*diagnosis.advice) fprintf(out, "  %s\n", diagnosis.advice);
-    if (stop != STOP_FAULT)
-        fputs("  The packet has run.\n", out);
-    else if (diagnosis.packet.word_count && diagnosis.packet.address == cpu->event.packet)
-        fputs("  The packet changed nothing.\n", out);
+    bool was_fetched = diagnosis.packet.word_count && diagnosis.packet.address == cpu->event.packet;
+    const char *effect = stop != STOP_FAULT ? "The packet has run." : was_fetched ? "The packet changed nothing." : "";
+    if (machine->options.offers_debugger && !machine->forked)
+        fprintf(out, "  %s%s, add: --debug --stop-at %" PRIu64 "\n", effect,
+                *effect ? " To stop just before it" : "To stop there", packet);
+    else if (*effect)
+        fprintf(out, "  %s\n", effect);
 }
 
 static void print_thread(Machine *machine, Thread *thread, FILE *out) {

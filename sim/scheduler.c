@@ -1,6 +1,9 @@
 // Threads take turns in a fixed order. Turns end at packet numbers, never at times, so that runs repeat.
 #include "sim/os.h"
 
+#include "sim/stepping.h"
+#include "exec/fence.h"
+
 #include "exec/tally.h"
 
 #include <stdlib.h>
@@ -80,32 +83,48 @@ static void next_turn(Machine *machine) {
     if (machine_thread(machine)->waiting) machine->os->idle(machine);
 }
 
-static void run_thread(Machine *machine, uint64_t packets) {
+// Within its turn.
+static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     Thread *thread = machine_thread(machine);
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
     engine_observe(machine->engine, machine->observer);
     engine_count(machine->engine, machine->tally, thread->number);
     thread->cpu.packets_of_others = total->packets - before.packets;
-    Stop stop = engine_run(machine->engine, &thread->cpu, packets);
+    if (packets > machine->state.turn_end - total->packets) packets = machine->state.turn_end - total->packets;
+    if (only_fast) engine_run_fast(machine->engine, &thread->cpu, packets);
+    Stop stop = only_fast ? STOP_NONE : engine_run(machine->engine, &thread->cpu, packets);
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;
     total->hvx_instructions += thread->cpu.counters.hvx_instructions - before.hvx_instructions;
     if (stop != STOP_NONE) machine->os->handle(machine, thread, stop);
 }
 
+Halt machine_settle(Machine *machine) {
+    while (!machine_halted(machine)) {
+        if (host_take_interrupt(machine->host)) return (Halt){.kind = HALT_INTERRUPTED};
+        if (machine_thread(machine)->waiting) machine_yield(machine);
+        if (!machine_thread(machine)->waiting && machine->state.counters.packets < machine->state.turn_end) break;
+        if (host_timed_out(machine->host)) return (Halt){.kind = HALT_TIMEOUT};
+        next_turn(machine);
+    }
+    return machine->state.halt;
+}
+
+void machine_attempt(Machine *machine) { run_thread(machine, 1, false); }
+
+void machine_run_fast(Machine *machine, uint64_t packets) {
+    if (!machine_thread(machine)->waiting && machine->state.counters.packets < machine->state.turn_end)
+        run_thread(machine, packets, true);
+}
+
 Halt machine_run(Machine *machine, uint64_t packets) {
     MachineState *state = &machine->state;
     if (state->halt.kind < HALT_EXITED) state->halt = (Halt){.kind = HALT_NONE};
     uint64_t end = packets > UINT64_MAX - state->counters.packets ? UINT64_MAX : state->counters.packets + packets;
-    while (!machine_halted(machine) && state->counters.packets < end) {
-        if (host_take_interrupt(machine->host)) return (Halt){.kind = HALT_INTERRUPTED};
-        if (machine_thread(machine)->waiting) machine_yield(machine);
-        if (!machine_thread(machine)->waiting && state->counters.packets < state->turn_end)
-            run_thread(machine, (end < state->turn_end ? end : state->turn_end) - state->counters.packets);
-        else if (host_timed_out(machine->host))
-            return (Halt){.kind = HALT_TIMEOUT};
-        else
-            next_turn(machine);
+    while (state->counters.packets < end) {
+        Halt halt = machine_settle(machine);
+        if (halt.kind != HALT_NONE) return halt;
+        run_thread(machine, end - state->counters.packets, false);
     }
     return state->halt;
 }

@@ -30,7 +30,7 @@ def seven(bare_guest):
     ("--mv60 -r -- PROGRAM a -- --mv5", "a -- --mv5", 4),
     ("PROGRAM --march v60a_512 --hvx_length=128 -r", "", 1),
     ("--march=v60 PROGRAM -m v.txt -q -- -- b", "-- b", 0),
-    ("--l2tcm_base 0xd800 --ahb:lowaddr=0 -G 0 -p PROGRAM -r --", "", 1),
+    ("--l2tcm_base 0xd800 --ahb:lowaddr=0 --reconnect -p PROGRAM -r --", "", 1),
 ])
 def test_forms_of_the_command(simulate, standalone_c_guest, line, arguments, status):
     program = str(standalone_c_guest("""int main(int count, char **words) {

@@ -76,6 +76,7 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
     if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
     optind = 0; // starts getopt afresh
     RunOptions run = parse_command_line((int)command.count, command.items);
+    if (run.debug.mode) usage_error("a test cannot run in the debugger; give that command line to hexsim");
     if (run.machine.arguments != command.items + job->test.program_index + (job->coverage != NULL))
         usage_error("a test's options must all start with --, and each have its value");
     if (run.disassemble) usage_error("a test's options must let it run");

@@ -1,5 +1,6 @@
 #include "sim/host/host.h"
 
+#include "sim/host/journal.h"
 #include "sim/host/private.h"
 
 #include <fcntl.h>
@@ -91,7 +92,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const long *
     }
 }
 
-int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
+static int64_t perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
     if (!host->owns_process && needs_the_process(call)) return -EPERM;
     HostPath paths[2], *path = paths;
     long raw[HOST_MAX_ARGS + 2], *next = raw;
@@ -110,6 +111,14 @@ int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
         }
     }
     return dispatch(host, call, args, raw);
+}
+
+int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
+    int64_t result;
+    if (host->journal && journal_replay(host->journal, call, args, &result)) return result;
+    result = perform(host, call, args);
+    if (host->journal) journal_record(host->journal, call, args, result);
+    return result;
 }
 
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure) {

@@ -37,6 +37,7 @@ struct Host {
     Turns turns;
     char *sysroot;
     const Image *program;
+    struct Journal *journal;
     int directory; // the guest's working directory
     uint64_t deadline;
     int mailbox[2]; // a pipe of HostSignals, which also ends sleeps

@@ -1,0 +1,8 @@
+# The debugger. Its prompt is kept apart, so that only hexsim itself links readline.
+DEBUGGER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out debugger/prompt.c,$(wildcard debugger/*.c)))
+
+$(BUILD)/hexsim $(COMPATIBLE): $(DEBUGGER_OBJECTS)
+$(BUILD)/hexsim: $(BUILD)/debugger/prompt.o
+$(BUILD)/hexsim: private LDLIBS += -lreadline
+
+objects: $(DEBUGGER_OBJECTS) $(BUILD)/debugger/prompt.o
