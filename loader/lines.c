@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Lines {
     Dwarf *dwarf;
@@ -11,9 +12,29 @@ typedef struct Lines {
     size_t count;
 } Lines;
 
+// libdw reads past the end of a string section whose last byte is not zero.
+static bool strings_are_terminated(Elf *elf) {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf32_Shdr *header = elf32_getshdr(section);
+        const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+        const Elf_Data *data = name && strstr(name, "debug") && strstr(name, "_str") && !strstr(name, "_offsets")
+                                   ? elf_getdata(section, NULL)
+                                   : NULL;
+        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1]) return false;
+    }
+    return true;
+}
+
 Dwarf *image_dwarf(Image *image) {
-    if (!image->lines && (image->lines = calloc(1, sizeof(Lines))))
-        image->lines->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    if (!image->lines && (image->lines = calloc(1, sizeof(Lines)))) {
+        Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL); // which also inflates compressed sections
+        if (strings_are_terminated(image->elf))
+            image->lines->dwarf = dwarf;
+        else
+            dwarf_end(dwarf);
+    }
     return image->lines ? image->lines->dwarf : NULL;
 }
 

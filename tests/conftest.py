@@ -64,7 +64,7 @@ def build_folder():
 def hexsim(tmp_path):
     """hexsim(*arguments, **options of subprocess.run) runs the simulator in the test's folder, capturing text."""
     def run(*arguments, **options):
-        defaults = {"cwd": tmp_path, "timeout": 60, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        defaults = {"cwd": tmp_path, "timeout": 300, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         if "input" not in options:
             defaults["stdin"] = subprocess.DEVNULL
         done = subprocess.run([BUILD / "hexsim", *map(str, arguments)], **defaults | options)

@@ -6,6 +6,7 @@ import struct
 import sys
 
 import pytest
+from conftest import ROOT
 
 SPIN = "1: jump 1b"
 VECTOR_LENGTH = "r1 = #0\n r0 = and(sp,#-256)\n r2 = r0\n v0 = vmem(r0++#1)\n v1 = v0\n r0 = sub(r0,r2)"
@@ -123,8 +124,22 @@ def test_things_that_are_not_programs(hexsim, asm_guest, tmp_path):
         assert done.returncode == status and re.fullmatch(f"hexsim: .*{cause}.*\n", done.stderr)
 
 
-def test_random_damage_never_ends_the_simulator(hexsim, c_guest, tmp_path):
-    data = c_guest("int main(int argc, char **argv) { return *(volatile int *)argc; }").read_bytes()
+@pytest.fixture
+def faulting_program(c_guest, build_folder):
+    """Its bytes do not depend on where the project is."""
+    return c_guest("int main(int argc, char **argv) { return *(volatile int *)argc; }", "-fdebug-compilation-dir=.",
+                   f"-ffile-prefix-map={ROOT}=.", f"-ffile-prefix-map={build_folder}=build").read_bytes()
+
+
+def test_debug_strings_without_an_end_are_ignored(hexsim, faulting_program, tmp_path):
+    last_name = faulting_program.rindex(b".h\0")
+    (tmp_path / "program").write_bytes(faulting_program[:last_name] + b".hh" + faulting_program[last_name + 3:])
+    done = hexsim("program")
+    assert done.returncode == 135 and "<main" in done.stderr and "guest.c" not in done.stderr
+
+
+def test_random_damage_never_ends_the_simulator(hexsim, faulting_program, tmp_path):
+    data = faulting_program
     generator = random.Random(1)
     for _ in range(150):
         damaged = bytearray(data)

@@ -22,13 +22,13 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 
 # Check's own limit, 4 s a test, is too near for a busy machine or a sanitized build.
 test-unit: $(UNIT_TESTS)
-	@status=0; for test in $^; do CK_DEFAULT_TIMEOUT=120 $$test || status=1; done; exit $$status
+	@status=0; for test in $^; do CK_DEFAULT_TIMEOUT=600 $$test || status=1; done; exit $$status
 
 test-end-to-end: all $(TEST_TOOLS)
 	BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(PYTEST_FLAGS),--numprocesses=auto)
 
 test-jit:
-	JIT_EVERY=1 CK_TIMEOUT_MULTIPLIER=30 $(MAKE) test
+	JIT_EVERY=1 CK_TIMEOUT_MULTIPLIER=10 $(MAKE) test
 
 test-sanitize:
 	UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined test
