@@ -1,5 +1,6 @@
 """Times hexsim beside QEMU 10 and native code. Times are medians, of whole processes that are run in turn."""
 import argparse
+import re
 import shlex
 import statistics
 import sys
@@ -36,7 +37,7 @@ def workload_flags(source: Path, scale: int) -> list[str]:
 
 def build_workload(tools: Toolchain, source: Path, scale: int, hvx_length: int, output: Path, *flags: str) -> None:
     vectors = ["-mhvx", f"-mhvx-length={hvx_length}b", "-fvectorize"] if source.name.startswith("hvx") else []
-    run([*tools.hexagon_clang, *workload_flags(source, scale), *vectors, *flags, "-O2", "-G0", "-fno-pic",
+    run([*tools.hexagon_clang, *workload_flags(source, scale), *vectors, *flags, "-O2", "-g", "-G0", "-fno-pic",
          "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-o", output], ROOT)
 
 
@@ -68,14 +69,15 @@ def races(tools: Toolchain, options: argparse.Namespace, group: str) -> Iterator
 
 
 def median_seconds(commands: list[Command], runs: int) -> list[float]:
-    """Every run must succeed and print the same."""
+    """Every run must succeed and print the same, apart from hexsim's own notes."""
     seconds: list[list[float]] = [[] for _ in commands]
     outputs = set()
     for _ in range(runs):
         for command, times in zip(commands, seconds):
             start = time.perf_counter()
-            outputs.add(run(command, ROOT))
+            output = run(command, ROOT)
             times.append(time.perf_counter() - start)
+            outputs.add(re.sub(r"(?m)^hexsim: .*\n", "", output))
             if len(outputs) > 1:
                 sys.exit(f"{shlex.join(map(str, command))} prints another result than the host: {outputs}")
     return [statistics.median(times) for times in seconds]

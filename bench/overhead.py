@@ -17,7 +17,7 @@ def main() -> int:
         for race in (race for group in options.groups for race in races(tools, options, group)):
             if options.match not in race.name:
                 continue
-            ways = [[], [f"--coverage={folder}/coverage"], [f"--profile={folder}/profile"]]
+            ways: list[list[str]] = [[], [f"--coverage={folder}/coverage"], [f"--profile={folder}/profile"]]
             plain, coverage, profile = median_seconds([[*hexsim, *way, *race.on_hexsim] for way in ways], race.runs)
             worst = max(worst, coverage / plain, profile / plain)
             print(f"{race.name:16}{plain:10.4f}{coverage / plain:16.2f}{profile / plain:16.2f}", flush=True)

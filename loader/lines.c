@@ -53,6 +53,14 @@ static SourceLine read_row(const Image *image, Dwarf_Line *line, const char *dir
     return row;
 }
 
+// Finds the unit's range that holds the address. Rows come in order, so the last one found usually does.
+static bool unit_holds(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Addr range[2]) {
+    Dwarf_Addr base;
+    for (ptrdiff_t offset = 0; address < range[0] || address >= range[1];)
+        if ((offset = dwarf_ranges(unit, offset, &base, &range[0], &range[1])) <= 0) return false;
+    return true;
+}
+
 static void add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
     Dwarf_Lines *table;
     size_t count;
@@ -63,10 +71,12 @@ static void add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     size_t first = lines->count;
+    Dwarf_Addr range[2] = {0};
     for (size_t i = 0; i < count; i++) {
         SourceLine row = read_row(image, dwarf_onesrcline(table, i), directory);
         // Functions that the linker dropped keep their rows, at addresses counted from 0.
-        if (row.number && dwarf_haspc(unit, row.address - image->bias) != 1) continue;
+        if (row.number && !(image_contains(image, row.address) && unit_holds(unit, row.address - image->bias, range)))
+            continue;
         // Of several rows at one address, the last describes the code.
         if (lines->count > first && rows[lines->count - 1].address == row.address) {
             const SourceLine *replaced = &rows[--lines->count];
