@@ -17,7 +17,7 @@ STEPS_BACK = 20
 
 def build(compiler: list[str], source: Path, scale: int, folder: Path) -> Path:
     vectors = ["-fvectorize"] if source.stem.startswith("hvx") else []
-    subprocess.run([*compiler, "-mhvx-length=128b", *vectors, f"-DSCALE={scale}", source, "-o", folder / source.stem],
+    subprocess.run([*compiler, "-mhvx-length=128b", *vectors, f"-DSCALE={scale}LL", source, "-o", folder / source.stem],
                    check=True)
     return folder / source.stem
 
@@ -27,7 +27,9 @@ def seconds(command: list[str], script: str, processor_time: bool) -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime if processor_time else time.perf_counter()
     start = now()
-    subprocess.run(command, input=script, text=True, stdout=subprocess.DEVNULL, check=True)
+    output = subprocess.check_output(command, input=script, text=True)
+    if script and "exited with status 0" not in output:
+        sys.exit(f"{command[-1]} did not run to its end:\n{output}")
     return now() - start
 
 
@@ -72,8 +74,8 @@ def main() -> None:
     hexsim = [options.simulator, "--hvx-length=128"]
     print(f"{'workload':16}{'plain s':>9}{'continue s':>12}{'ratio':>7}{'reverse-stepi ms':>18}{'history MB':>12}")
     with tempfile.TemporaryDirectory() as folder:
-        for source in sorted(ROOT.glob(f"bench/workloads/*{options.match}*.c")):
-            if not source.stem.startswith(("scalar", "hvx")):
+        for source in sorted(ROOT.glob("bench/workloads/*.c")):
+            if options.match not in source.stem:
                 continue
             plain, debugged = continuing(hexsim, build(options.compiler, source, 100, Path(folder)), options)
             milliseconds, megabytes = going_back(hexsim, build(options.compiler, source, 100000, Path(folder)))

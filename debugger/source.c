@@ -16,8 +16,10 @@ uint32_t after_prologue(const Machine *machine, uint32_t function) {
     const Symbol *symbol = machine_symbol_at(machine, function);
     const SourceLine *row = machine_line_at(machine, function);
     if (!symbol || !row || symbol->address != function) return function;
+    Image *image = machine_image_at(machine, function);
+    if (is_optimised(image, function)) return function; // its prologue may be bypassed, or end inside a loop
     size_t count;
-    const SourceLine *rows = lines_all(machine_image_at(machine, function), &count);
+    const SourceLine *rows = lines_all(image, &count);
     for (; row < rows + count && row->address - function < symbol->size; row++)
         if (row->ends_prologue) return row->address;
     return function;

@@ -120,6 +120,13 @@ uint64_t block_identity(Image *image, uint32_t address) {
     return blocks.count ? dwarf_dieoffset(&blocks.dies[blocks.count - 1]) : 0;
 }
 
+// clang describes a function's calls only when it optimises.
+bool is_optimised(Image *image, uint32_t function) {
+    Blocks blocks = blocks_around(image, function);
+    return blocks.count > 1 && (dwarf_hasattr(&blocks.dies[1], DW_AT_call_all_calls) ||
+                                dwarf_hasattr(&blocks.dies[1], DW_AT_GNU_all_call_sites));
+}
+
 static const char *variable_name(Dwarf_Die *die) {
     bool is_variable = dwarf_tag(die) == DW_TAG_variable || dwarf_tag(die) == DW_TAG_formal_parameter;
     return is_variable && !dwarf_hasattr(die, DW_AT_declaration) ? dwarf_diename(die) : NULL;

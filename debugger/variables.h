@@ -16,6 +16,8 @@ void visit_symbols(const Machine *machine, NameVisitor *visit, void *context);
 // A number that is the same for all addresses in one block or one inlined copy of a function.
 uint64_t block_identity(Image *image, uint32_t address);
 
+bool is_optimised(Image *image, uint32_t function);
+
 typedef struct Member {
     Dwarf_Die die;
     const char *name; // "" for an anonymous one

@@ -78,6 +78,11 @@ def test_next_over_recursion_and_back(debug, tour):
     assert packets(output)[0] == packets(output)[2]
 
 
+def test_a_breakpoint_on_an_optimised_function_is_at_its_entry(debug, guest):
+    output = debug(guest(ROOT / "bench/workloads/scalar_sort.c", "-DSCALE=1"), "break main; c; c")
+    assert "<main>" in output and output.count("Breakpoint 1\n") == 1 and "status 0" in output
+
+
 def test_until(debug, linux_tour):
     output = debug(linux_tour, f"until tour.c:{LINE['body']}; until; until; info breakpoints")
     assert stops(output) == ["body", "loop", "after"]

@@ -1,5 +1,6 @@
 // What debuggers and embedders rely on: a run can be divided, interrupted and saved without changing it.
 #include "sim/os.h"
+#include "sim/snapshot.h"
 
 #include <check.h>
 #include <elf.h>
@@ -122,6 +123,31 @@ START_TEST(copying_the_state_saves_the_run) {
     ck_assert_uint_eq(finish(copy), finish(machine));
 }
 
+START_TEST(snapshots_restore_in_any_order) {
+    enum { COUNT = 4, SPACING = 170001 };
+    Machine *machine = create(ENGINE_INTERP), *other = create(ENGINE_INTERP);
+    Snapshot *snapshots[COUNT];
+    Failure failure;
+    for (int i = 0; i < COUNT; i++) {
+        snapshots[i] = snapshot_take(machine, &failure);
+        machine_run(machine, SPACING);
+    }
+    ck_assert(!snapshot_restore(other, snapshots[0], &failure));
+    uint32_t word = finish(other);
+    for (int i = 0; i < COUNT; i++) {
+        int index = (3 * i + 2) % COUNT;
+        memory_map(machine->memory, 2 * BASE, PAGE_BYTES, ACCESS_READ);
+        ck_assert(snapshot_restore(machine, snapshots[index], &failure));
+        ck_assert(!memory_is_mapped(machine->memory, 2 * BASE));
+        ck_assert_uint_eq(machine->state.counters.packets, (uint64_t)index * SPACING);
+        ck_assert_int_eq(machine_run(machine, UINT64_MAX).kind, HALT_EXITED);
+        ck_assert_uint_eq(*shared_word(machine), word);
+    }
+    snapshot_destroy(snapshots[0]);
+    machine_destroy(machine);
+    for (int i = 1; i < COUNT; i++) snapshot_destroy(snapshots[i]);
+}
+
 int main(void) {
     TCase *tests = tcase_create("machine");
     tcase_add_checked_fixture(tests, write_program, NULL);
@@ -129,6 +155,7 @@ int main(void) {
     tcase_add_test(tests, the_word_depends_on_the_turns);
     tcase_add_test(tests, an_interrupt_stops_one_machine_once);
     tcase_add_test(tests, copying_the_state_saves_the_run);
+    tcase_add_test(tests, snapshots_restore_in_any_order);
     Suite *suite = suite_create("machine");
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);
