@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKETS = 10**9
+LONG_SCALE = 20000  # at which every workload runs more than that many
 STEPS_BACK = 20
 
 
@@ -78,7 +79,7 @@ def main() -> None:
             if options.match not in source.stem:
                 continue
             plain, debugged = continuing(hexsim, build(options.compiler, source, 100, Path(folder)), options)
-            milliseconds, megabytes = going_back(hexsim, build(options.compiler, source, 100000, Path(folder)))
+            milliseconds, megabytes = going_back(hexsim, build(options.compiler, source, LONG_SCALE, Path(folder)))
             print(f"{source.stem:16}{plain:9.3f}{debugged:12.3f}{debugged / plain:7.2f}{milliseconds:18.1f}"
                   f"{megabytes:12.1f}", flush=True)
 

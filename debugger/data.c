@@ -235,7 +235,7 @@ static void make_grey(const Type *lane, uint8_t *bytes, size_t count) {
     }
     for (size_t i = 0; i < count; i++) {
         double share = (brightness(lane, bytes + i * size) - least) / (greatest - least);
-        bytes[i] = share > 0 ? (uint8_t)(fmin(share, 1) * UINT8_MAX + 0.5) : 0;
+        bytes[i] = share > 0 ? (uint8_t)lround(fmin(share, 1) * UINT8_MAX) : 0;
     }
 }
 

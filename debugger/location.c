@@ -61,17 +61,25 @@ static uint32_t next_part(Location location, uint32_t done, uint32_t unit) {
     return location.size - done < room ? location.size - done : room;
 }
 
-bool location_read(const Cpu *cpu, Location location, void *to) {
-    if (location.space == SPACE_MEMORY) return mmu_peek(cpu, location.offset, to, location.size);
+// Reads into `to`, or else writes from `from`.
+static bool transfer_registers(Cpu *cpu, Location location, uint8_t *to, const uint8_t *from) {
     if (!registers_exist(cpu, location)) return false;
     uint8_t bytes[MAX_VECTOR_BYTES];
     for (uint32_t unit = register_bytes(cpu, location.reg), done = 0, part; done < location.size; done += part) {
         uint32_t at = location.offset + done;
         part = next_part(location, done, unit);
         read_register(cpu, location.reg + at / unit, bytes);
-        memcpy((uint8_t *)to + done, bytes + at % unit, part);
+        if (to) memcpy(to + done, bytes + at % unit, part);
+        if (!from) continue;
+        memcpy(bytes + at % unit, from + done, part);
+        write_register(cpu, location.reg + at / unit, bytes);
     }
     return true;
+}
+
+bool location_read(const Cpu *cpu, Location location, void *to) {
+    if (location.space == SPACE_MEMORY) return mmu_peek(cpu, location.offset, to, location.size);
+    return transfer_registers((Cpu *)cpu, location, to, NULL);
 }
 
 // With `from` NULL, only tells whether it could.
@@ -88,14 +96,5 @@ static bool write_memory(Cpu *cpu, Location location, const uint8_t *from) {
 
 bool location_write(Cpu *cpu, Location location, const void *from) {
     if (location.space == SPACE_MEMORY) return write_memory(cpu, location, NULL) && write_memory(cpu, location, from);
-    if (!registers_exist(cpu, location)) return false;
-    uint8_t bytes[MAX_VECTOR_BYTES];
-    for (uint32_t unit = register_bytes(cpu, location.reg), done = 0, part; done < location.size; done += part) {
-        uint32_t at = location.offset + done;
-        part = next_part(location, done, unit);
-        read_register(cpu, location.reg + at / unit, bytes);
-        memcpy(bytes + at % unit, (const uint8_t *)from + done, part);
-        write_register(cpu, location.reg + at / unit, bytes);
-    }
-    return true;
+    return transfer_registers(cpu, location, NULL, from);
 }

@@ -44,13 +44,13 @@ static Pause packet_forwards(const Mover *mover, bool *entered) {
     Pause pause = by_packets(mover, FORWARDS, 1);
     const PastPacket *step = &mover->control->last;
     const PacketRecord *record = &step->record;
-    *entered = goes_on(mover, pause) && step->known && step->thread == mover->thread && record->taken >= 0 &&
-               insn_is(&record->packet.insns[record->taken], ROW_CALL);
-    if (!*entered || enters(mover, cpu_of(mover)->reg[REG_PC])) return pause;
+    const Cpu *cpu = cpu_of(mover);
+    *entered = pause.reason == REASON_ARRIVED && cpu && step->known && step->thread == mover->thread &&
+               record->taken >= 0 && insn_is(&record->packet.insns[record->taken], ROW_CALL);
+    if (!*entered || enters(mover, cpu->reg[REG_PC])) return pause;
     *entered = false;
-    const uint32_t *reg = cpu_of(mover)->reg;
     return control_forward(mover->control,
-                           (Goal){GOAL_ADDRESS, mover->thread, .address = reg[REG_LR], .stack = reg[REG_SP]});
+                           (Goal){GOAL_ADDRESS, mover->thread, .address = cpu->reg[REG_LR], .stack = cpu->reg[REG_SP]});
 }
 
 static Pause line_forwards(const Mover *mover) {
