@@ -100,7 +100,9 @@ int debug_at_prompt(Machine *machine, const DebugOptions *options) {
         return FAILURE_SIMULATOR;
     }
     FILE *in = own_stream(STDIN_FILENO, "r"), *out = own_stream(STDOUT_FILENO, "w");
-    setvbuf(in, NULL, _IONBF, 0); // what follows a command may be the guest's input
+    // What follows a command may be the guest's input; and a forked child that closed a buffered file would move in it.
+    setvbuf(in, NULL, _IONBF, 0);
+    if (script) setvbuf(script, NULL, _IONBF, 0);
     bool interactive = isatty(fileno(in));
     Session *session = session_create(machine, out, stderr);
     session->moves = true;
@@ -113,11 +115,10 @@ int debug_at_prompt(Machine *machine, const DebugOptions *options) {
         converse(session, in);
     else if (!script)
         run_lines(session, in), failed = session->failed;
-    fflush(out);
-    if (!machine->forked) return failed ? EXIT_FAILURE : EXIT_SUCCESS;
-    // The script stays open, since closing it would move the parent's place in it.
-    session_destroy(session);
+    if (script) fclose(script);
     fclose(in);
     fclose(out);
+    if (!machine->forked) return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    session_destroy(session);
     return DEBUGGER_LEFT;
 }

@@ -69,12 +69,13 @@ static bool find_watched(Session *session, Point *point) {
 }
 
 static bool add_point(Session *session, const char *text, Point model) {
-    model.text = allocated(strdup(text));
-    model.condition = split_condition(model.text);
+    char *words = allocated(strdup(text));
+    model.text = words;
+    model.condition = split_condition(words);
     bool valid = (model.kind == POINT_BREAK ? find_place : find_watched)(session, &model) &&
                  check_condition(session, &model, model.condition);
     if (valid) show_definition(session, points_add(&session->control->points, &model));
-    free(model.text);
+    free(words);
     return valid;
 }
 

@@ -8,4 +8,4 @@ typedef struct Suggestion {
 } Suggestion;
 
 Suggestion suggestion_for(const char *typed);
-void suggestion_consider(void *suggestion, const char *name);
+void suggestion_consider(void *context, const char *name); // the context is a Suggestion

@@ -23,13 +23,13 @@ uint64_t type_size(const Type *type) {
 }
 
 bool lane_type_named(const char *name, size_t length, Type *type) {
-    static const char sizes[] = "bhwd";
+    static const char sizes[] = {'b', 'h', 'w', 'd'};
     if (length == 2 && name[1] == 'f' && (name[0] == 's' || name[0] == 'd')) {
         *type = base_type(BASE_FLOAT, name[0] == 's' ? 4 : 8);
         return true;
     }
     bool is_unsigned = length == 2 && name[0] == 'u';
-    const char *size = length == 1U + is_unsigned ? memchr(sizes, name[is_unsigned], strlen(sizes)) : NULL;
+    const char *size = length == 1U + is_unsigned ? memchr(sizes, name[is_unsigned], sizeof sizes) : NULL;
     if (size) *type = base_type(is_unsigned ? BASE_UNSIGNED : BASE_SIGNED, 1U << (size - sizes));
     return size;
 }
