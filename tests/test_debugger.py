@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-TOUR = ROOT / "tests/guests/debugger/tour.c"
+TOUR = ROOT / "tests/guests/tour.c"
 TOUR_STATUS = 3 * (1 + 2 + 3 + 4 + 5) + 24 + 4 - 3
 LINE = {mark[1]: number for number, line in enumerate(TOUR.read_text().splitlines(), 1)
         if (mark := re.search(r"\S +// (\w+)$", line))}
@@ -38,7 +38,7 @@ def linux_tour(guest):
 
 @pytest.fixture
 def busy(guest):
-    return guest("debugger/busy.c", hvx=128)
+    return guest("linux/busy.c", hvx=128)
 
 
 def stops(output):

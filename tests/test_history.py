@@ -38,7 +38,7 @@ def packets_of(hexsim, *command, **options):
 
 @pytest.mark.parametrize("seed, engine_name", enumerate(["auto", "interp", "auto"]))
 def test_linux(hexsim, guest, tmp_path, seed, engine_name):
-    command = [f"--engine={engine_name}", guest("debugger/busy.c", hvx=128), "everything"]
+    command = [f"--engine={engine_name}", guest("linux/busy.c", hvx=128), "everything"]
     end = packets_of(hexsim, *command, input="seed") * 9 // 10  # the number of signals varies
     output = check_round_trips(hexsim, tmp_path, command, "state", end, seed, input="seed")
     assert len(re.findall(r"^[0-9a-f]{8}$", output, re.M)) == 3 * 6
@@ -51,7 +51,7 @@ def test_standalone(hexsim, standalone_guest, tmp_path, name):
 
 
 def test_a_debugged_run_is_the_plain_run(hexsim, guest):
-    command = ["--deterministic", guest("debugger/busy.c", hvx=128), "everything"]
+    command = ["--deterministic", guest("linux/busy.c", hvx=128), "everything"]
     plain = hexsim(*command, input="seed").stdout
     script = "break tick if 0\nwatch ticks if 0\ngoto 900000\n" + "seed" + "si\nrsi\nc\n"  # the guest reads in between
     debugged = hexsim("--debug", *command, input=script).stdout
@@ -60,7 +60,7 @@ def test_a_debugged_run_is_the_plain_run(hexsim, guest):
 
 def test_history_keeps_to_its_limit(hexsim, guest):
     script = "history-limit 20\nc\ninfo history\nwatch round_number if round_number == 3\nrc\ninfo history\n"
-    output = hexsim("--debug", guest("debugger/busy.c", hvx=128), "churning", input=script).stdout
+    output = hexsim("--debug", guest("linux/busy.c", hvx=128), "churning", input=script).stdout
     sizes = [float(size) for size in re.findall(r"It takes ([\d.]+) MB of at most 20,", output)]
     assert len(sizes) == 2 and 4 < min(sizes) and max(sizes) <= 20
     assert re.search(r"round_number: 2 -> 3\n", output)

@@ -57,7 +57,7 @@ class Client:
 
 
 def test_lldb_breaks_steps_watches_and_ends(serve, guest):
-    program = guest("debugger/tour.c", "-O0")
+    program = guest("tour.c", "-O0")
     process, port = serve("hexsim", "--gdb=0", program)
     output = lldb(program, port, "b factorial", "c", "c", "bt", "breakpoint delete 1", "finish", "next", "p below",
                   "watchpoint set variable total", "c", "c", "watchpoint delete 1",
@@ -87,7 +87,7 @@ def test_lldb_finds_vectors_and_threads(serve, guest, c_guest):
 def test_lldb_goes_backwards_in_a_standalone_program(serve, standalone_guest):
     if int(re.search(r"version (\d+)", subprocess.check_output([LLDB, "--version"], text=True))[1]) < 21:
         pytest.skip("this lldb cannot run backwards")
-    program = standalone_guest("debugger/tour.c", "-O0", "-DSTANDALONE")
+    program = standalone_guest("tour.c", "-O0", "-DSTANDALONE")
     process, port = serve("compat/hexagon-sim", "--gdbserv", "0", "--quiet", program)
     output = lldb(program, port, "b add", "c", "c", "c", "process continue --reverse", "register read ssr",
                   "breakpoint delete 1", "process continue --forward")
