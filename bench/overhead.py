@@ -2,7 +2,7 @@
 import tempfile
 
 from bench.compare import median_seconds, parse_options, races
-from tests.outside.toolchain import Toolchain, run_main
+from tests.outside.toolchain import Command, Toolchain, run_main
 
 BOUND = 2
 
@@ -18,7 +18,8 @@ def main() -> int:
             if options.match not in race.name:
                 continue
             ways: list[list[str]] = [[], [f"--coverage={folder}/coverage"], [f"--profile={folder}/profile"]]
-            plain, coverage, profile = median_seconds([[*hexsim, *way, *race.on_hexsim] for way in ways], race.runs)
+            commands: list[Command] = [[*hexsim, *way, *race.on_hexsim] for way in ways]
+            plain, coverage, profile = median_seconds(commands, race.runs)
             worst = max(worst, coverage / plain, profile / plain)
             print(f"{race.name:16}{plain:10.4f}{coverage / plain:16.2f}{profile / plain:16.2f}", flush=True)
     print(f"  counting takes at most {worst:.2f}x a plain run, {'within' if worst <= BOUND else 'OVER'} {BOUND}x")

@@ -36,9 +36,10 @@ char *read_file(const char *path) {
     char *content = NULL;
     size_t capacity = 0;
     require(file, path);
-    if (getdelim(&content, &capacity, '\0', file) < 0) content = text("%s", "");
-    require(!ferror(file), path);
+    bool is_empty = getdelim(&content, &capacity, '\0', file) < 0;
+    require(content && !ferror(file), path);
     fclose(file);
+    if (is_empty) *content = '\0';
     return content;
 }
 
@@ -79,8 +80,8 @@ bool mentions(const char *code, const char *name) {
 }
 
 void *grow(void *array, size_t count, size_t size) {
-    if ((count & (count - 1)) == 0) array = realloc(array, (count ? 2 * count : 1) * size);
-    require(array, "generator");
-    memset((char *)array + count * size, 0, size);
-    return array;
+    char *grown = count & (count - 1) ? array : realloc(array, (count ? 2 * count : 1) * size);
+    require(grown, "generator");
+    memset(grown + count * size, 0, size);
+    return grown;
 }

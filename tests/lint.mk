@@ -7,6 +7,9 @@ TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(LINTED)))
 
 TIDY_FLAGS = $(CPPFLAGS) $(LANGUAGE)
 tidy/hvx/operations.c: TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_128)
+tidy/exec/jit/llvm/%: TIDY_FLAGS += $(LLVM_INCLUDE)
+tidy/exec/jit/stitch.c: TIDY_FLAGS += $(if $(STENCIL_TABLES),-DHAVE_STENCILS)
+tidy/exec/jit/stitch.c: | $(STENCIL_TABLES)
 tidy/tests/outside/%: TIDY_FLAGS = -isystem /usr/include/halide14
 tidy/tests/guests/% tidy/examples/% tidy/bench/workloads/%: TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b

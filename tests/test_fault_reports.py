@@ -190,3 +190,9 @@ def test_instruction_that_is_not_simulated_is_named_with_its_core(hexsim, asm_gu
     done = hexsim(asm_guest("v0.qf32 = vadd(v1.sf,v2.sf)", "-mcpu=hexagonv68", hvx=128))
     text, explanation = pointed_at(done.stderr)
     assert done.returncode == 132 and text.startswith("vadd") and "belongs to V68" in explanation
+
+
+def test_an_audio_instruction_is_named_with_its_core(hexsim, asm_guest):
+    done = hexsim(asm_guest(".word 0xe880c040"))  # as LLVM assembles r1:0 = cmpyrw(r1:0,r1:0) for hexagonv67t
+    assert done.returncode == 132
+    assert "r1:0 = cmpyrw(r1:0,r1:0)" in done.stderr and "v67" in done.stderr.lower()

@@ -131,7 +131,7 @@ static void visit(Selector *selector, const Block *block) {
             while (!is_exit(block, i)) i++;
             const Op *exit = &block->ops[i];
             packet->branches[n].target = exit->target;
-            if (block_cache_flow(selector->cache)) {
+            if (i >= 2 && block_origins(block)[i - 2].opcode == ORIGIN_COUNT) {
                 packet->branches[n].counted = op_jump(exit - 2);
                 packet->branches[n].is_timed = op_jump(exit - 2)->kind != EDGE_JUMP;
             }

@@ -5,11 +5,11 @@
 #include <stdint.h>
 
 // In stencils.c, hole_NAME is a symbol whose address the stitcher supplies.
-#define FOR_EACH_HOLE(X)                                                                                       \
-    X(slot0)                                                                                                   \
-    X(slot1)                                                                                                   \
-    X(slot2) X(slot3) X(slot4) X(slot5) X(slot6) X(slot7) X(imm0) X(imm1) X(wide0) X(wide1) X(counter) X(next) \
-        X(taken) X(failed)
+// clang-format off
+#define FOR_EACH_HOLE(X) \
+    X(slot0) X(slot1) X(slot2) X(slot3) X(slot4) X(slot5) X(slot6) X(slot7) \
+    X(imm0) X(imm1) X(wide0) X(wide1) X(counter) X(next) X(taken) X(failed)
+// clang-format on
 
 typedef enum HoleKind {
 #define LIST_HOLE(name) HOLE_##name,

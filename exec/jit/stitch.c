@@ -55,6 +55,7 @@ typedef struct Patch {
 
 Stitcher *stitcher_create(void) {
     if (stencil_hand_over.size == 0 || host_best_level() < HOST_AVX2) return NULL;
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): exits are patched as the code runs
     Stitcher *stitcher = mmap(NULL, sizeof *stitcher, PROT_READ | PROT_WRITE | PROT_EXEC,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (stitcher == MAP_FAILED) return NULL;
@@ -212,7 +213,7 @@ static void place_operation(Stitcher *stitcher, Op *op, Origin origin, const Ste
         place(&stitcher->hot_end, stencil, &patch);
 }
 
-static Handler *handler_at(uint8_t *code) { return (Handler *)(void *)code; }
+static Handler *handler_at(uint8_t *code) { return (Handler *)code; }
 
 void stitch_block(Stitcher *stitcher, Block *block, bool flat) {
     if (stitcher_is_full(stitcher)) return;
