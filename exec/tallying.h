@@ -50,7 +50,7 @@ INLINE void end_top_call(CallStack *stack, uint64_t time) {
 // Keeps the call stack in step with a branch other than an EDGE_JUMP, described as if it were a call.
 INLINE void tally_follow(Tally *tally, EdgeKind kind, uint32_t target, OpenCall taken) {
     CallStack *stack = &tally->stack;
-    if (kind == EDGE_RETURN && LIKELY(stack->top->return_address == target))
+    if (kind == EDGE_RETURN && LIKELY(stack->top->return_address == target) && LIKELY(target != NO_ADDRESS))
         end_top_call(stack, taken.start);
     else if (kind != EDGE_RETURN && LIKELY(stack->top != stack->last))
         *++stack->top = taken;

@@ -330,3 +330,8 @@ def test_a_slip_is_refused_before_the_run(hexsim, calls, tmp_path, options, mess
     done = hexsim(*options, "program")
     assert done.returncode == 125 and message in done.stderr
     assert os.listdir(tmp_path) == ["program"] and (tmp_path / "program").read_bytes() == calls.read_bytes()
+
+
+def test_a_return_to_a_misaligned_address_is_a_fault_under_a_profile(hexsim, asm_guest, engine):
+    done = hexsim(f"--engine={engine}", "--profile=profile", asm_guest("r31 = #1\n jumpr r31"))
+    assert done.returncode == 135
