@@ -67,6 +67,6 @@ $(PLUGIN_LINKS): | $(PLUGIN)
 	@mkdir -p $(@D)
 	ln -sfr $(PLUGIN) $@
 
-all test-unit: $(PLUGIN) $(PLUGIN_LINKS)
+all test-unit: | $(PLUGIN) $(PLUGIN_LINKS)
 -include $(PLUGIN_HELPERS:.o=.d)
 endif
