@@ -1,6 +1,6 @@
 # make          builds $(BUILD)/hexsim; it installs nothing
 # make test     runs the tests (docs/testing.md has the other kinds)
-# Variables: BUILD, CC, SANITIZE=address,undefined, WERROR=1.
+# Variables: BUILD, CC, SANITIZE=address,undefined, STATIC, WERROR=1.
 
 BUILD ?= build
 CLANG := $(firstword $(foreach name,clang-22 clang-21 clang-20 clang-19 clang,$(shell command -v $(name))))
@@ -23,6 +23,11 @@ override CFLAGS += $(SANITIZERS)
 override LDFLAGS += -fsanitize=$(SANITIZE)
 endif
 LDLIBS += -ldw -lelf -lm -pthread
+# Loading shared libraries and relocating tables would be a third of a short run, so the programs do neither.
+# `make STATIC=` links them in the usual way.
+STATIC ?= 1
+static = $(if $(STATIC),-Xlinker -Bstatic $1 -Xlinker -Bdynamic,$1)
+PROGRAM_LIBS = $(if $(STATIC),-no-pie) $(call static,-ldw -lelf -lz) -lm -pthread
 
 .DELETE_ON_ERROR:
 .PHONY: all clean
@@ -88,7 +93,7 @@ CLI_MAINS := $(shell grep -ls '^int main' cli/*.c)
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(CLI_MAINS),$(wildcard cli/*.c)))
 
 $(BUILD)/hexsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(LIBRARY)
-	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(PROGRAM_LIBS) -o $@
 
 include exec/jit/jit.mk $(wildcard */*.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

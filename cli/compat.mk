@@ -7,4 +7,4 @@ $(BUILD)/compat/hexagon-sim: $(BUILD)/cli/hexagon_sim.o
 
 $(COMPATIBLE): $(CLI_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LDLIBS) -o $@
+	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(PROGRAM_LIBS) -o $@

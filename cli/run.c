@@ -4,6 +4,7 @@
 #include "sim/report.h"
 #include "exec/memory_sharing.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -120,7 +121,8 @@ int run_program(RunOptions *options) {
     if (options->debugger && measures_one_pass(options))
         usage_error("a debugged run goes back and forth, so it can have no packet limit, statistics, coverage, profile "
                     "or trace");
-    setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, since a guest's processes share it
+    mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
+    setvbuf(stderr, NULL, _IOLBF, 0);    // whole lines, since a guest's processes share it
     catch_signals(&options->machine);
     Failure failure;
     Machine *machine = machine_create(&options->machine, &failure);

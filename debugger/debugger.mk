@@ -3,6 +3,6 @@ DEBUGGER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out debugger/prompt.c,$
 
 $(BUILD)/hexsim $(COMPATIBLE): $(DEBUGGER_OBJECTS)
 $(BUILD)/hexsim: $(BUILD)/debugger/prompt.o
-$(BUILD)/hexsim: private LDLIBS += -lreadline
+$(BUILD)/hexsim: private PROGRAM_LIBS += $(call static,-lreadline -ltinfo)
 
 objects: $(DEBUGGER_OBJECTS) $(BUILD)/debugger/prompt.o

@@ -3,12 +3,22 @@
 #include "exec/jit/worker.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     WARM_RUNS = 8,
-    SAMPLES_PER_REGION = 32, // about 5 ms of unoptimised code, so that short programs never load LLVM
     SEED_SAMPLES = 4,
     MAX_OPTIMISED_OPERATIONS = 1 << 19, // some 50 MB of code
+};
+
+// In microseconds. A region is compiled once unoptimised code has run for a share of the time that this will take, so
+// a program that ends too soon to gain seldom starts LLVM. The clock decides only that, never a result.
+enum {
+    COMPILE_TIME_PER_REGION = 30000,
+    COMPILE_TIME_PER_OPERATION = 700,
+    COMPILE_TIME_SHARE = 6,
+    LEAST_WAIT = COMPILE_TIME_PER_REGION / COMPILE_TIME_SHARE,
+    LONGEST_SAMPLE = 5000, // any more, and the guest has been asleep
 };
 
 struct Jit {
@@ -19,7 +29,8 @@ struct Jit {
     BlockCache *region_cache; // that of the worker's region, or NULL once it is gone
     bool was_reset;
     unsigned optimised_operations;
-    unsigned samples; // since the last region
+    uint64_t last_sample;
+    uint64_t waited, wait; // in unoptimised code since the last region, and how long that must be
     Block *hottest;
     BlockCache *hottest_cache;
 };
@@ -58,17 +69,14 @@ void jit_reset(Jit *jit) {
     jit->region_cache = jit->hottest_cache = NULL;
     jit->hottest = NULL;
     jit->was_reset = true;
-    jit->optimised_operations = jit->samples = 0;
+    jit->optimised_operations = 0;
 }
 
 bool jit_is_full(const Jit *jit) {
     return jit->optimised_operations > MAX_OPTIMISED_OPERATIONS || (jit->stitcher && stitcher_is_full(jit->stitcher));
 }
 
-static bool hand_region_to_worker(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *seed) {
-    Region *region = region_select(cache, jit->stitcher, cpu, seed);
-    seed->optimised = true;
-    if (!region) return false;
+static void hand_to_worker(Jit *jit, BlockCache *cache, const Cpu *cpu, Region *region) {
     for (unsigned i = 0; i < region->packet_count; i++) // planned now, while the thread is in this cache's mode
         if (region->packets[i].is_entry) block_cache_get(cache, cpu, region->packets[i].address, NULL);
     jit->worker.region = region;
@@ -76,7 +84,6 @@ static bool hand_region_to_worker(Jit *jit, BlockCache *cache, const Cpu *cpu, B
     jit->was_reset = false;
     jit->region_cache = cache;
     jit->optimised_operations += region->operation_count + region->packet_count;
-    return true;
 }
 
 static void install_region(Jit *jit) {
@@ -94,24 +101,41 @@ static void install_region(Jit *jit) {
     jit->worker.region = NULL;
 }
 
+static void start_waiting(Jit *jit) {
+    jit->hottest = NULL;
+    jit->waited = jit->wait = 0;
+}
+
 static void keep_worker_busy(Jit *jit, BlockCache *cache, const Cpu *cpu) {
     if (!worker_collect(&jit->worker, false) || jit->worker.failed) return;
     if (jit->worker.region) {
         install_region(jit);
-        jit->samples = 0; // they were mostly of that region
-        jit->hottest = NULL;
+        start_waiting(jit); // the samples were mostly of that region
     }
-    if (!jit->hottest || jit->hottest_cache != cache) return;
-    if (!is_eager(jit) && (jit->samples < SAMPLES_PER_REGION || jit->hottest->samples < SEED_SAMPLES)) return;
-    if (hand_region_to_worker(jit, cache, cpu, jit->hottest)) worker_start(&jit->worker);
-    jit->samples = 0;
-    jit->hottest = NULL;
+    Block *seed = jit->hottest;
+    if (!seed || jit->hottest_cache != cache) return;
+    if (!is_eager(jit) && (seed->samples < SEED_SAMPLES || jit->waited < LEAST_WAIT + jit->wait)) return;
+    Region *region = region_select(cache, jit->stitcher, cpu, seed);
+    if (region && !is_eager(jit)) {
+        jit->wait = (uint64_t)region->operation_count * COMPILE_TIME_PER_OPERATION / COMPILE_TIME_SHARE;
+        if (jit->waited < LEAST_WAIT + jit->wait) {
+            free(region);
+            return;
+        }
+    }
+    seed->optimised = true;
+    start_waiting(jit);
+    if (!region) return;
+    hand_to_worker(jit, cache, cpu, region);
+    worker_start(&jit->worker);
 }
 
 void jit_block_is_warm(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *block) {
     block->ops[0].patience = UINT32_MAX; // in case nothing comes of it
     if (jit->options.kind == ENGINE_JIT) {
-        if (!hand_region_to_worker(jit, cache, cpu, block)) return;
+        Region *region = region_select(cache, NULL, cpu, block);
+        if (!region) return;
+        hand_to_worker(jit, cache, cpu, region);
         worker_compile(&jit->worker);
         install_region(jit);
         return;
@@ -127,9 +151,13 @@ void jit_exit_is_linked(Jit *jit, const Op *exit) {
 
 void jit_sample(Jit *jit, BlockCache *cache, const Cpu *cpu, bool unoptimised) {
     if (jit->options.kind == ENGINE_JIT || !engine_llvm_version()) return;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    uint64_t now = (uint64_t)clock.tv_sec * 1000000 + (uint64_t)clock.tv_nsec / 1000, elapsed = now - jit->last_sample;
+    jit->last_sample = now;
     Block *block = unoptimised ? block_cache_find(cache, cpu->reg[REG_PC]) : NULL;
     if (block && !block->optimised) {
-        jit->samples++;
+        jit->waited += elapsed < LONGEST_SAMPLE ? elapsed : LONGEST_SAMPLE;
         if (++block->samples >= (jit->hottest ? jit->hottest->samples : 0))
             jit->hottest = block, jit->hottest_cache = cache;
     }
