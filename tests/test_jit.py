@@ -47,6 +47,27 @@ def test_a_loop_that_leaves_its_buffer_faults_on_the_right_iteration(hexsim, asm
 
 
 @each_compiler
+@pytest.mark.parametrize("offsets, status, address", [
+    ([0, 4, 8, 12], 139, 0x30010000),
+    ([0, 5, 12], 135, 0x30000005),
+    ([0, 0x10000, 0x10010000], 139, 0x30010000),
+])
+def test_merged_checks_miss_no_access(hexsim, asm_guest, options, offsets, status, address):
+    loads = "\n".join(f"r2 = memw(r0+##{offset})" for offset in offsets)
+    program = asm_guest(MAP_64K + f"""
+        r2 = memw(r0+#0)
+        r2 = memw(##0x40010000) // the stack, so that fast code may read on both sides of the gap
+        r7 = ##1000000
+        loop0(1f, r7)
+    1:  {loads}
+        {{ r0 = add(r0,#4); nop }}:endloop0
+    """)
+    done = hexsim(*options, program)
+    assert done.returncode == status and f"{address:#010x}" in done.stderr
+    assert done.stderr == hexsim("--engine=reference", program).stderr
+
+
+@each_compiler
 @pytest.mark.parametrize("limit", [30_000_001, 30_000_002, 30_000_003])
 def test_max_packets_stops_inside_a_compiled_loop(hexsim, asm_guest, options, limit):
     program = asm_guest("""

@@ -57,7 +57,7 @@ LLVMValueRef rehearse_each(const Translator *t, const Stretch *stretch, LLVMValu
 static LLVMValueRef examine_accesses(const Translator *t, const Stretch *stretch, const LLVMValueRef *first,
                                      const LLVMValueRef *second, LLVMValueRef count, LLVMValueRef evidence) {
     for (unsigned n = 0; n < stretch->count; n++) {
-        for (int storing = 0; storing <= 1; storing++) {
+        for (int storing = 0; storing <= 1 && stretch->foresight[n] != FORESIGHT_NONE; storing++) {
             if (!(stretch->operations[n]->row->flags & (storing ? ROW_STORE : ROW_LOAD))) continue;
             LLVMValueRef pages = offset_by(t, t->map, storing ? offsetof(FastMap, write) : offsetof(FastMap, read));
             LLVMValueRef arguments[] = {pages, first[n], second[n], count, evidence};

@@ -71,6 +71,49 @@ static bool find_inductions(Stretch *stretch) {
     return !(needed & UNFORESEEABLE);
 }
 
+// The register of an unguarded scalar access at that register plus imm[0], or -1.
+static int base_of(const Operation *operation) {
+    const Row *row = operation->row;
+    uint32_t telling = ROW_FAULTS | ROW_HVX | ROW_GUARDED | ROW_MUST_EXTEND;
+    if ((row->flags & telling) != ROW_FAULTS || __builtin_popcount(row->addressing) != 1 ||
+        row->addressing & row->writes)
+        return -1;
+    return operation->slot[__builtin_ctz(row->addressing)];
+}
+
+static bool writes_slot(const Operation *operation, int slot) {
+    for (unsigned i = 0; i < operation->row->reg_count; i++)
+        if (operation->row->writes >> i & 1 && operation->slot[i] == slot) return true;
+    return false;
+}
+
+// Whether this lies between the lowest and the highest of the accesses of its kind and alignment off the same value,
+// and those are at most a page apart.
+static bool is_flanked(const Stretch *stretch, unsigned index) {
+    const Operation *middle = stretch->operations[index];
+    int base = base_of(middle);
+    unsigned first = index, size = 1;
+    int64_t lowest = 0, highest = 0;
+    for (unsigned i = 0; i < middle->row->operand_count; i++) size <<= middle->row->operands[i].shift;
+    while (base >= 0 && first > 0 && !writes_slot(stretch->operations[first - 1], base)) first--;
+    for (unsigned n = first; base >= 0 && n < stretch->count; n++) {
+        const Operation *other = stretch->operations[n];
+        int32_t distance = (int32_t)(other->imm[0] - middle->imm[0]);
+        if (other->row == middle->row && base_of(other) == base && distance % (int)size == 0) {
+            lowest = distance < lowest ? distance : lowest;
+            highest = distance > highest ? distance : highest;
+        }
+        if (writes_slot(other, base)) break;
+    }
+    return lowest < 0 && highest > 0 && highest - lowest <= PAGE_BYTES;
+}
+
+// A flanked access shares its page with one of those two, so it needs no check of its own.
+static void merge_checks(Stretch *stretch) {
+    for (unsigned n = 0; n < stretch->count; n++)
+        if (is_flanked(stretch, n)) stretch->foresight[n] = FORESIGHT_NONE;
+}
+
 bool find_loop(Stretch *stretch, const Region *region, const RegionPacket *first) {
     memset(stretch, 0, offsetof(Stretch, operations));
     stretch->first = first;
@@ -89,10 +132,13 @@ bool find_loop(Stretch *stretch, const Region *region, const RegionPacket *first
              stretch->written[REG_LPCFG])
         return false;
     stretch->linear = counter;
-    if (stretch->linear && find_inductions(stretch)) return true;
-    stretch->linear = false;
-    return flags & ROW_HVX &&
-           find_inductions(stretch); // rehearsing every iteration pays only where it saves vector stores
+    if (!stretch->linear || !find_inductions(stretch)) {
+        stretch->linear = false;
+        // Rehearsing every iteration pays only where it saves vector stores.
+        if (!(flags & ROW_HVX) || !find_inductions(stretch)) return false;
+    }
+    merge_checks(stretch);
+    return true;
 }
 
 static bool extend_run(Stretch *stretch, const Region *region, const RegionPacket *packet, ScalarSet *sources) {
@@ -125,5 +171,6 @@ bool find_straight_run(Stretch *stretch, const Region *region, const RegionPacke
     unsigned gains = 0;
     for (unsigned n = 0; n < stretch->count; n++)
         gains += !!(stretch->operations[n]->row->flags & (ROW_HVX | ROW_FAULTS));
+    if (gains >= 3) merge_checks(stretch);
     return gains >= 3;
 }

@@ -6,7 +6,7 @@
 typedef unsigned __int128 ScalarSet; // by slot
 
 typedef enum Foresight {
-    FORESIGHT_NONE,      // the operation plays no part in addresses
+    FORESIGHT_NONE,      // the operation plays no part in addresses, or is an access that others vouch for
     FORESIGHT_REHEARSE,  // it is an access, or may help to make an address
     FORESIGHT_UNGUARDED, // it is an access whose guard cannot be foreseen, so it is taken to be made
 } Foresight;
