@@ -49,6 +49,13 @@ static int after_signal(void) {
     return 0;
 }
 
+// Readline calls its hook only for a signal that interrupts a read, and not for one that comes while it draws.
+static int read_key(FILE *terminal) {
+    rl_check_signals();
+    after_signal();
+    return rl_getc(terminal);
+}
+
 static void converse(Session *session, FILE *terminal) {
     prompting = session;
     rl_readline_name = "hexsim";
@@ -57,6 +64,7 @@ static void converse(Session *session, FILE *terminal) {
     rl_completer_word_break_characters = " \t$*&()[]+/,=<>!|^~@";
     rl_completion_entry_function = next_match;
     rl_signal_event_hook = after_signal;
+    rl_getc_function = read_key;
     rl_change_environment = 0;
     for (char *line; !session->quitting && (line = readline("(hex) ")); free(line)) {
         host_take_interrupt(session->machine->host);
