@@ -62,7 +62,7 @@ $(PLUGIN): $(PLUGIN_SOURCES:%.c=$(BUILD)/%.o) $(PLUGIN_BUILD)/bitcode.o $(PLUGIN
 $(PLUGIN): SANITIZERS :=
 
 # A program looks for the plug-in in its own folder.
-PLUGIN_LINKS := $(BUILD)/compat/hexsim-jit.so $(BUILD)/tests/unit/hexsim-jit.so
+PLUGIN_LINKS := $(foreach folder,compat tests/unit tests/fuzz,$(BUILD)/$(folder)/hexsim-jit.so)
 $(PLUGIN_LINKS): | $(PLUGIN)
 	@mkdir -p $(@D)
 	ln -sfr $(PLUGIN) $@
