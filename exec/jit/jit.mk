@@ -70,3 +70,9 @@ $(PLUGIN_LINKS): | $(PLUGIN)
 all test-unit: | $(PLUGIN) $(PLUGIN_LINKS)
 -include $(PLUGIN_HELPERS:.o=.d)
 endif
+
+# Installing another LLVM, or the first, rebuilds what depends on it.
+LLVM_STAMP := $(BUILD)/gen/llvm-$(or $(LLVM_VERSION),none)
+$(BUILD)/exec/jit/worker.o $(BITCODE) $(PLUGIN_SOURCES:%.c=$(BUILD)/%.o): $(LLVM_STAMP)
+$(LLVM_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/llvm-* && touch $@
