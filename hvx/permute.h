@@ -37,7 +37,7 @@ enum { STAGES = VLEN == 64 ? 6 : 7 };
 // A network has a stage for each power of two below VLEN.
 INLINE unsigned stage_distance(unsigned stage, bool rising) { return rising ? 1 << stage : VLEN / 2 >> stage; }
 
-INLINE UBytes delta_network(UBytes v, UBytes control, bool rising) {
+INLINE UBytes delta_stages(UBytes v, UBytes control, bool rising) {
     UNROLLED for (unsigned stage = 0; stage < STAGES; stage++) {
         unsigned distance = stage_distance(stage, rising);
         v = vmux(vtest(control, splat_b(distance).ub), partners(v, distance), v);
@@ -62,6 +62,16 @@ INLINE Part permute_groups(Part high, Part low, Part index) {
 #else
 enum { GROUP = 1 };
 #endif
+
+// Where one permute spans a vector, the network routes its indices, so a loop with a fixed control runs it only once.
+INLINE UBytes delta_network(UBytes v, UBytes control, bool rising) {
+#if X86_BYTES == 64
+    UBytes sources = delta_stages(byte_numbers(), control, rising);
+    return BY_PARTS(UBytes, permute_groups(part_of(v, PARTS - 1), part_of(v, 0), PART(sources)));
+#else
+    return delta_stages(v, control, rising);
+#endif
+}
 
 #if X86_BYTES >= 32
 // In each byte, the bits under `mask` move to the next higher one, and the highest to the lowest. Adding them to
