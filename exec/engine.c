@@ -5,6 +5,7 @@
 #include "exec/fence.h"
 #include "exec/host_float.h"
 #include "exec/jit/jit.h"
+#include "exec/jit/region.h"
 #include "exec/mmu.h"
 #include "exec/reference.h"
 
@@ -107,6 +108,14 @@ static Block *next_block(Engine *engine, BlockCache *cache, const Cpu *cpu, Leav
     return block;
 }
 
+// A compiled loop leaves for the slow path when the meter has no room for an iteration. If a sample is about due, it
+// belongs to that loop, not to the code that will stand in for it.
+static bool stopped_short(const Engine *engine, const BlockCache *cache, const Cpu *cpu, Leave why) {
+    if (why != LEAVE_SLOW_PATH || engine->until_sample >= REGION_MAX_PACKETS) return false;
+    const Block *block = block_cache_find(cache, cpu->reg[REG_PC]);
+    return block && block->optimised;
+}
+
 // Runs blocks until more than `packets` have gone, and says true; or until a packet needs the slow path.
 static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     BlockCache *cache = current_cache(engine, cpu);
@@ -127,8 +136,8 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     cpu->reg[REG_USR] |= raised;
     if (raised) host_float_adopt(cpu->reg[REG_USR]);
     engine->until_sample -= (start - cpu->runner.meter) >> METER_PACKET_SHIFT;
-    if (engine->until_sample < 0) { // however traps and turns cut a run up, it is sampled evenly
-        engine->until_sample = METER_MAX_PACKETS;
+    if (engine->until_sample < 0 || stopped_short(engine, cache, cpu, why)) {
+        engine->until_sample = METER_MAX_PACKETS; // however traps and turns cut a run up, it is sampled evenly
         if (engine->jit) jit_sample(engine->jit, cache, cpu, why != LEAVE_REGION && why != LEAVE_SLOW_PATH);
     }
     return why != LEAVE_SLOW_PATH;

@@ -68,6 +68,35 @@ def test_merged_checks_miss_no_access(hexsim, asm_guest, options, offsets, statu
 
 
 @each_compiler
+@pytest.mark.parametrize("extra", ["", "r6 = add(r6,#1)"], ids=["even", "odd"])
+@pytest.mark.parametrize("limit, status", [([], 139), (["--max-packets=60000011"], 124)], ids=["fault", "limit"])
+def test_a_large_loop_ends_in_the_right_state(hexsim, asm_guest, options, extra, limit, status):
+    """Such a loop is compiled without a checked copy. The address that it fails at is made of all its registers."""
+    body = "\n".join(f"{{ r{10 + i % 4} = add(r8,#{i}); r9 = add(r9,r{10 + (i + 3) % 4}) }}" for i in range(4, 30))
+    program = asm_guest(MAP_64K + f"""
+        {{ r7 = #0; r8 = #0; r9 = #0 }}
+    1:  {{ r0 = ##0x30000000; r1 = #1000 }}
+        loop0(2f, r1)
+    2:  {{ r13 = memw(r0++#28); r8 = add(r8,#1); {extra} }}
+        {body}
+        {{ nop; nop }}:endloop0
+        r7 = add(r7,r11)
+        p0 = cmp.gtu(r8,##2999999)
+        if (!p0) jump 1b
+        r0 = add(r7,r9)
+        r0 = or(r0,##0xf0000000)
+        r0 = memub(r0+#0)
+    """)
+    done = hexsim(*options, *limit, program)
+    assert done.returncode == status
+    assert done.stderr == hexsim("--engine=interp", *limit, program).stderr
+    turns = 3_000_000
+    sum_of_r9 = 25 * turns * (turns + 1) // 2 + turns * sum(range(4, 29))
+    sum_of_r7 = sum(r8 + 29 for r8 in range(1000, turns + 1, 1000))
+    assert status != 139 or f"{(sum_of_r7 + sum_of_r9) % 2**32 | 0xf0000000:#010x}" in done.stderr
+
+
+@each_compiler
 @pytest.mark.parametrize("limit", [30_000_001, 30_000_002, 30_000_003])
 def test_max_packets_stops_inside_a_compiled_loop(hexsim, asm_guest, options, limit):
     program = asm_guest("""

@@ -15,7 +15,7 @@ enum {
 // a program that ends too soon to gain seldom starts LLVM. The clock decides only that, never a result.
 enum {
     COMPILE_TIME_PER_REGION = 30000,
-    COMPILE_TIME_PER_OPERATION = 700,
+    COMPILE_TIME_PER_OPERATION = 500,
     COMPILE_TIME_SHARE = 6,
     LEAST_WAIT = COMPILE_TIME_PER_REGION / COMPILE_TIME_SHARE,
     LONGEST_SAMPLE = 5000, // any more, and the guest has been asleep

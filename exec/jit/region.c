@@ -6,6 +6,7 @@
 
 enum {
     UNPROFILED_PACKETS = 96, // without a profile, most of a larger region would be cold
+    QUICKLY_COMPILED = 600,  // operations; a larger region leaves its lukewarm paths out
     MAX_CANDIDATES = 256,
     MAX_BLOCKS = 56, // LLVM takes seconds over sprawling code, and then does no better than the stitcher
 };
@@ -233,13 +234,32 @@ static bool grow(Selector *selector, Block *seed, unsigned cold_ratio) {
     return true;
 }
 
+static bool grow_to_fit(Selector *selector, Block *seed) {
+    if (grow(selector, seed, 1024) && selector->region->operation_count <= QUICKLY_COMPILED) return true;
+    return grow(selector, seed, 48);
+}
+
+// Whether control will soon come in at the head of a loop around the seed. An entry in its middle would cost a copy.
+static bool is_inside_new_loop(const Selector *selector, const RegionPacket *seed) {
+    const Region *region = selector->region;
+    for (const RegionPacket *packet = seed; packet < region->packets + region->packet_count; packet++) {
+        const RegionBranch *back = packet->branches;
+        if (!back->taken || back->target >= seed->address || 2 * back->taken < seed->runs) continue;
+        const RegionPacket *head = region_find(region, back->target);
+        const Block *block = block_cache_find(selector->cache, back->target);
+        if (head && head->is_entry && block && !block->optimised) return true;
+    }
+    return false;
+}
+
 static void connect(Selector *selector, const Block *seed) {
     Region *region = selector->region;
     for (int returns = 0; returns <= 1; returns++) // finding where returns go needs the other targets
         for (RegionPacket *packet = region->packets; packet < region->packets + region->packet_count; packet++)
             if (packet->indirect && packet->returns == returns) find_targets(selector, packet);
     mark_leaders(region);
-    mark(region, seed->address, true);
+    if (!selector->stitcher || !is_inside_new_loop(selector, region_find(region, seed->address)))
+        mark(region, seed->address, true);
     region->vector_bytes = selector->cpu->vector_bytes;
     region->profiled = selector->stitcher;
     region->flat = memory_is_flat(selector->cpu->memory);
@@ -248,7 +268,7 @@ static void connect(Selector *selector, const Block *seed) {
 Region *region_select(BlockCache *cache, const Stitcher *stitcher, const Cpu *cpu, Block *seed) {
     Region *region = malloc(sizeof *region);
     Selector selector = {.cache = cache, .stitcher = stitcher, .cpu = cpu, .region = region};
-    if (region && (grow(&selector, seed, 1024) || grow(&selector, seed, 48)) && region_find(region, seed->address)) {
+    if (region && grow_to_fit(&selector, seed) && region_find(region, seed->address)) {
         connect(&selector, seed);
         return region;
     }

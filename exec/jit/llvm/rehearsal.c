@@ -1,6 +1,9 @@
 #include "exec/jit/llvm/rehearsal.h"
 
-enum { FORCED_GUARD = SCALAR_SLOTS - 1 };
+enum {
+    FORCED_GUARD = SCALAR_SLOTS - 1,
+    FEW_ACCESSES = 48, // for more, the quick test takes longer to compile than it is likely to save
+};
 
 void copy_registers(const Translator *t, const Stretch *stretch, LLVMValueRef *slots, unsigned end) {
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
@@ -72,6 +75,7 @@ static LLVMValueRef examine_accesses(const Translator *t, const Stretch *stretch
 
 static LLVMValueRef limit_to_safe(const Translator *t, const Stretch *stretch, const LLVMValueRef *first,
                                   const LLVMValueRef *second, LLVMValueRef count) {
+    if (stretch->accesses > FEW_ACCESSES) return examine_accesses(t, stretch, first, second, count, NULL);
     LLVMValueRef evidence = new_local(t, t->i64), safe = new_local(t, t->i32);
     LLVMBasicBlockRef known = new_block(t);
     LLVMBuildStore(t->builder, int64(t, UINT64_MAX), evidence);

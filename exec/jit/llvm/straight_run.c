@@ -5,10 +5,6 @@
 // Each register is read from its usual place just before its first use, and stored there just after its last change.
 static void run_in_locals(const Translator *t, const Stretch *stretch) {
     LLVMValueRef slots[SLOT_COUNT] = {[REG_USR] = t->slots[REG_USR]};
-    unsigned last_write[SLOT_COUNT] = {0};
-    for (unsigned n = 0; n < stretch->count; n++)
-        for (unsigned i = 0; i < MAX_REGS; i++)
-            if (stretch->operations[n]->row->writes >> i & 1) last_write[stretch->operations[n]->slot[i]] = n;
     for (unsigned n = 0; n < stretch->count; n++) {
         const Operation *operation = stretch->operations[n];
         for (const uint8_t *slot = operation->slot; slot < operation->slot + operation->row->reg_count; slot++) {
@@ -19,8 +15,7 @@ static void run_in_locals(const Translator *t, const Stretch *stretch) {
         call_semantics(t, operation, MODE_TRUSTED, slots, t->target);
         for (unsigned i = 0; i < MAX_REGS; i++) {
             unsigned slot = operation->slot[i];
-            if (operation->row->writes >> i & 1 && last_write[slot] == n)
-                copy_slot(t, slot, t->slots[slot], slots[slot]);
+            if (is_last_write(stretch, n, i)) copy_slot(t, slot, t->slots[slot], slots[slot]);
         }
     }
 }

@@ -22,12 +22,16 @@ static bool find_body(Stretch *stretch, const Region *region) {
     return false;
 }
 
-static void note_registers(Stretch *stretch, const Operation *operation) {
+static void note_registers(Stretch *stretch, const Operation *operation, unsigned index) {
     const Row *row = operation->row;
     unsigned reads = row->reads | (row->flags & ROW_GUARDED ? row->writes : 0);
     for (unsigned i = 0; i < row->reg_count; i++)
         stretch->read_first[operation->slot[i]] |= reads >> i & 1 && !stretch->written[operation->slot[i]];
-    for (unsigned i = 0; i < row->reg_count; i++) stretch->written[operation->slot[i]] |= row->writes >> i & 1;
+    for (unsigned i = 0; i < row->reg_count; i++) {
+        if (!(row->writes >> i & 1)) continue;
+        stretch->written[operation->slot[i]] = true;
+        stretch->last_write[operation->slot[i]] = (uint16_t)index;
+    }
     if (row->flags & ROW_FLAGS) stretch->read_first[REG_USR] = stretch->written[REG_USR] = true;
 }
 
@@ -122,12 +126,13 @@ bool find_loop(Stretch *stretch, const Region *region, const RegionPacket *first
     if (region->profiled && repeats < 2 * (stretch->last->runs - repeats)) return false;
     uint32_t flags = 0;
     for (unsigned n = 0; n < stretch->count; n++) {
-        note_registers(stretch, stretch->operations[n]);
+        note_registers(stretch, stretch->operations[n], n);
         flags |= stretch->operations[n]->row->flags;
+        stretch->accesses += !!(stretch->operations[n]->row->flags & ROW_FAULTS);
     }
     unsigned counter = stretch->counter = loop_counter(stretch->end);
     if (!counter)
-        note_registers(stretch, stretch->end);
+        note_registers(stretch, stretch->end, stretch->count);
     else if (stretch->read_first[counter] || stretch->written[counter] || stretch->written[counter - 1] ||
              stretch->written[REG_LPCFG])
         return false;
@@ -153,7 +158,8 @@ static bool extend_run(Stretch *stretch, const Region *region, const RegionPacke
             return false;
         stretch->operations[count++] = operation;
     }
-    while (stretch->count < count) note_registers(stretch, stretch->operations[stretch->count++]);
+    for (; stretch->count < count; stretch->count++)
+        note_registers(stretch, stretch->operations[stretch->count], stretch->count);
     stretch->last = packet;
     stretch->cost += packet->cost;
     return true;

@@ -21,6 +21,8 @@ typedef struct Stretch {
     // linearly, so if the first two change them by the same amounts, all do.
     ScalarSet inductions;
     bool read_first[REG_V0 + VECTOR_SLOTS], written[REG_V0 + VECTOR_SLOTS];
+    uint16_t last_write[REG_V0 + VECTOR_SLOTS]; // the index of an operation
+    unsigned accesses;                          // of a loop
     unsigned count;
     const Operation *operations[REGION_MAX_OPERATIONS]; // the body, without `end`
     uint8_t foresight[REGION_MAX_OPERATIONS];
@@ -31,6 +33,12 @@ bool find_loop(Stretch *stretch, const Region *region, const RegionPacket *first
 
 // False unless enough packets start here that have no branch, no way in, and only foreseeable addresses.
 bool find_straight_run(Stretch *stretch, const Region *region, const RegionPacket *first);
+
+// Whether operation `n` makes the stretch's last change to its register operand `i`.
+static inline bool is_last_write(const Stretch *stretch, unsigned n, unsigned i) {
+    const Operation *operation = stretch->operations[n];
+    return operation->row->writes >> i & 1 && stretch->last_write[operation->slot[i]] == n;
+}
 
 static inline unsigned loop_counter(const Operation *end) {
     if (!(end->row->flags & ROW_HIDDEN)) return 0;

@@ -122,7 +122,7 @@ static void build_ways_out(const Translator *t) {
 static void go_to(Translator *t, const RegionPacket *from, uint32_t address, const Operation *loop_end) {
     const RegionPacket *to = region_find(t->region, address);
     LLVMValueRef meter = pay(t, int64(t, t->unpaid + from->cost));
-    if (!to) {
+    if (!to || !to->is_leader) {
         leave_for(t, int32(t, address), t->to_jump_cache);
         return;
     }
@@ -203,11 +203,15 @@ static void take_branch(Translator *t, const RegionPacket *packet, const Operati
 
 // Packets.
 
-static void translate_packet(Translator *t, const RegionPacket *packet) {
+static const Operation *first_operation(const Translator *t, const RegionPacket *packet) {
+    return &t->region->operations[packet->first_operation];
+}
+
+// From one of its operations on, before which it has no branch.
+static void translate_packet(Translator *t, const RegionPacket *packet, const Operation *operation) {
     const RegionBranch *branch = packet->branches;
     uint64_t runs = packet->runs;
-    for (unsigned n = 0; n < packet->operation_count; n++) {
-        const Operation *operation = &t->region->operations[packet->first_operation + n];
+    for (; operation < first_operation(t, packet) + packet->operation_count; operation++) {
         if (operation_can_fail(operation)) { // checked apart, so that no result has to be merged with a failure
             LLVMValueRef failed =
                 equals(t, call_semantics(t, operation, MODE_PROBE, t->slots, t->target), OUTCOME_FAILED);
@@ -257,18 +261,40 @@ static const RegionPacket *translate_run(Translator *t, const Stretch *run) {
     return run->last;
 }
 
+// An iteration that the rehearsal cannot vouch for runs outside the region, from its second packet on.
+static void translate_lone_loop(Translator *t, const Stretch *loop) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(t->builder), no_room = new_block(t), unsure = new_block(t);
+    resume(t, no_room);
+    leave_for_slow_path(t, loop->first);
+    resume(t, unsure);
+    translate_packet(t, loop->first, first_operation(t, loop->first));
+    go_to(t, loop->first, loop->first->next_address, NULL);
+    resume(t, here);
+    build_lone_loop(t, loop, no_room, unsure);
+    t->unchecked = 0;
+    translate_packet(t, loop->last, loop->end);
+    fall_through(t, loop->last);
+}
+
 // From a leader up to the next.
 static void translate_from(Translator *t, const RegionPacket *packet) {
     size_t index = (size_t)(packet - t->region->packets);
     resume(t, t->leaders[index]);
     t->unpaid = 0;
     t->unchecked = t->unchecked_at[index];
-    t->checked_heads[index] = build_fast_loop(t, packet);
-    for (Stretch run; !LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(t->builder)); packet++) {
-        if (find_straight_run(&run, t->region, packet))
-            packet = translate_run(t, &run);
+    Stretch stretch;
+    bool loops = find_loop(&stretch, t->region, packet);
+    if (loops && loop_stands_alone(&stretch, t->region)) {
+        translate_lone_loop(t, &stretch);
+        packet = stretch.last + 1;
+    } else if (loops) {
+        t->checked_heads[index] = build_fast_loop(t, &stretch);
+    }
+    for (; !LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(t->builder)); packet++) {
+        if (find_straight_run(&stretch, t->region, packet))
+            packet = translate_run(t, &stretch);
         else
-            translate_packet(t, packet);
+            translate_packet(t, packet, first_operation(t, packet));
         fall_through(t, packet);
     }
 }
