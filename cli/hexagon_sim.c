@@ -2,6 +2,7 @@
 #include "cli/hexagon_sim_output.h"
 #include "cli/run.h"
 #include "cli/values.h"
+#include "sim/report.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -43,6 +44,7 @@ typedef struct Settings {
     bool quiet, returns_status;
     const char *variant; // of the core, if it is not the one that is simulated
     const char *pmu_file, *stats_file;
+    Output pmu, stats;
 } Settings;
 
 typedef struct Option {
@@ -217,33 +219,39 @@ static void note_idle_options(const Settings *settings, const bool *given) {
                     options[i].reason ?: "");
 }
 
-static void before(const RunOptions *run, const Machine *machine) {
-    if (!((const Settings *)run)->quiet) print_revision(machine, stderr);
+static bool before(RunOptions *run, const Machine *machine, Failure *failure) {
+    Settings *settings = (Settings *)run;
+    if (!settings->quiet) print_revision(machine, stderr);
+    return (!settings->pmu_file || output_open(&settings->pmu, settings->pmu_file, run_is_urgent, failure)) &&
+           (!settings->stats_file || output_open(&settings->stats, settings->stats_file, run_is_urgent, failure));
 }
 
-static bool write_file(const char *path, const Machine *machine, void (*print)(const Machine *, FILE *)) {
-    if (!path) return true;
-    FILE *file = fopen(path, "we");
-    if (file) print(machine, file);
-    if (file && fclose(file) == 0) return true;
-    fprintf(stderr, "hexagon-sim: cannot write %s: %s\n", path, strerror(errno));
+static bool write_file(Output *file, const Machine *machine, Halt halt, void (*print)(const Machine *, FILE *)) {
+    if (!file->stream) return true;
+    print(machine, file->stream);
+    CutShort cause = halt_cut_short(halt);
+    if (*cause.text) fprintf(file->stream, "cut short by %s\n", cause.text);
+    Failure failure;
+    if (output_close(file, true, &failure)) return true;
+    fprintf(stderr, "hexagon-sim: %s\n", failure.text);
     return false;
 }
 
-static int after(const RunOptions *run, const Machine *machine, Halt halt, int status) {
-    const Settings *settings = (const Settings *)run;
+static int after(RunOptions *run, const Machine *machine, Halt halt, int status) {
+    Settings *settings = (Settings *)run;
     if (halt.kind == HALT_FAULT) print_crash(machine, halt, stderr);
     fputs("\nDone!\n", stderr);
     print_counts(machine, stderr);
-    bool written = write_file(settings->pmu_file, machine, print_pmu_events);
-    written &= write_file(settings->stats_file, machine, print_counts);
+    bool written = write_file(&settings->pmu, machine, halt, print_pmu_events);
+    written &= write_file(&settings->stats, machine, halt, print_counts);
     if (halt.kind == HALT_FAULT || halt.kind == HALT_EXITED)
         status = !settings->returns_status ? 0 : halt.kind == HALT_FAULT ? CRASH_STATUS : status;
     return status || written ? status : FAILURE_SIMULATOR;
 }
 
 int main(int argc, char **argv) {
-    Settings settings = {.run = run_defaults()};
+    static Settings settings; // its files may be open when main returns
+    settings.run = run_defaults();
     MachineOptions *machine = &settings.run.machine;
     machine->os = OS_STANDALONE;
     machine->standalone.memory_fill = DEFAULT_FILL;

@@ -1,15 +1,14 @@
 // The hexsim-test command.
 #include "cli/runner/gate.h"
-#include "cli/runner/output.h"
 #include "cli/runner/pool.h"
 #include "cli/runner/report.h"
 #include "cli/runner/suite.h"
+#include "cli/signals.h"
 #include "cli/values.h"
 #include "sim/observers/coverage.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <locale.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,69 +18,86 @@ typedef struct Run {
     Gate gate;
     Report report;
     Coverage coverage;
+    bool coverage_lost;
+    Output coverage_file, *output;
 } Run;
+
+static void add_coverage(Run *run, Test *test, const char *path) {
+    Failure failure;
+    bool exists = path && access(path, F_OK) == 0;
+    if (exists && !coverage_merge_file(&run->coverage, path, &failure)) {
+        test_condemn(test, VERDICT_FAILED, formatted("cannot add its coverage: %s", failure.text));
+        test->reports_lost = true;
+    }
+    run->coverage_lost |= test->reports_lost;
+    run->coverage.cut_short |= !exists; // the test was killed, or never ran
+}
+
+static bool save_coverage(Run *run) {
+    Output *file = &run->coverage_file;
+    if (!run->coverage_lost) {
+        coverage_write(&run->coverage, file->stream);
+        return file_close(file);
+    }
+    output_close(file, false, &(Failure){0});
+    fprintf(stderr, "hexsim-test: %s is not written, since a test's part of it was lost\n", file->path);
+    return false;
+}
 
 static void test_ended(void *context, Test *test, const char *coverage) {
     Run *run = context;
-    Failure failure;
-    // A test that was killed, or never loaded, leaves no file.
-    if (coverage && access(coverage, F_OK) == 0 && !coverage_merge_file(&run->coverage, coverage, &failure))
-        test_condemn(test, VERDICT_FAILED, formatted("cannot add its coverage: %s", failure.text));
+    if (run->coverage_file.stream) add_coverage(run, test, coverage);
     gate_judge(&run->gate, test);
     report_test(&run->report, test);
 }
 
-static void show_progress(void *context, const char *name) { report_progress(&((Run *)context)->report, name); }
+static bool show_progress(void *context, const char *name) {
+    Run *run = context;
+    report_progress(&run->report, name);
+    return output_flush(run->output, &(Failure){0});
+}
 
-static void write_coverage(void *coverage, FILE *out) { coverage_write(coverage, out); }
-
-static int list_tests(const Words *names) {
+static int list_tests(const Words *names, Output *output) {
     for (size_t i = 0; i < names->count; i++) {
         put_string(names->items[i], SYNTAX_NAME, stdout);
         putchar('\n');
     }
-    return fflush(stdout) == 0 ? EXIT_SUCCESS : usage_status;
+    return file_flush(output) ? EXIT_SUCCESS : usage_status;
 }
 
-// So that a shell which runs us in a loop sees the interruption too.
-static void die_of(int number) {
-    sigset_t none;
-    sigemptyset(&none);
-    raise(number);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+static void refuse_collisions(const Run *run) {
+    const Output *files[] = {&run->coverage_file, &run->gate.file, &run->report.junit};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        for (size_t other = 0; other < i; other++)
+            if (files[i]->stream && files[other]->stream && outputs_collide(files[i], files[other]))
+                usage_error("%s is named for two reports", files[i]->path);
 }
 
-static int run_tests(Words *names, const Settings *settings) {
-    Run run = {0};
-    if (settings->coverage) output_check(settings->coverage);
+static int run_tests(Words *names, const Settings *settings, Output *output) {
+    Run run = {.output = output};
+    if (settings->coverage) file_open(&run.coverage_file, settings->coverage);
     gate_open(&run.gate, settings, names);
     suite_select(names, settings);
     report_open(&run.report, settings, names->count);
+    refuse_collisions(&run);
     int interruption = pool_run(names, settings, &(PoolListener){test_ended, show_progress, &run});
     bool written = report_close(&run.report, run.gate.unknown);
+    written &= file_flush(output);
     written &= gate_close(&run.gate);
-    if (settings->coverage) written &= output_write(settings->coverage, write_coverage, &run.coverage);
+    if (settings->coverage) written &= save_coverage(&run);
     coverage_release(&run.coverage);
-    if (interruption) die_of(interruption);
+    if (interruption) die_of(interruption); // so that a shell which runs us in a loop sees it too
     if (!written) return usage_status;
     return run.report.counts[VERDICT_PASSED] == names->count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-// Otherwise our own files would take the numbers of the standard streams.
-static void fill_standard_streams(void) {
-    int descriptor;
-    do descriptor = open("/dev/null", O_RDWR);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    close(descriptor);
-}
-
 int main(int argc, char **argv) {
-    fill_standard_streams();
-    setlocale(LC_CTYPE, "C.UTF-8");
+    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM) obtained(NULL);
     Settings settings = settings_parse(argc, argv);
+    Output *output = file_guard_standard_streams();
     Words names = suite_find(settings.paths);
     if (settings.list) suite_select(&names, &settings);
-    int status = settings.list ? list_tests(&names) : run_tests(&names, &settings);
+    int status = settings.list ? list_tests(&names, output) : run_tests(&names, &settings, output);
     words_free(&names);
     words_free(&settings.hexsim_options);
     return status;

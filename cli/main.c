@@ -1,6 +1,7 @@
 // The hexsim command.
 #include "cli/disassemble.h"
 #include "cli/options.h"
+#include "cli/streams.h"
 #include "cli/values.h"
 
 const int usage_status = FAILURE_SIMULATOR;
@@ -9,5 +10,6 @@ int main(int argc, char **argv) {
     RunOptions run = parse_command_line(argc, argv);
     if (run.debug.mode) run.debugger = run.debug.mode == DEBUG_REMOTELY ? debug_remotely : debug_at_prompt;
     run.machine.offers_debugger = !run.debugger;
+    if (run.disassemble) survive_failed_writes();
     return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);
 }

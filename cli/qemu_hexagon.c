@@ -37,7 +37,6 @@ typedef struct Settings {
     RunOptions run;
     char **environment;
     char *name;
-    const char *log;
 } Settings;
 
 typedef struct Option {
@@ -114,7 +113,7 @@ static void set_prefix(Settings *settings, const char *path) {
 }
 
 static void set_name(Settings *settings, const char *name) { settings->name = (char *)name; }
-static void set_log(Settings *settings, const char *path) { settings->log = path; }
+static void set_log(Settings *settings, const char *path) { settings->run.strace_path = path; }
 
 static void set_seed(Settings *settings, const char *text) {
     settings->run.machine.deterministic = true;
@@ -196,7 +195,7 @@ static void read_options(Settings *settings, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    Settings settings = {run_defaults(), (char **)allocated(calloc(1, sizeof(char *))), NULL, NULL};
+    Settings settings = {run_defaults(), (char **)allocated(calloc(1, sizeof(char *))), NULL};
     for (char **entry = environ; *entry; entry++) add_variable(&settings, *entry, strlen(*entry));
     MachineOptions *machine = &settings.run.machine;
     // QEMU has one vector length, performs misaligned accesses, and takes every trap0 for a system call.
@@ -209,10 +208,6 @@ int main(int argc, char **argv) {
 
     read_options(&settings, argc, argv);
     if (optind == argc) usage_error("no program to run");
-    if (settings.log && machine->strace && !(machine->strace = fopen(settings.log, "we"))) {
-        perror(settings.log);
-        exit(EXIT_FAILURE);
-    }
     machine->program = argv[optind];
     // With binfmt_misc's P flag, the kernel gives the program's path and then its own argv[0].
     if (getauxval(AT_FLAGS) & AT_FLAGS_PRESERVE_ARGV0 && optind + 1 < argc) optind++;

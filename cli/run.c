@@ -1,18 +1,20 @@
 #include "cli/run.h"
 
+#include "cli/signals.h"
+#include "cli/streams.h"
 #include "cli/values.h"
+#include "sim/os.h"
 #include "sim/report.h"
-#include "exec/memory_sharing.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
-// A signal handler can be given no argument.
-static Machine *volatile listener;
-static volatile bool debugging; // Ctrl-C is then for the debugger
+// These outlast run_program, since stderr is one of them.
+static Output errors, log_file;
+static const Machine *running;
 
 RunOptions run_defaults(void) {
     return (RunOptions){
@@ -25,61 +27,31 @@ RunOptions run_defaults(void) {
     };
 }
 
-static bool can_be_fault(int signal) {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
+bool run_is_urgent(void) {
+    return running &&
+           (signals_request_to_end() || running->state.halt.kind == HALT_KILLED || host_timed_out(running->host));
 }
 
-static void pass_on(int number, siginfo_t *info, void *context) {
-    (void)context;
-    if (number == SIGBUS && info->si_code == BUS_ADRERR && listener && memory_mend(listener->memory, info->si_addr)) {
-        host_post_signal(listener->host, &(HostSignal){.number = number, .code = BUS_ADRERR});
-        return;
-    }
-    if (can_be_fault(number) && info->si_code > 0) { // the simulator's own: let it happen again, and end us
-        signal(number, SIG_DFL);
-        return;
-    }
-    // The guest's write raises its own SIGPIPE, and ours only fail.
-    if (!listener || (number == SIGPIPE && info->si_pid == getpid())) return;
-    if (number == SIGINT && debugging) {
-        host_interrupt(listener->host);
-        return;
-    }
-    int value = number == SIGCHLD ? info->si_status : info->si_int;
-    host_post_signal(listener->host, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
+static bool open_log(const char *path, Failure *failure) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0) return fail(failure, FAILURE_SIMULATOR, "cannot write %s: %s", path, strerror(errno));
+    return output_adopt(&log_file, descriptor, path, run_is_urgent, failure);
 }
 
-// Leaves all signals blocked, since there is no guest to take them yet.
-static void catch_signals(MachineOptions *options) {
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
-    sigset_t blocked;
-    sigfillset(&action.sa_mask);
-    sigprocmask(SIG_SETMASK, &action.sa_mask, &blocked);
-    for (int number = 1; number < NSIG; number++) {
-        uint64_t bit = 1ull << (number - 1);
-        // A read from the terminal in the background would be restarted for ever.
-        action.sa_flags = SA_SIGINFO | (number == SIGTTIN || number == SIGTTOU ? 0 : SA_RESTART);
-        if (sigaction(number, &action, &old) == 0 && old.sa_handler == SIG_IGN) options->ignored_signals |= bit;
-        if (sigismember(&blocked, number) == 1) options->blocked_signals |= bit;
-    }
+// A plain stream would forget why it failed, and wait for ever for a reader, whatever signal came.
+static bool open_streams(RunOptions *options, Failure *failure) {
+    reserve_standard_streams();
+    if (!output_adopt(&errors, STDERR_FILENO, "standard error", run_is_urgent, failure)) return false;
+    stderr = options->machine.notices = errors.stream;
+    if (options->observers.summary) options->observers.summary = stderr;
+    if (!options->machine.strace) return true;
+    if (options->strace_path && !open_log(options->strace_path, failure)) return false;
+    options->machine.strace = log_file.stream ?: stderr;
+    return true;
 }
 
-static void allow_signals(void) {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-static void die_of(int number) {
-    prctl(PR_SET_DUMPABLE, 0); // the simulator's core would say nothing about the guest
-    signal(number, SIG_DFL);
-    kill(getpid(), number);
-}
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+static Output *strace_output(const RunOptions *options) {
+    return !options->machine.strace ? NULL : log_file.stream ? &log_file : &errors;
 }
 
 static int exit_status(const Machine *machine, Halt halt) {
@@ -104,11 +76,25 @@ static _Noreturn void leave(int status) {
     _exit(status);
 }
 
+static Halt killed_by(int signal) { return (Halt){.kind = HALT_KILLED, .signal = signal}; }
+
+// Says what has gone wrong with a file. The machine counts as failed, unless that came of its being cut short.
+static Halt note_failure(Machine *machine, Halt halt) {
+    report_halt(machine, (Halt){.kind = HALT_FAILED}, stderr);
+    return halt_cut_short(halt).text[0] ? halt : (Halt){.kind = HALT_FAILED};
+}
+
 static void debug(const RunOptions *options, Machine *machine) {
-    debugging = true;
-    int status = options->debugger(machine, &options->debug);
-    if (status != DEBUGGER_LEFT) leave(status);
-    debugging = false;
+    signals_redirect(options->debug.mode == DEBUG_AT_PROMPT && isatty(STDIN_FILENO) ? TO_PROMPT : TO_DEBUGGER);
+    int status = options->debugger(machine, &options->debug), request = signals_request_to_end();
+    Output *strace = strace_output(options);
+    if (request)
+        machine_halt(machine, killed_by(request));
+    else if (strace && !output_flush(strace, &machine->failure))
+        machine_halt(machine, (Halt){.kind = HALT_FAILED});
+    else if (status != DEBUGGER_LEFT)
+        leave(status);
+    signals_redirect(TO_GUEST);
 }
 
 static bool measures_one_pass(const RunOptions *run) {
@@ -117,35 +103,59 @@ static bool measures_one_pass(const RunOptions *run) {
     return run->observers.summary || run->max_packets != UINT64_MAX;
 }
 
+static int refuse(const RunOptions *options, Machine *machine, const Failure *failure) {
+    fprintf(stderr, "hexsim: %s\n", failure->text);
+    int status = options->load_failure_status ?: (int)failure->kind;
+    if (machine && host_timed_out(machine->host)) status = EXIT_LIMIT;
+    if (signals_request_to_end()) status = EXIT_SIGNAL + signals_request_to_end();
+    signals_pass_to(NULL);
+    running = NULL;
+    machine_destroy(machine);
+    return status;
+}
+
+static Halt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
+    Output *strace = strace_output(options);
+    Halt halt = observers_run(observers, options->max_packets);
+    if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
+        machine_halt(machine, halt = (Halt){.kind = HALT_FAILED});
+    if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
+    bool written = observers_finish(observers, halt, &machine->failure);
+    if (!written) halt = note_failure(machine, halt);
+    if (options->result && !machine->forked)
+        *options->result = (RunResult){machine->state.counters.packets, !written || halt.kind == HALT_FAILED};
+    if (halt.kind == HALT_FAILED) return halt;
+    Output *wanted = strace ?: options->observers.summary ? &errors : NULL;
+    return !wanted || output_flush(wanted, &machine->failure) ? halt : note_failure(machine, halt);
+}
+
+static bool is_asked_to_end(void) { return signals_request_to_end(); }
+
 int run_program(RunOptions *options) {
     if (options->debugger && measures_one_pass(options))
         usage_error("a debugged run goes back and forth, so it can have no packet limit, statistics, coverage, profile "
                     "or trace");
     mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
-    setvbuf(stderr, NULL, _IOLBF, 0);    // whole lines, since a guest's processes share it
-    catch_signals(&options->machine);
     Failure failure;
+    if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
+    signals_catch(&options->machine);
     Machine *machine = machine_create(&options->machine, &failure);
-    Observers *observers = machine ? observers_start(machine, &options->observers, &failure) : NULL;
-    if (!observers) {
-        fprintf(stderr, "hexsim: %s\n", failure.text);
-        int status = machine || !options->load_failure_status ? (int)failure.kind : options->load_failure_status;
-        machine_destroy(machine);
-        return status;
-    }
-    listener = machine;
-    allow_signals();
-    if (options->before) options->before(options, machine);
+    if (!machine) return refuse(options, NULL, &failure);
+    running = machine;
+    signals_pass_to(machine);
+    options->observers.is_urgent = run_is_urgent;
+    options->debug.must_end = is_asked_to_end;
+    if (strace_output(options)) strace_output(options)->interrupts = machine->host;
+    if (options->before && !options->before(options, machine, &failure)) return refuse(options, machine, &failure);
+    Observers *observers = observers_start(machine, &options->observers, &failure);
+    if (!observers) return refuse(options, machine, &failure);
     if (options->debugger) debug(options, machine);
 
-    Halt halt = observers_run(observers, options->max_packets);
-    if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
-    if (!observers_finish(observers, &machine->failure))
-        report_halt(machine, halt = (Halt){.kind = HALT_FAILED}, stderr);
-    if (options->packets_run && !machine->forked) *options->packets_run = machine->state.counters.packets;
+    Halt halt = run_to_end(options, machine, observers);
     if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
 
     int status = exit_status(machine, halt);
-    if (options->after && !machine->forked) status = options->after(options, machine, halt, status);
-    leave(status);
+    if (!options->after || machine->forked || halt.kind == HALT_FAILED) leave(status);
+    status = options->after(options, machine, halt, status);
+    leave(status || output_flush(&errors, &failure) ? status : FAILURE_SIMULATOR);
 }

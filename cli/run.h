@@ -7,27 +7,33 @@
 
 enum { EXIT_LIMIT = 124, EXIT_SIGNAL = 128 };
 
+// For the process that forked this one.
+typedef struct RunResult {
+    uint64_t packets;
+    bool reports_lost;
+} RunResult;
+
 typedef struct RunOptions {
     MachineOptions machine;
     ObserverOptions observers;
     uint64_t max_packets;
     DebugOptions debug;
-    Debugger *debugger; // or NULL
+    Debugger *debugger;      // or NULL
+    const char *strace_path; // in place of standard error, or NULL
     bool disassemble;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind
-    uint64_t *packets_run;   // where to leave the count at the end, or NULL
+    RunResult *result;       // or NULL
 
     // For a front end that has words of its own, or NULL. The second may change the exit status.
-    void (*before)(const struct RunOptions *options, const Machine *machine);
-    int (*after)(const struct RunOptions *options, const Machine *machine, Halt halt, int status);
+    bool (*before)(struct RunOptions *options, const Machine *machine, Failure *failure);
+    int (*after)(struct RunOptions *options, const Machine *machine, Halt halt, int status);
 } RunOptions;
-
-// On the host's steady clock.
-double seconds_now(void);
 
 // With the process's environment, descriptors and standard error, the best host level and no limits.
 RunOptions run_defaults(void);
 
 // Passes the process's signals on to the guest, runs it, reports how it ended, and gives the exit status.
 int run_program(RunOptions *options);
+
+Urgency run_is_urgent; // for the files that those hooks open

@@ -1,5 +1,7 @@
 #include "cli/values.h"
 
+#include "cli/streams.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -8,6 +10,7 @@
 #include <string.h>
 
 void usage_error(const char *format, ...) {
+    survive_failed_writes();
     va_list arguments;
     va_start(arguments, format);
     fprintf(stderr, "%s: ", program_invocation_short_name);
@@ -18,11 +21,12 @@ void usage_error(const char *format, ...) {
 }
 
 void print_and_exit(const char *format, ...) {
+    survive_failed_writes();
     va_list arguments;
     va_start(arguments, format);
-    bool written = vprintf(format, arguments) >= 0 && fflush(stdout) == 0;
+    bool written = vprintf(format, arguments) >= 0 && fflush(stdout) == 0 && !ferror(stdout);
     va_end(arguments);
-    if (!written) perror(program_invocation_short_name);
+    if (!written) fprintf(stderr, "%s: cannot write standard output: %m\n", program_invocation_short_name);
     exit(written ? EXIT_SUCCESS : usage_status);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/machine.h"
+#include "sim/output.h"
 
 typedef enum DebugMode { DEBUG_NONE, DEBUG_AT_PROMPT, DEBUG_REMOTELY } DebugMode;
 
@@ -9,8 +10,9 @@ typedef struct DebugOptions {
     DebugMode mode;
     const char *script; // or NULL
     bool stops_at;
-    uint64_t packet; // at which to open
-    uint16_t port;   // or 0 for any that is free
+    uint64_t packet;   // at which to open
+    uint16_t port;     // or 0 for any that is free
+    Urgency *must_end; // a signal has asked for that, and has interrupted the machine
 } DebugOptions;
 
 // A debugger gives the process's exit status, or this when the machine is to end, or to run on, as if it had had none.

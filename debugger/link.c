@@ -1,6 +1,7 @@
 #include "debugger/link.h"
 
 #include "debugger/allocate.h"
+#include "debugger/waiting.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -11,28 +12,21 @@
 
 enum { INTERRUPT = 3 };
 
-// False if Ctrl-C comes first.
-static bool await_input(int descriptor, Host *host) {
-    while (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1) < 0)
-        if (errno != EINTR || host_take_interrupt(host)) return false;
-    return true;
-}
-
-bool link_accept(Link *link, Host *host, uint16_t port) {
+bool link_accept(Link *link, Host *host, uint16_t port, Urgency *must_end) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     struct sockaddr *generic = (struct sockaddr *)&address;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
-    *link = (Link){.socket = -1, .acknowledges = true, .host = host, .wake = eventfd(0, EFD_CLOEXEC)};
+    *link =
+        (Link){.socket = -1, .acknowledges = true, .host = host, .must_end = must_end, .wake = eventfd(0, EFD_CLOEXEC)};
     if (listener >= 0 && link->wake >= 0 && !setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) &&
         !bind(listener, generic, sizeof address) && !listen(listener, 1) &&
         !getsockname(listener, generic, &(socklen_t){sizeof address})) {
         fprintf(stderr, "hexsim: waiting for a debugger on 127.0.0.1:%u\n", ntohs(address.sin_port));
-        if (await_input(listener, host)) link->socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        if (await_input(listener, must_end)) link->socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     }
-    if (link->socket < 0)
+    if (link->socket < 0 && !must_end())
         fprintf(stderr, "hexsim: cannot wait for a debugger on port %u: %s\n", port, strerror(errno));
-    else
-        setsockopt(link->socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (link->socket >= 0) setsockopt(link->socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     close(listener);
     return link->socket >= 0;
 }
@@ -52,7 +46,7 @@ static void send_all(const Link *link, const char *bytes, size_t size) {
 static int next_byte(Link *link) {
     if (link->start == link->end) {
         ssize_t count =
-            await_input(link->socket, link->host) ? recv(link->socket, link->input, sizeof link->input, 0) : 0;
+            await_input(link->socket, link->must_end) ? recv(link->socket, link->input, sizeof link->input, 0) : 0;
         if (count <= 0) return EOF;
         link->start = 0;
         link->end = count;

@@ -1,7 +1,7 @@
 // The connection to a remote debugger, and the framing of the GDB remote protocol.
 #pragma once
 
-#include "sim/host/host.h"
+#include "sim/output.h"
 
 #include <pthread.h>
 
@@ -16,13 +16,14 @@ typedef struct Link {
     size_t sent_size;
 
     Host *host;
+    Urgency *must_end;
     int wake; // an event file that ends the watcher
     pthread_t watcher;
 } Link;
 
 // Listens on the loopback address, says so on standard error, and waits for one connection. False, after saying why, if
 // there is none.
-bool link_accept(Link *link, Host *host, uint16_t port);
+bool link_accept(Link *link, Host *host, uint16_t port, Urgency *must_end);
 void link_close(Link *link);
 
 // Waits for a packet with a good checksum, and ends it with a NUL. False once the connection is gone.

@@ -4,6 +4,7 @@
 #include "debugger/allocate.h"
 #include "debugger/commands.h"
 #include "debugger/source.h"
+#include "debugger/waiting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 
 // Readline gives its hooks no argument.
 static Session *prompting;
+static Urgency *must_end;
 
 typedef struct Matches {
     const char *start;
@@ -40,33 +42,35 @@ static char *next_match(const char *word, int index) {
 }
 
 // Ctrl-C at the prompt abandons the line.
-static int after_signal(void) {
-    if (!host_take_interrupt(prompting->machine->host)) return 0;
+static bool attend_to_signals(void) {
+    rl_check_signals();
+    if (must_end()) return true;
+    if (!host_take_interrupt(prompting->machine->host)) return false;
     rl_crlf();
     rl_replace_line("", 1);
     rl_on_new_line();
     rl_redisplay();
-    return 0;
+    return false;
 }
 
-// Readline calls its hook only for a signal that interrupts a read, and not for one that comes while it draws.
 static int read_key(FILE *terminal) {
-    rl_check_signals();
-    after_signal();
-    return rl_getc(terminal);
+    return await_input(fileno(terminal), attend_to_signals) ? rl_getc(terminal) : READERR;
 }
 
-static void converse(Session *session, FILE *terminal) {
+static bool goes_on(const Session *session, const Output *output) {
+    return !session->quitting && !output->error && !must_end();
+}
+
+static void converse(Session *session, FILE *terminal, const Output *output) {
     prompting = session;
     rl_readline_name = "hexsim";
     rl_instream = terminal;
     rl_outstream = session->out;
     rl_completer_word_break_characters = " \t$*&()[]+/,=<>!|^~@";
     rl_completion_entry_function = next_match;
-    rl_signal_event_hook = after_signal;
     rl_getc_function = read_key;
     rl_change_environment = 0;
-    for (char *line; !session->quitting && (line = readline("(hex) ")); free(line)) {
+    for (char *line; goes_on(session, output) && (line = readline("(hex) ")) && !must_end(); free(line)) {
         host_take_interrupt(session->machine->host);
         if (!*skip_blanks(line)) {
             repeat_command(session);
@@ -78,19 +82,30 @@ static void converse(Session *session, FILE *terminal) {
     if (!session->quitting) fputc('\n', session->out);
 }
 
-static void run_lines(Session *session, FILE *file) {
+// A byte at a time: what follows a command may be the guest's input, and a forked child shares the file's position.
+static bool read_line(int descriptor, char **line, size_t *capacity) {
+    for (size_t length = 0;; length++) {
+        if (length == *capacity) *line = allocated(realloc(*line, *capacity = 2 * length + 128));
+        errno = 0;
+        ssize_t count = await_input(descriptor, must_end) ? read(descriptor, *line + length, 1) : -1;
+        if (count > 0 && (*line)[length] != '\n') continue;
+        (*line)[length] = '\0';
+        return count > 0 || (count == 0 && length);
+    }
+}
+
+static void run_lines(Session *session, int descriptor, const Output *output) {
     char *line = NULL;
     size_t capacity = 0;
-    while (!session->quitting && getline(&line, &capacity, file) >= 0)
+    while (goes_on(session, output) && read_line(descriptor, &line, &capacity))
         run_command(session, without_byte_order_mark(line));
-    if (ferror(file)) session->failed = !complain(session, "Cannot read the commands: %s.", strerror(errno));
+    if (goes_on(session, output) && errno)
+        session->failed = !complain(session, "Cannot read the commands: %s.", strerror(errno));
     free(line);
 }
 
 // The guest may close or replace its standard streams.
-static FILE *own_stream(int descriptor, const char *mode) {
-    return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), mode) ?: allocated(fopen("/dev/null", mode));
-}
+static int own_copy(int descriptor) { return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); }
 
 static void open_session(Session *session, const DebugOptions *options) {
     char command[32];
@@ -101,32 +116,46 @@ static void open_session(Session *session, const DebugOptions *options) {
         show_position(session);
 }
 
+// Gives the exit status.
+static int take_commands(Session *session, int script, int in, const Output *output) {
+    if (script >= 0) run_lines(session, script, output);
+    bool failed = session->failed;
+    if (isatty(in)) {
+        FILE *terminal = allocated(fdopen(own_copy(in), "r"));
+        converse(session, terminal, output);
+        fclose(terminal);
+    } else if (script < 0) {
+        run_lines(session, in, output);
+        failed = session->failed;
+    }
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 int debug_at_prompt(Machine *machine, const DebugOptions *options) {
-    FILE *script = options->script ? fopen(options->script, "re") : NULL;
-    if (options->script && !script) {
+    must_end = options->must_end;
+    int script = options->script ? open(options->script, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (options->script && script < 0) {
         fprintf(stderr, "hexsim: %s: %s\n", options->script, strerror(errno));
         return FAILURE_SIMULATOR;
     }
-    FILE *in = own_stream(STDIN_FILENO, "r"), *out = own_stream(STDOUT_FILENO, "w");
-    // What follows a command may be the guest's input; and a forked child that closed a buffered file would move in it.
-    setvbuf(in, NULL, _IONBF, 0);
-    if (script) setvbuf(script, NULL, _IONBF, 0);
-    bool interactive = isatty(fileno(in));
-    Session *session = session_create(machine, out, stderr);
+    int in = own_copy(STDIN_FILENO), out = own_copy(STDOUT_FILENO);
+    Output output;
+    Failure failure;
+    if (!output_adopt(&output, out, "standard output", must_end, &failure)) allocated(NULL);
+    output.interrupts = machine->host;
+    Session *session = session_create(machine, output.stream, stderr);
     session->moves = true;
-    session->colour =
-        isatty(fileno(out)) && !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
+    session->colour = isatty(out) && !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
     open_session(session, options);
-    if (script) run_lines(session, script);
-    bool failed = session->failed;
-    if (interactive)
-        converse(session, in);
-    else if (!script)
-        run_lines(session, in), failed = session->failed;
-    if (script) fclose(script);
-    fclose(in);
-    fclose(out);
-    if (!machine->forked) return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    int status = take_commands(session, script, in, &output);
+    if (!output_close(&output, true, &failure)) {
+        fprintf(stderr, "hexsim: %s\n", failure.text);
+        status = FAILURE_SIMULATOR;
+    }
+    if (script >= 0) close(script);
+    close(in);
+    close(out);
+    if (!machine->forked) return status;
     session_destroy(session);
     return DEBUGGER_LEFT;
 }

@@ -382,7 +382,7 @@ static void serve(Stub *stub, const char *packet) {
 
 int debug_remotely(Machine *machine, const DebugOptions *options) {
     Stub stub = {.machine = machine, .status = STILL_SERVING};
-    if (!link_accept(&stub.link, machine->host, options->port)) return FAILURE_SIMULATOR;
+    if (!link_accept(&stub.link, machine->host, options->port, options->must_end)) return FAILURE_SIMULATOR;
     stub.session = session_create(machine, stderr, stderr);
     Pause pause = control_go_to(stub.session->control, packet_moment(options->packet));
     if (pause.reason == REASON_FORKED) stub.status = DEBUGGER_LEFT;
@@ -393,7 +393,7 @@ int debug_remotely(Machine *machine, const DebugOptions *options) {
             serve(&stub, packet);
             continue;
         }
-        fputs("hexsim: the debugger's connection ended without a detach\n", stderr);
+        if (!options->must_end()) fputs("hexsim: the debugger's connection ended without a detach\n", stderr);
         stub.status = FAILURE_SIMULATOR;
     }
     link_close(&stub.link);

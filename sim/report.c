@@ -7,6 +7,7 @@
 #include "decode/disassemble.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 enum { SHOWN_CALLERS = 20, MAX_FRAMES = 1 << 21, PACKET_INDENT = 6 };
@@ -106,13 +107,24 @@ static void report_threads(Machine *machine, const char *title, FILE *out) {
     for (unsigned i = 0; i < machine->state.thread_count; i++) print_thread(machine, machine->threads[i], out);
 }
 
+static CutShort signal_name(int signal) {
+    CutShort name;
+    if (sigabbrev_np(signal))
+        snprintf(name.text, sizeof name.text, "SIG%s", sigabbrev_np(signal));
+    else
+        snprintf(name.text, sizeof name.text, "signal %d", signal);
+    return name;
+}
+
+CutShort halt_cut_short(Halt halt) {
+    if (halt.kind == HALT_TIMEOUT) return (CutShort){"the time limit"};
+    return halt.kind == HALT_KILLED && halt.signal != SIGABRT ? signal_name(halt.signal) : (CutShort){""};
+}
+
 static void report_kill(const Machine *machine, int signal, FILE *out) {
     const Thread *thread = machine_thread(machine);
     char title[96];
-    if (sigabbrev_np(signal))
-        snprintf(title, sizeof title, "killed by SIG%s", sigabbrev_np(signal));
-    else
-        snprintf(title, sizeof title, "killed by signal %d", signal);
+    snprintf(title, sizeof title, "killed by %s", signal_name(signal).text);
     print_title(machine, title, thread->number, machine->state.counters.packets, out);
     print_whereabouts(machine, &thread->cpu, thread->cpu.reg[REG_PC], out);
 }

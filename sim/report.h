@@ -6,5 +6,11 @@
 // For any halt but an exit. HALT_NONE counts as reaching a limit on packets.
 void report_halt(Machine *machine, Halt halt, FILE *out);
 
-// The same for a fault that `cpu` holds, in the thread and packet with these numbers.
+// What has kept the program from reaching its own end, such as "SIGTERM" or "the time limit"; or nothing.
+typedef struct CutShort {
+    char text[24];
+} CutShort;
+CutShort halt_cut_short(Halt halt);
+
+// The same as report_halt, for a fault that `cpu` holds, in the thread and packet with these numbers.
 void report_fault(const Machine *machine, const Cpu *cpu, Stop stop, unsigned thread, uint64_t packet, FILE *out);

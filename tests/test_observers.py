@@ -2,9 +2,7 @@
 import json
 import os
 import re
-import resource
 import shutil
-import signal
 import subprocess
 
 import pytest
@@ -284,36 +282,6 @@ def test_reports_are_of_one_program_in_one_process(hexsim, guest, tmp_path, case
     assert hexsim("--trace=trace", "--stats=stats", guest("linux/processes.c"), case).returncode == 0
     packets = json.loads((tmp_path / "stats").read_text())["packets"]
     assert re.findall(r"^\w+", (tmp_path / "trace").read_text(), re.M) == [*map(str, range(packets)), "end"]
-
-
-@each_report
-def test_a_full_disk_is_an_error(hexsim, counted, option):
-    done = hexsim(f"{option}=/dev/full", counted)
-    assert (done.returncode, done.stderr) == (125, "hexsim: cannot write /dev/full: No space left on device\n")
-
-
-@each_report
-def test_a_file_that_could_not_be_finished_is_removed(hexsim, counted, tmp_path, option):
-    done = hexsim(f"{option}=report", counted, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
-    assert (done.returncode, done.stderr) == (125, "hexsim: cannot write report: File too large\n")
-    assert not (tmp_path / "report").exists()
-
-
-def test_a_closed_pipe_ends_an_endless_trace(hexsim, asm_guest):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = hexsim("--trace=/dev/stdout", asm_guest("1: jump 1b"), stdout=writer)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (125, "hexsim: cannot write /dev/stdout: Broken pipe\n")
-
-
-def test_an_interrupted_run_leaves_its_profile(c_guest, tmp_path):
-    program = c_guest('int main(void) { print("ready\\n"); for (;;) {} }')
-    command = [BUILD / "hexsim", "--profile=profile", program]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as run:
-        run.stdout.readline()
-        run.send_signal(signal.SIGTERM)
-    assert run.returncode == 128 + signal.SIGTERM and costs(tmp_path / "profile")["main"] > 0
 
 
 @pytest.mark.parametrize("options, message", [

@@ -274,7 +274,7 @@ def processes_in(folder):
 
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="processes are found through /proc")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interruption_leaves_a_report_and_no_process(start, add, tmp_path, number):
     add("1")
     add("2", args="o {dir}/ready")
@@ -285,7 +285,8 @@ def test_an_interruption_leaves_a_report_and_no_process(start, add, tmp_path, nu
         time.sleep(0.02)
     assert len(processes_in(tmp_path / "tmp")) == 2
     process.send_signal(number)
-    assert "1 passed, 0 failed, 2 interrupted or not run" in process.communicate()[0]
+    assert re.search(r"STOP suite/2.elf.*killed by SIGTERM.*guest.c:.*1 passed, 0 failed, 2 interrupted or not run",
+                     process.communicate()[0], re.S)
     assert process.returncode == -number
     assert processes_in(tmp_path / "tmp") == [] and list((tmp_path / "tmp").iterdir()) == []
     assert len(ElementTree.parse(tmp_path / "report.xml").findall(".//skipped")) == 2

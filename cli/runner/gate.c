@@ -1,6 +1,5 @@
 #include "cli/runner/gate.h"
 
-#include "cli/runner/output.h"
 #include "cli/values.h"
 
 #include <ctype.h>
@@ -95,7 +94,7 @@ void gate_open(Gate *gate, const Settings *settings, const Words *names) {
     *gate = (Gate){.settings = settings};
     if (settings->save_packets) {
         read_counts(&gate->saved, settings->save_packets, true);
-        output_check(settings->save_packets);
+        file_open(&gate->file, settings->save_packets);
     }
     if (!settings->check_packets) return;
     read_counts(&gate->allowed, settings->check_packets, false);
@@ -129,14 +128,14 @@ static void write_count(const void *node, VISIT visit, void *out) {
     if (visit == postorder || visit == leaf) fprintf(out, "%" PRIu64 " %s\n", count->packets, count->name);
 }
 
-static void write_counts(void *counts, FILE *out) {
+static void write_counts(const Counts *counts, FILE *out) {
     fputs(FORMAT_NAME FORMAT_VERSION "\n", out);
-    twalk_r(((Counts *)counts)->tree, write_count, out);
+    twalk_r(counts->tree, write_count, out);
 }
 
 bool gate_close(Gate *gate) {
-    const char *path = gate->settings->save_packets;
-    bool saved = !path || output_write(path, write_counts, &gate->saved);
+    if (gate->file.stream) write_counts(&gate->saved, gate->file.stream);
+    bool saved = file_close(&gate->file);
     tdestroy(gate->allowed.tree, free_count);
     tdestroy(gate->saved.tree, free_count);
     return saved;

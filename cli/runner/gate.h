@@ -1,6 +1,7 @@
 // The speed gate: packet counts that are saved by one run and checked by another. docs/test-runner.md has the format.
 #pragma once
 
+#include "cli/runner/files.h"
 #include "cli/runner/test.h"
 
 typedef struct Count {
@@ -15,6 +16,7 @@ typedef struct Counts {
 typedef struct Gate {
     const Settings *settings;
     Counts allowed, saved;
+    Output file;
     size_t unknown; // tests that passed without a count to check
 } Gate;
 

@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/runner/compare.h"
+#include "cli/signals.h"
 #include "cli/values.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ enum { GRACE_SECONDS = 2, MAX_LAST_BLOCKS = 64 };
 // What the test's process tells the runner, in memory that they share.
 typedef struct Progress {
     volatile double time_limit; // which the test's own options may have changed
-    uint64_t packets;
+    RunResult result;
 } Progress;
 
 void job_create(Job *job, const Settings *settings, const char *root, unsigned number) {
@@ -32,7 +33,16 @@ void job_create(Job *job, const Settings *settings, const char *root, unsigned n
                  .progress = obtained(shared == MAP_FAILED ? NULL : shared)};
 }
 
+static void kill_processes(const Job *job) {
+    kill(-job->process, SIGKILL);
+    kill(job->process, SIGKILL);
+}
+
 void job_destroy(Job *job) {
+    if (job->process > 0) {
+        kill_processes(job);
+        waitpid(job->process, NULL, 0);
+    }
     free(job->scratch);
     free(job->actual);
     free(job->coverage);
@@ -82,7 +92,7 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
     if (run.disassemble) usage_error("a test's options must let it run");
     char *no_variables[] = {NULL};
     if (counts_packets(settings)) run.machine.environment = no_variables;
-    run.packets_run = &job->progress->packets;
+    run.result = &job->progress->result;
     job->progress->time_limit = (double)run.machine.host.timeout / 1e9;
     _exit(run_program(&run));
 }
@@ -119,11 +129,6 @@ bool job_start(Job *job, const Settings *settings) {
     return false;
 }
 
-static void kill_processes(const Job *job) {
-    kill(-job->process, SIGKILL);
-    kill(job->process, SIGKILL);
-}
-
 void job_kill_if_overdue(Job *job) {
     if (seconds_now() - job->start < job->progress->time_limit + GRACE_SECONDS) return;
     kill_processes(job);
@@ -148,8 +153,10 @@ void job_finish(Job *job) {
     int status;
     kill_processes(job); // before the wait, while the number is still the test's
     waitpid(job->process, &status, 0);
+    job->process = 0;
     test->seconds = seconds_now() - job->start;
-    test->packets = job->progress->packets;
+    test->packets = job->progress->result.packets;
+    test->reports_lost = job->progress->result.reports_lost;
     // A process that has left the group could write for ever.
     for (int i = 0; i < MAX_LAST_BLOCKS && capture_read(&job->output) + capture_read(&job->errors); i++) continue;
     test->output = capture_excerpt(&job->output);

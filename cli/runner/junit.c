@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char *const elements[] = {
     [VERDICT_FAILED] = "failure", [VERDICT_BROKEN] = "error", [VERDICT_SKIPPED] = "skipped"};
@@ -45,7 +46,7 @@ void junit_put_case(const Test *test, const Settings *settings, FILE *out) {
     fputs("    </testcase>\n", out);
 }
 
-void junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, FILE *cases, FILE *out) {
+bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, int cases, FILE *out) {
     size_t total = 0;
     for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) total += counts[verdict];
     fprintf(
@@ -53,7 +54,9 @@ void junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, FILE *c
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
         "  <testsuite name=\"hexsim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
         total, counts[VERDICT_FAILED], counts[VERDICT_BROKEN], counts[VERDICT_SKIPPED], seconds);
-    fseek(cases, 0, SEEK_SET);
-    for (int byte; (byte = getc(cases)) != EOF;) putc(byte, out);
+    char block[BUFSIZ];
+    ssize_t size;
+    for (off_t at = 0; (size = pread(cases, block, sizeof block, at)) > 0; at += size) fwrite(block, 1, size, out);
     fputs("  </testsuite>\n</testsuites>\n", out);
+    return size == 0;
 }

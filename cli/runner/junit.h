@@ -5,5 +5,5 @@
 
 void junit_put_case(const Test *test, const Settings *settings, FILE *out);
 
-// The whole document, around the cases that have been written to a file.
-void junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, FILE *cases, FILE *out);
+// The whole document, around the cases that have been written to a file. False, with errno, if that cannot be read.
+bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, int cases, FILE *out);

@@ -12,25 +12,44 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TICK_MILLISECONDS = 200 };
+enum { TICK_MILLISECONDS = 200, LAST_WORD_TICKS = 100, RESERVE_BYTES = 256 << 10 };
 
 typedef struct Pool {
     const Settings *settings;
     const PoolListener *listener;
     char **next; // name
     Job *jobs, *end;
-    int signals;      // a descriptor
-    int interruption; // a signal, or 0
+    int signals; // a descriptor
+    char *root;  // of the scratch folders
+    bool kills_orphans;
+    pid_t owner;   // of what is still to be cleared up, or 0
+    void *reserve; // memory for doing so
 } Pool;
 
+static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGPIPE};
+enum { ENDING_COUNT = sizeof endings / sizeof *endings };
+
+static bool is_ignored(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// Such a signal is never taken, but stays pending to the end. Gives 0 if there is none.
+static int interruption(void) {
+    sigset_t pending;
+    sigpending(&pending);
+    for (unsigned i = 0; i < ENDING_COUNT; i++)
+        if (sigismember(&pending, endings[i]) && !is_ignored(endings[i])) return endings[i];
+    return 0;
+}
+
+bool pool_is_interrupted(void) { return interruption(); }
+
 static int listen_for_signals(void) {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     sigset_t set;
     sigemptyset(&set);
-    for (unsigned i = 0; i < sizeof endings / sizeof *endings; i++) {
-        struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&set, endings[i]);
-    }
+    for (unsigned i = 0; i < ENDING_COUNT; i++)
+        if (!is_ignored(endings[i])) sigaddset(&set, endings[i]);
     sigaddset(&set, SIGCHLD);
     signal(SIGCHLD, SIG_DFL); // if it is ignored, statuses are lost
     sigprocmask(SIG_BLOCK, &set, NULL);
@@ -78,7 +97,6 @@ static void serve_events(Pool *pool) {
         *file++ = (struct pollfd){job->process ? job->output.descriptor : -1, POLLIN, 0};
         *file++ = (struct pollfd){job->process ? job->errors.descriptor : -1, POLLIN, 0};
     }
-    fflush(stdout);
     poll(files, file - files, TICK_MILLISECONDS);
     file = files + 1;
     for (Job *job = pool->jobs; job < pool->end; job++) {
@@ -87,15 +105,27 @@ static void serve_events(Pool *pool) {
         if (job->process) job_kill_if_overdue(job);
     }
     if (!files->revents) return;
-    for (struct signalfd_siginfo info; read(pool->signals, &info, sizeof info) > 0;)
-        if (info.ssi_signo != SIGCHLD) pool->interruption = (int)info.ssi_signo;
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    sigtimedwait(&child, NULL, &(struct timespec){0});
     finish_ended_jobs(pool);
 }
 
+// Each gets about a second to say where it was.
 static void abandon_tests(Pool *pool) {
     for (Job *job = pool->jobs; job < pool->end; job++) {
         if (!job->process) continue;
         test_condemn(&job->test, VERDICT_SKIPPED, formatted("interrupted"));
+        kill(job->process, SIGTERM);
+    }
+    int ticks = 0;
+    for (Job *job = pool->jobs; job < pool->end; job++) {
+        for (; job->process && ticks < LAST_WORD_TICKS; ticks++) {
+            poll(NULL, 0, 1000 / LAST_WORD_TICKS);
+            finish_ended_jobs(pool);
+        }
+        if (!job->process) continue;
         job_finish(job);
         hand_over(pool, job);
     }
@@ -118,36 +148,50 @@ static void kill_orphans(void) {
     free(path);
 }
 
+const char *scratch_parent(void) {
+    const char *variable = getenv("TMPDIR");
+    return variable && *variable ? variable : P_tmpdir;
+}
+
 static char *make_root(void) {
-    const char *variable = getenv("TMPDIR"), *wanted = variable && *variable ? variable : P_tmpdir;
-    char *parent = realpath(wanted, NULL), *root = parent ? formatted("%s/hexsim-test.XXXXXX", parent) : NULL;
-    if (!root || !mkdtemp(root)) usage_error("cannot create a scratch folder in %s: %s", wanted, strerror(errno));
+    char *parent = realpath(scratch_parent(), NULL), *root = parent ? formatted("%s/hexsim-test.XXXXXX", parent) : NULL;
+    if (!root || !mkdtemp(root)) usage_error("cannot create a scratch folder in %s: %m", scratch_parent());
     free(parent);
     return root;
 }
 
+// It also runs when the runner exits for want of memory.
+static void clear_up(int status, void *context) {
+    (void)status;
+    Pool *pool = context;
+    if (pool->owner != getpid()) return;
+    pool->owner = 0;
+    free(pool->reserve);
+    for (Job *job = pool->jobs; job < pool->end; job++) job_destroy(job);
+    if (pool->kills_orphans) kill_orphans();
+    if (pool->root) remove_tree(pool->root);
+    free(pool->jobs);
+    free(pool->root);
+    close(pool->signals);
+}
+
 int pool_run(const Words *names, const Settings *settings, const PoolListener *listener) {
-    Pool pool = {.settings = settings, .listener = listener, .next = names->items, .signals = listen_for_signals()};
-    if (pool.signals < 0) usage_error("cannot listen for signals: %s", strerror(errno));
+    static Pool pool; // for clear_up
+    pool = (Pool){settings, listener, names->items, .signals = listen_for_signals(), .owner = getpid()};
+    if (pool.signals < 0) usage_error("cannot listen for signals: %m");
     // A shell that became the runner through exec may have left it children, which are not ours to kill.
-    bool childless = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
+    pool.kills_orphans = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    char *root = make_root();
-    pool.jobs = obtained(calloc(settings->jobs, sizeof *pool.jobs));
-    pool.end = pool.jobs + settings->jobs;
-    for (unsigned i = 0; i < settings->jobs; i++) job_create(&pool.jobs[i], settings, root, i);
+    pool.reserve = obtained(malloc(RESERVE_BYTES));
+    obtained(on_exit(clear_up, &pool) == 0 ? &pool : NULL);
+    pool.root = make_root();
+    pool.end = pool.jobs = obtained(calloc(settings->jobs, sizeof *pool.jobs));
+    for (unsigned i = 0; i < settings->jobs; i++, pool.end++) job_create(pool.end, settings, pool.root, i);
 
-    for (const Job *oldest; !pool.interruption && (oldest = start_jobs(&pool));) {
-        listener->waiting(listener->context, oldest->test.name);
+    const Job *oldest;
+    while (!interruption() && (oldest = start_jobs(&pool)) && listener->waiting(listener->context, oldest->test.name))
         serve_events(&pool);
-    }
     abandon_tests(&pool);
-
-    if (childless) kill_orphans();
-    for (Job *job = pool.jobs; job < pool.end; job++) job_destroy(job);
-    free(pool.jobs);
-    remove_tree(root);
-    free(root);
-    close(pool.signals);
-    return pool.interruption;
+    clear_up(0, &pool);
+    return interruption();
 }

@@ -1,25 +1,36 @@
 #include "cli/runner/report.h"
 
-#include "cli/run.h"
 #include "cli/runner/junit.h"
-#include "cli/runner/output.h"
+#include "cli/runner/pool.h"
+#include "cli/signals.h"
 #include "cli/values.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
 static const double progress_interval = 0.1;
 
+static void open_junit(Report *report) {
+    file_open(&report->junit, report->settings->junit);
+    char *path = formatted("%s/hexsim-test.XXXXXX", scratch_parent());
+    Failure failure;
+    report->cases_descriptor = mkostemp(path, O_CLOEXEC);
+    if (report->cases_descriptor < 0) usage_error("cannot create a scratch file in %s: %m", scratch_parent());
+    unlink(path);
+    free(path);
+    if (!output_adopt(&report->cases, report->cases_descriptor, "a scratch file", pool_is_interrupted, &failure))
+        usage_error("%s", failure.text);
+    setvbuf(report->cases.stream, NULL, _IOFBF, 0);
+}
+
 void report_open(Report *report, const Settings *settings, size_t planned) {
     const char *terminal = getenv("TERM");
     *report = (Report){.settings = settings, .planned = planned, .start = seconds_now()};
     report->on_terminal = !settings->tap && isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
-    if (settings->junit) {
-        output_check(settings->junit);
-        if (!(report->cases = tmpfile())) usage_error("cannot create a temporary file: %s", strerror(errno));
-    }
+    if (settings->junit) open_junit(report);
     if (settings->tap) printf("TAP version 13\n1..%zu%s\n", planned, planned ? "" : " # SKIP this shard is empty");
 }
 
@@ -85,20 +96,37 @@ static void print_plain(Report *report, const Test *test) {
     print_details(report, test, "  ");
 }
 
+// One that never started has nothing to say.
+static void print_interrupted(const Report *report, const Test *test) {
+    if (!test->folder) return;
+    if (report->on_terminal) fputs(ERASE_LINE, stdout);
+    fputs(report->settings->tap ? "# STOP " : "STOP ", stdout);
+    put_string(test->name, SYNTAX_NAME, stdout);
+    printf(": %s (%.3f s)\n", test->reason, test->seconds);
+    print_section(report->settings->tap ? "# " : "  ", "errors", test->errors);
+}
+
 void report_test(Report *report, const Test *test) {
     report->done++;
     report->counts[test->verdict]++;
-    if (report->cases) junit_put_case(test, report->settings, report->cases);
-    if (test->verdict == VERDICT_SKIPPED) return;
-    if (report->settings->tap)
+    if (report->cases.stream) junit_put_case(test, report->settings, report->cases.stream);
+    if (test->verdict == VERDICT_SKIPPED)
+        print_interrupted(report, test);
+    else if (report->settings->tap)
         print_tap(report, test);
     else
         print_plain(report, test);
 }
 
-static void write_junit(void *context, FILE *out) {
-    const Report *report = context;
-    junit_put_suite(report->counts, seconds_now() - report->start, report->cases, out);
+static bool write_junit(Report *report) {
+    Output *junit = &report->junit;
+    output_close(&report->cases, true, &(Failure){0});
+    if (report->cases.error)
+        junit->error = report->cases.error;
+    else if (!junit_put_suite(report->counts, seconds_now() - report->start, report->cases_descriptor, junit->stream))
+        junit->error = errno;
+    close(report->cases_descriptor);
+    return file_close(junit);
 }
 
 bool report_close(Report *report, size_t unchecked_counts) {
@@ -109,15 +137,6 @@ bool report_close(Report *report, size_t unchecked_counts) {
     if (skipped) printf(", %zu interrupted or not run", skipped);
     if (unchecked_counts) printf(", %zu without a saved packet count", unchecked_counts);
     printf(" (%.2f s)\n", seconds_now() - report->start);
-    bool written = fflush(stdout) == 0 && !ferror(stdout);
-    if (!written) fprintf(stderr, "%s: cannot write to standard output\n", program_invocation_short_name);
-    if (!report->cases) return written;
-    if (fflush(report->cases) != 0 || ferror(report->cases)) {
-        fprintf(stderr, "%s: no room for the draft of %s\n", program_invocation_short_name, report->settings->junit);
-        written = false;
-    } else {
-        written &= output_write(report->settings->junit, write_junit, report);
-    }
-    fclose(report->cases);
-    return written;
+    fflush(stdout); // the report may go there too
+    return !report->junit.stream || write_junit(report);
 }

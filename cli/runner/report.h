@@ -1,6 +1,7 @@
 // Tells of each test as it ends: on standard output, as plain lines or TAP, and in JUnit XML.
 #pragma once
 
+#include "cli/runner/files.h"
 #include "cli/runner/test.h"
 
 typedef struct Report {
@@ -8,7 +9,9 @@ typedef struct Report {
     size_t planned, done, counts[VERDICT_COUNT];
     double start, last_progress;
     bool on_terminal;
-    FILE *cases; // the JUnit elements so far, in a file, so that memory does not grow with the suite
+    Output junit;
+    Output cases; // its elements so far, in a file, so that memory does not grow with the suite
+    int cases_descriptor;
 } Report;
 
 void report_open(Report *report, const Settings *settings, size_t planned);

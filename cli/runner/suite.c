@@ -67,7 +67,8 @@ Words suite_find(char *const *paths) {
     char *here = getcwd(NULL, 0);
     FTS *walk = here ? fts_open(paths, FTS_LOGICAL | FTS_NOCHDIR, NULL) : NULL;
     if (!walk) usage_error("cannot look for tests: %s", strerror(errno));
-    for (FTSENT *file; (file = fts_read(walk));) visit(walk, file, &names, here);
+    for (FTSENT *file; (errno = 0, file = fts_read(walk));) visit(walk, file, &names, here);
+    if (errno) usage_error("cannot look for tests: %s", strerror(errno));
     fts_close(walk);
     free(here);
     if (!names.count) usage_error("found no Hexagon program in %s%s", paths[0], paths[1] ? " or the other paths" : "");
@@ -86,8 +87,10 @@ static void apply_filter(Words *names, const char *filter) {
         regerror(error, &pattern, cause, sizeof cause);
         usage_error("--filter needs a regular expression, not '%s': %s", filter, cause);
     }
+    errno = 0;
     for (size_t i = 0; i < names->count; i++)
         if (regexec(&pattern, names->items[i], 0, NULL, 0) != 0) drop(names, i);
+    if (errno == ENOMEM) obtained(NULL); // which regexec reports as a mismatch
     regfree(&pattern);
     close_gaps(names);
     if (!names->count) usage_error("no test's name matches '%s'", filter);

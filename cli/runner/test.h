@@ -32,6 +32,7 @@ typedef struct Test {
     Text difference, output, errors;
     double seconds;
     uint64_t packets;
+    bool reports_lost; // the simulator failed, or could not write them
 } Test;
 
 // Reads the files beside the program. What is wrong with them makes the test broken.

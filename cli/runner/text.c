@@ -13,7 +13,7 @@
 
 void *obtained(void *memory) {
     if (memory) return memory;
-    perror(program_invocation_short_name);
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
     exit(usage_status);
 }
 
@@ -26,9 +26,24 @@ char *formatted(const char *format, ...) {
     return obtained(length < 0 ? NULL : string);
 }
 
+static ssize_t append(void *cookie, const char *data, size_t size) {
+    Text *text = cookie;
+    text->bytes = obtained(realloc(text->bytes, text->size + size + 1));
+    *(char *)mempcpy(text->bytes + text->size, data, size) = '\0';
+    text->size += size;
+    return (ssize_t)size;
+}
+
+// Not open_memstream, which drops text without a sign when it cannot grow.
+FILE *text_writer(Text *text) {
+    *text = (Text){obtained(strdup("")), 0};
+    return obtained(fopencookie(text, "w", (cookie_io_functions_t){.write = append}));
+}
+
 Text text_read(const char *path) {
     Text text = {0};
     FILE *in = fopen(path, "re");
+    if (!in && errno == ENOMEM) obtained(NULL);
     if (!in) return text;
     FILE *out = text_writer(&text);
     char block[BUFSIZ];

@@ -16,7 +16,7 @@ void *obtained(void *memory);
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 
 // The text is complete once the stream is closed.
-static inline FILE *text_writer(Text *text) { return obtained(open_memstream(&text->bytes, &text->size)); }
+FILE *text_writer(Text *text);
 
 // Absent on failure, with errno.
 Text text_read(const char *path);

@@ -9,6 +9,7 @@ typedef struct Counts {
     const Machine *machine;
     const PacketTally **packets; // as from tally_finish
     size_t packet_count;
+    const char *cut_short; // by what, or NULL
 } Counts;
 
 // Those that return false do so if the host is out of memory.

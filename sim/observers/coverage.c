@@ -1,6 +1,6 @@
 #include "sim/observers/coverage.h"
 
-#include "sim/observers/output.h"
+#include "sim/observers/quoting.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define CUT_SHORT "cut_short"
 
 typedef struct SourceFile {
     const char *path;
@@ -80,6 +82,7 @@ static bool merge_stream(Coverage *coverage, FILE *in, const char *path, Failure
     const char *problem = NULL;
     for (CoverageItem item; !problem && getline(&line, &capacity, in) > 0;) {
         line[strcspn(line, "\r\n")] = '\0';
+        coverage->cut_short |= !strcmp(line, "TN:" CUT_SHORT);
         bool opens = !strncmp(line, "SF:", 3);
         if (opens || !strcmp(line, "end_of_record")) {
             free(source);
@@ -90,7 +93,7 @@ static bool merge_stream(Coverage *coverage, FILE *in, const char *path, Failure
             if (source && !coverage_add(coverage, source, item)) problem = "out of memory";
         }
     }
-    if (!problem && ferror(in)) problem = strerror(errno);
+    if (!problem && !feof(in)) problem = strerror(errno);
     if (!problem && source) problem = "it ends in the middle of a record";
     free(line);
     free(source);
@@ -131,7 +134,14 @@ static void write_item(const void *node, VISIT visit, void *context) {
     print_last_in_line(item->name, pass->out);
 }
 
-static void write_file(const void *node, VISIT visit, void *out) {
+typedef struct Writing {
+    const char *test_name;
+    FILE *out;
+} Writing;
+
+static void write_file(const void *node, VISIT visit, void *context) {
+    const Writing *writing = context;
+    FILE *out = writing->out;
     const SourceFile *file = *(SourceFile *const *)node;
     if (visit != postorder && visit != leaf) return;
     Pass passes[] = {
@@ -140,7 +150,7 @@ static void write_file(const void *node, VISIT visit, void *out) {
         {.kind = COVERAGE_BRANCH, .tag = "BRDA", .totals = "BR"},
         {.kind = COVERAGE_LINE, .tag = "DA", .totals = "L"},
     };
-    fputs("TN:\nSF:", out);
+    fprintf(out, "TN:%s\nSF:", writing->test_name);
     print_last_in_line(file->path, out);
     for (Pass *pass = passes; pass < passes + sizeof passes / sizeof *passes; pass++) {
         pass->out = out;
@@ -150,7 +160,9 @@ static void write_file(const void *node, VISIT visit, void *out) {
     fputs("end_of_record\n", out);
 }
 
-void coverage_write(const Coverage *coverage, FILE *out) { twalk_r(coverage->files, write_file, out); }
+void coverage_write(const Coverage *coverage, FILE *out) {
+    twalk_r(coverage->files, write_file, &(Writing){coverage->cut_short ? CUT_SHORT : "", out});
+}
 
 static void release_file(void *file) {
     tdestroy(((SourceFile *)file)->items, free);

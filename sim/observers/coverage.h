@@ -9,6 +9,7 @@
 // Starts as zeros. Its size depends on the sources alone, however many runs are added.
 typedef struct Coverage {
     void *files;
+    bool cut_short; // some run did not reach its end
 } Coverage;
 
 // In the order of a tracefile.

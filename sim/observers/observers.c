@@ -1,10 +1,10 @@
 #include "sim/observers/observers.h"
 
 #include "sim/observers/counts.h"
-#include "sim/observers/output.h"
 #include "sim/observers/trace.h"
 #include "sim/os.h"
 #include "sim/places.h"
+#include "sim/report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,7 +48,6 @@ static bool trace_if_wanted(void *context, const Cpu *cpu, const PacketRecord *r
         trace_packet(machine, number, record, trace->stream);
     if (is_tracing(observers)) return true;
     machine->observer = NULL;
-    if (trace->error) host_interrupt(machine->host);
     return false;
 }
 
@@ -64,7 +63,7 @@ Halt observers_run(Observers *observers, uint64_t packets) {
         if (machine->observer && traced.last - now < part) part = traced.last - now + 1;
         Halt halt = machine_run(machine, part);
         machine->observer = NULL;
-        if (trace->error && !output_close(trace, false, &machine->failure))
+        if (trace->error && !trace->abandoned && !output_close(trace, false, &machine->failure))
             machine_halt(machine, halt = (Halt){.kind = HALT_FAILED});
         packets -= part;
         if (halt.kind != HALT_NONE || !packets) return halt;
@@ -74,7 +73,7 @@ Halt observers_run(Observers *observers, uint64_t packets) {
 // The end.
 
 static bool write_coverage(Machine *machine, const Counts *counts, FILE *out) {
-    Coverage coverage = {0};
+    Coverage coverage = {.cut_short = counts->cut_short};
     bool counted = counts_add_to_coverage(counts, &coverage);
     if (counted && !coverage.files)
         machine_notice(machine, "%s has no source lines, so its coverage is empty; compile it with -g",
@@ -91,11 +90,11 @@ static double seconds_since(struct timespec start) {
 }
 
 // False if the host is out of memory.
-static bool write_counts(Observers *observers) {
+static bool write_counts(Observers *observers, const char *cut_short) {
     Machine *machine = observers->machine;
     double seconds = seconds_since(observers->start);
     if (machine->engine) engine_count(machine->engine, NULL, 0);
-    Counts counts = {.machine = machine};
+    Counts counts = {.machine = machine, .cut_short = cut_short};
     counts.packets = tally_finish(machine->tally, &counts.packet_count);
     bool done = counts.packets;
     FILE *out;
@@ -121,17 +120,19 @@ static bool detach(Observers *observers, bool whole, Failure *failure) {
     return whole && closed;
 }
 
-static bool end(Observers *observers, Failure *failure) {
+static bool end(Observers *observers, Halt halt, Failure *failure) {
     Machine *machine = observers->machine;
     if (observers->ended) return true;
-    if (machine->forked || machine->state.halt.kind == HALT_FAILED) { // then the machine has said why
-        detach(observers, machine->forked, failure);
+    if (machine->forked || halt.kind == HALT_FAILED) { // then the machine has said why
+        detach(observers, false, &(Failure){0});
         return true;
     }
     FILE *trace = observers->outputs[REPORT_TRACE].stream;
+    CutShort cause = halt_cut_short(halt);
+    if (trace && *cause.text) fprintf(trace, "cut short by %s\n", cause.text);
     if (trace) fprintf(trace, "end after %" PRIu64 " packets\n", machine->state.counters.packets);
-    bool whole =
-        !machine->tally || write_counts(observers) || fail(failure, FAILURE_SIMULATOR, "out of memory for the counts");
+    bool whole = !machine->tally || write_counts(observers, *cause.text ? cause.text : NULL) ||
+                 fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
     return detach(observers, whole, failure);
 }
 
@@ -139,11 +140,11 @@ static bool end_before_exec(void *context) {
     Observers *observers = context;
     Machine *machine = observers->machine;
     if (!machine->forked) machine_notice(machine, "the program executes another, which is not traced or counted");
-    return end(observers, &machine->failure);
+    return end(observers, (Halt){.kind = HALT_NONE}, &machine->failure);
 }
 
-bool observers_finish(Observers *observers, Failure *failure) {
-    bool done = end(observers, failure);
+bool observers_finish(Observers *observers, Halt halt, Failure *failure) {
+    bool done = end(observers, halt, failure);
     free(observers);
     return done;
 }
@@ -162,11 +163,15 @@ static bool open_outputs(Observers *observers, Failure *failure) {
         if (!paths[report]) continue;
         if (is_same_file(paths[report], observers->machine->options.program))
             return fail(failure, FAILURE_SIMULATOR, "will not write over %s, which is the program", paths[report]);
-        for (const Output *other = observers->outputs; other < observers->outputs + report; other++)
-            if (other->stream && !other->borrowed && is_same_file(paths[report], other->path))
+        Output *output = &observers->outputs[report];
+        if (!output_open(output, paths[report], observers->options.is_urgent, failure)) return false;
+        for (const Output *other = observers->outputs; other < output; other++)
+            if (other->stream && outputs_collide(output, other))
                 return fail(failure, FAILURE_SIMULATOR, "%s is named for two reports", paths[report]);
-        if (!output_open(&observers->outputs[report], paths[report], failure)) return false;
     }
+    Output *trace = &observers->outputs[REPORT_TRACE];
+    trace->interrupts = observers->machine->host;
+    if (trace->stream) output_skip_draft(trace);
     return true;
 }
 

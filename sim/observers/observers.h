@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/machine.h"
+#include "sim/output.h"
 
 typedef enum ReportKind {
     REPORT_TRACE,
@@ -23,6 +24,7 @@ typedef struct Range {
 typedef struct ObserverOptions {
     const char *paths[REPORT_COUNT]; // or NULL
     FILE *summary;                   // or NULL
+    Urgency *is_urgent;
     // A packet is traced if it is within all three.
     const char *traced_function; // or NULL
     Range traced_addresses, traced_packets;
@@ -30,11 +32,11 @@ typedef struct ObserverOptions {
 
 typedef struct Observers Observers;
 
-// For a machine that has not run yet. It creates the files, so that a bad path costs no run. NULL on failure.
+// For a machine that has not run yet. It tries the files, so that a bad path costs no run. NULL on failure.
 Observers *observers_start(Machine *machine, const ObserverOptions *options, Failure *failure);
 
 // Stands for machine_run. It halts with HALT_FAILED as soon as a file cannot be written.
 Halt observers_run(Observers *observers, uint64_t packets);
 
 // Completes the files, however the run ended, and frees the observers. False if that makes something fail.
-bool observers_finish(Observers *observers, Failure *failure);
+bool observers_finish(Observers *observers, Halt halt, Failure *failure);

@@ -1,7 +1,7 @@
 // A profile in callgrind's format.
 #include "sim/observers/counts.h"
 
-#include "sim/observers/output.h"
+#include "sim/observers/quoting.h"
 #include "sim/observers/source_path.h"
 #include "sim/places.h"
 
@@ -65,6 +65,7 @@ void counts_write_profile(const Counts *counts, FILE *out) {
         fputc(' ', out);
         print_in_line(*argument, out);
     }
+    if (counts->cut_short) fprintf(out, "\ndesc: Trigger: cut short by %s", counts->cut_short);
     fprintf(out, "\npositions: instr line\nevents: Packets\nsummary: %" PRIu64 "\n", machine->state.counters.packets);
     Position last = {0};
     uint64_t total = 0;

@@ -1,7 +1,7 @@
 // What a run spent its packets on, for people and as JSON.
 #include "sim/observers/counts.h"
 
-#include "sim/observers/output.h"
+#include "sim/observers/quoting.h"
 #include "sim/places.h"
 
 #include <inttypes.h>
@@ -73,10 +73,15 @@ static void print_shares(const Share *shares, size_t count, uint64_t whole, FILE
     }
 }
 
+static void print_if_cut_short(const Counts *counts, FILE *out) {
+    if (counts->cut_short) fprintf(out, "cut short by %s\n", counts->cut_short);
+}
+
 bool counts_write_summary(const Counts *counts, double seconds, FILE *out) {
     const Counters *total = &counts->machine->state.counters;
     Mix mix;
     if (!measure_all(counts, &mix)) return false;
+    print_if_cut_short(counts, out);
     fprintf(out, "packets: %" PRIu64 "\ninstructions: %" PRIu64 "\nHVX instructions: %" PRIu64 "\n", total->packets,
             total->instructions, total->hvx_instructions);
     fprintf(out, "time: %.3f s\nspeed: %.1f million packets/s\n", seconds, (double)total->packets / seconds / 1e6);
@@ -95,6 +100,7 @@ bool counts_write_summary(const Counts *counts, double seconds, FILE *out) {
 void counts_write_histogram(const Counts *counts, FILE *out) {
     Mix mix;
     measure_mix(counts, &mix);
+    print_if_cut_short(counts, out);
     print_shares(mix.instructions, mix.instruction_count, counts->machine->state.counters.instructions, out);
 }
 
@@ -114,6 +120,7 @@ bool counts_write_json(const Counts *counts, FILE *out) {
     if (!measure_all(counts, &mix)) return false;
     fprintf(out, "{\n  \"version\": %d,\n  \"program\": ", JSON_VERSION);
     print_json_string(counts->machine->options.program, out);
+    if (counts->cut_short) fprintf(out, ",\n  \"cut_short\": \"%s\"", counts->cut_short);
     fprintf(out, ",\n  \"packets\": %" PRIu64 ",\n  \"instructions\": %" PRIu64, total->packets, total->instructions);
     fprintf(out, ",\n  \"hvx_packets\": %" PRIu64 ",\n  \"hvx_instructions\": %" PRIu64, mix.hvx_packets,
             total->hvx_instructions);

@@ -1,0 +1,45 @@
+#include "cli/runner/files.h"
+
+#include "cli/runner/pool.h"
+#include "cli/streams.h"
+#include "cli/values.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool complain(const Failure *failure) {
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, failure->text);
+    return false;
+}
+
+Output *file_guard_standard_streams(void) {
+    static Output output, errors;
+    Failure failure;
+    reserve_standard_streams();
+    survive_failed_writes();
+    if (!output_adopt(&output, STDOUT_FILENO, "standard output", pool_is_interrupted, &failure) ||
+        !output_adopt(&errors, STDERR_FILENO, "standard error", pool_is_interrupted, &failure)) {
+        complain(&failure);
+        exit(usage_status);
+    }
+    stdout = output.stream;
+    stderr = errors.stream;
+    setvbuf(stdout, NULL, _IOFBF, 0);
+    return &output;
+}
+
+void file_open(Output *file, const char *path) {
+    Failure failure;
+    if (!output_open(file, path, pool_is_interrupted, &failure)) usage_error("%s", failure.text);
+}
+
+bool file_close(Output *file) {
+    Failure failure;
+    return output_close(file, true, &failure) || complain(&failure);
+}
+
+bool file_flush(Output *file) {
+    Failure failure;
+    return output_flush(file, &failure) || complain(&failure);
+}

@@ -1,0 +1,92 @@
+#include "cli/signals.h"
+
+#include "exec/memory_sharing.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { REQUEST_SECONDS = 5 };
+
+// A signal handler can be given no argument.
+static Machine *volatile listener;
+static volatile Recipient recipient;
+static volatile int request;
+static volatile double request_time;
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool can_be_fault(int signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
+}
+
+static bool asks_to_end(const Machine *machine, int signal) {
+    if ((machine->options.ignored_signals | machine->options.blocked_signals) >> (signal - 1) & 1) return false;
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT || signal == SIGXCPU;
+}
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+    (void)context;
+    Machine *machine = listener;
+    if (number == SIGBUS && info->si_code == BUS_ADRERR && machine && memory_mend(machine->memory, info->si_addr)) {
+        host_post_signal(machine->host, &(HostSignal){.number = number, .code = BUS_ADRERR});
+        return;
+    }
+    if (can_be_fault(number) && info->si_code > 0) { // the simulator's own: let it happen again, and end us
+        signal(number, SIG_DFL);
+        return;
+    }
+    // The guest's write raises its own SIGPIPE, and ours only fail.
+    if (!machine || (number == SIGPIPE && info->si_pid == getpid())) return;
+    bool is_for_prompt = number == SIGINT && recipient == TO_PROMPT;
+    bool ends = !is_for_prompt && asks_to_end(machine, number);
+    if (ends) request = number, request_time = seconds_now();
+    if (is_for_prompt || (ends && recipient != TO_GUEST)) {
+        host_interrupt(machine->host);
+        return;
+    }
+    int value = number == SIGCHLD ? info->si_status : info->si_int;
+    host_post_signal(machine->host, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
+}
+
+void signals_catch(MachineOptions *options) {
+    struct sigaction action = {.sa_sigaction = pass_on}, old;
+    sigset_t blocked;
+    sigfillset(&action.sa_mask);
+    sigprocmask(SIG_SETMASK, &action.sa_mask, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        uint64_t bit = 1ull << (number - 1);
+        // A read from the terminal in the background would be restarted for ever.
+        action.sa_flags = SA_SIGINFO | (number == SIGTTIN || number == SIGTTOU ? 0 : SA_RESTART);
+        if (sigaction(number, &action, &old) == 0 && old.sa_handler == SIG_IGN) options->ignored_signals |= bit;
+        if (sigismember(&blocked, number) == 1) options->blocked_signals |= bit;
+    }
+}
+
+void signals_pass_to(Machine *machine) {
+    sigset_t none;
+    sigemptyset(&none);
+    listener = machine;
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void signals_redirect(Recipient to) { recipient = to; }
+
+int signals_request_to_end(void) {
+    return recipient != TO_GUEST || seconds_now() - request_time < REQUEST_SECONDS ? request : 0;
+}
+
+void die_of(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    prctl(PR_SET_DUMPABLE, 0); // the simulator's core would say nothing about the guest
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
