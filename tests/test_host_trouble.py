@@ -10,6 +10,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from conftest import BUILD, HAS_JIT
@@ -260,7 +261,7 @@ def test_a_reader_that_takes_nothing_does_not_hold_up_the_end(start, line, strea
         os.write(writer, bytes(4096))
     process = start(line, **{stream: writer})
     if expected != 124:
-        await_handlers(process)
+        await_stall(process)
         process.terminate()
     status, errors = ending(process)
     os.close(reader)
@@ -268,12 +269,13 @@ def test_a_reader_that_takes_nothing_does_not_hold_up_the_end(start, line, strea
     assert status == expected and (stream == "stderr" or "nothing reads it" in errors)
 
 
-def await_handlers(process):
-    """Until it catches or blocks SIGTERM."""
-    def masks():
-        with open(f"/proc/{process.pid}/status") as status:
-            return re.findall(r"Sig(?:Cgt|Blk):\s*(\w+)", status.read())
-    while not any(int(mask, 16) >> signal.SIGTERM - 1 & 1 for mask in masks()):
+def await_stall(process):
+    """Until it sleeps, having caught or blocked SIGTERM."""
+    while True:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        masks = [int(mask, 16) for mask in re.findall(r"Sig(?:Cgt|Blk):\s*(\w+)", status)]
+        if "(sleeping)" in status and any(mask >> signal.SIGTERM - 1 & 1 for mask in masks):
+            return
         assert process.poll() is None
         time.sleep(0.01)
 
