@@ -142,7 +142,7 @@ void visit_completions(const Session *session, const char *line, NameVisitor *vi
     }
     if (!is_info) visit(context, "info");
     FOR_EACH_COMMAND(command)
-    if (command->run && starts_with(command, INFO) == is_info) visit(context, command->name + strlen(name.text));
+        if (command->run && starts_with(command, INFO) == is_info) visit(context, command->name + strlen(name.text));
 }
 
 bool command_help(Session *session, const char *text) {

@@ -26,8 +26,8 @@ static Type array_type(Dwarf_Die *array, Type element) {
     uint32_t lengths[MAX_LAYERS];
     unsigned count = 0;
     FOR_EACH_CHILD(range, array)
-    if (dwarf_tag(&range) == DW_TAG_subrange_type && count < MAX_LAYERS)
-        lengths[count++] = attribute_or(&range, DW_AT_count, attribute_or(&range, DW_AT_upper_bound, -1) + 1);
+        if (dwarf_tag(&range) == DW_TAG_subrange_type && count < MAX_LAYERS)
+            lengths[count++] = attribute_or(&range, DW_AT_count, attribute_or(&range, DW_AT_upper_bound, -1) + 1);
     while (count) element = type_around(element, lengths[--count]);
     return element;
 }
@@ -238,7 +238,7 @@ void visit_locals(const Machine *machine, uint32_t pc, NameVisitor *visit, void 
     Blocks blocks = blocks_around(machine_image_at(machine, pc), pc);
     for (unsigned i = blocks.count; i-- > 1;) {
         FOR_EACH_CHILD(child, &blocks.dies[i])
-        if (variable_name(&child)) visit(context, variable_name(&child));
+            if (variable_name(&child)) visit(context, variable_name(&child));
         if (dwarf_tag(&blocks.dies[i]) == DW_TAG_inlined_subroutine) break;
     }
 }

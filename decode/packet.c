@@ -175,7 +175,7 @@ static PacketError decode(Packet *packet, const uint32_t *words, unsigned availa
     if (error == PACKET_TRUNCATED) return error;
     PacketError word_error = add_words(packet, arch);
     if (error || word_error) return error ? error : word_error;
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+    FOR_EACH_INSN(insn, packet) {
         packet->encoded_count += !insn->hidden;
         packet->hvx_count += insn_is(insn, ROW_HVX);
     }

@@ -76,6 +76,9 @@ typedef struct Packet {
     Insn insns[PACKET_MAX_INSNS];
 } Packet;
 
+#define FOR_EACH_INSN(insn, packet) \
+    for (__auto_type insn = &(packet)->insns[0]; (insn) < (packet)->insns + (packet)->insn_count; (insn)++)
+
 static inline uint32_t packet_next_address(const Packet *packet) { return packet->address + 4 * packet->word_count; }
 
 // Whether this word's parse bits make it the last of its packet.

@@ -147,6 +147,13 @@ typedef struct Row {
     Operand operands[MAX_OPERANDS]; // those of the syntax in its order, then the implicit ones
 } Row;
 
+static inline bool row_ends_loop(const Row *row) { return row->flags & ROW_HIDDEN && row->flags & ROW_BRANCH; }
+
+// For sets of operands, and the like.
+#define FOR_EACH_BIT(index, set)                                                                                      \
+    for (unsigned rest_##index = (set), index; rest_##index && (index = (unsigned)__builtin_ctz(rest_##index), true); \
+         rest_##index &= rest_##index - 1)
+
 typedef enum DuplexGroup { DUPLEX_L1, DUPLEX_L2, DUPLEX_S1, DUPLEX_S2, DUPLEX_A, DUPLEX_GROUPS } DuplexGroup;
 
 // The top bits of a word, or of a duplex's half, pick a short list of rows to try.

@@ -19,18 +19,12 @@ typedef struct Writes {
     bool linked;           // LR, by a call
 } Writes;
 
-#define FOR_EACH_INSN(insn, packet) \
-    for (Insn *insn = (packet)->insns; (insn) < (packet)->insns + (packet)->insn_count; (insn)++)
-
-#define FOR_EACH_BIT(index, mask) \
-    for (unsigned rest_ = (mask), index; rest_ && (index = (unsigned)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
-
 static PacketError blame(Packet *packet, const Insn *insn, PacketError error) {
     packet->guilty = (int8_t)(insn - packet->insns);
     return error;
 }
 
-static bool ends_loop(const Insn *insn) { return insn_is(insn, ROW_HIDDEN); }
+static bool ends_loop(const Insn *insn) { return row_ends_loop(insn->row); }
 
 static bool is_duplex_half(const Packet *packet, const Insn *insn) { return !(packet->words[insn->word] >> 14 & 3); }
 

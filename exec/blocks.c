@@ -113,7 +113,7 @@ static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan)
 }
 
 static void note_loops(Builder *builder, const Packet *packet) {
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+    FOR_EACH_INSN(insn, packet) {
         if (insn->row->unit != UNIT_CR || insn->row->operands[0].kind != OPERAND_RELATIVE) continue;
         builder->loop_start[memchr(insn->reg, REG_SA1, insn->row->reg_count) != NULL] = insn->imm[0];
     }

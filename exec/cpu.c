@@ -1,14 +1,11 @@
 #include "exec/cpu.h"
 
+#include "exec/isa/aliases.h"
 #include "exec/system.h"
 
 #include <string.h>
 
-enum {
-    USR_WRITABLE = 0x3ecfff3f,
-    USR_LPCFG = 3 << USR_LPCFG_SHIFT,
-    GP_ZERO_BITS = 0x3f,
-};
+enum { GP_ZERO_BITS = 0x3f };
 
 void cpu_init(Cpu *cpu, Memory *memory, Arch arch, unsigned vector_bytes) {
     memset(cpu, 0, sizeof *cpu);
@@ -35,8 +32,8 @@ static uint32_t counter_half(uint64_t count, unsigned reg) { return (uint32_t)(c
 uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
     const uint32_t *p = &cpu->reg[REG_P0];
     switch (reg) {
-    case REG_P3_0: return p[0] | p[1] << 8 | p[2] << 16 | p[3] << 24;
-    case REG_USR: return cpu->reg[REG_USR] | cpu->reg[REG_LPCFG] << USR_LPCFG_SHIFT;
+    case REG_P3_0: return join_predicates(p[3], p[2], p[1], p[0]);
+    case REG_USR: return join_usr(cpu->reg[REG_USR], cpu->reg[REG_LPCFG]);
     case REG_UPCYCLELO ... REG_UPCYCLEHI:
         if (cpu->system) return system_read(cpu, cpu->hardware_thread, SREG_PCYCLELO + reg % 2);
         return counter_half(cpu->counters.packets * CYCLES_PER_PACKET, reg);
@@ -49,11 +46,11 @@ uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
 void cpu_write(Cpu *cpu, unsigned reg, uint32_t value) {
     switch (reg) {
     case REG_P3_0:
-        for (unsigned i = 0; i < 4; i++) cpu->reg[REG_P0 + i] = value >> 8 * i & 0xff;
+        for (unsigned i = 0; i < 4; i++) cpu->reg[REG_P0 + i] = predicate_of(value, i);
         break;
     case REG_USR:
-        cpu->reg[REG_USR] = value & USR_WRITABLE & ~USR_LPCFG;
-        cpu->reg[REG_LPCFG] = (value & USR_LPCFG) >> USR_LPCFG_SHIFT;
+        cpu->reg[REG_USR] = rest_of(value);
+        cpu->reg[REG_LPCFG] = lpcfg_of(value);
         break;
     case REG_GP: cpu->reg[reg] = value & ~GP_ZERO_BITS; break;
     case REG_P0 ... REG_P3: cpu->reg[reg] = value & 0xff; break;

@@ -1,8 +1,7 @@
 // Runs packets. One engine serves all the threads that share a memory.
 #pragma once
 
-#include "exec/cpu.h"
-#include "decode/packet.h"
+#include "exec/fetch.h"
 
 typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_JIT } EngineKind;
 
@@ -31,9 +30,17 @@ void engine_destroy(Engine *engine);
 // that has a clock or a signal to watch asks for that many at a time.
 Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets);
 
+// Runs at most that many packets, and stops before the first that needs the slow path.
+void engine_run_fast(Engine *engine, Cpu *cpu, uint64_t packets);
+
+// From now on, until it is called with NULL.
+struct Observer;
+void engine_observe(Engine *engine, const struct Observer *observer);
+
+// Makes the engine count into `tally`, or stop with NULL. A tally is up to date once no engine counts into it.
+// `thread` is a small number for the one that runs next, since each has calls of its own.
+struct Tally;
+void engine_count(Engine *engine, struct Tally *tally, unsigned thread);
+
 // Ends the engine's background work, as must be done before a fork. It starts again when needed.
 void engine_pause(Engine *engine);
-
-// Fetches and decodes the packet at `address` as the thread would. On failure it says why in *event; with
-// CAUSE_INVALID_PACKET or CAUSE_DOUBLE_WRITE, the packet holds what could be decoded.
-bool cpu_fetch(const Cpu *cpu, uint32_t address, Packet *packet, Event *event);

@@ -13,6 +13,3 @@ typedef struct Fence {
 // Drops all translated code and empties the fast map. It must be called again whenever the answers change.
 void memory_set_fence(Memory *memory, const Fence *fence); // or NULL
 const Fence *memory_fence(const Memory *memory);
-
-// Runs at most that many packets, and stops before the first that needs the slow path.
-void engine_run_fast(Engine *engine, Cpu *cpu, uint64_t packets);

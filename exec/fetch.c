@@ -1,4 +1,4 @@
-#include "exec/engine.h"
+#include "exec/fetch.h"
 
 #include "exec/mmu.h"
 

@@ -35,6 +35,3 @@ typedef struct Observer {
     void *context;
     const struct Observer *next; // another that sees the same packets, or NULL
 } Observer;
-
-// From now on, until it is called with NULL.
-void engine_observe(Engine *engine, const Observer *observer);

@@ -1,10 +1,8 @@
 #include "exec/plan.h"
 
-typedef unsigned Set; // of a packet's instructions, or of one's operands
+#include "exec/stand_ins.h"
 
-#define EACH(index, set)                                                                                    \
-    for (Set rest_##index = (set), index; rest_##index && (index = (Set)__builtin_ctz(rest_##index), true); \
-         rest_##index &= rest_##index - 1)
+typedef unsigned Set; // of a packet's instructions, or of one's operands
 
 // An instruction on its way into the plan.
 typedef struct Item {
@@ -41,12 +39,13 @@ static void emit_copy(Planner *planner, uint8_t to, uint8_t from) {
 
 static Set operands_in(const Operation *operation, Set operands, unsigned slot) {
     Set found = 0;
-    EACH(i, operands) found |= (Set)(operation->slot[i] == slot) << i;
+    FOR_EACH_BIT(i, operands) found |= (Set)(operation->slot[i] == slot) << i;
     return found;
 }
 
 static bool writes(const Insn *insn, unsigned reg) {
-    EACH(i, insn->row->writes) if (insn->reg[i] == reg) return true;
+    FOR_EACH_BIT(i, insn->row->writes)
+        if (insn->reg[i] == reg) return true;
     return false;
 }
 
@@ -59,31 +58,35 @@ static bool exclusive(const Insn *a, const Insn *b) {
 
 // A plan gives an operand one slot, but these read a .tmp load's temporary and write the real register.
 static bool updates_tmp_register(const Packet *packet, const Insn *insn) {
-    EACH(i, packet->flags & ROW_TMP ? insn->row->reads & insn->row->writes : 0)
-    for (const Insn *load = packet->insns; load < packet->insns + packet->insn_count; load++)
-        if (!insn_commits(load, insn->reg[i]) && writes(load, insn->reg[i])) return true;
+    FOR_EACH_BIT(i, packet->flags & ROW_TMP ? insn->row->reads & insn->row->writes : 0)
+        FOR_EACH_INSN(load, packet)
+            if (!insn_commits(load, insn->reg[i]) && writes(load, insn->reg[i])) return true;
     return false;
 }
 
-static bool needs_slow_path(const Packet *packet, const Insn *insn) {
+static bool names_special_register(const Insn *insn) {
     for (unsigned i = 0; i < insn->row->reg_count; i++)
         if (reg_is_control(insn->reg[i]) &&
             !cpu_is_plain(insn->reg[i], insn_writes(insn, i) ? ACCESS_WRITE : ACCESS_READ))
             return true;
+    return false;
+}
+
+static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     if (updates_tmp_register(packet, insn)) return true;
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN | ROW_CALL)) return false;
-    EACH(i, insn->row->writes) // a double write that only the guards' values can rule out
-    for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
-        if (insn_commits(insn, insn->reg[i]) && insn_commits(other, insn->reg[i]) && writes(other, insn->reg[i]) &&
-            !exclusive(insn, other))
-            return true;
+    FOR_EACH_BIT(i, insn->row->writes) // a double write that only the guards' values can rule out
+        for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
+            if (insn_commits(insn, insn->reg[i]) && insn_commits(other, insn->reg[i]) && writes(other, insn->reg[i]) &&
+                !exclusive(insn, other))
+                return true;
     return false;
 }
 
 // A predicate waits in a temporary while its writers are ANDed, or while an access that it guards may yet fail.
 static void divert_predicates(Planner *planner) {
     Set guarding = 0;
-    EACH(i, planner->fallible) {
+    FOR_EACH_BIT(i, planner->fallible) {
         const Insn *insn = planner->items[i].insn;
         if (insn_is(insn, ROW_GUARDED) && insn_reads_new(insn, insn->row->guard))
             guarding |= 1U << (insn->reg[insn->row->guard] - REG_P0);
@@ -92,10 +95,10 @@ static void divert_predicates(Planner *planner) {
         Set writers = planner->writers[p];
         if (!writers || !(guarding >> p & 1 || writers & (writers - 1))) continue;
         Set earlier = 0;
-        EACH(i, writers) {
+        FOR_EACH_BIT(i, writers) {
             Item *item = &planner->items[i];
             uint8_t temporary = temporary_for(planner, REG_P0);
-            EACH(operand, operands_in(&item->operation, item->insn->row->writes, REG_P0 + p)) {
+            FOR_EACH_BIT(operand, operands_in(&item->operation, item->insn->row->writes, REG_P0 + p)) {
                 if (insn_reads(item->insn, operand)) emit_copy(planner, temporary, REG_P0 + p);
                 item->operation.slot[operand] = temporary;
             }
@@ -108,7 +111,7 @@ static void divert_predicates(Planner *planner) {
 
 static void follow_new_operands(Planner *planner, Item *item) {
     const Insn *insn = item->insn;
-    EACH(i, insn->row->news) {
+    FOR_EACH_BIT(i, insn->row->news) {
         unsigned p = insn->reg[i] - REG_P0;
         item->after |= reg_is_predicate(insn->reg[i]) ? planner->writers[p] : 1U << insn->producer;
         if (reg_is_predicate(insn->reg[i]) && planner->diverted[p]) item->operation.slot[i] = planner->diverted[p];
@@ -122,10 +125,10 @@ static void forward_load(Planner *planner, unsigned index) {
     uint8_t reg = load->insn->reg[result], slot = insn_is(load->insn, ROW_TMP) ? temporary_for(planner, reg) : reg;
     if (slot != reg && insn_is(load->insn, ROW_GUARDED)) emit_copy(planner, slot, reg);
     load->operation.slot[result] = slot;
-    EACH(i, planner->pending & ~(1U << index)) {
+    FOR_EACH_BIT(i, planner->pending & ~(1U << index)) {
         Item *item = &planner->items[i];
         Set operands = item->old_reads | (item->insn->producer == index ? item->insn->row->news : 0);
-        EACH(operand, operands_in(&item->operation, operands, reg)) {
+        FOR_EACH_BIT(operand, operands_in(&item->operation, operands, reg)) {
             item->operation.slot[operand] = slot;
             item->old_reads &= ~(1U << operand);
             item->after |= 1U << index;
@@ -144,24 +147,24 @@ static bool must_follow(const Packet *packet, const Insn *late, const Insn *earl
 
 static void find_order(Planner *planner) {
     const Packet *packet = planner->packet;
-    EACH(i, planner->pending) {
+    FOR_EACH_BIT(i, planner->pending) {
         Item *item = &planner->items[i];
         follow_new_operands(planner, item);
         if (insn_is(item->insn, ROW_BRANCH | ROW_ALL_VECTORS | ROW_LOAD | ROW_STORE))
-            EACH(j, planner->pending & ~(1U << i))
-        item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
+            FOR_EACH_BIT(j, planner->pending & ~(1U << i))
+                item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
         if (insn_is(item->insn, ROW_CUR | ROW_TMP)) forward_load(planner, i);
         // The all-ones that a loop's end may write to P3 leaves another writer's value as it is.
-        if (insn_is(item->insn, ROW_HIDDEN) && planner->writers[3])
-            EACH(operand, operands_in(&item->operation, item->insn->row->writes, REG_P3))
-        item->operation.slot[operand] = temporary_for(planner, REG_P3);
+        if (row_ends_loop(item->insn->row) && planner->writers[3])
+            FOR_EACH_BIT(operand, operands_in(&item->operation, item->insn->row->writes, REG_P3))
+                item->operation.slot[operand] = temporary_for(planner, REG_P3);
     }
 }
 
 // The items still to come that need the value which `writer` is about to overwrite in `slot`.
 static Set endangered(const Planner *planner, const Item *writer, unsigned slot) {
     Set found = 0;
-    EACH(i, planner->pending) {
+    FOR_EACH_BIT(i, planner->pending) {
         const Item *item = &planner->items[i];
         if (item == writer || !operands_in(&item->operation, item->old_reads, slot)) continue;
         if (!writer || !exclusive(writer->insn, item->insn)) found |= 1U << i;
@@ -174,20 +177,22 @@ static void preserve(Planner *planner, const Item *writer, uint8_t slot) {
     if (!readers) return;
     uint8_t saved = temporary_for(planner, slot);
     emit_copy(planner, saved, slot);
-    EACH(i, readers) {
+    FOR_EACH_BIT(i, readers) {
         Item *item = &planner->items[i];
-        EACH(operand, operands_in(&item->operation, item->old_reads, slot)) item->operation.slot[operand] = saved;
+        FOR_EACH_BIT(operand, operands_in(&item->operation, item->old_reads, slot))
+            item->operation.slot[operand] = saved;
     }
 }
 
 static bool has_effect(const Item *item) {
-    EACH(i, item->insn->row->writes) if (!slot_is_temporary(item->operation.slot[i])) return true;
+    FOR_EACH_BIT(i, item->insn->row->writes)
+        if (!slot_is_temporary(item->operation.slot[i])) return true;
     return insn_is(item->insn, ROW_STORE | ROW_FLAGS | ROW_BRANCH | ROW_ALL_VECTORS);
 }
 
 // Checks the accesses of `items` ahead of time. One whose guard is not known yet is checked as if it will run.
 static void emit_probes(Planner *planner, Set items) {
-    EACH(i, items) {
+    FOR_EACH_BIT(i, items) {
         Item *item = &planner->items[i];
         Operation probe = item->operation;
         unsigned guard = probe.row->guard;
@@ -215,7 +220,7 @@ static void commit_predicates(Planner *planner) {
 }
 
 static void and_predicates(Planner *planner, const Item *item) {
-    EACH(i, item->insn->row->writes) {
+    FOR_EACH_BIT(i, item->insn->row->writes) {
         if (!reg_is_predicate(item->insn->reg[i])) continue;
         uint8_t all = planner->diverted[item->insn->reg[i] - REG_P0], own = item->operation.slot[i];
         if (all && own != all) emit(planner, (Operation){.row = &isa_rows[OP_C2_and], .slot = {all, all, own}});
@@ -229,7 +234,7 @@ static void emit_item(Planner *planner, unsigned index) {
     if (!planner->checked && has_effect(item))
         emit_probes(planner, planner->fallible & planner->pending & ~(commits ? 0 : 1U << index));
     if (commits) commit_predicates(planner);
-    EACH(i, item->insn->row->writes) preserve(planner, item, item->operation.slot[i]);
+    FOR_EACH_BIT(i, item->insn->row->writes) preserve(planner, item, item->operation.slot[i]);
     emit(planner, item->operation);
     and_predicates(planner, item);
     planner->pending &= ~(1U << index);
@@ -242,7 +247,7 @@ static unsigned extra_cost(const Planner *planner, unsigned index) {
     unsigned cost = 0;
     if (!planner->checked && has_effect(item))
         cost = 1 + PROBE * (unsigned)__builtin_popcount(planner->fallible & planner->pending & ~(1U << index));
-    EACH(i, item->insn->row->writes) {
+    FOR_EACH_BIT(i, item->insn->row->writes) {
         unsigned slot = item->operation.slot[i];
         if (endangered(planner, item, slot)) cost += reg_is_vector(slot) ? VECTOR_COPY : SCALAR_COPY;
     }
@@ -252,8 +257,8 @@ static unsigned extra_cost(const Planner *planner, unsigned index) {
 static bool emit_cheapest(Planner *planner) {
     unsigned best = 0, least = UINT32_MAX;
     Set ready = 0;
-    EACH(i, planner->pending) ready |= (Set) !(planner->items[i].after & planner->pending) << i;
-    EACH(i, ready) {
+    FOR_EACH_BIT(i, planner->pending) ready |= (Set) !(planner->items[i].after & planner->pending) << i;
+    FOR_EACH_BIT(i, ready) {
         unsigned cost = ready == 1U << i ? 0 : extra_cost(planner, i);
         if (cost < least) best = i, least = cost;
         if (cost == 0) break;
@@ -262,8 +267,7 @@ static bool emit_cheapest(Planner *planner) {
     return ready;
 }
 
-static void add_item(Planner *planner, unsigned index) {
-    const Insn *insn = &planner->packet->insns[index];
+static void add_item(Planner *planner, unsigned index, const Insn *insn) {
     const Row *row = insn->row;
     Item *item = &planner->items[index];
     if (!row->writes && !insn_is(insn, ROW_FAULTS | ROW_BRANCH | ROW_ALL_VECTORS)) return; // a nop or a hint
@@ -272,8 +276,8 @@ static void add_item(Planner *planner, unsigned index) {
     memcpy(item->operation.imm, insn->imm, sizeof insn->imm);
     planner->pending |= 1U << index;
     if (insn_is(insn, ROW_FAULTS)) planner->fallible |= 1U << index;
-    EACH(i, insn_is(insn, ROW_HIDDEN) ? 0 : row->writes)
-    if (reg_is_predicate(insn->reg[i])) planner->writers[insn->reg[i] - REG_P0] |= 1U << index;
+    FOR_EACH_BIT(i, row_ends_loop(row) ? 0 : row->writes)
+        if (reg_is_predicate(insn->reg[i])) planner->writers[insn->reg[i] - REG_P0] |= 1U << index;
 }
 
 bool plan_packet(Plan *plan, const Packet *packet) {
@@ -283,11 +287,14 @@ bool plan_packet(Plan *plan, const Packet *packet) {
     planner.plan = plan;
     planner.next_scalar = FIRST_SCALAR_TEMPORARY;
     planner.next_vector = FIRST_VECTOR_TEMPORARY;
+    Insn stand_in; // transfers need slot 3, so a packet has one at most
     plan->count = 0;
     if (packet->flags & ROW_SYSTEM) return false;
     for (unsigned i = 0; i < packet->insn_count; i++) {
-        if (needs_slow_path(packet, &packet->insns[i])) return false;
-        add_item(&planner, i);
+        const Insn *insn = &packet->insns[i];
+        bool special = names_special_register(insn);
+        if (needs_slow_path(packet, insn) || (special && !find_stand_in(packet, insn, &stand_in))) return false;
+        add_item(&planner, i, special ? &stand_in : insn);
     }
     planner.checked = !planner.fallible;
     divert_predicates(&planner);

@@ -227,10 +227,8 @@ bool step_scatter(Step *step, uint32_t address, uint32_t value, unsigned size, b
 void step_mask_vtmp(Step *step, const void *mask) { memcpy(step->vtmp_mask, mask, step->cpu->vector_bytes); }
 
 static const Value *result_of(const Step *step, unsigned index, unsigned reg) {
-    for (unsigned results = step->results[index]; results; results &= results - 1) {
-        int operand = __builtin_ctz(results);
+    FOR_EACH_BIT(operand, step->results[index])
         if (step->packet.insns[index].reg[operand] == reg) return &step->effects[index].operands[operand];
-    }
     return NULL;
 }
 
@@ -367,9 +365,9 @@ static void commit(Step *step) {
     const Packet *packet = &step->packet;
     for (unsigned i = 0; i < packet->insn_count; i++) {
         const Insn *insn = &packet->insns[i];
-        for (unsigned results = step->results[i]; results; results &= results - 1) {
-            unsigned reg = insn->reg[__builtin_ctz(results)];
-            const Value *value = &step->effects[i].operands[__builtin_ctz(results)];
+        FOR_EACH_BIT(operand, step->results[i]) {
+            unsigned reg = insn->reg[operand];
+            const Value *value = &step->effects[i].operands[operand];
             if (!reg_is_vector(reg))
                 cpu_write(cpu, reg, reg_is_predicate(reg) ? new_predicate(step, reg) : value->scalar);
             else if (insn_commits(insn, reg))

@@ -74,7 +74,7 @@ static void describe(PacketTally *added, const Packet *packet) {
     added->hvx_count = packet->hvx_count;
     memcpy(added->words, packet->words, packet->word_count * sizeof *packet->words);
     unsigned branches = 0;
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+    FOR_EACH_INSN(insn, packet) {
         if (!insn->hidden) added->opcodes[added->instruction_count++] = insn_opcode(insn);
         if (insn_is(insn, ROW_BRANCH)) added->kinds[branches++] = branch_kind(insn);
     }

@@ -44,17 +44,13 @@ typedef struct Tally Tally;
 Tally *tally_create(const TallyOptions *options); // NULL if the host is out of memory
 void tally_destroy(Tally *tally);
 
-// Makes the engine count into `tally`, or stop with NULL. A tally is up to date once no engine counts into it.
-// `thread` is a small number for the one that runs next, since each has calls of its own.
-void engine_count(Engine *engine, Tally *tally, unsigned thread);
-
 // Ends the calls that are still under way, and gives the packets that have run, by address, in an array for the caller
 // to free. Code that was overwritten makes several at one address. NULL if the host ran out of memory at any time.
 const PacketTally **tally_finish(Tally *tally, size_t *count);
 
 // A packet's branch number `index`, or NULL. The end of a loop is a branch too.
 static inline const Insn *packet_branch(const Packet *packet, unsigned index) {
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++)
+    FOR_EACH_INSN(insn, packet)
         if (insn_is(insn, ROW_BRANCH) && index-- == 0) return insn;
     return NULL;
 }

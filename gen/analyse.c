@@ -114,6 +114,7 @@ static OperandDefinition *add_implicit(Definition *definition, const char *name)
         {"GP", 'C', {.base = REG_GP}},
         {"P0", 'P', {.base = REG_P0}},
         {"P1", 'P', {.base = REG_P1}},
+        {"P2", 'P', {.base = REG_P2}},
         {"P3", 'P', {.base = REG_P3}},
         {"SA0", 'C', {.base = REG_SA0}},
         {"LC0", 'C', {.base = REG_LC0}},
@@ -122,6 +123,7 @@ static OperandDefinition *add_implicit(Definition *definition, const char *name)
         {"CSu", 'C', {.base = REG_CS0}},
         {"FRAMEKEY", 'C', {.base = REG_FRAMEKEY}},
         {"FRAMELIMIT", 'C', {.base = REG_FRAMELIMIT}},
+        {"USR", 'C', {.base = REG_USR}},
         {"LPCFG", 'C', {.base = REG_LPCFG}},
         {"RESERVATION", 'C', {.base = REG_RESERVATION}},
         {"VTMP", 'V', {.base = REG_VTMP}},
@@ -198,7 +200,7 @@ static void summarise_operands(Definition *definition) {
         if (operand->operand.extendable) row->flags |= ROW_EXTENDABLE;
         if (operand->file == '#') continue;
         uint8_t places = operand_places(&operand->operand);
-        if (operand->reads || row->flags & ROW_HIDDEN) row->reads |= places;
+        if (operand->reads || row_ends_loop(row)) row->reads |= places;
         if (operand->writes) row->writes |= places;
         if (operand->is_new) row->news |= places;
     }

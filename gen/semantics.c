@@ -44,7 +44,7 @@ static Action wrap(const Definition *definition) {
     for (unsigned i = 0; i < row->operand_count; i++) {
         const OperandDefinition *operand = &definition->operands[i];
         const char *name = operand->name;
-        if (row->flags & ROW_HIDDEN) { // In place, since a loop's end seldom changes most of its operands.
+        if (row_ends_loop(row)) { // In place, since a loop's end seldom changes most of its operands.
             before = text("%s#define %s (*(uint32_t *)reg[%u])\n", before, name, operand->operand.index);
             forget = text("%s#undef %s\n", forget, name);
             continue;

@@ -114,6 +114,27 @@ def test_max_packets_stops_inside_a_compiled_loop(hexsim, asm_guest, options, li
 
 
 @each_compiler
+def test_a_hot_loop_sees_and_clears_the_flags_of_usr(hexsim, asm_guest, options):
+    """Every fourth turn saturates, and one late turn is inexact, which only the host's unit knows at first."""
+    program = asm_guest("""
+        { r8 = #0; r9 = #0; r10 = #0 }
+        r7 = ##4000000
+        { r11 = ##0x7ffffffd; r12 = ##0x3f800000 }
+        loop0(1f, r7)
+    1:  { r1 = and(r8,#3); p0 = cmp.eq(r8,##3999900) }
+        { r1 = add(r1,r11):sat; r2 = mux(p0,#1,#0) }
+        r2 = sfadd(r2,r12)
+        r3 = usr
+        { r4 = and(r3,#1); r5 = extractu(r3,#1,#5); r3 = clrbit(r3,#0) }
+        usr = r3
+        { r9 = add(r9,r4); r10 = add(r10,r5); r8 = add(r8,#1) }:endloop0
+        r9 = sub(r9,r10)
+        r0 = add(r9,##-999850)
+    """)
+    assert hexsim(*options, program).returncode == 50
+
+
+@each_compiler
 def test_hot_code_that_is_overwritten_or_unmapped_is_dropped(hexsim, c_guest, options):
     program = c_guest(MAP + """
         static uint32_t call_often(uint32_t *code) {

@@ -75,7 +75,7 @@ static void propose_successors(Selector *selector, const RegionPacket *packet, c
 
 static void describe_branches(RegionPacket *added, const Packet *packet) {
     added->falls_through = true;
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+    FOR_EACH_INSN(insn, packet) {
         if (!insn_is(insn, ROW_BRANCH)) continue;
         added->falls_through &= insn_is(insn, ROW_CONDITIONAL);
         added->calls |= insn_is(insn, ROW_CALL);

@@ -133,7 +133,7 @@ static const Insn *insn_to_repair(const Case *made) {
     if (made->stop == STOP_FAULT && event->cause != CAUSE_MISALIGNED_PC)
         return event->insn >= 0 && insn_is(&packet->insns[event->insn], ROW_FAULTS) ? &packet->insns[event->insn]
                                                                                     : NULL;
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++)
+    FOR_EACH_INSN(insn, packet)
         if (insn_is(insn, ROW_BRANCH)) return insn;
     return NULL;
 }

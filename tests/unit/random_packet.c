@@ -253,7 +253,7 @@ bool random_packet(Random *random, const PacketRequest *request, Packet *packet)
 void aim_branches(Random *random, Packet *packet, Arch arch, const uint32_t *targets, unsigned target_count) {
     uint32_t words[PACKET_MAX_WORDS];
     memcpy(words, packet->words, sizeof words);
-    for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
+    FOR_EACH_INSN(insn, packet) {
         for (unsigned i = 0; i < insn->row->operand_count && !insn->hidden; i++) {
             const Operand *operand = &insn->row->operands[i];
             if (operand->kind != OPERAND_RELATIVE) continue;

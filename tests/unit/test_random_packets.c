@@ -208,14 +208,35 @@ START_TEST(every_row_runs_as_on_the_reference) {
             Case made;
             random_case(&lockstep.maker, row, address, &made);
             compare_case(&lockstep, address, &made);
-            for (const Insn *insn = made.packet.insns; insn < made.packet.insns + made.packet.insn_count; insn++)
-                exercised[insn_opcode(insn)] += case_exercises(&made, insn);
+            FOR_EACH_INSN(insn, &made.packet) exercised[insn_opcode(insn)] += case_exercises(&made, insn);
             address += CASE_BYTES;
         }
     }
     for (Opcode row = 0; row < OPCODE_COUNT; row++)
-        if (row_is_available(row, lockstep.maker.arch) || isa_rows[row].flags & ROW_HIDDEN)
+        if (row_is_available(row, lockstep.maker.arch) || row_ends_loop(&isa_rows[row]))
             ck_assert_msg(exercised[row], "%s was never executed", isa_tag(row));
+    lockstep_destroy(&lockstep);
+}
+END_TEST
+
+// These have plans of their own, whose order against the rest of the packet matters.
+START_TEST(usr_and_predicate_transfers_run_as_on_the_reference) {
+    enum { WANTED = 1500 };
+    Lockstep lockstep;
+    lockstep_init(&lockstep, _i, 61);
+    Random *random = &lockstep.maker.random;
+    for (uint32_t done = 0, address = ARENA_CODE; done < WANTED;) {
+        Case made;
+        random_case(&lockstep.maker, done % 2 ? OP_A2_tfrcrr : OP_A2_tfrrcr, address, &made);
+        const Insn *transfer = NULL;
+        FOR_EACH_INSN(insn, &made.packet)
+            if (memchr(insn->reg, done % 4 < 2 ? REG_USR : REG_P3_0, insn->row->reg_count)) transfer = insn;
+        if (!transfer) continue;
+        if (transfer->reg[0] == REG_USR && random_one_in(random, 2)) // a change that fast code can make
+            made.before.reg[transfer->reg[1]] = cpu_read(&made.before, REG_USR) ^ (random_bits(random) & 0x8301);
+        compare_case(&lockstep, address, &made);
+        done++, address += CASE_BYTES;
+    }
     lockstep_destroy(&lockstep);
 }
 END_TEST
@@ -372,7 +393,7 @@ static uint64_t digest_of_counts(Player *player) {
 static void compare_counts(Lockstep *lockstep) {
     uint64_t expected = digest_of_counts(lockstep->players);
     FOR_EACH_PLAYER(player, lockstep)
-    if (player != lockstep->players) expect_same(lockstep, player, "the tally", expected, digest_of_counts(player));
+        if (player != lockstep->players) expect_same(lockstep, player, "the tally", expected, digest_of_counts(player));
 }
 
 static void compare_loops(int machine, bool steady) {
@@ -440,6 +461,7 @@ int main(void) {
     Suite *suite = suite_create("random packets");
     TCase *tests = tcase_create("engines");
     tcase_add_loop_test(tests, every_row_runs_as_on_the_reference, 0, COUNT_OF(machines));
+    tcase_add_loop_test(tests, usr_and_predicate_transfers_run_as_on_the_reference, 1, 3);
     tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, COUNT_OF(machines));
     tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, COUNT_OF(machines));
     tcase_add_test(tests, linear_rows_are_linear);

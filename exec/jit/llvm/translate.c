@@ -27,8 +27,7 @@ static void count_uses(Translator *t, uint64_t uses[SLOT_COUNT]) {
             const Row *row = operation->row;
             for (unsigned i = 0; i < row->reg_count; i++) {
                 unsigned slot = operation->slot[i];
-                bool writes = row->writes >> i & 1,
-                     seldom = row->flags & ROW_HIDDEN && slot != REG_LC0 && slot != REG_LC1;
+                bool writes = row->writes >> i & 1, seldom = row_ends_loop(row) && slot != REG_LC0 && slot != REG_LC1;
                 uses[slot] += seldom ? 1 : packet->runs * (1 + 2 * writes);
                 t->written[slot] |= writes;
             }
