@@ -2,7 +2,9 @@
 
 #include "cli/values.h"
 
+#include <ctype.h>
 #include <getopt.h>
+#include <stdlib.h>
 
 static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "Run a Hexagon program. Everything after PROGRAM is the program's own.\n"
@@ -19,8 +21,13 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "                        let a standalone program's system() run them\n"
                             "\n"
                             "Limits:\n"
+                            "  --sandbox=DIR         let the program see only DIR, as /, and no other process\n"
                             "  --max-packets=N       stop after N packets\n"
                             "  --timeout=SECONDS     stop after that much real time\n"
+                            "  --max-memory=SIZE     for each process, such as 512M (default: 3G)\n"
+                            "  --max-threads=N       for each process (default: 4096)\n"
+                            "  --max-open-files=N    for each process (default: 4096)\n"
+                            "  --max-processes=N     at once, with the first (default: 256)\n"
                             "\n"
                             "Looking inside:\n"
                             "  --disassemble         list the code instead of running it\n"
@@ -66,9 +73,14 @@ enum {
     OPTION_HELP,
     OPTION_HOST_LEVEL,
     OPTION_HVX_LENGTH,
+    OPTION_MAX_MEMORY,
+    OPTION_MAX_OPEN_FILES,
     OPTION_MAX_PACKETS,
+    OPTION_MAX_PROCESSES,
+    OPTION_MAX_THREADS,
     OPTION_OS,
     OPTION_PROFILE,
+    OPTION_SANDBOX,
     OPTION_SCRIPT,
     OPTION_STATS,
     OPTION_STOP_AT,
@@ -96,9 +108,14 @@ static const struct option long_options[] = {
     {"help", no_argument, NULL, OPTION_HELP},
     {"host-level", required_argument, NULL, OPTION_HOST_LEVEL},
     {"hvx-length", required_argument, NULL, OPTION_HVX_LENGTH},
+    {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
+    {"max-open-files", required_argument, NULL, OPTION_MAX_OPEN_FILES},
     {"max-packets", required_argument, NULL, OPTION_MAX_PACKETS},
+    {"max-processes", required_argument, NULL, OPTION_MAX_PROCESSES},
+    {"max-threads", required_argument, NULL, OPTION_MAX_THREADS},
     {"os", required_argument, NULL, OPTION_OS},
     {"profile", required_argument, NULL, OPTION_PROFILE},
+    {"sandbox", required_argument, NULL, OPTION_SANDBOX},
     {"script", required_argument, NULL, OPTION_SCRIPT},
     {"stats", optional_argument, NULL, OPTION_STATS},
     {"stop-at", required_argument, NULL, OPTION_STOP_AT},
@@ -122,6 +139,23 @@ static HostLevel parse_level(const char *text) {
     if (level > host_best_level())
         usage_error("this host lacks %s; the best it has is --host-level=%s", text, levels[host_best_level()]);
     return level;
+}
+
+static unsigned parse_limit(const char *option, const char *text, unsigned least, unsigned most) {
+    uint64_t count = parse_count(option, text);
+    if (count < least || count > most) usage_error("%s must be from %u to %u, not %s", option, least, most, text);
+    return count;
+}
+
+static uint64_t parse_memory(const char *text) {
+    static const char units[] = "KMG";
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) bytes *= 1 << 10 * (unit - units + 1);
+    if (end[unit != NULL] || !(bytes >= MIN_MEMORY && bytes <= MAX_MEMORY))
+        usage_error("--max-memory needs a size from 1M to 4G, not '%s'", text);
+    return (uint64_t)bytes;
 }
 
 static void choose_debugger(DebugOptions *debug, DebugMode mode) {
@@ -149,8 +183,17 @@ static void apply_option(RunOptions *run, int option, const char *word) {
     case OPTION_HOST_LEVEL: machine->engine.level = parse_level(optarg); break;
     case OPTION_HVX_LENGTH: machine->vector_bytes = parse_vector_bytes("--hvx-length", optarg); break;
     case OPTION_MAX_PACKETS: run->max_packets = parse_count("--max-packets", optarg); break;
+    case OPTION_MAX_MEMORY: machine->max_memory = parse_memory(optarg); break;
+    case OPTION_MAX_OPEN_FILES:
+        machine->host.max_open_files = parse_limit("--max-open-files", optarg, MIN_OPEN_FILES, MAX_OPEN_FILES);
+        break;
+    case OPTION_MAX_PROCESSES:
+        machine->host.max_processes = parse_limit("--max-processes", optarg, 1, MAX_PROCESSES);
+        break;
+    case OPTION_MAX_THREADS: machine->max_threads = parse_limit("--max-threads", optarg, 1, MAX_THREADS); break;
     case OPTION_OS: machine->os = OS_LINUX + parse_choice("--os", optarg, systems); break;
     case OPTION_PROFILE: observers->paths[REPORT_PROFILE] = optarg; break;
+    case OPTION_SANDBOX: machine->host.sandbox = optarg; break;
     case OPTION_SCRIPT:
         choose_debugger(&run->debug, DEBUG_AT_PROMPT);
         run->debug.script = optarg;

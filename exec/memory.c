@@ -2,10 +2,12 @@
 
 #include "exec/bus.h"
 #include "exec/fence.h"
+#include "exec/memory_budget.h"
 #include "exec/memory_changes.h"
 #include "exec/memory_sharing.h"
 #include "exec/memory_views.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -36,6 +38,9 @@ struct Memory {
     CodePage *code[PAGE_COUNT];
     uint8_t pages[PAGE_COUNT];
     bool committed[CHUNK_COUNT], unchanged[CHUNK_COUNT];
+    bool counted[CHUNK_COUNT];
+    uint64_t budget_left;
+    Shortage shortage;
     uint8_t *base;
     CodePage *code_pages;
     uint64_t code_epoch;
@@ -62,6 +67,7 @@ Memory *memory_create(void) {
     }
     madvise(memory, sizeof *memory, MADV_NOHUGEPAGE); // a huge page for each entry touched would dominate start-up
     memory->base = (uint8_t *)memory + FLAT_MEMORY_OFFSET;
+    memory->budget_left = ADDRESS_SPACE;
     return memory;
 }
 
@@ -124,8 +130,18 @@ static bool make_private(Memory *memory, uint32_t first, uint32_t end) {
 static void unshare(Memory *memory, uint32_t first, uint32_t end) {
     for (uint32_t page = first, run = first; page <= end; page++) {
         if (page < end && memory->pages[page] & PAGE_SHARED) continue;
-        if (run < page) make_private(memory, run, page);
+        if (run < page && !make_private(memory, run, page)) memory->shortage = SHORTAGE_OF_HOST;
         run = page + 1;
+    }
+}
+
+static void refund_empty_chunks(Memory *memory, uint32_t first, uint32_t end) {
+    static const uint8_t unmapped[CHUNK_PAGES];
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk * CHUNK_PAGES < end; chunk++) {
+        if (!memory->counted[chunk] || memcmp(&memory->pages[(size_t)chunk * CHUNK_PAGES], unmapped, CHUNK_PAGES) != 0)
+            continue;
+        memory->counted[chunk] = false;
+        memory->budget_left += CHUNK_BYTES;
     }
 }
 
@@ -138,6 +154,7 @@ void memory_unmap(Memory *memory, uint32_t address, uint64_t size) {
         set_page(memory, page, 0);
     }
     if (has_content) madvise(host_page(memory, first), (size_t)(end - first) << PAGE_BITS, MADV_DONTNEED);
+    refund_empty_chunks(memory, first, end);
 }
 
 void memory_map(Memory *memory, uint32_t address, uint64_t size, unsigned permissions) {
@@ -165,12 +182,32 @@ unsigned memory_permissions(const Memory *memory, uint32_t address) {
     return memory->pages[address >> PAGE_BITS] & PAGE_PERMISSIONS;
 }
 
+void memory_set_budget(Memory *memory, uint64_t bytes) { memory->budget_left = bytes; }
+uint64_t memory_budget_left(const Memory *memory) { return memory->budget_left; }
+bool memory_is_counted(const Memory *memory, uint32_t address) { return memory->counted[address / CHUNK_BYTES]; }
+
+Shortage memory_take_shortage(Memory *memory) {
+    Shortage shortage = memory->shortage;
+    memory->shortage = SHORTAGE_NONE;
+    return shortage;
+}
+
+static bool fall_short(Memory *memory, Shortage shortage) {
+    memory->shortage = shortage;
+    errno = ENOMEM;
+    return false;
+}
+
 static bool commit(Memory *memory, uint32_t chunk) {
-    if (memory->committed[chunk]) return true;
-    uint8_t *bytes = host_page(memory, chunk * CHUNK_PAGES);
-    if (mprotect(bytes, CHUNK_BYTES, PROT_READ | PROT_WRITE) != 0) return false;
-    if (memory->fill) memset(bytes, memory->fill, CHUNK_BYTES);
-    return memory->committed[chunk] = true;
+    if (memory->counted[chunk]) return true;
+    if (memory->budget_left < CHUNK_BYTES) return fall_short(memory, SHORTAGE_OF_BUDGET);
+    if (!memory->committed[chunk]) {
+        uint8_t *bytes = host_page(memory, chunk * CHUNK_PAGES);
+        if (mprotect(bytes, CHUNK_BYTES, PROT_READ | PROT_WRITE) != 0) return fall_short(memory, SHORTAGE_OF_HOST);
+        if (memory->fill) memset(bytes, memory->fill, CHUNK_BYTES);
+    }
+    memory->budget_left -= CHUNK_BYTES;
+    return memory->counted[chunk] = memory->committed[chunk] = true;
 }
 
 static bool holds_code(const CodePage *code, uint64_t start, uint64_t end) {

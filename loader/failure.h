@@ -4,7 +4,12 @@
 #include <stdbool.h>
 
 // Numbered as the exit statuses that they lead to.
-typedef enum FailureKind { FAILURE_SIMULATOR = 125, FAILURE_NOT_LOADABLE, FAILURE_NOT_FOUND } FailureKind;
+typedef enum FailureKind {
+    FAILURE_LIMIT = 124,
+    FAILURE_SIMULATOR,
+    FAILURE_NOT_LOADABLE,
+    FAILURE_NOT_FOUND
+} FailureKind;
 
 typedef struct Failure {
     FailureKind kind;

@@ -49,7 +49,7 @@ typedef enum hexsim_status {
     HEXSIM_DEADLOCKED = 4,  // every thread waits for another
     HEXSIM_INTERRUPTED = 5, // by hexsim_interrupt or a trap hook
     HEXSIM_LIMIT = 6,       // hexsim_run_to or hexsim_call ran out of packets
-    HEXSIM_FAILED = 7,      // the simulator cannot go on, as when the host is out of memory
+    HEXSIM_FAILED = 7,      // the simulator cannot go on, as when the host or the guest's limit has no more memory
 
     HEXSIM_ERROR_ARGUMENT = -1,
     HEXSIM_ERROR_STATE = -2,     // the call is not possible now, as before hexsim_load or from a hook
@@ -78,6 +78,10 @@ typedef enum hexsim_option {
     HEXSIM_OPTION_DETERMINISTIC = 5,    // 0 or 1
     HEXSIM_OPTION_ALLOW_MISALIGNED = 6, // 0 or 1
     HEXSIM_OPTION_SYSROOT = 7,          // text, or NULL
+    HEXSIM_OPTION_SANDBOX = 8,          // likewise; it confines the guest, never the host program
+    HEXSIM_OPTION_MAX_MEMORY = 9,       // in bytes
+    HEXSIM_OPTION_MAX_THREADS = 10,
+    HEXSIM_OPTION_MAX_OPEN_FILES = 11,
 } hexsim_option;
 
 typedef enum hexsim_os { HEXSIM_OS_DETECT = 0, HEXSIM_OS_LINUX = 1, HEXSIM_OS_STANDALONE = 2 } hexsim_os;

@@ -4,6 +4,7 @@
 #include "sim/os.h"
 #include "sim/linux/linux.h"
 #include "sim/standalone/standalone.h"
+#include "exec/memory_budget.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,6 +17,8 @@ typedef struct Notice {
     char text[256];
 } Notice;
 
+enum { MAX_NOTICES = 100 }; // a guest can provoke any number
+
 static void release_program(Machine *machine) {
     if (machine->engine) engine_destroy(machine->engine);
     if (machine->memory) memory_destroy(machine->memory);
@@ -26,6 +29,45 @@ static void release_program(Machine *machine) {
     while (machine->image_count) image_close(machine->images[--machine->image_count]);
 }
 
+typedef struct LimitText {
+    char text[96];
+} LimitText;
+
+static LimitText memory_limit(const Machine *machine) {
+    LimitText limit;
+    snprintf(limit.text, sizeof limit.text, "the limit of %.10g MiB of memory; to allow more, add: --max-memory=SIZE",
+             (double)machine->options.max_memory / (1 << 20));
+    return limit;
+}
+
+static bool refuse_size(const Machine *machine, const Image *image, Failure *failure) {
+    return fail(failure, FAILURE_NOT_LOADABLE, "%s: loading it would pass %s", image->path, memory_limit(machine).text);
+}
+
+bool machine_refuse_segments(Machine *machine, const Image *image, Failure *failure) {
+    if (memory_take_shortage(machine->memory) == SHORTAGE_OF_BUDGET) return refuse_size(machine, image, failure);
+    return fail(failure, FAILURE_NOT_LOADABLE, "%s: out of memory: the host cannot hold its segments", image->path);
+}
+
+void machine_lack_memory(Machine *machine) {
+    fail(&machine->failure, FAILURE_SIMULATOR, "out of memory: the host has no more for the program");
+    machine_halt(machine, (Halt){.kind = HALT_FAILED});
+}
+
+bool machine_allows_memory(Machine *machine, uint64_t bytes) {
+    if (bytes <= memory_budget_left(machine->memory)) return true;
+    machine_notice(machine, "the program asks for more than %s", memory_limit(machine).text);
+    return false;
+}
+
+bool machine_check_memory(Machine *machine) {
+    Shortage shortage = machine->memory ? memory_take_shortage(machine->memory) : SHORTAGE_NONE;
+    if (shortage == SHORTAGE_OF_HOST) machine_lack_memory(machine);
+    if (shortage != SHORTAGE_OF_BUDGET) return shortage == SHORTAGE_NONE;
+    machine_halt(machine, (Halt){.kind = HALT_FAILED});
+    return fail(&machine->failure, FAILURE_LIMIT, "the program has reached %s", memory_limit(machine).text);
+}
+
 bool machine_replace_program(Machine *machine, Image *program, Failure *failure) {
     release_program(machine);
     machine_add_image(machine, program);
@@ -33,6 +75,10 @@ bool machine_replace_program(Machine *machine, Image *program, Failure *failure)
     machine->memory = memory_create();
     if (!machine->memory)
         return fail(failure, FAILURE_SIMULATOR, "cannot reserve the guest's address space: %s", strerror(errno));
+    memory_set_budget(machine->memory, machine->options.max_memory);
+    uint64_t bytes = 0;
+    for (unsigned i = 0; i < program->segment_count; i++) bytes += program->segments[i].size;
+    if (bytes > machine->options.max_memory) return refuse_size(machine, program, failure);
     const char *error;
     machine->engine = engine_create(machine->memory, &machine->options.engine, &error);
     return machine->engine || fail(failure, FAILURE_SIMULATOR, "%s", error);
@@ -50,6 +96,19 @@ static bool start(Machine *machine, Failure *failure) {
     return machine->os->start(machine, failure);
 }
 
+static void pass_notice(void *machine, const char *text) { machine_notice(machine, "%s", text); }
+
+static void complete_options(Machine *machine) {
+    MachineOptions *options = &machine->options;
+    options->max_memory = options->max_memory ?: DEFAULT_MEMORY;
+    options->max_threads = options->max_threads ?: DEFAULT_THREADS;
+    options->host.max_open_files = options->host.max_open_files ?: DEFAULT_OPEN_FILES;
+    options->host.max_processes = options->host.max_processes ?: DEFAULT_PROCESSES;
+    options->host.steady_pipes = options->deterministic;
+    options->host.notify = pass_notice;
+    options->host.context = machine;
+}
+
 Machine *machine_create(const MachineOptions *options, Failure *failure) {
     Machine *machine = calloc(1, sizeof *machine);
     if (!machine) {
@@ -57,7 +116,7 @@ Machine *machine_create(const MachineOptions *options, Failure *failure) {
         return NULL;
     }
     machine->options = *options;
-    machine->options.host.steady_pipes = options->deterministic;
+    complete_options(machine);
     machine->state.random = options->seed;
     if (start(machine, failure)) return machine;
     machine_destroy(machine);
@@ -100,9 +159,10 @@ void machine_notice(Machine *machine, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(notice.text, sizeof notice.text, format, arguments);
     va_end(arguments);
+    unsigned count = 0;
     for (const Notice *given = notice.next; given; given = given->next)
-        if (!strcmp(given->text, notice.text)) return;
-    fprintf(machine->options.notices, "hexsim: %s\n", notice.text);
+        if (!strcmp(given->text, notice.text) || ++count > MAX_NOTICES) return;
+    fprintf(machine->options.notices, "hexsim: %s\n", count < MAX_NOTICES ? notice.text : "no more notices are shown");
     Notice *kept = malloc(sizeof notice);
     if (kept) machine->notices_given = memcpy(kept, &notice, sizeof notice);
 }

@@ -29,6 +29,8 @@ typedef struct MachineOptions {
     Arch arch;             // or 0 for the header's
     unsigned vector_bytes; // or 0 for the system's habit
     uint32_t stack_bytes;  // or 0 for the default
+    uint64_t max_memory;   // in bytes; like the other limits here and in `host`, 0 for the default
+    unsigned max_threads;
     bool allow_misaligned;
     bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
     bool deterministic;
@@ -66,7 +68,10 @@ typedef struct Thread {
     _Alignas(uint64_t) char os[]; // Os.thread_bytes
 } Thread;
 
-enum { MAX_THREADS = 4096, MAX_IMAGES = 64 };
+enum { DEFAULT_THREADS = 4096, MAX_THREADS = 16000, MAX_IMAGES = 64 };
+#define DEFAULT_MEMORY (3ULL << 30)
+#define MIN_MEMORY (1ULL << 20)
+#define MAX_MEMORY (4ULL << 30)
 
 // With the threads, the system's state and the memory, this is all that decides what the guest does next, apart from
 // the host's answers. None of it holds a pointer but Cpu.memory, so copying the bytes saves it.

@@ -51,6 +51,18 @@ void machine_select(Machine *machine, const Thread *thread);
 static inline void machine_halt(Machine *machine, Halt halt) { machine->state.halt = halt; }
 static inline bool machine_halted(const Machine *machine) { return machine->state.halt.kind != HALT_NONE; }
 
+// Halts the machine because the host has no memory for it.
+void machine_lack_memory(Machine *machine);
+
+// Whether the guest may ask for that much more memory. If not, it tells the user.
+bool machine_allows_memory(Machine *machine, uint64_t bytes);
+
+// Halts the machine if an access has failed for want of memory, since the guest is not to blame for that.
+bool machine_check_memory(Machine *machine);
+
+// Says why there is no memory for a file's segments, and gives false.
+bool machine_refuse_segments(Machine *machine, const Image *image, Failure *failure);
+
 // Hands any signals that have arrived to Os.receive. The machine does so itself between turns.
 void machine_take_signals(Machine *machine);
 

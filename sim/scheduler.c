@@ -3,7 +3,7 @@
 
 #include "sim/stepping.h"
 #include "exec/fence.h"
-
+#include "exec/memory_budget.h"
 #include "exec/tally.h"
 
 #include <stdlib.h>
@@ -91,12 +91,16 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     engine_count(machine->engine, machine->tally, thread->number);
     thread->cpu.packets_of_others = total->packets - before.packets;
     if (packets > machine->state.turn_end - total->packets) packets = machine->state.turn_end - total->packets;
+    memory_take_shortage(machine->memory); // a debugger's is not the guest's
     if (only_fast) engine_run_fast(machine->engine, &thread->cpu, packets);
     Stop stop = only_fast ? STOP_NONE : engine_run(machine->engine, &thread->cpu, packets);
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;
     total->hvx_instructions += thread->cpu.counters.hvx_instructions - before.hvx_instructions;
-    if (stop != STOP_NONE) machine->os->handle(machine, thread, stop);
+    if (stop == STOP_NONE || (stop == STOP_FAULT && !machine_check_memory(machine))) return;
+    machine->os->handle(machine, thread, stop);
+    machine_check_memory(machine);
+    if (host_timed_out(machine->host)) machine->state.turn_end = 0; // a turn of slow calls could last for hours
 }
 
 Halt machine_settle(Machine *machine) {

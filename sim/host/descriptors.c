@@ -7,45 +7,55 @@
 
 enum { INHERITED_LIMIT = 256 };
 
+void close_pair(int ends[2]) {
+    for (int i = 0; i < 2; i++) {
+        if (ends[i] >= 0) close(ends[i]);
+        ends[i] = -1;
+    }
+}
+
 static int install(Host *host, int number, Descriptor descriptor) {
+    descriptor.open = true;
     host->descriptors[number] = descriptor;
     if (number >= host->descriptor_end) host->descriptor_end = number + 1;
     return number;
 }
 
-bool descriptors_inherit(Host *host, bool steady_pipes) {
+bool descriptors_inherit(Host *host, const HostOptions *options) {
     // One poll finds the open descriptors. It is refused if more are named than the process may have.
     struct pollfd probes[INHERITED_LIMIT];
-    long count = host->owns_process ? sysconf(_SC_OPEN_MAX) : 3;
+    long count = host->owns_process && !options->sandbox ? sysconf(_SC_OPEN_MAX) : 3;
     if (count < 0 || count > INHERITED_LIMIT) count = INHERITED_LIMIT;
+    if (count > host->descriptor_room) count = host->descriptor_room;
     for (int number = 0; number < count; number++) probes[number] = (struct pollfd){.fd = number};
     if (poll(probes, count, 0) < 0) return false;
     for (int number = 0; number < count; number++) {
         if (probes[number].revents & POLLNVAL || fcntl(number, F_GETFD) != 0) continue;
+        struct stat status = {0};
+        if (options->steady_pipes || options->sandbox) fstat(number, &status);
+        if (options->sandbox && S_ISDIR(status.st_mode)) continue;
         // A reader must see the end of a pipe that the guest closes, but the simulator keeps its standard error.
         bool shared = !host->owns_process || number == STDERR_FILENO;
         int descriptor = shared ? fcntl(number, F_DUPFD_CLOEXEC, 3) : number;
         if (descriptor < 0) return false;
-        struct stat status;
-        bool steadied =
-            steady_pipes && fstat(number, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+        bool steadied = options->steady_pipes && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
         install(host, number,
-                (Descriptor){.open = true, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
+                (Descriptor){
+                    .foreign = options->sandbox, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
     }
     return true;
 }
 
-Descriptor *descriptor_find(Host *host, int64_t number) {
+Descriptor *descriptor_find(const Host *host, int64_t number) {
     bool open = number >= 0 && number < host->descriptor_end && host->descriptors[number].open;
-    return open ? &host->descriptors[number] : NULL;
+    return open ? (Descriptor *)&host->descriptors[number] : NULL;
 }
 
-int descriptor_add(Host *host, int host_descriptor, int64_t lowest, bool close_on_exec, Pace pace) {
-    if (host_descriptor < 0) return -errno;
+int descriptor_add(Host *host, Descriptor descriptor, int64_t lowest) {
+    if (descriptor.host < 0) return descriptor.host;
     for (int number = (int)lowest; number < host->descriptor_limit; number++)
-        if (!host->descriptors[number].open)
-            return install(host, number, (Descriptor){true, close_on_exec, pace, .host = host_descriptor});
-    close(host_descriptor);
+        if (!host->descriptors[number].open) return install(host, number, descriptor);
+    close(descriptor.host);
     return -EMFILE;
 }
 
@@ -58,8 +68,11 @@ int descriptor_close(Host *host, int64_t number) {
 
 int descriptor_duplicate(Host *host, int64_t original, int64_t lowest, bool close_on_exec) {
     if (lowest < 0 || lowest >= host->descriptor_limit) return -EINVAL;
-    const Descriptor *from = &host->descriptors[original];
-    return descriptor_add(host, fcntl(from->host, F_DUPFD_CLOEXEC, 3), lowest, close_on_exec, from->pace);
+    Descriptor copy = host->descriptors[original];
+    copy.host = (int)or_errno(fcntl(copy.host, F_DUPFD_CLOEXEC, 3));
+    copy.close_on_exec = close_on_exec;
+    copy.watched = 0;
+    return descriptor_add(host, copy, lowest);
 }
 
 int descriptor_replace(Host *host, int64_t original, int64_t number, bool close_on_exec) {
@@ -68,22 +81,12 @@ int descriptor_replace(Host *host, int64_t original, int64_t number, bool close_
     return descriptor_duplicate(host, original, number, close_on_exec);
 }
 
-int descriptor_open(Host *host, int directory, const char *path, int flags, unsigned mode) {
-    // Opening a FIFO would wait for its other end. Instead, a reader waits when it reads, and a writer tries again.
-    bool blocking = !(flags & (O_NONBLOCK | O_PATH));
-    int descriptor = openat(directory, path, flags | O_CLOEXEC | O_NONBLOCK, mode);
-    if (descriptor < 0 && errno == ENXIO && blocking) {
-        struct stat status;
-        return fstatat(directory, path, &status, 0) == 0 && S_ISFIFO(status.st_mode) ? HOST_NOT_READY : -ENXIO;
-    }
-    if (descriptor >= 0 && blocking) fcntl(descriptor, F_SETFL, flags);
-    return descriptor_add(host, descriptor, 0, flags & O_CLOEXEC, PACE_UNKNOWN);
-}
-
 int descriptor_pipe(Host *host, int numbers[2], int flags) {
     int ends[2];
     if (pipe2(ends, flags | O_CLOEXEC) != 0) return -errno;
-    for (int i = 0; i < 2; i++) numbers[i] = descriptor_add(host, ends[i], 0, flags & O_CLOEXEC, PACE_GUEST);
+    for (int i = 0; i < 2; i++)
+        numbers[i] = descriptor_add(
+            host, (Descriptor){.close_on_exec = flags & O_CLOEXEC, .pace = PACE_GUEST, .host = ends[i]}, 0);
     if (numbers[1] >= 0) return 0;
     descriptor_close(host, numbers[0]);
     return numbers[1];

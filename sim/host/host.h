@@ -11,15 +11,21 @@
 typedef struct Host Host;
 
 typedef struct HostOptions {
-    const char *sysroot; // where absolute paths are looked for first, or NULL
+    const char *sysroot; // where absolute paths are looked for too, or NULL
+    const char *sandbox; // the only folder that the guest sees, or NULL
     // The guest stands for the whole process: it takes over the inherited descriptors, and may fork, run host programs
     // and signal other processes. Otherwise it gets copies of the three standard streams.
     bool owns_process;
     bool steady_pipes; // makes transfers on inherited pipes independent of how fast the other end is
     uint64_t timeout;  // in nanoseconds from now, or 0
+    unsigned max_open_files, max_processes;
+    // Tells the user why a call was refused.
+    void (*notify)(void *context, const char *text);
+    void *context;
 } HostOptions;
 
-enum { HOST_MAX_DESCRIPTORS = 4096 };
+enum { DEFAULT_OPEN_FILES = 4096, MIN_OPEN_FILES = 3, MAX_OPEN_FILES = 1 << 20 };
+enum { DEFAULT_PROCESSES = 256, MAX_PROCESSES = 1 << 15 };
 
 Host *host_create(const HostOptions *options, Failure *failure);
 void host_destroy(Host *host);
@@ -58,7 +64,7 @@ enum {
     HOST_REPLACE,          // (descriptor, new number, close on exec)
     HOST_CLOSE_ON_EXEC,    // (number, new setting or -1): gives the old one
     HOST_CLOSE_FOR_EXEC,   // ()
-    HOST_LIMIT_FILES,      // (count)
+    HOST_LIMIT,            // (RLIMIT_ number, value): sets one of the guest's, if it is about files or processor time
     HOST_PIPE,             // (out int[2], flags)
     HOST_EVENT_FILE,       // (count, flags)
     HOST_MEMORY_FILE,      // (in name, flags)

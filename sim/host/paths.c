@@ -1,19 +1,12 @@
-// From the guest's paths to the host's.
-#include "sim/host/private.h"
+#include "sim/host/paths.h"
 
-#include <ctype.h>
+#include "sim/host/sandbox.h"
+
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { MAX_LINKS = 40 };
-
-static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
 
 DescriptorPath descriptor_path(int descriptor) {
     DescriptorPath path;
@@ -21,31 +14,19 @@ DescriptorPath descriptor_path(int descriptor) {
     return path;
 }
 
-static int through_descriptor(HostPath *resolved, int descriptor, const char *rest) {
-    resolved->directory = AT_FDCWD;
-    resolved->path = resolved->storage;
-    return snprintf(resolved->storage, PATH_MAX, "%s%s", descriptor_path(descriptor).text, rest) < PATH_MAX
-               ? 0
-               : -ENAMETOOLONG;
+bool descriptor_name(int descriptor, char name[PATH_MAX]) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || status.st_nlink == 0) return false;
+    ssize_t length = readlink(descriptor_path(descriptor).text, name, PATH_MAX - 1);
+    name[length < 0 ? 0 : length] = '\0';
+    return length > 0;
 }
 
-// What follows this process's folder in /proc, under any of its names; or "".
-static const char *within_own_process(const char *path) {
-    const char *name = after(path, "/proc/");
-    if (!name) return "";
-    char id[16];
-    snprintf(id, sizeof id, "%d/", getpid());
-    return after(name, "self/") ?: after(name, "thread-self/") ?: after(name, id) ?: "";
-}
-
-// The descriptor that a path such as /dev/fd/3/name starts from, or -1.
-static long named_descriptor(const char *path, bool follow, const char **rest) {
-    static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
-    *rest = "";
-    for (int number = 0; follow && number < 3; number++)
-        if (!strcmp(path, streams[number])) return number;
-    const char *digits = after(within_own_process(path), "fd/") ?: after(path, "/dev/fd/");
-    return digits && isdigit((unsigned char)*digits) ? strtol(digits, (char **)rest, 10) : -1;
+void path_aim(HostPath *path, int descriptor) {
+    path->directory = AT_FDCWD;
+    path->path = strcpy(path->storage, descriptor == AT_FDCWD ? "/proc/self/cwd" : descriptor_path(descriptor).text);
+    path->resolve = 0;
+    path->target = descriptor;
 }
 
 // A link to an absolute path, which is how a dynamic loader is usually installed, stays inside the sysroot.
@@ -62,26 +43,72 @@ static bool find_in_sysroot(const Host *host, const char *path, bool follow, cha
     return false;
 }
 
-int path_resolve(Host *host, const HostArg *arg, HostPath *resolved) {
-    const char *path = resolved->path = arg->data, *rest;
+int path_resolve(Host *host, const HostArg *arg, PathUse use, HostPath *resolved) {
+    const char *path = resolved->path = arg->data;
+    bool absolute = path && *path == '/', follow = arg->kind == HOST_ARG_PATH;
     resolved->directory = host->directory;
-    if (!path || path[0] != '/') {
-        if (arg->number == AT_FDCWD) return 0;
+    resolved->resolve = RESOLVE_NO_MAGICLINKS;
+    resolved->target = resolved->held = -1;
+    resolved->foreign = false;
+    if (!absolute && arg->number != AT_FDCWD) {
         const Descriptor *directory = descriptor_find(host, arg->number);
-        if (directory) resolved->directory = directory->host;
-        return directory ? 0 : -EBADF;
+        if (!directory) return -EBADF;
+        resolved->directory = directory->host;
+        resolved->foreign = directory->foreign;
     }
-    bool follow = arg->kind == HOST_ARG_PATH;
-    long number = named_descriptor(path, follow, &rest);
-    if (number >= 0) {
-        const Descriptor *descriptor = descriptor_find(host, number);
-        return descriptor ? through_descriptor(resolved, descriptor->host, rest) : -ENOENT;
-    }
-    if (host->program && !strcmp(within_own_process(path), "exe"))
-        return through_descriptor(resolved, host->program->descriptor, "");
-    if (host->sysroot && path[1] && find_in_sysroot(host, path, follow, resolved->storage))
+    if (!path || !*path) return 0; // the call is about the descriptor itself, or fails
+    if (host->sandbox) return sandbox_resolve(host, resolved, use, follow);
+    int redirected = procfs_redirect(host, resolved, follow);
+    if (!redirected && absolute && host->sysroot && path[1] && find_in_sysroot(host, path, follow, resolved->storage)) {
         resolved->path = resolved->storage;
-    return 0;
+        redirected = procfs_redirect(host, resolved, follow);
+    }
+    return redirected < 0 ? redirected : 0;
+}
+
+void path_release(const HostPath *path) {
+    if (path->held >= 0) close(path->held);
+}
+
+// Unlike openat, openat2 refuses what it has no use for.
+int open_resolving(int directory, const char *path, int flags, unsigned mode, uint64_t resolve) {
+    enum {
+        OF_PATHS = O_PATH | O_DIRECTORY | O_NOFOLLOW,
+        OF_FILES = O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT |
+                   O_NOATIME | O_TMPFILE | O_NOFOLLOW,
+        ATTEMPTS = 1000, // it gives up on ".." if anything on the host is renamed meanwhile
+    };
+    flags &= flags & O_PATH ? OF_PATHS : OF_FILES;
+    bool creates = flags & (O_CREAT | (O_TMPFILE & ~O_DIRECTORY));
+    struct open_how how = {.flags = flags | O_CLOEXEC, .mode = creates ? mode & ALLPERMS : 0, .resolve = resolve};
+    int descriptor = -EAGAIN;
+    for (int attempt = 0; descriptor == -EAGAIN && attempt < ATTEMPTS; attempt++)
+        descriptor = (int)or_errno(syscall(SYS_openat2, directory, path, &how, sizeof how));
+    return descriptor;
+}
+
+static int open_unconfined(const HostPath *path, int flags, unsigned mode) {
+    int descriptor = open_resolving(path->directory, path->path, flags, mode, path->resolve);
+    if (descriptor != -ENOSYS && descriptor != -EPERM) return descriptor;
+    return (int)or_errno(openat(path->directory, path->path, flags | O_CLOEXEC, mode)); // an old kernel or container
+}
+
+// Opening a FIFO would wait for its other end. Instead, a reader waits when it reads, and a writer tries again.
+int path_open(Host *host, const HostPath *path, int flags, unsigned mode) {
+    if (path->foreign && path->held < 0 && path->target >= 0) return sandbox_reopen(path->target, flags);
+    int descriptor = host->sandbox ? sandbox_open(host, path, flags | O_NONBLOCK, mode)
+                                   : open_unconfined(path, flags | O_NONBLOCK, mode);
+    bool blocking = !(flags & (O_NONBLOCK | O_PATH));
+    struct stat status;
+    if (descriptor == -ENXIO && blocking && fstatat(path->directory, path->path, &status, 0) == 0)
+        return S_ISFIFO(status.st_mode) ? HOST_NOT_READY : -ENXIO;
+    if (descriptor < 0) return descriptor;
+    if (procfs_shows_memory(descriptor)) {
+        close(descriptor);
+        return -EACCES;
+    }
+    if (blocking) fcntl(descriptor, F_SETFL, flags & ~O_ASYNC);
+    return descriptor;
 }
 
 int directory_change(Host *host, int directory, const char *path) {
@@ -98,13 +125,8 @@ int directory_change(Host *host, int directory, const char *path) {
 
 int64_t directory_name(const Host *host, char *name, size_t size) {
     if (host->directory == AT_FDCWD) return or_errno(syscall(SYS_getcwd, name, size));
-    struct stat status;
-    if (fstat(host->directory, &status) == 0 && status.st_nlink == 0) return -ENOENT;
     char found[PATH_MAX];
-    ssize_t length = readlink(descriptor_path(host->directory).text, found, sizeof found);
-    if (length < 0) return -errno;
-    if ((size_t)length >= size) return -ERANGE;
-    memcpy(name, found, length);
-    name[length] = '\0';
-    return length + 1;
+    if (!(host->sandbox ? sandbox_name(host, host->directory, found) : descriptor_name(host->directory, found)))
+        return -ENOENT;
+    return strlen(found) < size ? stpcpy(name, found) + 1 - name : -ERANGE;
 }

@@ -1,10 +1,11 @@
 // A guest's child is a copy of the whole simulator, and a guest that executes a host program gives the process up.
-#include "sim/host/private.h"
+#include "sim/host/paths.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 int64_t process_fork(Host *host) {
@@ -15,10 +16,11 @@ int64_t process_fork(Host *host) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     fflush(NULL);
-    int64_t child = or_errno(fork());
+    int64_t child = family_fork(host);
     if (child == 0) {
-        mailbox_close(host);
+        close_pair(host->mailbox);
         mailbox_open(host); // cannot fail for want of the two descriptors just freed
+        alarm_start(host);  // without it, the limit still ends all but a stopped process
     }
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     for (int number = 0; child >= 0 && number < host->descriptor_end; number++)
@@ -29,11 +31,12 @@ int64_t process_fork(Host *host) {
 // What execve is about to change in the process, in case it fails.
 typedef struct Undo {
     int directory;
-    struct {
-        int copy, flags;
-    } descriptors[HOST_MAX_DESCRIPTORS];
     struct sigaction actions[NSIG];
     sigset_t mask;
+    uint64_t file_size_limit, processor_limit;
+    struct {
+        int copy, flags;
+    } descriptors[];
 } Undo;
 
 static int slots_to_lend(const Host *host) {
@@ -41,7 +44,7 @@ static int slots_to_lend(const Host *host) {
     for (int number = 0; number < host->descriptor_end; number++) {
         const Descriptor *descriptor = &host->descriptors[number];
         int highest = descriptor->host > number ? descriptor->host : number;
-        if (descriptor->open && highest >= end && highest < HOST_MAX_DESCRIPTORS) end = highest + 1;
+        if (descriptor->open && highest >= end) end = highest + 1;
     }
     return end;
 }
@@ -53,8 +56,8 @@ static void lend_descriptors(const Host *host, int end, Undo *undo) {
         undo->descriptors[number].copy = fcntl(number, F_DUPFD_CLOEXEC, end);
     }
     for (int number = 0; number < end; number++) {
-        const Descriptor *descriptor = &host->descriptors[number];
-        if (!descriptor->open || descriptor->close_on_exec)
+        const Descriptor *descriptor = descriptor_find(host, number);
+        if (!descriptor || descriptor->close_on_exec)
             fcntl(number, F_SETFD, FD_CLOEXEC);
         else
             dup2(descriptor->host < end ? undo->descriptors[descriptor->host].copy : descriptor->host, number);
@@ -80,20 +83,46 @@ static void lend_signals(uint64_t ignored, uint64_t blocked, Undo *undo) {
     pthread_sigmask(SIG_SETMASK, &mask, &undo->mask);
 }
 
-int64_t process_execute(Host *host, int directory, const char *path, char **argv, char **envp, uint64_t ignored,
+uint64_t process_set_limit(int resource, uint64_t soft) {
+    struct rlimit old = {0};
+    getrlimit(resource, &old);
+    setrlimit(resource, &(struct rlimit){soft < old.rlim_max ? soft : old.rlim_max, old.rlim_max});
+    return old.rlim_cur;
+}
+
+// The time limit becomes a SIGALRM, since that is the only timer that outlasts execve.
+static void lend_limits(const Host *host, Undo *undo) {
+    if (host->file_size_limit != RLIM_INFINITY)
+        undo->file_size_limit = process_set_limit(RLIMIT_FSIZE, host->file_size_limit);
+    if (host->processor_limit != RLIM_INFINITY)
+        undo->processor_limit = process_set_limit(RLIMIT_CPU, host->processor_limit);
+    int64_t left = (int64_t)host->deadline - clock_read(CLOCK_MONOTONIC);
+    if (host->deadline) alarm(left > 0 ? left / BILLION + 1 : 1);
+}
+
+static void reclaim_limits(const Host *host, const Undo *undo) {
+    if (host->file_size_limit != RLIM_INFINITY) process_set_limit(RLIMIT_FSIZE, undo->file_size_limit);
+    if (host->processor_limit != RLIM_INFINITY) process_set_limit(RLIMIT_CPU, undo->processor_limit);
+    if (host->deadline) alarm(0);
+}
+
+int64_t process_execute(Host *host, const HostPath *path, char **argv, char **envp, uint64_t ignored,
                         uint64_t blocked) {
-    Undo *undo = calloc(1, sizeof *undo);
+    int end = slots_to_lend(host);
+    Undo *undo = calloc(1, sizeof *undo + end * sizeof *undo->descriptors);
     if (!undo) return -ENOMEM;
     fflush(NULL);
-    int end = slots_to_lend(host);
     undo->directory = open(".", O_PATH | O_CLOEXEC);
-    bool own_directory = directory == host->directory;
-    int start = own_directory ? AT_FDCWD : fcntl(directory, F_DUPFD_CLOEXEC, end);
+    bool by_descriptor = path->target >= 0, own_directory = !by_descriptor && path->directory == host->directory;
+    int start = own_directory ? AT_FDCWD : fcntl(by_descriptor ? path->target : path->directory, F_DUPFD_CLOEXEC, end);
     int64_t result = host->directory == AT_FDCWD ? 0 : or_errno(fchdir(host->directory));
     if (result == 0) {
         lend_signals(ignored, blocked, undo);
         lend_descriptors(host, end, undo);
-        result = or_errno(syscall(SYS_execveat, start, path, argv, envp, 0));
+        lend_limits(host, undo);
+        result = or_errno(syscall(SYS_execveat, start, by_descriptor ? "" : path->path, argv, envp,
+                                  by_descriptor ? AT_EMPTY_PATH : 0));
+        reclaim_limits(host, undo);
         reclaim_descriptors(end, undo);
         for (int signal = 1; signal < NSIG; signal++) sigaction(signal, &undo->actions[signal], NULL);
         pthread_sigmask(SIG_SETMASK, &undo->mask, NULL);

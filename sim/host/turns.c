@@ -1,9 +1,8 @@
 // A lock that a process and all that it forks have in common. Those that share memory hold it while they run, since a
 // locked load and store are only atomic when nothing else runs between them.
-#include "sim/host/private.h"
+#include "sim/host/paths.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -35,15 +34,7 @@ void turns_leave(Turns *turns) {
     turns->held = false;
 }
 
-static bool is_stopped(pid_t process) {
-    char text[128] = "";
-    snprintf(text, sizeof text, "/proc/%d/stat", process);
-    FILE *file = fopen(text, "re");
-    if (!file) return false;
-    const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
-    fclose(file);
-    return name_end && name_end[1] && name_end[2] == 'T';
-}
+static bool is_stopped(pid_t process) { return procfs_status(process).state == 'T'; }
 
 static int lock_within(TurnLock *lock, int64_t nanoseconds) {
     int64_t deadline = clock_read(CLOCK_REALTIME) + nanoseconds;

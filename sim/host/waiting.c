@@ -2,8 +2,8 @@
 #include "sim/host/private.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { SHORT_PAUSE_MILLISECONDS = 250 };
@@ -19,9 +19,15 @@ bool host_timed_out(const Host *host) {
 
 bool mailbox_open(Host *host) { return pipe2(host->mailbox, O_CLOEXEC | O_NONBLOCK) == 0; }
 
-void mailbox_close(Host *host) {
-    for (int i = 0; i < 2; i++)
-        if (host->mailbox[i] >= 0) close(host->mailbox[i]);
+// From the deadline on, SIGCONT comes again and again. It wakes a process that its guest has stopped, and interrupts a
+// call that waits after all, as when another process empties a pipe between our poll and our read.
+bool alarm_start(Host *host) {
+    if (!host->deadline || !host->owns_process) return true;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+    struct itimerspec times = {.it_value = {(time_t)(host->deadline / BILLION), (long)(host->deadline % BILLION)},
+                               .it_interval = {.tv_nsec = SHORT_PAUSE_MILLISECONDS * 1000000L}};
+    host->has_alarm = timer_create(CLOCK_MONOTONIC, &event, &host->alarm) == 0;
+    return host->has_alarm && timer_settime(host->alarm, TIMER_ABSTIME, &times, NULL) == 0;
 }
 
 void host_post_signal(Host *host, const HostSignal *signal) {
@@ -72,6 +78,16 @@ static int64_t read_steadily(const Host *host, Descriptor *descriptor, char *buf
     return done;
 }
 
+// A poll promises a counter only room for 1 more. It is the guest's own, so its O_NONBLOCK can be borrowed.
+static int64_t write_now(const Descriptor *descriptor, const void *bytes, size_t size) {
+    int flags = descriptor->counter ? fcntl(descriptor->host, F_GETFL) : O_NONBLOCK;
+    if (flags & O_NONBLOCK) return or_errno(write(descriptor->host, bytes, size));
+    fcntl(descriptor->host, F_SETFL, flags | O_NONBLOCK);
+    int64_t result = or_errno(write(descriptor->host, bytes, size));
+    fcntl(descriptor->host, F_SETFL, flags);
+    return result == -EAGAIN ? HOST_NOT_READY : result;
+}
+
 // O_NONBLOCK is shared with other processes, so it cannot be borrowed. A poll tells whether a transfer would wait.
 int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
     Descriptor *descriptor = descriptor_find(host, number);
@@ -89,8 +105,8 @@ int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
         }
     }
     if (result == 0)
-        result = writing ? or_errno(write(descriptor->host, buffer->data, size))
-                         : read_steadily(host, descriptor, buffer->data, size);
+        result =
+            writing ? write_now(descriptor, buffer->data, size) : read_steadily(host, descriptor, buffer->data, size);
     if (result != HOST_NOT_READY && result != -EINTR) return result;
     descriptor->watched = (short)(descriptor->watched | events);
     return HOST_NOT_READY;
@@ -98,7 +114,7 @@ int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
 
 int64_t poll_now(Host *host, struct pollfd *files, size_t count) {
     if (count > (size_t)host->descriptor_limit) return -EINVAL;
-    struct pollfd own[HOST_MAX_DESCRIPTORS];
+    struct pollfd *own = host->polls;
     for (size_t i = 0; i < count; i++) {
         const Descriptor *descriptor = descriptor_find(host, files[i].fd);
         int closed = files[i].fd < 0 ? -1 : INT_MAX;
@@ -118,7 +134,8 @@ void host_forget_watches(Host *host) {
 }
 
 int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
-    struct pollfd files[HOST_MAX_DESCRIPTORS + 1] = {{host->mailbox[0], POLLIN, 0}};
+    struct pollfd *files = host->polls;
+    files[0] = (struct pollfd){host->mailbox[0], POLLIN, 0};
     size_t count = 1;
     bool hopeless = nanoseconds == HOST_SLEEP_FOR_FILES;
     for (Descriptor *descriptor = host->descriptors; descriptor < host->descriptors + host->descriptor_end;

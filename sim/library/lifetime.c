@@ -74,6 +74,7 @@ void hexsim_destroy(hexsim_machine *machine) {
     forget_program(&machine->options);
     forget_devices(machine);
     free((void *)machine->options.host.sysroot);
+    free((void *)machine->options.host.sandbox);
     free(machine->message);
     free(machine);
 }
@@ -99,6 +100,12 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
         options->deterministic = value;
     else if (option == HEXSIM_OPTION_ALLOW_MISALIGNED && value <= 1)
         options->allow_misaligned = value;
+    else if (option == HEXSIM_OPTION_MAX_MEMORY && (!value || value >= MIN_MEMORY) && value <= MAX_MEMORY)
+        options->max_memory = value;
+    else if (option == HEXSIM_OPTION_MAX_THREADS && value <= MAX_THREADS)
+        options->max_threads = value;
+    else if (option == HEXSIM_OPTION_MAX_OPEN_FILES && (!value || value >= MIN_OPEN_FILES) && value <= MAX_OPEN_FILES)
+        options->host.max_open_files = value;
     else
         return false;
     return true;
@@ -112,12 +119,14 @@ hexsim_status hexsim_set_option(hexsim_machine *machine, hexsim_option option, u
 
 hexsim_status hexsim_set_text_option(hexsim_machine *machine, hexsim_option option, const char *text) {
     OR_RETURN(require(machine, PHASE_EMPTY));
-    if (option != HEXSIM_OPTION_SYSROOT)
+    if (option != HEXSIM_OPTION_SYSROOT && option != HEXSIM_OPTION_SANDBOX)
         return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be text", option);
     char *copy = text ? strdup(text) : NULL;
     if (text && !copy) return out_of_memory(machine);
-    free((void *)machine->options.host.sysroot);
-    machine->options.host.sysroot = copy;
+    HostOptions *host = &machine->options.host;
+    const char **folder = option == HEXSIM_OPTION_SYSROOT ? &host->sysroot : &host->sandbox;
+    free((void *)*folder);
+    *folder = copy;
     return HEXSIM_OK;
 }
 

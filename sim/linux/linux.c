@@ -61,6 +61,7 @@ static void receive(Machine *machine, const HostSignal *signal) {
 static void tick(Machine *machine) {
     take_turn_among_relatives(machine);
     timers_fire(machine);
+    enforce_processor_limit(machine);
     signals_deliver(machine);
     for (unsigned i = 0; i < machine->state.thread_count && !machine_halted(machine); i++) {
         Thread *thread = machine->threads[i];

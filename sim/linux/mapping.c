@@ -1,6 +1,7 @@
 // The address space: brk and the mmap family.
 #include "sim/linux/call.h"
 
+#include "exec/memory_budget.h"
 #include "exec/memory_sharing.h"
 
 #include <fcntl.h>
@@ -74,7 +75,9 @@ int64_t sys_brk(Call *call) {
     uint64_t old_end = page_ceiling(process->break_end), end = page_ceiling(call->arg[0]);
     if (call->arg[0] < process->break_start) return process->break_end;
     if (end > old_end) {
-        if (!range_is_free(call->machine, old_end, end - old_end)) return process->break_end;
+        if (!range_is_free(call->machine, old_end, end - old_end) ||
+            !machine_allows_memory(call->machine, end - old_end))
+            return process->break_end;
         map(call->machine, old_end, end - old_end, ACCESS_READ | ACCESS_WRITE, 0);
     } else if (end < old_end) {
         unmap(call->machine, end, old_end - end);
@@ -155,6 +158,8 @@ int64_t sys_mmap2(Call *call) {
     if (type != MAP_PRIVATE) kind |= PAGE_SHARED;
     int64_t address = place(call, size);
     TRY(address);
+    bool only_reserves = !kind && (protection == PROT_NONE || flags & MAP_NORESERVE);
+    if (!only_reserves && !machine_allows_memory(call->machine, size)) return -ENOMEM;
     map(call->machine, address, size, kind ? ACCESS_READ | ACCESS_WRITE : permissions_for(protection), kind);
     if (!kind) return address;
     int64_t error = fill(call, address, size, offset, kind);
@@ -202,7 +207,7 @@ static bool copy_mapping(Machine *machine, uint32_t to, uint64_t size, uint32_t 
     if (kind & PAGE_SHARED && !memory_share_again(memory, to, size, from)) return false;
     for (uint64_t offset = 0; offset < old_size; offset += PAGE_BYTES) {
         memory_protect(memory, to + offset, PAGE_BYTES, memory_permissions(memory, from + offset));
-        if (kind & PAGE_SHARED) continue;
+        if (kind & PAGE_SHARED || !memory_is_counted(memory, from + offset)) continue;
         // Pages of zeros are left alone, so that they still cost nothing.
         static const uint8_t zeros[PAGE_BYTES];
         const void *page = memory_span(memory, from + offset, PAGE_BYTES, ACCESS_NONE);
@@ -231,10 +236,12 @@ int64_t sys_mremap(Call *call) {
     }
     if (!fixed && size == old_size) return from;
     if (!fixed && !(kind & PAGE_SHARED) && range_is_free(machine, from + old_size, size - old_size)) {
+        if (!machine_allows_memory(machine, size - old_size)) return -ENOMEM;
         map(machine, from + old_size, size - old_size, memory_permissions(machine->memory, from + old_size - 1), kind);
         return from;
     }
     if (!fixed && (!(flags & MREMAP_MAYMOVE) || !(to = find_free_range(machine, size)))) return -ENOMEM;
+    if (!machine_allows_memory(machine, size)) return -ENOMEM;
     bool copied = copy_mapping(machine, to, size, from, old_size);
     if (copied)
         unmap(machine, from, old_size);

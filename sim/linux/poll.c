@@ -2,6 +2,7 @@
 #include "sim/linux/call.h"
 
 #include <poll.h>
+#include <stdlib.h>
 
 enum { SELECT_FILES = 1024, SELECT_SETS = 3 };
 
@@ -14,15 +15,17 @@ static int64_t finish_or_wait(Call *call, int64_t ready, bool has_files, uint32_
 }
 
 int64_t sys_ppoll(Call *call) {
-    struct pollfd files[HOST_MAX_DESCRIPTORS];
-    int64_t size = (int64_t)(call->arg[1] * sizeof *files);
-    if (call->arg[1] > HOST_MAX_DESCRIPTORS) return -EINVAL;
+    if (call->arg[1] > call->machine->options.host.max_open_files) return -EINVAL;
+    int64_t size = (int64_t)(call->arg[1] * sizeof(struct pollfd));
     TRY(call_set_deadline(call, call->arg[2], DURATION));
     TRY(call_set_temporary_mask(call, call->arg[3], call->arg[4]));
-    TRY(guest_read(call, call->arg[0], files, size));
-    int64_t ready = host_call(call->host, HOST_POLL, arg_out(files, size));
+    struct pollfd *files = malloc(size + 1); // the guest's may be misaligned
+    if (!files) return -ENOMEM;
+    int64_t ready =
+        guest_read(call, call->arg[0], files, size) ?: host_call(call->host, HOST_POLL, arg_out(files, size));
+    if (ready >= 0) ready = guest_write(call, call->arg[0], files, size) ?: ready;
+    free(files);
     TRY(ready);
-    TRY(guest_write(call, call->arg[0], files, size));
     return finish_or_wait(call, ready, size > 0, call->arg[2]);
 }
 

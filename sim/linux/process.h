@@ -146,6 +146,10 @@ void take_turn_among_relatives(Machine *machine);
 // Takes note of the host's SIGCHLD with this code, and says whether the guest is to get it.
 bool child_changed(Machine *machine, int code);
 
+// limits.c
+
+void enforce_processor_limit(Machine *machine);
+
 // futex.c
 
 // Gives the number woken.

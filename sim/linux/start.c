@@ -24,6 +24,10 @@ bool open_interpreter(Machine *machine, const Image *program, Image **interprete
     const char *sysroot = machine->options.host.sysroot;
     if (error != ENOENT)
         fail(failure, cause.kind, "%s: cannot use its dynamic loader %s", program->path, cause.text);
+    else if (machine->options.host.sandbox && !sysroot)
+        fail(failure, cause.kind,
+             "%s: its dynamic loader %s is not in the sandbox; name the folder that holds it with --sysroot",
+             program->path, program->interpreter);
     else if (sysroot)
         fail(failure, cause.kind, "%s: its dynamic loader %s is not in the sysroot %s", program->path,
              program->interpreter, sysroot);
@@ -53,7 +57,7 @@ static bool load_segment(Machine *machine, const Image *image, const Segment *se
     }
     if (segment->file_size) {
         void *to = memory_span(memory, segment->address, segment->file_size, ACCESS_WRITE);
-        if (!to) return fail(failure, FAILURE_NOT_LOADABLE, "%s: no memory for its segments", image->path);
+        if (!to) return machine_refuse_segments(machine, image, failure);
         if (!image_read_segment(image, segment, to, failure)) return false;
     }
     unsigned permissions = segment->permissions ? segment->permissions | ACCESS_READ : 0;
@@ -100,9 +104,9 @@ static void put_list(StackWriter *writer, char *const *strings) {
 
 static uint32_t ask(Machine *machine, long call) { return host_call(machine->host, call, arg_number(0)); }
 
-// Gives the stack pointer, or 0 if the stack is too small.
+// Gives the stack pointer, or 0 on failure.
 static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpreter, char *const *arguments,
-                           char *const *environment) {
+                           char *const *environment, Failure *failure) {
     const Image *program = machine->images[0];
     uint64_t text_bytes = strlen(program->path) + 1;
     uint32_t path_address = top - text_bytes;
@@ -129,9 +133,10 @@ static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpre
     };
     uint64_t bytes = text_bytes + RANDOM_BYTES + sizeof auxiliary + 4 * (argument_count + variable_count + 3);
     bytes = (bytes + 15) & -16ull;
-    if (bytes > process_of(machine)->stack_bytes) return 0;
+    if (bytes > process_of(machine)->stack_bytes)
+        return fail(failure, FAILURE_SIMULATOR, "the arguments and environment do not fit on the stack");
     char *bottom = memory_span(machine->memory, top - bytes, bytes, ACCESS_WRITE);
-    if (!bottom) return 0;
+    if (!bottom) return machine_refuse_segments(machine, program, failure);
 
     StackWriter writer = {(uint32_t *)bottom, bottom + bytes - text_bytes, top - text_bytes};
     machine_random(machine, writer.text - RANDOM_BYTES, RANDOM_BYTES);
@@ -154,7 +159,7 @@ static uint32_t map_stack(Machine *machine) {
     memory_map(machine->memory, guard, LINUX_PAGE, ACCESS_NONE);
     memory_map(machine->memory, guard + LINUX_PAGE, bytes, ACCESS_READ | ACCESS_WRITE);
     memory_map(machine->memory, top, LINUX_PAGE, ACCESS_READ | ACCESS_EXECUTE);
-    return memory_poke(machine->memory, top, signal_return_code, sizeof signal_return_code) ? top : 0;
+    return top;
 }
 
 static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry, uint32_t stack) {
@@ -180,10 +185,12 @@ bool start_program(Machine *machine, Thread *thread, Image *interpreter, char *c
     process->break_start = process->break_end = page_ceiling(program->last + 1ull);
     uint32_t top = map_stack(machine);
     if (!top) return fail(failure, FAILURE_NOT_LOADABLE, "%s: no room is left for the stack", program->path);
+    if (!memory_poke(machine->memory, top, signal_return_code, sizeof signal_return_code))
+        return machine_refuse_segments(machine, program, failure);
     if (interpreter && !load_image(machine, interpreter, find_free_range(machine, image_bytes(interpreter)), failure))
         return false;
-    uint32_t stack = fill_stack(machine, top, interpreter, arguments, environment);
-    if (!stack) return fail(failure, FAILURE_SIMULATOR, "the arguments and environment do not fit on the stack");
+    uint32_t stack = fill_stack(machine, top, interpreter, arguments, environment, failure);
+    if (!stack) return false;
     reset_thread(machine, thread, (interpreter ?: program)->entry, stack);
     return true;
 }

@@ -42,56 +42,6 @@ int64_t sys_getrandom(Call *call) {
     return bytes ? machine_random(call->machine, bytes, call->arg[1]) : -EFAULT;
 }
 
-static int64_t get_limit(Call *call, uint32_t resource, Limit *limit) {
-    if (resource >= LIMIT_COUNT) return -EINVAL;
-    *limit = call->process->limits[resource];
-    if (call->process->limits_set >> resource & 1) return 0;
-    TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_number(0),
-                  arg_out(limit, sizeof *limit)));
-    if (resource == RLIMIT_STACK) *limit = (Limit){call->process->stack_bytes, RLIM_INFINITY};
-    if (resource == RLIMIT_NOFILE && limit->soft > HOST_MAX_DESCRIPTORS) limit->soft = HOST_MAX_DESCRIPTORS;
-    if (resource == RLIMIT_NOFILE) limit->hard = limit->soft;
-    return 0;
-}
-
-// Limits on memory would bind the simulator rather than the guest, so those are only remembered.
-static int64_t set_limit(Call *call, uint32_t resource, Limit limit) {
-    Limit old;
-    TRY(get_limit(call, resource, &old));
-    if (limit.soft > limit.hard) return -EINVAL;
-    if (limit.hard > old.hard) return -EPERM;
-    if (resource == RLIMIT_NOFILE) host_call(call->host, HOST_LIMIT_FILES, arg_number((int64_t)limit.soft));
-    if (call->machine->options.host.owns_process && (resource == RLIMIT_CPU || resource == RLIMIT_FSIZE))
-        TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_in(&limit, sizeof limit)));
-    call->process->limits[resource] = limit;
-    call->process->limits_set |= 1u << resource;
-    return 0;
-}
-
-int64_t sys_prlimit64(Call *call) {
-    if (call->arg[0] && call_int(call, 0) != call->process->id) return -EPERM;
-    Limit old, limit;
-    TRY(get_limit(call, call->arg[1], &old));
-    if (call->arg[2]) TRY(guest_read(call, call->arg[2], &limit, sizeof limit) ?: set_limit(call, call->arg[1], limit));
-    return call->arg[3] ? guest_write(call, call->arg[3], &old, sizeof old) : 0;
-}
-
-static uint32_t narrow_limit(uint64_t limit) { return limit < UINT32_MAX ? limit : UINT32_MAX; }
-static uint64_t wide_limit(uint32_t limit) { return limit < UINT32_MAX ? limit : RLIM_INFINITY; }
-
-int64_t sys_getrlimit(Call *call) {
-    Limit limit;
-    TRY(get_limit(call, call->arg[0], &limit));
-    uint32_t narrow[2] = {narrow_limit(limit.soft), narrow_limit(limit.hard)};
-    return guest_write(call, call->arg[1], narrow, sizeof narrow);
-}
-
-int64_t sys_setrlimit(Call *call) {
-    uint32_t narrow[2];
-    TRY(guest_read(call, call->arg[1], narrow, sizeof narrow));
-    return set_limit(call, call->arg[0], (Limit){wide_limit(narrow[0]), wide_limit(narrow[1])});
-}
-
 enum { USAGE_FIELDS = 18 };
 
 int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage) {

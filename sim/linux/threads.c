@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A thread's id is the process's plus a multiple of this, so that it is unlikely to be a thread of another process.
-enum { ID_STEP = 1 << 16, ID_SERIALS = 16000 };
+enum { ID_STEP = 1 << 16, ID_SERIALS = MAX_THREADS };
 
 Thread *thread_with_id(const Machine *machine, int32_t id) {
     for (unsigned i = 0; i < machine->state.thread_count; i++)
@@ -36,11 +36,17 @@ int64_t clone_thread(Call *call) {
     uint32_t flags = call->arg[0];
     if (!(flags & CLONE_VM) || !(flags & CLONE_SIGHAND)) return -EINVAL;
     if ((flags & SHARED) != SHARED) return call_unsupported(call, "flags", flags, -EINVAL);
+    unsigned limit = call->machine->options.max_threads;
+    if (call->machine->state.thread_count >= limit) {
+        machine_notice(call->machine,
+                       "the program has reached the limit of %u threads; to allow more, add: --max-threads=N", limit);
+        return -EAGAIN;
+    }
     int32_t id = new_id(call->machine);
     Thread *child = machine_add_thread(call->machine, &call->thread->cpu);
     if (!child) {
-        machine_notice(call->machine, "cannot start another thread: the limit is %d", MAX_THREADS);
-        return -EAGAIN;
+        machine_lack_memory(call->machine);
+        return CALL_NO_RESULT;
     }
     Task *task = task_of(child);
     *task = (Task){.id = id, .blocked = call->task->blocked};

@@ -87,6 +87,10 @@ static int64_t start_command(Request *request) {
 
 // Gives the status as the host's system() would.
 int64_t semihost_system(Request *request) {
+    if (request->machine->options.host.sandbox) {
+        machine_notice(request->machine, "the sandbox does not let the program run a host command");
+        return -EPERM;
+    }
     if (!request->machine->options.standalone.allow_host_commands) {
         machine_notice(request->machine, "refusing to run a host command; to allow it, add: --allow-host-commands");
         return -EPERM;

@@ -35,7 +35,7 @@ static void *physical_span(Machine *machine, uint32_t address, uint32_t size, Fa
     if (!span && (uint64_t)address + size > 1ULL << 32)
         fail(failure, FAILURE_NOT_LOADABLE, "%s: damaged: a segment runs past the end of memory", path);
     else if (!span)
-        fail(failure, FAILURE_SIMULATOR, "%s: out of memory", path);
+        machine_refuse_segments(machine, machine->images[0], failure);
     return span;
 }
 
@@ -103,11 +103,8 @@ static bool start(Machine *machine, Failure *failure) {
 static void add_started_threads(Machine *machine) {
     uint32_t missing = board_of(machine)->system.reg[SREG_MODECTL] & ALL_THREADS;
     for (unsigned i = 0; i < machine->state.thread_count; i++) missing &= ~(1U << machine->threads[i]->number);
-    for (; missing; missing &= missing - 1) {
-        if (add_thread(machine, __builtin_ctz(missing))) continue;
-        fail(&machine->failure, FAILURE_SIMULATOR, "out of memory");
-        machine_halt(machine, (Halt){.kind = HALT_FAILED});
-    }
+    for (; missing; missing &= missing - 1)
+        if (!add_thread(machine, __builtin_ctz(missing))) machine_lack_memory(machine);
 }
 
 // A register keeps its first 64 bytes. The rest is cleared, since engines may leave anything there.

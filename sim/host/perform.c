@@ -1,0 +1,184 @@
+// The one place where a guest's call becomes the host's.
+#include "sim/host/journal.h"
+#include "sim/host/sandbox.h"
+
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_PATHS = 2 };
+
+// A call's arguments as the host's kernel takes them.
+typedef struct Translated {
+    long raw[HOST_MAX_ARGS + MAX_PATHS];
+    HostPath paths[MAX_PATHS];
+    unsigned path_count;
+    bool foreign; // one of its files is
+} Translated;
+
+static bool needs_the_process(long call) {
+    static const long calls[] = {HOST_FORK,     HOST_EXECUTE, SYS_waitid,      SYS_kill,     SYS_rt_sigqueueinfo,
+                                 SYS_setpgid,   SYS_setsid,   SYS_setpriority, SYS_setuid,   SYS_setreuid,
+                                 SYS_setresuid, SYS_setgid,   SYS_setregid,    SYS_setresgid};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (calls[i] == call) return true;
+    return false;
+}
+
+static int64_t share(const HostArg *pages, int descriptor, int64_t offset, bool writable) {
+    int flags = MAP_SHARED | MAP_FIXED | (descriptor < 0 ? MAP_ANONYMOUS | MAP_NORESERVE : 0);
+    void *area = mmap(pages->data, pages->number, PROT_READ | (writable ? PROT_WRITE : 0), flags, descriptor, offset);
+    return area == MAP_FAILED ? -errno : 0;
+}
+
+static int open_file(Host *host, const HostPath *path, int flags, unsigned mode) {
+    int file = path_open(host, path, flags, mode);
+    return descriptor_add(host,
+                          (Descriptor){.close_on_exec = flags & O_CLOEXEC, .foreign = path->foreign, .host = file}, 0);
+}
+
+static int open_counter(Host *host, unsigned count, int flags) {
+    int file = (int)or_errno(eventfd(count, flags | EFD_CLOEXEC));
+    return descriptor_add(
+        host, (Descriptor){.close_on_exec = flags & EFD_CLOEXEC, .counter = true, .pace = PACE_GUEST, .host = file}, 0);
+}
+
+static int open_memory_file(Host *host, const char *name, unsigned flags) {
+    int file = (int)or_errno(memfd_create(name, flags | MFD_CLOEXEC));
+    return descriptor_add(host,
+                          (Descriptor){.close_on_exec = flags & MFD_CLOEXEC, .pace = PACE_IMMEDIATE, .host = file}, 0);
+}
+
+static void set_limit(Host *host, long resource, uint64_t value) {
+    if (resource == RLIMIT_FSIZE) host->file_size_limit = value;
+    if (resource == RLIMIT_CPU) host->processor_limit = value;
+    if (resource == RLIMIT_NOFILE && value <= (unsigned)host->descriptor_room) host->descriptor_limit = (int)value;
+}
+
+// Another program's process keeps its mask, so a guest there can only take more permissions away.
+static unsigned exchange_umask(Host *host, unsigned mask) {
+    if (host->owns_process) return umask(mask);
+    unsigned old = host->umask;
+    host->umask = mask & ACCESSPERMS;
+    return old;
+}
+
+static unsigned masked(const Host *host, unsigned mode) { return host->owns_process ? mode : mode & ~host->umask; }
+
+static int64_t dispatch(Host *host, long call, const HostArg *args, const Translated *translated) {
+    const long *raw = translated->raw;
+    const HostPath *path = translated->paths;
+    if (host->sandbox && call == SYS_readlinkat) return sandbox_read_link(host, path, args[1].data, raw[3]);
+    if (host->sandbox && (call == SYS_kill || call == SYS_rt_sigqueueinfo))
+        return family_signal(host, (int)raw[0], (int)raw[1], args[2].data);
+    switch (call) {
+    case SYS_umask: return exchange_umask(host, raw[0]);
+    case SYS_mkdirat:
+    case SYS_mknodat: return or_errno(syscall(call, raw[0], raw[1], masked(host, raw[2]), raw[3]));
+    case HOST_OPEN: return open_file(host, path, (int)raw[2], masked(host, raw[3]));
+    case HOST_CLOSE: return descriptor_close(host, raw[0]);
+    case HOST_DUPLICATE: return descriptor_duplicate(host, args[0].number, raw[1], raw[2]);
+    case HOST_REPLACE: return descriptor_replace(host, args[0].number, raw[1], raw[2]);
+    case HOST_CLOSE_ON_EXEC: return descriptor_close_on_exec(host, raw[0], raw[1]);
+    case HOST_CLOSE_FOR_EXEC: descriptors_close_for_exec(host); return 0;
+    case HOST_LIMIT: set_limit(host, raw[0], raw[1]); return 0;
+    case HOST_PIPE: return descriptor_pipe(host, args[0].data, (int)raw[1]);
+    case HOST_EVENT_FILE: return open_counter(host, raw[0], (int)raw[1]);
+    case HOST_MEMORY_FILE: return open_memory_file(host, args[0].data, raw[1]);
+    case HOST_READ:
+    case HOST_WRITE: return transfer_if_ready(host, raw[0], &args[1]);
+    case HOST_POLL: return poll_now(host, args[0].data, args[0].number / sizeof(struct pollfd));
+    case HOST_SLEEP: return sleep_until_woken(host, raw[0]);
+    case HOST_TAKE_SIGNAL: return mailbox_take(host, args[0].data);
+    case HOST_CLOCK: return clock_read((int)raw[0]);
+    case HOST_CHANGE_DIRECTORY: return directory_change(host, (int)raw[0], (const char *)raw[1]);
+    case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
+    case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);
+    case HOST_SHARE_FILE: return share(&args[0], (int)raw[1], raw[2], raw[3]);
+    case HOST_TAKE_TURN: turns_take_next(&host->turns); return 0;
+    case HOST_FORK: return process_fork(host);
+    case HOST_EXECUTE: return process_execute(host, path, args[1].data, args[2].data, raw[4], raw[5]);
+    default: return or_errno(syscall(call, raw[0], raw[1], raw[2], raw[3], raw[4], raw[5]));
+    }
+}
+
+static PathUse path_use(long call, const HostArg *args, const HostArg *arg) {
+    switch (call) {
+    case HOST_OPEN: return args[1].number & O_CREAT && !(args[1].number & O_PATH) ? PATH_TO_ANY_FILE : PATH_TO_FILE;
+    case SYS_linkat: return arg == args ? PATH_TO_FILE : PATH_TO_ENTRY;
+    case SYS_mknodat:
+    case SYS_mkdirat:
+    case SYS_unlinkat:
+    case SYS_symlinkat:
+    case SYS_renameat:
+    case SYS_renameat2: return PATH_TO_ENTRY;
+    default: return PATH_TO_FILE;
+    }
+}
+
+static int translate(Host *host, long call, const HostArg *args, Translated *translated) {
+    long *next = translated->raw;
+    for (const HostArg *arg = args; arg < args + HOST_MAX_ARGS; arg++) {
+        if (arg->kind == HOST_ARG_DESCRIPTOR) {
+            const Descriptor *descriptor = descriptor_find(host, arg->number);
+            if (!descriptor) return -EBADF;
+            translated->foreign |= descriptor->foreign;
+            *next++ = descriptor->host;
+        } else if (arg->kind == HOST_ARG_PATH || arg->kind == HOST_ARG_ENTRY) {
+            if (translated->path_count == MAX_PATHS) return -EINVAL;
+            HostPath *path = &translated->paths[translated->path_count++];
+            int error = path_resolve(host, arg, path_use(call, args, arg), path);
+            if (error) return error;
+            translated->foreign |= path->foreign;
+            *next++ = path->directory;
+            *next++ = (long)path->path;
+        } else {
+            *next++ = arg->kind == HOST_ARG_NUMBER ? arg->number : (long)arg->data;
+        }
+    }
+    return host->sandbox ? sandbox_vet(host, call, translated->raw, translated->paths, translated->foreign) : 0;
+}
+
+static bool can_grow_file(long call) {
+    return call == HOST_WRITE || call == SYS_pwrite64 || call == SYS_ftruncate || call == SYS_fallocate ||
+           call == SYS_copy_file_range;
+}
+
+// The guest's limit on the size of files holds only during its calls, so that it cannot cut a report short.
+static int64_t dispatch_within_limit(Host *host, long call, const HostArg *args, const Translated *translated) {
+    bool limited = host->file_size_limit != RLIM_INFINITY && host->owns_process && can_grow_file(call);
+    uint64_t own = limited ? process_set_limit(RLIMIT_FSIZE, host->file_size_limit) : 0;
+    int64_t result = dispatch(host, call, args, translated);
+    if (limited) process_set_limit(RLIMIT_FSIZE, own);
+    return result;
+}
+
+static void explain_lack_of_files(Host *host) {
+    if (host->descriptor_end == host->descriptor_room)
+        host_notice(host, "the program has reached the limit of %d open files; to allow more, add: --max-open-files=N",
+                    host->descriptor_room);
+    else if (host->descriptor_end < host->descriptor_limit)
+        host_notice(host, "the program has reached the host's limit on open files; to allow more, raise ulimit -n");
+}
+
+static int64_t perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
+    if (!host->owns_process && needs_the_process(call)) return -EPERM;
+    Translated translated; // its paths are too large to clear for every call
+    translated.path_count = 0;
+    translated.foreign = false;
+    int64_t result = translate(host, call, args, &translated) ?: dispatch_within_limit(host, call, args, &translated);
+    while (translated.path_count) path_release(&translated.paths[--translated.path_count]);
+    if (result == -EMFILE) explain_lack_of_files(host);
+    return result;
+}
+
+int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
+    int64_t result;
+    if (host->journal && journal_replay(host->journal, call, args, &result)) return result;
+    result = perform(host, call, args);
+    if (host->journal) journal_record(host->journal, call, args, result);
+    return result;
+}
