@@ -100,5 +100,6 @@ int main(int argc, char **argv) {
     int status = settings.list ? list_tests(&names, output) : run_tests(&names, &settings, output);
     words_free(&names);
     words_free(&settings.hexsim_options);
+    free(settings.sandbox);
     return status;
 }

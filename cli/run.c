@@ -138,7 +138,7 @@ int run_program(RunOptions *options) {
     mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
     Failure failure;
     if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
-    signals_catch(&options->machine);
+    signals_catch(&options->machine, options->debugger);
     Machine *machine = machine_create(&options->machine, &failure);
     if (!machine) return refuse(options, NULL, &failure);
     running = machine;

@@ -25,9 +25,13 @@ static bool can_be_fault(int signal) {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
 }
 
-static bool asks_to_end(const Machine *machine, int signal) {
-    if ((machine->options.ignored_signals | machine->options.blocked_signals) >> (signal - 1) & 1) return false;
+static bool is_ending(int signal) {
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT || signal == SIGXCPU;
+}
+
+static bool asks_to_end(const Machine *machine, int signal) {
+    uint64_t unheard = machine->options.ignored_signals | machine->options.blocked_signals;
+    return is_ending(signal) && !(unheard >> (signal - 1) & 1);
 }
 
 static void pass_on(int number, siginfo_t *info, void *context) {
@@ -54,15 +58,21 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     host_post_signal(machine->host, &(HostSignal){number, info->si_code, info->si_pid, (int32_t)info->si_uid, value});
 }
 
-void signals_catch(MachineOptions *options) {
+// A read from the terminal in the background would be restarted for ever. The signals that end a run, the time limit's
+// SIGCONT among them, must get the guest out of any call; but a debugger's own calls have to go on.
+static bool interrupts_calls(int signal, bool debugging) {
+    if (signal == SIGTTIN || signal == SIGTTOU) return true;
+    return !debugging && (signal == SIGCONT || is_ending(signal));
+}
+
+void signals_catch(MachineOptions *options, bool debugging) {
     struct sigaction action = {.sa_sigaction = pass_on}, old;
     sigset_t blocked;
     sigfillset(&action.sa_mask);
     sigprocmask(SIG_SETMASK, &action.sa_mask, &blocked);
     for (int number = 1; number < NSIG; number++) {
         uint64_t bit = 1ull << (number - 1);
-        // A read from the terminal in the background would be restarted for ever.
-        action.sa_flags = SA_SIGINFO | (number == SIGTTIN || number == SIGTTOU ? 0 : SA_RESTART);
+        action.sa_flags = SA_SIGINFO | (interrupts_calls(number, debugging) ? 0 : SA_RESTART);
         if (sigaction(number, &action, &old) == 0 && old.sa_handler == SIG_IGN) options->ignored_signals |= bit;
         if (sigismember(&blocked, number) == 1) options->blocked_signals |= bit;
     }

@@ -4,7 +4,7 @@
 #include "sim/machine.h"
 
 // Notes which were ignored or blocked, and leaves all blocked, since there is no guest to take them yet.
-void signals_catch(MachineOptions *options);
+void signals_catch(MachineOptions *options, bool debugging);
 
 // NULL when the machine is about to be destroyed.
 void signals_pass_to(Machine *machine);

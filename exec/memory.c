@@ -184,7 +184,6 @@ unsigned memory_permissions(const Memory *memory, uint32_t address) {
 
 void memory_set_budget(Memory *memory, uint64_t bytes) { memory->budget_left = bytes; }
 uint64_t memory_budget_left(const Memory *memory) { return memory->budget_left; }
-bool memory_is_counted(const Memory *memory, uint32_t address) { return memory->counted[address / CHUNK_BYTES]; }
 
 Shortage memory_take_shortage(Memory *memory) {
     Shortage shortage = memory->shortage;
@@ -254,7 +253,7 @@ bool memory_poke(Memory *memory, uint32_t address, const void *from, size_t size
 }
 
 bool memory_chunk_changed(const Memory *memory, uint32_t chunk) { return !memory->unchanged[chunk]; }
-bool memory_chunk_used(const Memory *memory, uint32_t chunk) { return memory->committed[chunk]; }
+bool memory_chunk_used(const Memory *memory, uint32_t chunk) { return memory->counted[chunk]; }
 
 void memory_forget_changes(Memory *memory) {
     revoke_pages(memory, 0, PAGE_COUNT, ACCESS_WRITE);

@@ -5,7 +5,6 @@
 
 void memory_set_budget(Memory *memory, uint64_t bytes); // a fresh memory has no limit
 uint64_t memory_budget_left(const Memory *memory);
-bool memory_is_counted(const Memory *memory, uint32_t address); // if not, it is as it was when it was mapped
 
 typedef enum Shortage { SHORTAGE_NONE, SHORTAGE_OF_BUDGET, SHORTAGE_OF_HOST } Shortage;
 

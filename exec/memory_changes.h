@@ -14,7 +14,7 @@ enum {
 bool memory_chunk_changed(const Memory *memory, uint32_t chunk);
 void memory_forget_changes(Memory *memory);
 
-// Whether any of its bytes has ever been read or written.
+// Whether any of its bytes has been read or written since it was last all unmapped.
 bool memory_chunk_used(const Memory *memory, uint32_t chunk);
 
 // Whether the page is one of those of exec/memory_sharing.h, which can change unseen.

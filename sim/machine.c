@@ -5,6 +5,7 @@
 #include "sim/linux/linux.h"
 #include "sim/standalone/standalone.h"
 #include "exec/memory_budget.h"
+#include "exec/memory_changes.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -55,7 +56,7 @@ void machine_lack_memory(Machine *machine) {
 }
 
 bool machine_allows_memory(Machine *machine, uint64_t bytes) {
-    if (bytes <= memory_budget_left(machine->memory)) return true;
+    if (bytes + 2ULL * CHUNK_BYTES <= memory_budget_left(machine->memory)) return true; // a range may straddle chunks
     machine_notice(machine, "the program asks for more than %s", memory_limit(machine).text);
     return false;
 }

@@ -17,7 +17,8 @@ enum { TICK_MILLISECONDS = 200, LAST_WORD_TICKS = 100, RESERVE_BYTES = 256 << 10
 typedef struct Pool {
     const Settings *settings;
     const PoolListener *listener;
-    char **next; // name
+    char **next;                    // name
+    Test *prepared, *next_prepared; // or NULL
     Job *jobs, *end;
     int signals; // a descriptor
     char *root;  // of the scratch folders
@@ -62,13 +63,25 @@ static void hand_over(Pool *pool, Job *job) {
     test_release(&job->test);
 }
 
+static Test prepare(const Pool *pool, const char *name) {
+    Test test = {.name = name};
+    test_prepare(&test, pool->settings);
+    return test;
+}
+
+// Otherwise a test could rewrite the options of a later one, or make its input a link that leads out of the sandbox.
+static void prepare_all(Pool *pool, const Words *names) {
+    pool->next_prepared = pool->prepared = obtained(calloc(names->count + 1, sizeof(Test)));
+    for (size_t i = 0; i < names->count; i++) pool->prepared[i] = prepare(pool, names->items[i]);
+}
+
 // Gives the job that has run longest, or NULL if all are idle.
 static const Job *start_jobs(Pool *pool) {
     const Job *oldest = NULL;
     for (Job *job = pool->jobs; job < pool->end; job++) {
         while (!job->process && *pool->next) {
-            job->test = (Test){.name = *pool->next++};
-            test_prepare(&job->test, pool->settings);
+            job->test = pool->prepared ? *pool->next_prepared++ : prepare(pool, *pool->next);
+            pool->next++;
             if (job->test.reason || !job_start(job, pool->settings)) hand_over(pool, job);
         }
         if (job->process && (!oldest || job->start < oldest->start)) oldest = job;
@@ -170,6 +183,8 @@ static void clear_up(int status, void *context) {
     for (Job *job = pool->jobs; job < pool->end; job++) job_destroy(job);
     if (pool->kills_orphans) kill_orphans();
     if (pool->root) remove_tree(pool->root);
+    for (Test *test = pool->next_prepared; test && test->name; test++) test_release(test);
+    free(pool->prepared);
     free(pool->jobs);
     free(pool->root);
     close(pool->signals);
@@ -185,6 +200,9 @@ int pool_run(const Words *names, const Settings *settings, const PoolListener *l
     pool.reserve = obtained(malloc(RESERVE_BYTES));
     obtained(on_exit(clear_up, &pool) == 0 ? &pool : NULL);
     pool.root = make_root();
+    if (settings->sandbox && within_sandbox(settings, pool.root))
+        usage_error("the sandbox holds the runner's scratch files; set TMPDIR to a folder outside it");
+    if (settings->sandbox) prepare_all(&pool, names);
     pool.end = pool.jobs = obtained(calloc(settings->jobs, sizeof *pool.jobs));
     for (unsigned i = 0; i < settings->jobs; i++, pool.end++) job_create(pool.end, settings, pool.root, i);
 

@@ -3,9 +3,11 @@
 #include "cli/run.h"
 #include "cli/values.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { MAX_JOBS = 256 }; // each takes two of the usual 1024 descriptors
 
@@ -21,6 +23,7 @@ static const char usage[] =
     "Running them:\n"
     "  -j, --jobs=N          how many run at once (default: one for each processor)\n"
     "  --timeout=SECONDS     the limit for each (default: 60)\n"
+    "  --sandbox=DIR         let each see only DIR, which is its / and its working directory\n"
     "  -X, --hexsim-option=OPTION\n"
     "                        an option of hexsim for all of them; may be repeated\n"
     "\n"
@@ -56,6 +59,7 @@ enum {
     OPTION_JUNIT,
     OPTION_LIST,
     OPTION_MAX_GROWTH,
+    OPTION_SANDBOX,
     OPTION_SAVE_PACKETS,
     OPTION_SHARD,
     OPTION_TAP,
@@ -73,6 +77,7 @@ static const struct option long_options[] = {
     {"junit", required_argument, NULL, OPTION_JUNIT},
     {"list", no_argument, NULL, OPTION_LIST},
     {"max-growth", required_argument, NULL, OPTION_MAX_GROWTH},
+    {"sandbox", required_argument, NULL, OPTION_SANDBOX},
     {"save-packets", required_argument, NULL, OPTION_SAVE_PACKETS},
     {"shard", required_argument, NULL, OPTION_SHARD},
     {"tap", no_argument, NULL, OPTION_TAP},
@@ -111,6 +116,20 @@ static double parse_percent(const char *text) {
     return percent;
 }
 
+const char *within_sandbox(const Settings *settings, const char *path) {
+    size_t length = settings->sandbox[1] ? strlen(settings->sandbox) : 0;
+    bool within = !strncmp(path, settings->sandbox, length) && (!path[length] || path[length] == '/');
+    return within ? path + length : NULL;
+}
+
+static void parse_sandbox(Settings *settings, const char *folder) {
+    free(settings->sandbox);
+    settings->sandbox = realpath(folder, NULL);
+    struct stat status;
+    if (!settings->sandbox || stat(settings->sandbox, &status) != 0) usage_error("sandbox %s: %m", folder);
+    if (!S_ISDIR(status.st_mode)) usage_error("sandbox %s: %s", folder, strerror(ENOTDIR));
+}
+
 static void apply_option(Settings *settings, int option) {
     switch (option) {
     case 'j': settings->jobs = parse_jobs(optarg); break;
@@ -122,6 +141,7 @@ static void apply_option(Settings *settings, int option) {
     case OPTION_JUNIT: settings->junit = optarg; break;
     case OPTION_LIST: settings->list = true; break;
     case OPTION_MAX_GROWTH: settings->max_growth = parse_percent(optarg); break;
+    case OPTION_SANDBOX: parse_sandbox(settings, optarg); break;
     case OPTION_SAVE_PACKETS: settings->save_packets = optarg; break;
     case OPTION_SHARD: parse_shard(settings, optarg); break;
     case OPTION_TAP: settings->tap = true; break;

@@ -14,6 +14,7 @@ typedef struct Settings {
 
     unsigned jobs;
     const char *timeout; // in seconds, as it was given
+    char *sandbox;       // in full, or NULL
     Words hexsim_options;
 
     bool tap, verbose;
@@ -24,6 +25,9 @@ typedef struct Settings {
 
 // Exits on bad usage, and after --help or --version.
 Settings settings_parse(int argc, char **argv);
+
+// What follows the sandbox in a full path, or NULL if the path is not in there.
+const char *within_sandbox(const Settings *settings, const char *path);
 
 // Whether tests must see nothing of the host that could change their packet counts.
 static inline bool counts_packets(const Settings *settings) {

@@ -71,11 +71,12 @@ static Companion read_stream(Test *test, const char *suffix, const char *exact_s
     return *exact ? bytes : text;
 }
 
-static void read_streams(Test *test) {
+static void read_streams(Test *test, const Settings *settings) {
     bool exact;
     Companion input = read_stream(test, ".stdin", ".stdin.bin", &exact);
     if (input.path) test->input_path = formatted("%s/%s", test->folder, file_name(input.path));
-    if (input.changed) test->input = input.text, input.text.bytes = NULL;
+    test->input_normalised = input.changed;
+    if (input.changed || settings->sandbox) test->input = input.text, input.text.bytes = NULL;
     release(input);
     Companion output = read_stream(test, ".stdout", ".stdout.bin", &test->expected_exactly);
     test->expected = output.text;
@@ -117,9 +118,11 @@ static void build_command(Test *test, const Settings *settings) {
     if (counts_packets(settings)) words_add(command, "--deterministic");
     for (size_t i = 0; i < settings->hexsim_options.count; i++) words_add(command, settings->hexsim_options.items[i]);
     read_words(test, ".options", folder, command);
+    if (settings->sandbox) add_formatted(command, formatted("--sandbox=%s", settings->sandbox)); // the last one holds
     test->program_index = command->count;
     add_formatted(command, formatted("%s/%s", folder, file_name(test->name)));
-    read_words(test, ".args", folder, command);
+    const char *inside = settings->sandbox ? within_sandbox(settings, test->folder) : NULL;
+    read_words(test, ".args", !inside ? folder : *inside ? inside : ".", command);
 }
 
 void test_prepare(Test *test, const Settings *settings) {
@@ -131,7 +134,7 @@ void test_prepare(Test *test, const Settings *settings) {
         return;
     }
     build_command(test, settings);
-    read_streams(test);
+    read_streams(test, settings);
     read_status(test);
 }
 
@@ -158,7 +161,7 @@ void test_put_command(const Test *test, const Settings *settings, FILE *out) {
         put_word(test->folder, out);
         fputs(" " FOLDER_LINK " && ", out);
     }
-    if (test->input.bytes) {
+    if (test->input_normalised) {
         fputs("sed '1s/^\\xef\\xbb\\xbf//; s/\\r$//; $a\\' ", out); // as text_normalise
         put_word(test->input_path, out);
         fputs(" | ", out);
@@ -169,7 +172,7 @@ void test_put_command(const Test *test, const Settings *settings, FILE *out) {
         fputc(' ', out);
         put_word(test->command.items[i], out);
     }
-    if (!test->input.bytes) {
+    if (!test->input_normalised) {
         fputs(" <", out);
         put_word(test->input_path ?: "/dev/null", out);
     }

@@ -22,8 +22,9 @@ typedef struct Test {
     Words command;        // a command line of hexsim
     size_t program_index; // in the command
     char *input_path;     // or NULL
-    Text input;           // present if it differs from that file's bytes
-    Text expected;        // or absent
+    Text input;           // present if that file will not do
+    bool input_normalised;
+    Text expected; // or absent
     bool expected_exactly;
     int expected_status;
 

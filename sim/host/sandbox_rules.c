@@ -78,7 +78,7 @@ static int vet_priority(Host *host, long call, const long *raw) {
 int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool foreign) {
     switch (call) {
     case HOST_OPEN: drop_set_id(&raw[3]); return 0;
-    case HOST_EXECUTE: refuse(host, "execute anything but a Hexagon program"); return -EACCES;
+    case HOST_EXECUTE: refuse(host, "execute anything but a Hexagon program"); return -ENOEXEC;
     case SYS_newfstatat:
     case SYS_faccessat2: follow_to_file(path, &raw[3]); return 0;
     case SYS_statx: follow_to_file(path, &raw[2]); return 0;

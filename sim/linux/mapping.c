@@ -1,7 +1,7 @@
 // The address space: brk and the mmap family.
 #include "sim/linux/call.h"
 
-#include "exec/memory_budget.h"
+#include "exec/memory_changes.h"
 #include "exec/memory_sharing.h"
 
 #include <fcntl.h>
@@ -207,7 +207,7 @@ static bool copy_mapping(Machine *machine, uint32_t to, uint64_t size, uint32_t 
     if (kind & PAGE_SHARED && !memory_share_again(memory, to, size, from)) return false;
     for (uint64_t offset = 0; offset < old_size; offset += PAGE_BYTES) {
         memory_protect(memory, to + offset, PAGE_BYTES, memory_permissions(memory, from + offset));
-        if (kind & PAGE_SHARED || !memory_is_counted(memory, from + offset)) continue;
+        if (kind & PAGE_SHARED || !memory_chunk_used(memory, (from + offset) / CHUNK_BYTES)) continue;
         // Pages of zeros are left alone, so that they still cost nothing.
         static const uint8_t zeros[PAGE_BYTES];
         const void *page = memory_span(memory, from + offset, PAGE_BYTES, ACCESS_NONE);

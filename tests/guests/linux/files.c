@@ -62,7 +62,7 @@ CASE(directories) {
     int outer = sys(OPENAT, HERE, ".", O_DIRECTORY), inner = sys(OPENAT, HERE, "d", O_DIRECTORY);
     CHECK(sys(CHDIR, "d") == 0);
     long length = sys(GETCWD, path, sizeof path);
-    CHECK(length > 3 && equal(path + length - 3, "/d") && sys(GETCWD, path, length - 1) == -ERANGE);
+    CHECK(length >= 3 && equal(path + length - 3, "/d") && sys(GETCWD, path, length - 1) == -ERANGE);
     create("name", "", 0);
     CHECK(sys(OPENAT, HERE, "name", O_DIRECTORY) == -ENOTDIR && sys(CHDIR, "name") == -ENOTDIR);
     int count = 0, found = 0;
