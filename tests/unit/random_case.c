@@ -187,3 +187,15 @@ bool case_exercises(const Case *made, const Insn *insn) {
     const Cpu *seen = insn_reads_new(insn, insn->row->guard) ? &made->after : &made->before;
     return (seen->reg[insn->reg[insn->row->guard]] & 1) != insn_is(insn, ROW_NEGATED);
 }
+
+void unsettle(Random *random, Cpu *cpu, const Packet *packet) {
+    const Insn *last = &packet->insns[packet->insn_count - 1];
+    switch (random_below(random, 6)) {
+    case 0: cpu_write(cpu, REG_USR, cpu_read(cpu, REG_USR) | random_below(random, 32) << USR_TRAP_ENABLE_SHIFT); break;
+    case 1: cpu->allow_misaligned = true; break;
+    case 2: cpu->hvx_enabled = false; break;
+    case 3: cpu->reg[REG_FRAMEKEY] = random_bits(random) & 0x18; break;
+    case 4: cpu->reg[REG_FRAMELIMIT] = ARENA_DATA + random_below(random, ARENA_DATA_BYTES); break;
+    default: cpu->reg[REG_RESERVATION] = cpu->reg[last->reg[1] % 32] | 1; break; // where a locked store has its Rs
+    }
+}

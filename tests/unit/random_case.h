@@ -45,6 +45,9 @@ void case_maker_init(CaseMaker *maker, uint64_t seed, Arch arch, unsigned vector
 // Edge values everywhere, any rounding mode, and no floating-point trap enabled.
 void random_state(CaseMaker *maker, Cpu *cpu);
 
+// Changes one of the things that random_state leaves at their usual values.
+void unsettle(Random *random, Cpu *cpu, const Packet *packet);
+
 // Runs made->packet from made->before, and leaves the memory's data as it was.
 void case_try(CaseMaker *maker, Case *made);
 

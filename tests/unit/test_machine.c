@@ -1,8 +1,8 @@
 // What debuggers and embedders rely on: a run can be divided, interrupted and saved without changing it.
+#include "tests/unit/suite.h"
 #include "sim/os.h"
 #include "sim/snapshot.h"
 
-#include <check.h>
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,11 +156,5 @@ int main(void) {
     tcase_add_test(tests, an_interrupt_stops_one_machine_once);
     tcase_add_test(tests, copying_the_state_saves_the_run);
     tcase_add_test(tests, snapshots_restore_in_any_order);
-    Suite *suite = suite_create("machine");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    int failures = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failures != 0;
+    return run_suite("machine", tests);
 }

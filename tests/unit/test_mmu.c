@@ -1,9 +1,8 @@
 // What a change of the TLB or of a thread's view costs: it must keep the translations that it does not affect.
+#include "tests/unit/suite.h"
 #include "exec/memory_views.h"
 #include "exec/mmu.h"
 #include "exec/system.h"
-
-#include <check.h>
 
 enum { CODE = 0x100000, DATA = 0x200000, KERNEL = 0x300000, PRIVATE = 0x400000, ELSEWHERE = 0x900000 };
 enum { USER = 1, READ_WRITE = 6, EVERYTHING = 15, GLOBAL = 1 << 10 };
@@ -75,16 +74,10 @@ START_TEST(the_first_alias_ends_flat_memory) {
 END_TEST
 
 int main(void) {
-    Suite *suite = suite_create("MMU");
     TCase *tests = tcase_create("caches");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_refill_drops_only_the_entry_that_it_replaces);
     tcase_add_test(tests, a_new_view_drops_only_what_it_may_not_use);
     tcase_add_test(tests, the_first_alias_ends_flat_memory);
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failures = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failures != 0;
+    return run_suite("MMU", tests);
 }

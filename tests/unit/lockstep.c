@@ -1,0 +1,204 @@
+#include "tests/unit/lockstep.h"
+
+#include "decode/disassemble.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUNS_PER_SEQUENCE = 12, TRAP0_WORD = 0x5400c000 };
+
+#define FOR_EACH_PLAYER(player, lockstep) \
+    for (Player *player = (lockstep)->players; player < (lockstep)->players + (lockstep)->player_count; player++)
+
+static void add_player(Lockstep *lockstep, EngineOptions options) {
+    Player *last = &lockstep->players[lockstep->standing_count + lockstep->jit_count];
+    Player *place = options.kind == ENGINE_JIT ? last : &lockstep->players[lockstep->standing_count++];
+    if (place != last) *last = *place;
+    lockstep->jit_count += options.kind == ENGINE_JIT;
+    *place = (Player){.options = options, .arena = arena_create(options)};
+}
+
+void lockstep_init(Lockstep *lockstep, uint64_t seed) {
+    case_maker_init(&lockstep->maker, seed, seed & 2 ? ARCH_LATEST : ARCH_V60, seed & 1 ? 128 : 64);
+    lockstep->standing_count = lockstep->jit_count = lockstep->cases = 0;
+    lockstep->jit_every = 1;
+    add_player(lockstep, (EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
+    add_player(lockstep, (EngineOptions){.kind = ENGINE_AUTO, .level = host_best_level(), .compile_at_once = true});
+}
+
+void lockstep_add_level(Lockstep *lockstep, HostLevel level, bool with_llvm) {
+    add_player(lockstep, (EngineOptions){.kind = ENGINE_INTERP, .level = level});
+    if (with_llvm && engine_llvm_version()) add_player(lockstep, (EngineOptions){.kind = ENGINE_JIT, .level = level});
+}
+
+// Lets LLVM in on some cases, at each host level in turn.
+static void next_case(Lockstep *lockstep) {
+    bool plays = lockstep->jit_count && lockstep->cases++ % lockstep->jit_every == 0;
+    lockstep->player_count = lockstep->standing_count + plays;
+    Player *jits = &lockstep->players[lockstep->standing_count];
+    for (unsigned i = 1; plays && i < lockstep->jit_count; i++) {
+        Player other = jits[i];
+        jits[i] = jits[i - 1];
+        jits[i - 1] = other;
+    }
+}
+
+void lockstep_destroy(Lockstep *lockstep) {
+    lockstep->player_count = lockstep->standing_count + lockstep->jit_count;
+    FOR_EACH_PLAYER(player, lockstep) arena_destroy(&player->arena);
+    arena_destroy(&lockstep->maker.arena);
+}
+
+void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet *packets, unsigned count) {
+    uint32_t words[SEQUENCE_BYTES / 4];
+    next_case(lockstep);
+    for (unsigned i = 0; i < size / 4; i++) words[i] = TRAP0_WORD;
+    for (unsigned i = 0; i < count; i++)
+        memcpy(&words[(packets[i].address - address) / 4], packets[i].words, (size_t)4 * packets[i].word_count);
+    for (unsigned i = 0; i < lockstep->standing_count + lockstep->jit_count; i++) // a later case may jump here
+        memory_poke(lockstep->players[i].arena.memory, address, words, size);
+    lockstep->code = address, lockstep->code_bytes = size;
+    lockstep->packets = packets;
+    lockstep->packet_count = count;
+}
+
+void set_state(Lockstep *lockstep, const Cpu *state) {
+    FOR_EACH_PLAYER(player, lockstep) {
+        player->cpu = *state;
+        player->cpu.memory = player->arena.memory;
+        memory_poke(player->arena.memory, ARENA_DATA, lockstep->maker.data, ARENA_DATA_BYTES);
+    }
+}
+
+static void expect_same(const Lockstep *lockstep, const Player *player, const char *what, uint64_t expected,
+                        uint64_t got) {
+    if (got == expected) return;
+    for (unsigned i = 0; i < lockstep->packet_count; i++)
+        fprintf(stderr, "%08x: %s\n", lockstep->packets[i].address,
+                disassemble_packet(&lockstep->packets[i], NULL).text);
+    fprintf(stderr, "engine %d at host level %d: %s is %#llx, but the reference has %#llx, at pc %#x with stop %d\n",
+            player->options.kind, player->options.level, what, (unsigned long long)got, (unsigned long long)expected,
+            lockstep->players[0].cpu.reg[REG_PC], lockstep->players[0].stop);
+    abort();
+}
+
+#define EXPECT_SAME(field) expect_same(lockstep, player, #field, (uint64_t)reference->field, (uint64_t)player->field)
+
+static void compare_outcome(const Lockstep *lockstep, const Player *reference, const Player *player) {
+    EXPECT_SAME(stop);
+    EXPECT_SAME(cpu.counters.packets);
+    EXPECT_SAME(cpu.counters.instructions);
+    EXPECT_SAME(cpu.counters.hvx_instructions);
+    if (reference->stop == STOP_NONE) return;
+    EXPECT_SAME(cpu.event.cause);
+    EXPECT_SAME(cpu.event.number);
+    EXPECT_SAME(cpu.event.packet);
+    EXPECT_SAME(cpu.event.address);
+    EXPECT_SAME(cpu.event.size);
+    EXPECT_SAME(cpu.event.insn);
+}
+
+static void compare_bytes(const Lockstep *lockstep, const Player *player, const char *name, const uint8_t *expected,
+                          const uint8_t *got, size_t size) {
+    if (!memcmp(expected, got, size)) return;
+    size_t at = 0;
+    while (expected[at] == got[at]) at++;
+    char what[64];
+    snprintf(what, sizeof what, "byte %zu of %s", at, name);
+    expect_same(lockstep, player, what, expected[at], got[at]);
+}
+
+static void compare_registers(const Lockstep *lockstep, Player *reference, Player *player) {
+    for (unsigned reg = REG_R0; reg < REG_SCALAR_END; reg++) {
+        uint32_t expected = cpu_read(&reference->cpu, reg), got = cpu_read(&player->cpu, reg);
+        if (got != expected) expect_same(lockstep, player, register_name(reg).text, expected, got);
+    }
+    for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) {
+        const uint8_t *expected = cpu_vector(&reference->cpu, reg), *got = cpu_vector(&player->cpu, reg);
+        size_t size = player->cpu.vector_bytes;
+        if (memcmp(expected, got, size) != 0)
+            compare_bytes(lockstep, player, register_name(reg).text, expected, got, size);
+    }
+}
+
+static void compare_memory(const Lockstep *lockstep, const Player *player, const char *name, uint32_t address,
+                           uint32_t size) {
+    compare_bytes(lockstep, player, name, memory_span(lockstep->players[0].arena.memory, address, size, ACCESS_NONE),
+                  memory_span(player->arena.memory, address, size, ACCESS_NONE), size);
+}
+
+Stop run_and_compare(Lockstep *lockstep, uint64_t packets) {
+    Player *reference = lockstep->players;
+    FOR_EACH_PLAYER(player, lockstep) {
+        player->stop = engine_run(player->arena.engine, &player->cpu, packets);
+        if (player == reference) continue;
+        compare_outcome(lockstep, reference, player);
+        compare_registers(lockstep, reference, player);
+        compare_memory(lockstep, player, "the data", ARENA_DATA, ARENA_DATA_BYTES);
+        compare_memory(lockstep, player, "the code", lockstep->code, lockstep->code_bytes);
+    }
+    return reference->stop;
+}
+
+// As a signal handler might: mends the pointers, and goes on from some packet.
+static void resume(Lockstep *lockstep, const Sequence *sequence) {
+    Random *random = &lockstep->maker.random;
+    Cpu *mended = &lockstep->players[0].cpu;
+    aim_pointers(random, sequence, mended);
+    mended->reg[REG_PC] = sequence->packets[random_below(random, sequence->count)].address;
+    mended->reg[REG_LC0] = random_below(random, 40);
+    FOR_EACH_PLAYER(player, lockstep) memmove(player->cpu.reg, mended->reg, REG_SCALAR_END * sizeof *mended->reg);
+}
+
+void protect_pages(Lockstep *lockstep, uint32_t address, uint32_t size, unsigned permissions) {
+    FOR_EACH_PLAYER(player, lockstep) memory_protect(player->arena.memory, address, size, permissions);
+}
+
+static bool enters_function(void *context, uint32_t from, uint32_t to) { return !context && (from ^ to) % 12 == 8; }
+
+static void start_counting(Lockstep *lockstep) {
+    FOR_EACH_PLAYER(player, lockstep) {
+        player->tally = tally_create(&(TallyOptions){.times_calls = true, .enters_function = enters_function});
+        engine_count(player->arena.engine, player->tally, 0);
+    }
+}
+
+static uint64_t digest_of_counts(Player *player) {
+    engine_count(player->arena.engine, NULL, 0);
+    size_t count;
+    const PacketTally **packets = tally_finish(player->tally, &count);
+    uint64_t digest = 0;
+    for (size_t i = 0; i < count; i++) {
+        digest = (digest * 31 + packets[i]->address) * 31 + packets[i]->runs;
+        for (const Edge *edge = packets[i]->edges; edge; edge = edge->next)
+            if (edge->count)
+                digest = ((digest * 31 + edge->target + edge->branch) * 31 + edge->count) * 31 + edge->inclusive;
+    }
+    free(packets);
+    tally_destroy(player->tally);
+    return digest;
+}
+
+static void compare_counts(Lockstep *lockstep) {
+    uint64_t expected = digest_of_counts(lockstep->players);
+    FOR_EACH_PLAYER(player, lockstep)
+        if (player != lockstep->players) expect_same(lockstep, player, "the tally", expected, digest_of_counts(player));
+}
+
+void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts) {
+    if (counts) start_counting(lockstep);
+    Random *random = &lockstep->maker.random;
+    for (int run = 0; run < RUNS_PER_SEQUENCE; run++) {
+        bool inject = random_one_in(random, 6);
+        if (inject)
+            protect_pages(lockstep, ARENA_DATA + PAGE_BYTES * random_below(random, 2), PAGE_BYTES,
+                          random_one_in(random, 2) ? ACCESS_READ : ACCESS_NONE);
+        if (run_and_compare(lockstep, 1 + random_below(random, random_one_in(random, 3) ? 6
+                                                               : sequence->steady       ? 1000
+                                                                                        : 120)))
+            resume(lockstep, sequence);
+        if (inject) protect_pages(lockstep, ARENA_DATA, ARENA_DATA_BYTES, ACCESS_READ | ACCESS_WRITE);
+    }
+    if (counts) compare_counts(lockstep);
+}

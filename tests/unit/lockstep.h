@@ -1,0 +1,43 @@
+// Runs code on several engines, and aborts with a message as soon as one differs from the reference.
+#pragma once
+
+#include "tests/unit/random_sequence.h"
+#include "exec/tally.h"
+
+enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 2 + 2 * HOST_LEVEL_COUNT };
+
+typedef struct Player {
+    EngineOptions options;
+    Arena arena;
+    Stop stop;
+    Cpu cpu;
+    Tally *tally;
+} Player;
+
+// Engines that get the same code, state and budgets. The first is the reference.
+typedef struct Lockstep {
+    CaseMaker maker;
+    Player players[MAX_PLAYERS];
+    unsigned player_count, standing_count; // those past the standing ones use LLVM, and play a case now and then
+    unsigned jit_count, jit_every, cases;
+    uint32_t code, code_bytes;
+    const Packet *packets; // the code, for the failure message
+    unsigned packet_count;
+} Lockstep;
+
+// With the reference engine and the stitcher. The seed's remainder picks the core and the vector length.
+void lockstep_init(Lockstep *lockstep, uint64_t seed);
+void lockstep_destroy(Lockstep *lockstep);
+
+// Adds the interpreter at this level, and LLVM if it is wanted and there is one.
+void lockstep_add_level(Lockstep *lockstep, HostLevel level, bool with_llvm);
+
+// Starts a case. Traps fill the rest of the stretch.
+void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet *packets, unsigned count);
+void set_state(Lockstep *lockstep, const Cpu *state);
+void protect_pages(Lockstep *lockstep, uint32_t address, uint32_t size, unsigned permissions);
+
+Stop run_and_compare(Lockstep *lockstep, uint64_t packets);
+
+// Several runs, with pages that come and go; if it `counts`, the engines' tallies are compared too.
+void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts);

@@ -1,0 +1,35 @@
+// Random loops and runs of packets, with pointers that mostly stay in the data.
+#pragma once
+
+#include "tests/unit/random_case.h"
+
+enum {
+    MAX_SEQUENCE = 12, // packets; the shortest branch offsets must span it
+    SEQUENCE_BYTES = 256,
+};
+
+typedef struct Sequence {
+    uint32_t start;
+    bool steady;       // one plain loop, mostly of accesses and address arithmetic, such as the JIT runs without checks
+    uint32_t pointers; // bit n: Rn points into the data, and only memory accesses move it
+    unsigned count;
+    Packet packets[MAX_SEQUENCE];
+    Case trial; // its `before` is the state that the next packet would meet
+} Sequence;
+
+// An empty sequence, and the state in which it is to start.
+void begin_sequence(CaseMaker *maker, Sequence *sequence, uint32_t start, bool steady, Cpu *state);
+
+void aim_pointers(Random *random, const Sequence *sequence, Cpu *cpu);
+
+uint32_t sequence_end(const Sequence *sequence);
+
+// Adds a packet that is likely to let a loop go on. It holds the row, unless that proves hard.
+void append_packet(CaseMaker *maker, Sequence *sequence, Opcode row, unsigned loop_ends);
+
+// A row for a steady loop.
+Opcode steady_row(CaseMaker *maker);
+
+// These two fill an empty sequence.
+void random_sequence(CaseMaker *maker, Sequence *sequence);
+void steady_sequence(CaseMaker *maker, Sequence *sequence);
