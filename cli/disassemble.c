@@ -1,14 +1,17 @@
 #include "cli/disassemble.h"
 
+#include "loader/sections.h"
 #include "loader/symbols.h"
 #include "decode/disassemble.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct Listing {
     Image *image;
     Arch arch;
+    const Symbol **next, **end; // the symbols that are still to come, by section
 } Listing;
 
 static void print_target_symbol(const Listing *listing, const Insn *insn) {
@@ -66,28 +69,39 @@ static void print_code(const Listing *listing, const Section *section, uint32_t 
 }
 
 // Decoding starts afresh at each symbol, so that data among the code cannot swallow the start of a function.
-static void print_section(const Listing *listing, const Section *section) {
+static void print_section(Listing *listing, const Section *section) {
     printf("\nDisassembly of section %s:\n", section->name);
-    size_t count;
-    const Symbol *symbols = symbols_all(listing->image, &count);
     uint32_t at = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t offset = symbols[i].address - section->address;
-        if (symbols[i].section != section->index || offset >= section->size || offset < at) continue;
+    while (listing->next < listing->end && (*listing->next)->section <= section->index) {
+        const Symbol *symbol = *listing->next++;
+        uint32_t offset = symbol->address - section->address;
+        if (symbol->section != section->index || offset >= section->size || offset < at) continue;
         print_code(listing, section, at, offset);
-        printf("%s%08x <%s>:\n", offset > at || !at ? "\n" : "", symbols[i].address, symbols[i].name);
+        printf("%s%08x <%s>:\n", offset > at || !at ? "\n" : "", symbol->address, symbol->name);
         at = offset;
     }
     print_code(listing, section, at, section->size);
 }
 
+static int compare_sections(const void *left, const void *right) {
+    const Symbol *a = *(const Symbol *const *)left, *b = *(const Symbol *const *)right;
+    return (int)a->section - (int)b->section ?: (a > b) - (a < b);
+}
+
 static bool print_image(Image *image, Arch arch, Failure *failure) {
-    const Listing listing = {image, arch ?: image->arch};
-    Section section = {0};
-    if (!image_next_code_section(image, &section))
-        return fail(failure, FAILURE_NOT_LOADABLE, "%s has no section of code to list", image->path);
-    do print_section(&listing, &section);
-    while (image_next_code_section(image, &section));
+    size_t count;
+    const Symbol *symbols = symbols_all(image, &count), **sorted = calloc(count + 1, sizeof(Symbol *));
+    if (!sorted) return fail(failure, FAILURE_SIMULATOR, "out of memory");
+    for (size_t i = 0; i < count; i++) sorted[i] = &symbols[i];
+    qsort(sorted, count, sizeof(Symbol *), compare_sections);
+    Listing listing = {image, arch ?: image->arch, sorted, sorted + count};
+    bool has_code = false;
+    for (Section section = {0}; image->omission != OMISSION_MEMORY && image_next_code_section(image, &section);
+         has_code = true)
+        print_section(&listing, &section);
+    free(sorted);
+    if (!image_is_complete(image, failure)) return false;
+    if (!has_code) return fail(failure, FAILURE_NOT_LOADABLE, "%s has no section of code to list", image->path);
     if (fflush(stdout) || ferror(stdout)) return fail(failure, FAILURE_SIMULATOR, "cannot write the listing: %m");
     return true;
 }
@@ -96,7 +110,7 @@ int disassemble_program(const char *path, Arch arch) {
     Failure failure;
     Image *image = image_open(path, IMAGE_TO_INSPECT, &failure);
     bool printed = image && print_image(image, arch, &failure);
-    if (image) image_close(image);
+    image_close(image);
     if (printed) return 0;
     fprintf(stderr, "hexsim: %s\n", failure.text);
     return (int)failure.kind;

@@ -2,10 +2,11 @@
 
 #include "debugger/allocate.h"
 #include "debugger/suggest.h"
+#include "sim/report.h"
 
 #include <ctype.h>
 
-enum { MOVES = 1, REPEATS = 2 };
+enum { MOVES = 1, REPEATS = 2, REVERSES = 4, GOES_BACK = MOVES | REPEATS | REVERSES };
 
 typedef struct Command {
     bool (*run)(Session *session, const char *text); // or NULL for the title of a group
@@ -105,6 +106,7 @@ static bool dispatch(Session *session, const char *text) {
     if (*text && !*command->arguments) return complain(session, "%s takes no arguments.", command->name);
     bool needs_arguments = *command->arguments && *command->arguments != '[';
     if (!*text && needs_arguments) return complain(session, "Usage: %s %s", command->name, command->arguments);
+    session->direction = command->flags & REVERSES ? BACKWARDS : FORWARDS;
     if (!command->run(session, text)) return false;
     if (command->flags & REPEATS) return true;
     free(session->repeat);
@@ -122,6 +124,7 @@ void run_command(Session *session, const char *line) {
     if (!succeeded) session->repeat = previous;
     free(text);
     fflush(session->out);
+    session->failed |= !report_omissions(session->machine);
 }
 
 void repeat_command(Session *session) {

@@ -40,7 +40,6 @@ Control *control_create(Machine *machine) {
 }
 
 void control_destroy(Control *control) {
-    if (!control->machine->forked && control_now(control) < control->latest) control_go_to(control, control->latest);
     control->machine->options.strace = control->strace;
     points_close(&control->points);
     history_close(&control->history);

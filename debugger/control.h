@@ -48,7 +48,7 @@ typedef struct Control {
 
 Control *control_create(Machine *machine);
 
-// Leaves the machine at the latest moment, ready for machine_run.
+// A machine that stands at the latest moment is then ready for machine_run.
 void control_destroy(Control *control);
 
 static inline Moment control_now(const Control *control) {

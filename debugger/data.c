@@ -18,14 +18,21 @@ static bool evaluate(Session *session, const char **text, bool whole, Value *val
            complain(session, "%s", scope.error);
 }
 
-// For the caller to free, or NULL after a complaint.
+// Room for the value's bytes. These two give what the caller must free, or NULL after a complaint.
+static uint8_t *allocate_for(Session *session, const Value *value) {
+    uint32_t size = value->location.size;
+    uint8_t *bytes = size <= MAX_VALUE_BYTES ? malloc(size + sizeof value->bits) : NULL;
+    if (size > MAX_VALUE_BYTES)
+        complain(session, "That is more than the limit of %d MB.", MAX_VALUE_BYTES >> 20);
+    else if (!bytes)
+        complain(session, "The host has no memory for %u bytes.", size);
+    return bytes;
+}
+
 static uint8_t *read_value(Session *session, const Value *value) {
     Location location = value->location;
-    if (location.size > MAX_VALUE_BYTES) {
-        complain(session, "That is more than %d MB.", MAX_VALUE_BYTES >> 20);
-        return NULL;
-    }
-    uint8_t *bytes = allocated(malloc(location.size + sizeof value->bits));
+    uint8_t *bytes = allocate_for(session, value);
+    if (!bytes) return NULL;
     memcpy(bytes, &value->bits, sizeof value->bits);
     if (!location.space || location_read(&session_thread(session)->cpu, location, bytes)) return bytes;
     if (location.space == SPACE_MEMORY)
@@ -169,15 +176,15 @@ bool command_set(Session *session, const char *text) {
     if (!take_word(&text, "var")) take_word(&text, "variable");
     if (!evaluate(session, &text, false, &target)) return false;
     if (*text != '=') return complain(session, "Usage: set EXPR = EXPR");
-    if (!target.location.space || target.location.size > MAX_VALUE_BYTES)
-        return complain(session, "Only a register, a variable or memory can be set.");
+    if (!target.location.space) return complain(session, "Only a register, a variable or memory can be set.");
     Type lane = target.type;
     while (type_is_array(&lane)) lane = type_inside(lane);
     if (type_is(&lane, BASE_RECORD)) return complain(session, "Set one member at a time.");
     Scope scope = session_scope(session);
     uint64_t bits, size = type_size(&lane);
     if (!expression_as(&scope, text + 1, &lane, &bits)) return complain(session, "%s", scope.error);
-    uint8_t *bytes = allocated(malloc(target.location.size + 1));
+    uint8_t *bytes = allocate_for(session, &target);
+    if (!bytes) return false;
     for (uint32_t at = 0; at < target.location.size; at++) bytes[at] = bits >> 8 * (at % size);
     Moment now = control_now(session->control), latest = session->control->latest;
     bool written = control_write(session->control, session_thread(session), target.location, bytes);

@@ -152,7 +152,7 @@ static Value parse_primary(Evaluation *e) {
 }
 
 static Value parse_unary(Evaluation *e) {
-    if (++e->nesting > MAX_NESTING) give_up(e, "The expression is nested too deeply.");
+    if (e->nesting++ > MAX_NESTING) give_up(e, "The expression is nested deeper than the limit of %d.", MAX_NESTING);
     char symbol = *peek(e);
     Type type;
     Value value;

@@ -5,7 +5,12 @@
 
 #include <inttypes.h>
 
-enum { MAX_ELEMENTS = 256, MAX_STRING = 200, MAX_CHANGED_ROWS = 16, MAX_RECORD_NESTING = 8 };
+enum { MAX_ELEMENTS = 256, MAX_STRING = 200, MAX_CHANGED_ROWS = 16, MAX_RECORD_NESTING = 8, MAX_MEMBERS = 4096 };
+
+// What may still be shown of one value.
+typedef struct Budget {
+    unsigned elements, members;
+} Budget;
 
 const char *paint(const Style *style, Colour colour) {
     static const char *const sequences[] = {"\33[m", "\33[1;33m", "\33[36m", "\33[2m"};
@@ -83,15 +88,15 @@ static void print_mask(const Style *style, const uint8_t *bytes, const uint8_t *
 }
 
 static void print_part(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
-                       unsigned nesting, unsigned *budget);
+                       unsigned nesting, Budget *budget);
 
 static void print_array(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
-                        unsigned nesting, unsigned *budget) {
+                        unsigned nesting, Budget *budget) {
     Type element = type_inside(*type);
     size_t size = type_size(&element);
     for (size_t i = 0; i < type_length(type); i++) {
         fputs(i ? ", " : " ", style->out);
-        if (!*budget || !size) {
+        if (!budget->elements || !size) {
             fputs("...", style->out);
             return;
         }
@@ -100,9 +105,14 @@ static void print_array(const Style *style, const Type *type, const uint8_t *byt
 }
 
 static void print_record(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
-                         unsigned nesting, unsigned *budget) {
+                         unsigned nesting, Budget *budget) {
     const char *separator = " ";
-    for (Member member = {0}; nesting < MAX_RECORD_NESTING && next_member(type, &member); separator = ", ") {
+    for (Member member = {0}; next_member(type, &member); separator = ", ") {
+        if (nesting == MAX_RECORD_NESTING || !budget->members) {
+            fprintf(style->out, "%s...", separator);
+            return;
+        }
+        budget->members--;
         const uint8_t *now = bytes + member.offset, *old = before ? before + member.offset : NULL;
         fprintf(style->out, "%s%s%s", separator, member.name, *member.name ? " = " : "");
         if (!member.bit_count) {
@@ -116,8 +126,8 @@ static void print_record(const Style *style, const Type *type, const uint8_t *by
 }
 
 static void print_part(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
-                       unsigned nesting, unsigned *budget) {
-    if (*budget) --*budget;
+                       unsigned nesting, Budget *budget) {
+    if (budget->elements) budget->elements--;
     if (is_mask(type)) {
         print_mask(style, bytes, before, type_length(type));
     } else if (type_is_array(type) || type_is(type, BASE_RECORD)) {
@@ -163,7 +173,7 @@ static void print_register(const Style *style, const Value *value, uint64_t numb
 void print_value(const Style *style, const Value *value, const uint8_t *bytes, const uint8_t *before) {
     const Type *type = &value->type;
     Style chosen = *style;
-    unsigned budget = MAX_ELEMENTS + 1;
+    Budget budget = {MAX_ELEMENTS + 1, MAX_MEMBERS};
     if (value->is_register && !style->format) chosen.format = 'x';
     if (style->format == 's' && type_is_array(type) && value->location.space == SPACE_MEMORY)
         print_string(style, value->location.offset);

@@ -54,20 +54,18 @@ static int next_byte(Link *link) {
     return (uint8_t)link->input[link->start++];
 }
 
-// After its "$". Another "$" starts the packet afresh.
-static bool read_packet(Link *link, char *packet) {
-    size_t size = 0;
+// After its "$". Another "$" starts the packet afresh. Of one that is too long, only the size is kept.
+static bool read_packet(Link *link, char *packet, size_t *size) {
     uint8_t sum = 0;
+    *size = 0;
     for (int byte; (byte = next_byte(link)) != '#';) {
         if (byte == EOF) return false;
-        if (size < LINK_PACKET_BYTES) packet[size] = (char)byte;
-        size = byte == '$' ? 0 : size + 1;
+        if (*size < LINK_PACKET_BYTES) packet[*size] = (char)byte;
+        *size = byte == '$' ? 0 : *size + 1;
         sum = byte == '$' ? 0 : sum + byte;
     }
     char digits[3] = "", *end;
     for (int i = 0; i < 2; i++) digits[i] = (char)next_byte(link);
-    if (size > LINK_PACKET_BYTES) return false;
-    packet[size] = '\0';
     return strtoul(digits, &end, 16) == sum && end == digits + 2;
 }
 
@@ -75,9 +73,17 @@ bool link_receive(Link *link, char packet[LINK_PACKET_BYTES + 1]) {
     for (int byte; (byte = next_byte(link)) != EOF;) {
         if (byte == '-' && link->acknowledges) send_all(link, link->sent, link->sent_size);
         if (byte != '$') continue;
-        bool good = read_packet(link, packet);
+        size_t size;
+        bool good = read_packet(link, packet, &size);
         if (link->acknowledges) send_all(link, good ? "+" : "-", 1);
-        if (good) return true;
+        if (!good) continue;
+        if (size <= LINK_PACKET_BYTES) {
+            packet[size] = '\0';
+            return true;
+        }
+        fprintf(stderr, "hexsim: the debugger sent a packet of %zu bytes, and the limit is %d\n", size,
+                LINK_PACKET_BYTES);
+        link_send(link, LINK_ERROR, strlen(LINK_ERROR));
     }
     return false;
 }
@@ -86,7 +92,7 @@ void link_send(Link *link, const char *text, size_t size) {
     uint8_t sum = 0;
     for (size_t i = 0; i < size; i++) sum += text[i];
     free(link->sent);
-    if (asprintf(&link->sent, "$%.*s#%02x", (int)size, text, sum) < 0) allocated(NULL);
+    if (asprintf(&link->sent, "$%.*s#%02x", (int)size, text, sum) < 0) exit_out_of_memory();
     link->sent_size = strlen(link->sent);
     send_all(link, link->sent, link->sent_size);
 }
@@ -105,7 +111,7 @@ static void *watch(void *context) {
 }
 
 void link_watch(Link *link) {
-    if (pthread_create(&link->watcher, NULL, watch, link) != 0) allocated(NULL);
+    if (pthread_create(&link->watcher, NULL, watch, link) != 0) exit_out_of_memory();
 }
 
 void link_unwatch(Link *link) {

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 enum { LINK_PACKET_BYTES = 0x4000 };
+#define LINK_ERROR "E01"
 
 typedef struct Link {
     int socket;
@@ -27,6 +28,7 @@ bool link_accept(Link *link, Host *host, uint16_t port, Urgency *must_end);
 void link_close(Link *link);
 
 // Waits for a packet with a good checksum, and ends it with a NUL. False once the connection is gone.
+// One that is too long is answered with an error.
 bool link_receive(Link *link, char packet[LINK_PACKET_BYTES + 1]);
 void link_send(Link *link, const char *text, size_t size);
 

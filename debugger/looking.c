@@ -19,7 +19,7 @@ bool command_backtrace(Session *session, const char *text) {
     if (*text && !evaluate_number(session, text, &limit)) return false;
     const Cpu *cpu = &session_thread(session)->cpu;
     Frame frame = frame_innermost(cpu, cpu->reg[REG_PC]);
-    for (uint64_t depth = 0; depth < limit; depth++) {
+    for (uint64_t depth = 0; depth < limit && !host_take_interrupt(session->machine->host); depth++) {
         fprintf(session->out, "#%-2" PRIu64 " %s\n", depth, place_code(session->machine, frame.pc).text);
         if (!frame_unwind(session->machine, cpu, &frame)) return true;
     }

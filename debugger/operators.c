@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+enum { MAX_SEARCHED_MEMBERS = 100000 }; // in a damaged file, a union may hold itself many times over
+
 void give_up(Evaluation *e, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -194,6 +196,8 @@ Value repeat(Evaluation *e, Value first, int64_t count) {
 
 static bool find_member(Evaluation *e, Value record, Suggestion *wanted, unsigned nesting, Value *found) {
     for (Member member = {0}; next_member(&record.type, &member);) {
+        if (++e->members > MAX_SEARCHED_MEMBERS)
+            give_up(e, "That has more members than the limit of %d.", MAX_SEARCHED_MEMBERS);
         *found = part_at(record, member.type, member.offset);
         if (!*member.name && type_is(&member.type, BASE_RECORD) && nesting < MAX_LAYERS &&
             find_member(e, *found, wanted, nesting + 1, found))

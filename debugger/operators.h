@@ -9,6 +9,7 @@ typedef struct Evaluation {
     Scope *scope;
     const char *next; // of the text
     unsigned nesting;
+    unsigned members; // that the search for one has looked at
     jmp_buf escape;
 } Evaluation;
 
@@ -23,7 +24,7 @@ bool is_true(Evaluation *e, Value value);
 uint64_t whole_number(Evaluation *e, Value value);
 Value convert(Evaluation *e, Value value, Type type);
 
-// Operators of two characters are told by the sum of both.
+// Operators of two characters are told by both.
 #define PAIR(first, second) ((first) << 8 | (second))
 Value apply_unary(Evaluation *e, char symbol, Value value);
 Value apply_binary(Evaluation *e, int symbol, Value left, Value right);

@@ -77,7 +77,8 @@ static char *copy_of(const char *text) { return text ? allocated(strdup(text)) :
 
 Point *points_add(Points *points, const Point *model) {
     size_t size = model->watched.location.size;
-    Point *point = allocated(calloc(1, sizeof *point + 3 * size)), **last = &points->first;
+    Point *point = calloc(1, sizeof *point + 3 * size), **last = &points->first;
+    if (!point) return NULL;
     *point = *model;
     point->number = ++points->last_number;
     point->text = copy_of(model->text);

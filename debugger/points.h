@@ -50,7 +50,7 @@ Thread *thread_numbered(const Machine *machine, unsigned number); // or NULL
 void points_open(Points *points, Machine *machine);
 void points_close(Points *points);
 
-// Copies the model and its strings.
+// Copies the model and its strings. NULL if the host has no memory for the watched bytes.
 Point *points_add(Points *points, const Point *model);
 void points_remove(Points *points, Point *point);
 void points_enable(Points *points, Point *point, bool enabled);

@@ -4,7 +4,6 @@
 #include "debugger/allocate.h"
 #include "debugger/commands.h"
 #include "debugger/link.h"
-#include "debugger/motion.h"
 #include "debugger/target.h"
 #include "sim/report.h"
 
@@ -51,8 +50,9 @@ static void print_hex(FILE *out, const void *bytes, size_t size) {
 
 static bool say(Stub *stub, const char *text) { return fputs(text, stub->reply) >= 0; }
 
-static void send_console_text(Stub *stub, char *text, size_t size) {
+static ssize_t send_console_text(void *context, const char *text, size_t size) {
     enum { PIECE = 1024 };
+    Stub *stub = context;
     for (size_t done = 0; done < size; done += PIECE) {
         char packet[2 * PIECE + 2];
         FILE *out = allocated(fmemopen(packet, sizeof packet, "w"));
@@ -61,7 +61,18 @@ static void send_console_text(Stub *stub, char *text, size_t size) {
         fclose(out);
         link_send(&stub->link, packet, strlen(packet));
     }
-    free(text);
+    return (ssize_t)size;
+}
+
+// A stream to the debugger's user.
+static FILE *open_console(Stub *stub) {
+    return allocated(fopencookie(stub, "w", (cookie_io_functions_t){.write = send_console_text}));
+}
+
+// Of open_memstream.
+static void close_text(FILE *stream, char *const *text) {
+    bool whole = !ferror(stream);
+    if (fclose(stream) != 0 || !whole || !*text) exit_out_of_memory();
 }
 
 // Ids 0 and -1 stand for any thread.
@@ -168,8 +179,7 @@ static Point *find_point(const Stub *stub, const Point *model) {
 static bool insert_point(Stub *stub, const char *text) {
     Point model;
     if (!parse_point(stub, text, &model)) return false;
-    if (!find_point(stub, &model)) points_add(&stub->session->control->points, &model);
-    return say(stub, "OK");
+    return (find_point(stub, &model) || points_add(&stub->session->control->points, &model)) && say(stub, "OK");
 }
 
 static bool remove_point(Stub *stub, const char *text) {
@@ -181,12 +191,9 @@ static bool remove_point(Stub *stub, const char *text) {
 }
 
 static void explain_halt(Stub *stub, Halt halt) {
-    char *text;
-    size_t size;
-    FILE *out = allocated(open_memstream(&text, &size));
+    FILE *out = open_console(stub);
     report_halt(stub->machine, halt, out);
     fclose(out);
-    send_console_text(stub, text, size);
     if (halt.packets_since)
         control_go_to(stub->session->control,
                       packet_moment(stub->machine->state.counters.packets - halt.packets_since));
@@ -286,7 +293,7 @@ static bool read_description(Stub *stub, const char *text) {
     size_t size;
     FILE *out = allocated(open_memstream(&xml, &size));
     target_describe(&stub->target, out);
-    fclose(out);
+    close_text(out, &xml);
     size_t left = offset < size ? size - offset : 0, count = left < length ? left : length;
     fprintf(stub->reply, "%c%.*s", count < left ? 'm' : 'l', (int)count, xml + size - left);
     free(xml);
@@ -299,14 +306,15 @@ static bool program_offsets(Stub *stub, const char *text) {
 }
 
 static bool monitor(Stub *stub, const char *text) {
-    char line[MAX_TRANSFER + 1] = "", *output;
-    size_t size;
+    char line[MAX_TRANSFER + 1] = "";
     if (!read_hex(text, (uint8_t *)line, strlen(text) / 2)) return false;
     Session *session = stub->session;
-    session->out = session->errors = allocated(open_memstream(&output, &size));
+    session->out = session->errors = open_console(stub);
+    link_watch(&stub->link);
     run_command(session, line);
+    link_unwatch(&stub->link);
     fclose(session->out);
-    send_console_text(stub, output, size);
+    session->out = session->errors = stderr;
     return say(stub, "OK");
 }
 
@@ -375,8 +383,8 @@ static void serve(Stub *stub, const char *packet) {
     size_t size;
     stub->reply = allocated(open_memstream(&reply, &size));
     bool handled = handle(stub, packet);
-    fclose(stub->reply);
-    if (!stub->silent) link_send(&stub->link, handled ? reply : "E01", handled ? size : strlen("E01"));
+    close_text(stub->reply, &reply);
+    if (!stub->silent) link_send(&stub->link, handled ? reply : LINK_ERROR, handled ? size : strlen(LINK_ERROR));
     free(reply);
 }
 
@@ -397,6 +405,9 @@ int debug_remotely(Machine *machine, const DebugOptions *options) {
         stub.status = FAILURE_SIMULATOR;
     }
     link_close(&stub.link);
-    if (stub.status == DEBUGGER_LEFT) session_destroy(stub.session);
+    Control *control = stub.session->control;
+    if (stub.status == DEBUGGER_LEFT && !machine->forked && control_now(control) < control->latest)
+        control_go_to(control, control->latest);
+    session_destroy(stub.session);
     return stub.status;
 }

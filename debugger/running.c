@@ -1,7 +1,7 @@
 // The commands that move the machine, and what they say when it stops.
 #include "debugger/commands.h"
 
-#include "debugger/motion.h"
+#include "debugger/allocate.h"
 #include "debugger/packets.h"
 #include "debugger/source.h"
 #include "sim/places.h"
@@ -116,7 +116,8 @@ static Pause go(Session *session, Direction direction, Goal goal) {
     return (direction == FORWARDS ? control_forward : control_backward)(session->control, goal);
 }
 
-static bool go_on(Session *session, const char *text, Direction direction) {
+bool command_continue(Session *session, const char *text) {
+    Direction direction = session->direction;
     uint64_t count;
     if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
     for (;;) {
@@ -125,7 +126,8 @@ static bool go_on(Session *session, const char *text, Direction direction) {
     }
 }
 
-static bool stride_on(Session *session, const char *text, Direction direction, Stride stride) {
+static bool stride_on(Session *session, const char *text, Stride stride) {
+    Direction direction = session->direction;
     uint64_t count;
     if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
     const Thread *thread = session_thread(session);
@@ -133,7 +135,14 @@ static bool stride_on(Session *session, const char *text, Direction direction, S
     return show_pause(session, move(session->control, thread, direction, stride, count), direction, by_packets);
 }
 
-static bool leave_function(Session *session, Direction direction) {
+bool command_stepi(Session *session, const char *text) { return stride_on(session, text, STRIDE_PACKET); }
+bool command_nexti(Session *session, const char *text) { return stride_on(session, text, STRIDE_PACKET_OVER_CALLS); }
+bool command_step(Session *session, const char *text) { return stride_on(session, text, STRIDE_LINE); }
+bool command_next(Session *session, const char *text) { return stride_on(session, text, STRIDE_LINE_OVER_CALLS); }
+
+bool command_finish(Session *session, const char *text) {
+    (void)text;
+    Direction direction = session->direction;
     Goal goal;
     if (!may_move(session, direction)) return false;
     if (!goal_in_caller(session->machine, session_thread(session), direction, &goal))
@@ -146,25 +155,6 @@ static bool leave_function(Session *session, Direction direction) {
     return show_pause(session, pause, direction, false);
 }
 
-#define MOTION(function, call)                                    \
-    bool command_##function(Session *session, const char *text) { \
-        (void)text;                                               \
-        return call;                                              \
-    }
-
-MOTION(continue, go_on(session, text, FORWARDS))
-MOTION(stepi, stride_on(session, text, FORWARDS, STRIDE_PACKET))
-MOTION(nexti, stride_on(session, text, FORWARDS, STRIDE_PACKET_OVER_CALLS))
-MOTION(step, stride_on(session, text, FORWARDS, STRIDE_LINE))
-MOTION(next, stride_on(session, text, FORWARDS, STRIDE_LINE_OVER_CALLS))
-MOTION(finish, leave_function(session, FORWARDS))
-MOTION(reverse_continue, go_on(session, text, BACKWARDS))
-MOTION(reverse_stepi, stride_on(session, text, BACKWARDS, STRIDE_PACKET))
-MOTION(reverse_nexti, stride_on(session, text, BACKWARDS, STRIDE_PACKET_OVER_CALLS))
-MOTION(reverse_step, stride_on(session, text, BACKWARDS, STRIDE_LINE))
-MOTION(reverse_next, stride_on(session, text, BACKWARDS, STRIDE_LINE_OVER_CALLS))
-MOTION(reverse_finish, leave_function(session, BACKWARDS))
-
 bool command_run(Session *session, const char *text) {
     Control *control = session->control;
     if (control->history.count && control_now(control) > control->history.checkpoints[0].moment) {
@@ -173,13 +163,13 @@ bool command_run(Session *session, const char *text) {
                 moment_packet(control_now(control)));
     }
     Point *point = points_breaking(&control->points); // the first packet has not been stopped at yet
-    if (!point) return go_on(session, text, FORWARDS);
+    if (!point) return command_continue(session, text);
     point->hits++;
     return show_pause(session, (Pause){.reason = REASON_POINT, .point = point}, FORWARDS, false);
 }
 
 bool command_until(Session *session, const char *text) {
-    if (!*text) return stride_on(session, text, FORWARDS, STRIDE_OUT_OF_LOOP);
+    if (!*text) return stride_on(session, text, STRIDE_OUT_OF_LOOP);
     Scope scope = session_scope(session);
     Point place = {.kind = POINT_BREAK};
     place.address_count = code_addresses(&scope, text, place.addresses, MAX_POINT_ADDRESSES);
@@ -188,7 +178,7 @@ bool command_until(Session *session, const char *text) {
     Goal goal = {0};
     goal_in_caller(session->machine, session_thread(session), FORWARDS, &goal);
     Points *points = &session->control->points;
-    Point *point = points_add(points, &place);
+    Point *point = allocated(points_add(points, &place));
     Pause pause = go(session, FORWARDS, goal);
     if (pause.point == point) pause = (Pause){.reason = REASON_ARRIVED};
     if (pause.reason != REASON_EXECUTED) points_remove(points, point);

@@ -1,9 +1,9 @@
 // What the commands share, whether they come from the prompt, a script or a remote debugger's `monitor`.
 #pragma once
 
-#include "debugger/control.h"
 #include "debugger/expression.h"
 #include "debugger/format.h"
+#include "debugger/motion.h"
 
 typedef struct Display {
     struct Display *next;
@@ -21,8 +21,9 @@ typedef struct Session {
     bool quitting; // or, in a forked child, leaving
     bool failed;   // some command has
     bool repeating;
-    char *repeat;    // what Enter runs, or NULL
-    unsigned thread; // the selected one's number
+    Direction direction; // of the command that is running
+    char *repeat;        // what Enter runs, or NULL
+    unsigned thread;     // the selected one's number
     unsigned fresh_starts;
     Display *displays;
     unsigned last_display;

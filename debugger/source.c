@@ -5,7 +5,9 @@
 #include "sim/places.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <sys/stat.h>
 
 const SourceLine *machine_line_at(const Machine *machine, uint32_t address) {
     Image *image = machine_image_at(machine, address);
@@ -44,14 +46,15 @@ static bool is_in_file(const SourceLine *row, const char *name) {
 static unsigned addresses_in(Image *image, const char *file, unsigned line, uint32_t *addresses, unsigned room) {
     size_t count;
     const SourceLine *rows = lines_all(image, &count);
+    uint64_t blocks[room];
     unsigned found = 0, best = 0;
     for (const SourceLine *row = rows; row < rows + count; row++)
         if (is_in_file(row, file) && row->number >= line && (!best || row->number < best)) best = row->number;
     for (const SourceLine *row = rows; row < rows + count && found < room; row++) {
         if (row->number != best || !is_in_file(row, file)) continue;
         bool repeats = false;
-        for (unsigned i = 0; i < found; i++)
-            repeats |= block_identity(image, addresses[i]) == block_identity(image, row->address);
+        blocks[found] = block_identity(image, row->address);
+        for (unsigned i = 0; i < found; i++) repeats |= blocks[i] == blocks[found];
         if (!repeats) addresses[found++] = row->address;
     }
     return found;
@@ -126,17 +129,21 @@ unsigned code_addresses(Scope *scope, const char *text, uint32_t *addresses, uns
                   place_value(scope->machine, addresses[0]).text);
 }
 
+// A damaged file may name a device or a pipe.
+static FILE *open_regular(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+}
+
 static FILE *open_source(const SourceLine *row) {
-    char *path;
-    if (*row->file == '/' || !row->directory || asprintf(&path, "%s/%s", row->directory, row->file) < 0)
-        return fopen(row->file, "re");
-    FILE *file = fopen(path, "re");
-    free(path);
-    return file;
+    char path[PATH_MAX];
+    bool is_relative = *row->file != '/' && row->directory;
+    snprintf(path, sizeof path, "%s%s%s", is_relative ? row->directory : "", is_relative ? "/" : "", row->file);
+    return open_regular(path) ?: open_regular(basename(row->file));
 }
 
 bool print_source(const SourceLine *row, unsigned first, unsigned last, unsigned marked, FILE *out) {
-    FILE *file = open_source(row) ?: fopen(basename(row->file), "re");
+    FILE *file = open_source(row);
     if (!file) return false;
     char *line = NULL;
     size_t capacity = 0;

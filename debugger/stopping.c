@@ -74,9 +74,11 @@ static bool add_point(Session *session, const char *text, Point model) {
     model.condition = split_condition(words);
     bool valid = (model.kind == POINT_BREAK ? find_place : find_watched)(session, &model) &&
                  check_condition(session, &model, model.condition);
-    if (valid) show_definition(session, points_add(&session->control->points, &model));
+    const Point *point = valid ? points_add(&session->control->points, &model) : NULL;
+    if (point) show_definition(session, point);
+    if (valid && !point) complain(session, "The host has no memory to watch that.");
     free(words);
-    return valid;
+    return point;
 }
 
 bool command_break(Session *session, const char *text) {

@@ -1,6 +1,7 @@
 #include "debugger/variables.h"
 
-#include "loader/lines.h"
+#include "debugger/allocate.h"
+#include "loader/debug_info.h"
 #include "loader/symbols.h"
 
 #include <dwarf.h>
@@ -71,7 +72,9 @@ bool next_member(const Type *record, Member *member) {
         if (attribute_number(die, DW_AT_bit_offset, &from_top)) bit += 8 * type_size(&member->type) - from_top - bits;
         member->offset = bit / 8;
         member->first_bit = bit % 8;
-        if (member->bit_count <= 64 && bit / 8 <= record->base_size && bit + bits <= 8ULL * record->base_size)
+        bool is_number = !member->type.depth && member->type.base != BASE_RECORD;
+        if (member->bit_count <= (is_number ? 64 : 0) && bit / 8 <= record->base_size &&
+            bit + bits <= 8ULL * record->base_size)
             return true;
     }
     return false;
@@ -84,16 +87,25 @@ uint64_t bit_field_value(const Member *member, const uint8_t *bytes) {
     return type_is(&member->type, BASE_SIGNED) ? (value ^ top) - top : value;
 }
 
+static Dwarf *dwarf_of(Image *image) {
+    Dwarf *dwarf = image ? image_dwarf(image) : NULL;
+    if (dwarf) dwarf_new_oom_handler(dwarf, exit_out_of_memory);
+    return dwarf;
+}
+
 // The blocks and functions around an address, outermost first, after their unit.
 typedef struct Blocks {
     Image *image;
-    Dwarf_Addr pc; // without the image's bias
+    Dwarf_Addr pc;     // without the image's bias
+    Dwarf_Off reached; // The search only goes forwards, however a damaged file links its entries.
     unsigned count;
     Dwarf_Die dies[32];
 } Blocks;
 
 static bool descend(Blocks *blocks, Dwarf_Die *parent, unsigned nesting) {
     FOR_EACH_CHILD(child, parent) {
+        if (dwarf_dieoffset(&child) <= blocks->reached) return false;
+        blocks->reached = dwarf_dieoffset(&child);
         if (dwarf_tag(&child) == DW_TAG_namespace && nesting < MAX_NESTING && descend(blocks, &child, nesting + 1))
             return true;
         if (dwarf_haspc(&child, blocks->pc) != 1) continue;
@@ -105,7 +117,7 @@ static bool descend(Blocks *blocks, Dwarf_Die *parent, unsigned nesting) {
 
 static Blocks blocks_around(Image *image, uint32_t address) {
     Blocks blocks = {.image = image, .pc = image ? address - image->bias : 0};
-    Dwarf *dwarf = image ? image_dwarf(image) : NULL;
+    Dwarf *dwarf = dwarf_of(image);
     for (Dwarf_CU *unit = NULL;
          dwarf && !blocks.count && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, blocks.dies, NULL) == 0;)
         blocks.count = dwarf_haspc(blocks.dies, blocks.pc) == 1;
@@ -207,7 +219,7 @@ static Value value_of_symbol(const Symbol *symbol) {
 
 static Lookup global_named(Image *image, const Cpu *cpu, const char *name, Value *value) {
     const Symbol *symbol = symbol_named(image, name);
-    Dwarf *dwarf = !symbol || symbol->kind == SYMBOL_VARIABLE ? image_dwarf(image) : NULL;
+    Dwarf *dwarf = !symbol || symbol->kind == SYMBOL_VARIABLE ? dwarf_of(image) : NULL;
     Dwarf_Die die, variable;
     Lookup result = LOOKUP_MISSING;
     for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {

@@ -1,13 +1,14 @@
 #include "loader/image.h"
 
+#include "loader/debug_info.h"
 #include "loader/frames.h"
 #include "loader/lines.h"
+#include "loader/sections.h"
 #include "loader/symbols.h"
 #include "exec/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libelf.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,15 @@
 
 static bool refuse(const Image *image, Failure *failure, const char *why) {
     return fail(failure, FAILURE_NOT_LOADABLE, "%s: %s", image->path, why);
+}
+
+static bool out_of_memory(const char *path, Failure *failure) {
+    return fail(failure, FAILURE_SIMULATOR, "%s: out of memory", path);
+}
+
+// After libelf has refused something.
+static bool refuse_part(const Image *image, Failure *failure, const char *why) {
+    return errno == ENOMEM ? out_of_memory(image->path, failure) : refuse(image, failure, why);
 }
 
 static bool truncated(const Image *image, Failure *failure, const char *part, uint64_t needed, uint64_t size) {
@@ -59,6 +69,9 @@ static bool check_identity(const Image *image, uint64_t file_size, Failure *fail
                     machine_name(machine), machine);
     if (big_endian || header.e_ident[EI_CLASS] != ELFCLASS32)
         return refuse(image, failure, "damaged: a Hexagon file is 32-bit and little-endian, and this one is not");
+    if (header.e_phnum > MAX_PROGRAM_HEADERS)
+        return fail(failure, FAILURE_NOT_LOADABLE, "%s: it has %u program headers, and the limit of segments is %d",
+                    image->path, header.e_phnum, MAX_PROGRAM_HEADERS);
     uint64_t end = header.e_phoff + (uint64_t)header.e_phnum * sizeof(Elf32_Phdr);
     return end <= file_size || truncated(image, failure, "program headers", end, file_size);
 }
@@ -86,20 +99,22 @@ static bool add_segment(Image *image, const Elf32_Phdr *header, uint32_t headers
 }
 
 static bool read_interpreter(Image *image, const Elf32_Phdr *header, Failure *failure) {
-    Elf_Data *name = elf_getdata_rawchunk(image->elf, header->p_offset, header->p_filesz, ELF_T_BYTE);
-    if (!name || name->d_size == 0 || name->d_size > PATH_MAX || image->interpreter)
+    if (header->p_filesz == 0 || header->p_filesz > PATH_MAX || image->interpreter)
         return refuse(image, failure, "damaged: it does not name one dynamic loader");
-    image->interpreter = strndup(name->d_buf, name->d_size);
-    return image->interpreter || refuse(image, failure, strerror(errno));
+    if (!(image->interpreter = calloc(header->p_filesz + 1, 1))) return out_of_memory(image->path, failure);
+    Segment name = {.file_offset = header->p_offset, .file_size = header->p_filesz};
+    return image_read_segment(image, &name, image->interpreter, failure);
 }
 
 static bool read_segments(Image *image, const Elf32_Ehdr *file, uint64_t file_size, Failure *failure) {
     size_t count = 0;
     const Elf32_Phdr *headers = elf32_getphdr(image->elf);
-    if (!headers || elf_getphdrnum(image->elf, &count) != 0) count = 0;
+    if (!headers || elf_getphdrnum(image->elf, &count) != 0)
+        return refuse_part(image, failure, "it has no segment to load");
     image->header_count = count;
     image->segments = calloc(count + 1, sizeof *image->segments);
-    if (!image->segments) return refuse(image, failure, strerror(errno));
+    if (!image->segments) return out_of_memory(image->path, failure);
+    uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         const Elf32_Phdr *header = &headers[i];
         if (header->p_type != PT_LOAD && header->p_type != PT_INTERP) continue;
@@ -108,6 +123,8 @@ static bool read_segments(Image *image, const Elf32_Ehdr *file, uint64_t file_si
         if (header->p_type == PT_LOAD ? !add_segment(image, header, file->e_phoff, failure)
                                       : !read_interpreter(image, header, failure))
             return false;
+        if (header->p_type == PT_LOAD && (total += header->p_memsz) > 1ULL << 32)
+            return refuse(image, failure, "damaged: its segments add up to more than the limit of 4 GB");
     }
     return image->segment_count > 0 || refuse(image, failure, "it has no segment to load");
 }
@@ -121,30 +138,30 @@ static bool read_headers(Image *image, ImageUse use, Failure *failure) {
 
     // The file is read, not mapped, so that it may shrink while we run.
     elf_version(EV_CURRENT);
+    errno = 0;
     image->elf = elf_begin(image->descriptor, ELF_C_READ, NULL);
     const Elf32_Ehdr *header = elf32_getehdr(image->elf);
-    if (!header) return refuse(image, failure, "damaged: its ELF header is not valid");
+    if (!header) return refuse_part(image, failure, "damaged: its ELF header is not valid");
     image->arch = nearest_arch(header->e_flags);
     image->entry = header->e_entry;
     image->relocatable = header->e_type == ET_DYN;
-    if (header->e_type == ET_REL)
-        return use == IMAGE_TO_INSPECT || refuse(image, failure, "an object file, not a program: link it first");
+    if (header->e_type == ET_REL && use == IMAGE_TO_INSPECT) return sections_check(image, status.st_size, failure);
+    if (header->e_type == ET_REL) return refuse(image, failure, "an object file, not a program: link it first");
     if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return refuse(image, failure, header->e_type == ET_CORE ? "a core dump, not a program" : "not a program");
-    return read_segments(image, header, status.st_size, failure);
+    return read_segments(image, header, status.st_size, failure) && sections_check(image, status.st_size, failure);
 }
 
 Image *image_adopt(int descriptor, const char *path, ImageUse use, Failure *failure) {
     Image *image = calloc(1, sizeof *image);
     if (!image) {
         close(descriptor);
-        fail(failure, FAILURE_SIMULATOR, "%s: out of memory", path);
+        out_of_memory(path, failure);
         return NULL;
     }
     image->descriptor = descriptor;
     image->path = strdup(path);
-    if (image->path ? read_headers(image, use, failure) : fail(failure, FAILURE_SIMULATOR, "%s: out of memory", path))
-        return image;
+    if (image->path ? read_headers(image, use, failure) : out_of_memory(path, failure)) return image;
     image_close(image);
     return NULL;
 }
@@ -161,6 +178,7 @@ void image_close(Image *image) {
     if (!image) return;
     frames_release(image);
     lines_release(image);
+    debug_info_release(image);
     symbols_release(image);
     elf_end(image->elf);
     close(image->descriptor);
@@ -195,18 +213,18 @@ bool image_read_segment(const Image *image, const Segment *segment, void *to, Fa
     return true;
 }
 
-bool image_next_code_section(Image *image, Section *section) {
-    size_t names = 0;
-    elf_getshdrstrndx(image->elf, &names);
-    for (Elf_Scn *next; (next = elf_getscn(image->elf, ++section->index));) {
-        const Elf32_Shdr *header = elf32_getshdr(next);
-        if (!header || header->sh_type != SHT_PROGBITS || !(header->sh_flags & SHF_EXECINSTR)) continue;
-        const Elf_Data *data = elf_rawdata(next, NULL);
-        if (!data || data->d_size == 0) continue;
-        const char *name = elf_strptr(image->elf, names, header->sh_name);
-        *section =
-            (Section){section->index, name ? name : "", header->sh_addr + image->bias, data->d_size, data->d_buf};
-        return true;
+bool image_is_complete(const Image *image, Failure *failure) {
+    switch (image->omission) {
+    case OMISSION_NONE: break;
+    case OMISSION_ZSTD:
+        return fail(failure, FAILURE_SIMULATOR, "%s: cannot read debug sections compressed with zstd; use -gz=zlib",
+                    image->path);
+    case OMISSION_GROWTH:
+        return fail(failure, FAILURE_NOT_LOADABLE,
+                    "%s: its sections are not read: they would take more than the limit of %d times the file's size",
+                    image->path, MAX_SECTION_GROWTH);
+    case OMISSION_MEMORY:
+        return fail(failure, FAILURE_SIMULATOR, "%s: out of memory for its symbols and debug information", image->path);
     }
-    return false;
+    return true;
 }

@@ -9,6 +9,15 @@
 // Those that can be simulated, oldest first, and then 0.
 extern const Arch known_cores[];
 
+enum {
+    MAX_PROGRAM_HEADERS = 1024,
+    MAX_SYMBOLS = 4000000,
+    MAX_SECTION_GROWTH = 100, // times the file's size: what its sections may take when they are read and inflated
+};
+
+// Why symbols, lines or frames that the file has could not be read.
+typedef enum Omission { OMISSION_NONE, OMISSION_ZSTD, OMISSION_GROWTH, OMISSION_MEMORY } Omission;
+
 typedef struct Segment {
     uint32_t address, physical_address, size;
     uint32_t file_offset, file_size;
@@ -26,11 +35,13 @@ typedef struct Image {
     uint32_t header_address, header_count; // of the program headers
     Segment *segments;
     unsigned segment_count;
+    Omission omission; // so far
 
     // Private to loader/.
     int descriptor;
     struct Elf *elf;
     struct Symbols *symbols;
+    struct DebugInfo *debug_info;
     struct Lines *lines;
     struct Frames *frames;
 } Image;
@@ -48,15 +59,8 @@ void image_move(Image *image, uint32_t bias);
 
 bool image_contains(const Image *image, uint32_t address);
 
+// Puts the omission in words. True if there is none.
+bool image_is_complete(const Image *image, Failure *failure);
+
 // Copies the segment's file_size bytes.
 bool image_read_segment(const Image *image, const Segment *segment, void *to, Failure *failure);
-
-typedef struct Section {
-    unsigned index; // in the file
-    const char *name;
-    uint32_t address, size;
-    const uint8_t *bytes; // these and the name last as long as the image
-} Section;
-
-// Steps through the sections that hold code, starting from a zeroed Section. False at the end.
-bool image_next_code_section(Image *image, Section *section);

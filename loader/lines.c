@@ -1,42 +1,23 @@
 #include "loader/lines.h"
 
+#include "loader/debug_info.h"
+#include "loader/table.h"
+
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
+
+typedef struct Range {
+    uint32_t start, last;
+} Range;
 
 typedef struct Lines {
-    Dwarf *dwarf;
-    bool indexed;
     SourceLine *rows;
-    size_t count;
+    size_t count, room;
+    // While they are being read.
+    Range *ranges; // of one unit
+    size_t range_count, range_room;
+    ptrdiff_t allowance; // Each row and each range takes a byte of the file, unless damaged units share their tables.
 } Lines;
-
-// libdw reads past the end of a string section whose last byte is not zero.
-static bool strings_are_terminated(Elf *elf) {
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const Elf32_Shdr *header = elf32_getshdr(section);
-        const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
-        const Elf_Data *data = name && strstr(name, "debug") && strstr(name, "_str") && !strstr(name, "_offsets")
-                                   ? elf_getdata(section, NULL)
-                                   : NULL;
-        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1]) return false;
-    }
-    return true;
-}
-
-Dwarf *image_dwarf(Image *image) {
-    if (!image->lines && (image->lines = calloc(1, sizeof(Lines)))) {
-        Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL); // which also inflates compressed sections
-        if (strings_are_terminated(image->elf))
-            image->lines->dwarf = dwarf;
-        else
-            dwarf_end(dwarf);
-    }
-    return image->lines ? image->lines->dwarf : NULL;
-}
 
 static SourceLine read_row(const Image *image, Dwarf_Line *line, const char *directory) {
     Dwarf_Addr address = 0;
@@ -53,73 +34,89 @@ static SourceLine read_row(const Image *image, Dwarf_Line *line, const char *dir
     return row;
 }
 
-// Finds the unit's range that holds the address. Rows come in order, so the last one found usually does.
-static bool unit_holds(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Addr range[2]) {
-    Dwarf_Addr base;
-    for (ptrdiff_t offset = 0; address < range[0] || address >= range[1];)
-        if ((offset = dwarf_ranges(unit, offset, &base, &range[0], &range[1])) <= 0) return false;
+static bool read_ranges(const Image *image, Lines *lines, Dwarf_Die *unit) {
+    Dwarf_Addr base, start, end;
+    lines->range_count = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0 && lines->allowance-- > 0;) {
+        if (!MAKE_ROOM(lines->ranges, lines->range_count, &lines->range_room)) return false;
+        if (start < end) lines->ranges[lines->range_count++] = (Range){start + image->bias, end + image->bias - 1};
+    }
+    if (lines->range_count) qsort(lines->ranges, lines->range_count, sizeof(Range), compare_addresses);
     return true;
 }
 
-static void add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
+// Rows come in order, so the search goes on from *index.
+static bool unit_holds(const Lines *lines, size_t *index, uint32_t address) {
+    while (*index < lines->range_count && lines->ranges[*index].last < address) ++*index;
+    return *index < lines->range_count && lines->ranges[*index].start <= address;
+}
+
+// False if there is no memory.
+static bool add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
     Dwarf_Lines *table;
     size_t count;
-    if (dwarf_getsrclines(unit, &table, &count) != 0 || count == 0) return;
-    SourceLine *rows = reallocarray(lines->rows, lines->count + count, sizeof *rows);
-    if (!rows) return;
-    lines->rows = rows;
+    if (!read_ranges(image, lines, unit)) return false;
+    if (lines->range_count == 0) return true; // it has only types or data
+    errno = 0;
+    if (dwarf_getsrclines(unit, &table, &count) != 0) return errno != ENOMEM;
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    size_t first = lines->count;
-    Dwarf_Addr range[2] = {0};
-    for (size_t i = 0; i < count; i++) {
+    lines->allowance -= (ptrdiff_t)count;
+    for (size_t i = 0, first = lines->count, range = 0; i < count; i++) {
         SourceLine row = read_row(image, dwarf_onesrcline(table, i), directory);
         // Functions that the linker dropped keep their rows, at addresses counted from 0.
-        if (row.number && !(image_contains(image, row.address) && unit_holds(unit, row.address - image->bias, range)))
-            continue;
+        if (row.number && !(image_contains(image, row.address) && unit_holds(lines, &range, row.address))) continue;
         // Of several rows at one address, the last describes the code.
-        if (lines->count > first && rows[lines->count - 1].address == row.address) {
-            const SourceLine *replaced = &rows[--lines->count];
+        if (lines->count > first && lines->rows[lines->count - 1].address == row.address) {
+            const SourceLine *replaced = &lines->rows[--lines->count];
             row.ends_prologue |= replaced->number && replaced->ends_prologue;
         }
-        rows[lines->count++] = row;
+        if (!MAKE_ROOM(lines->rows, lines->count, &lines->room)) return false;
+        lines->rows[lines->count++] = row;
+    }
+    return true;
+}
+
+// clang writes no .debug_aranges, so libdw cannot find the unit for an address by itself.
+static void add_units(Image *image, Dwarf *dwarf, size_t bytes) {
+    Lines *lines = image->lines;
+    Dwarf_Die die;
+    lines->allowance = (ptrdiff_t)bytes;
+    for (Dwarf_CU *unit = NULL; lines->allowance > 0 && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+        if (add_unit(image, lines, &die)) continue;
+        image->omission = OMISSION_MEMORY;
+        return;
     }
 }
 
 // Where one unit ends and the next begins, the end comes first.
 static int compare_rows(const void *left, const void *right) {
     const SourceLine *a = left, *b = right;
-    if (a->address != b->address) return a->address < b->address ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return compare_addresses(a, b) ?: (a->number > b->number) - (a->number < b->number);
+}
+
+static void read_lines(Image *image) {
+    Lines *lines = image->lines = calloc(1, sizeof(Lines));
+    if (!lines) {
+        image->omission = OMISSION_MEMORY;
+        return;
+    }
+    image_read_dwarf(image, add_units);
+    free(lines->ranges);
+    if (image->omission == OMISSION_MEMORY) lines->count = 0; // a part of them would mislead
+    if (lines->count) qsort(lines->rows, lines->count, sizeof *lines->rows, compare_rows);
 }
 
 const SourceLine *lines_all(Image *image, size_t *count) {
-    *count = 0;
-    if (!image_dwarf(image)) return NULL;
-    Lines *lines = image->lines;
-    if (!lines->indexed) {
-        // clang writes no .debug_aranges, so libdw cannot find the unit for an address by itself.
-        Dwarf_Die die;
-        for (Dwarf_CU *unit = NULL; dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-            add_unit(image, lines, &die);
-        if (lines->count) qsort(lines->rows, lines->count, sizeof *lines->rows, compare_rows);
-        lines->indexed = true;
-    }
-    *count = lines->count;
-    return lines->rows;
+    if (!image->lines) read_lines(image);
+    *count = image->lines ? image->lines->count : 0;
+    return *count ? image->lines->rows : NULL;
 }
 
 static const SourceLine *row_at(Image *image, uint32_t address) {
-    size_t low = 0, high;
-    const SourceLine *rows = lines_all(image, &high);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (rows[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? &rows[low - 1] : NULL;
+    size_t count;
+    const SourceLine *rows = lines_all(image, &count);
+    return last_at_or_before(rows, count, sizeof *rows, address);
 }
 
 const SourceLine *line_at(Image *image, uint32_t address) {
@@ -129,13 +126,11 @@ const SourceLine *line_at(Image *image, uint32_t address) {
 
 const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest) {
     const SourceLine *row = row_at(image, address);
-    while (row && !row->number && row > image->lines->rows) row--;
+    while (row && !row->number && row->address > lowest && row > image->lines->rows) row--;
     return row && row->number && row->address >= lowest ? row : NULL;
 }
 
 void lines_release(Image *image) {
-    if (!image->lines) return;
-    dwarf_end(image->lines->dwarf);
-    free(image->lines->rows);
+    if (image->lines) free(image->lines->rows);
     free(image->lines);
 }

@@ -20,7 +20,4 @@ const SourceLine *line_at(Image *image, uint32_t address); // or NULL
 // The last line that starts between these two addresses, or NULL. It stands in where optimised code has none.
 const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest);
 
-// libdw's handle on the image, or NULL. Its addresses lack the bias.
-struct Dwarf *image_dwarf(Image *image);
-
 void lines_release(Image *image); // for image_close

@@ -1,7 +1,9 @@
 #include "loader/symbols.h"
 
-#include <libelf.h>
-#include <stdlib.h>
+#include "loader/sections.h"
+#include "loader/table.h"
+
+#include <errno.h>
 #include <string.h>
 
 typedef struct Symbols {
@@ -9,14 +11,17 @@ typedef struct Symbols {
     Symbol list[];
 } Symbols;
 
-static int order(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+static unsigned leading_underscores(const char *name) { return name[0] != '_' ? 0 : name[1] != '_' ? 1 : 2; }
 
+static unsigned merit(const Symbol *symbol) {
+    return (symbol->size != 0) << 5 | symbol->kind << 3 | symbol->global << 2 | (2 - leading_underscores(symbol->name));
+}
+
+// Any number of symbols may share one name of any length.
 static int compare_symbols(const void *left, const void *right) {
+    enum { COMPARED_BYTES = 1024 };
     const Symbol *a = left, *b = right;
-    return order(a->address, b->address)                             ?: order(a->size != 0, b->size != 0)
-                                                                     ?: order(a->kind, b->kind)
-                                                                     ?: order(a->global, b->global)
-           ?: order(strspn(b->name, "_"), strspn(a->name, "_")) ?: strcmp(a->name, b->name);
+    return compare_addresses(a, b) ?: (int)merit(a) - (int)merit(b) ?: strncmp(a->name, b->name, COMPARED_BYTES);
 }
 
 static Elf_Scn *find_section(Elf *elf, unsigned type) {
@@ -27,16 +32,38 @@ static Elf_Scn *find_section(Elf *elf, unsigned type) {
     return NULL;
 }
 
-static Symbols *read_symbols(const Image *image) {
+static bool section_holds(const Image *image, unsigned index, uint32_t address) {
+    const Elf32_Shdr *header = elf32_getshdr(elf_getscn(image->elf, index));
+    return header && header->sh_flags & SHF_ALLOC && address - image->bias - header->sh_addr < header->sh_size;
+}
+
+// Notes for each symbol the last, up to itself, that is more than a label, and the last without a size since then.
+static void link_symbols(const Image *image, Symbols *symbols) {
+    for (int i = 0, owner = -1, label = -1; i < (int)symbols->count; i++) {
+        Symbol *symbol = &symbols->list[i];
+        if (symbol->size) {
+            owner = i, label = -1;
+        } else if (section_holds(image, symbol->section, symbol->address)) {
+            label = i;
+            if (symbol->kind != SYMBOL_LABEL) owner = i;
+        }
+        symbol->owner = owner, symbol->label = label;
+    }
+}
+
+// NULL if there is no memory.
+static Symbols *read_symbols(Image *image) {
     Elf_Scn *table = find_section(image->elf, SHT_SYMTAB) ?: find_section(image->elf, SHT_DYNSYM);
-    const Elf_Data *data = elf_getdata(table, NULL);
+    const Elf_Data *data = section_data(image, table);
     size_t count = data && data->d_type == ELF_T_SYM ? data->d_size / sizeof(Elf32_Sym) : 0;
     Symbols *symbols = calloc(1, sizeof *symbols + count * sizeof(Symbol));
     if (!symbols) return NULL;
     for (size_t i = 0; i < count; i++) {
         const Elf32_Sym *entry = (const Elf32_Sym *)data->d_buf + i;
         unsigned type = ELF32_ST_TYPE(entry->st_info);
+        errno = 0;
         const char *name = elf_strptr(image->elf, elf32_getshdr(table)->sh_link, entry->st_name);
+        if (!name) image_note_error(image);
         if (type > STT_FUNC || entry->st_shndx == SHN_UNDEF || !name || !*name) continue;
         if (type == STT_NOTYPE && ELF32_ST_VISIBILITY(entry->st_other) == STV_HIDDEN) continue; // the linker's bounds
         symbols->list[symbols->count++] = (Symbol){
@@ -51,39 +78,24 @@ static Symbols *read_symbols(const Image *image) {
         };
     }
     qsort(symbols->list, symbols->count, sizeof(Symbol), compare_symbols);
+    link_symbols(image, symbols);
     return symbols;
 }
 
 const Symbol *symbols_all(Image *image, size_t *count) {
-    if (!image->symbols) image->symbols = read_symbols(image);
+    if (!image->symbols && image->omission != OMISSION_MEMORY && !(image->symbols = read_symbols(image)))
+        image->omission = OMISSION_MEMORY;
     *count = image->symbols ? image->symbols->count : 0;
     return image->symbols ? image->symbols->list : NULL;
 }
 
-static bool section_holds(const Image *image, unsigned index, uint32_t address) {
-    const Elf32_Shdr *header = elf32_getshdr(elf_getscn(image->elf, index));
-    return header && header->sh_flags & SHF_ALLOC && address - image->bias - header->sh_addr < header->sh_size;
-}
-
 const Symbol *symbol_at(Image *image, uint32_t address) {
-    size_t low = 0, high;
-    const Symbol *list = symbols_all(image, &high);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count;
+    const Symbol *list = symbols_all(image, &count), *last = last_at_or_before(list, count, sizeof *list, address);
+    if (!last) return NULL;
     // A function is a better answer than a label inside it.
-    const Symbol *label = NULL;
-    while (low-- > 0) {
-        const Symbol *symbol = &list[low];
-        if (symbol->size) return address - symbol->address < symbol->size ? symbol : label;
-        if (!label && section_holds(image, symbol->section, address)) label = symbol;
-        if (label && symbol->kind != SYMBOL_LABEL) break;
-    }
-    return label;
+    if (last->owner >= 0 && address - list[last->owner].address < list[last->owner].size) return &list[last->owner];
+    return last->label >= 0 && section_holds(image, list[last->label].section, address) ? &list[last->label] : NULL;
 }
 
 const Symbol *symbol_named(Image *image, const char *name) {

@@ -6,12 +6,13 @@
 typedef enum SymbolKind { SYMBOL_LABEL, SYMBOL_VARIABLE, SYMBOL_FUNCTION } SymbolKind;
 
 typedef struct Symbol {
-    const char *name;
     uint32_t address;
-    uint32_t size;    // 0 if the file gives none
+    uint32_t size; // 0 if the file gives none
+    const char *name;
     unsigned section; // as in Section.index
     SymbolKind kind;
     bool global;
+    int owner, label; // private: see link_symbols
 } Symbol;
 
 // All of them by address. Of several at one address, the best name comes last.

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MAX_SIGNAL_FRAMES = 256 }; // they may lie on any stack, so nothing else ends a chain of them that loops
+
 static bool fetch(const Cpu *cpu, uint32_t address, Packet *packet) {
     Event ignored;
     return cpu_fetch(cpu, address, packet, &ignored);
@@ -159,6 +161,7 @@ bool frame_unwind(const Machine *machine, const Cpu *cpu, Frame *frame) {
     }
     caller.pc = caller.resume = caller.reg[REG_LR];
     caller.calling = !machine->os->unwind || !machine->os->unwind(machine, caller.reg, &caller.pc);
+    if (!caller.calling && ++caller.signals > MAX_SIGNAL_FRAMES) return false;
     Packet call;
     if (!caller.calling)
         caller.resume = caller.pc;

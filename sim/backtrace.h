@@ -7,6 +7,7 @@ typedef struct Frame {
     uint32_t pc;      // of the packet that is about to run, or in a caller of the one that made the call
     uint32_t resume;  // where it goes on
     uint32_t reg[32]; // of a caller, r29 and r30; r16 to r27 too where call-frame information says how they were kept
+    unsigned signals; // that the backtrace has passed to get here
     bool calling;     // it stands at a call; otherwise it is the innermost, or a signal interrupted it
 } Frame;
 

@@ -27,11 +27,12 @@ static void print_whereabouts(const Machine *machine, const Cpu *cpu, uint32_t p
     fprintf(out, "  %s", place_code(machine, pc).text);
     Frame frame = frame_innermost(cpu, pc);
     bool more = next_caller(machine, cpu, &frame);
-    for (unsigned shown = 0; more && shown < SHOWN_CALLERS; shown++) {
+    unsigned left = MAX_FRAMES / machine->state.thread_count;
+    for (unsigned shown = 0; more && left && shown < SHOWN_CALLERS; shown++) {
         uint32_t site = frame.pc, times = 1;
         fprintf(out, "%s%s %s", shown ? "\n  " : ", ", frame.calling ? "called from" : "interrupting",
                 place_caller(machine, site).text);
-        while ((more = next_caller(machine, cpu, &frame)) && frame.pc == site && times < MAX_FRAMES) times++;
+        while ((more = next_caller(machine, cpu, &frame)) && --left && frame.pc == site) times++;
         if (times > 1) fprintf(out, " (%u times)", times);
     }
     fputs(more ? "\n  and from further callers\n" : "\n", out);
@@ -129,6 +130,16 @@ static void report_kill(const Machine *machine, int signal, FILE *out) {
     print_whereabouts(machine, &thread->cpu, thread->cpu.reg[REG_PC], out);
 }
 
+bool report_omissions(Machine *machine) {
+    bool had_memory = true;
+    for (unsigned i = 0; i < machine->image_count; i++) {
+        Failure why;
+        if (!image_is_complete(machine->images[i], &why)) machine_notice(machine, "%s", why.text);
+        had_memory &= machine->images[i]->omission != OMISSION_MEMORY;
+    }
+    return had_memory;
+}
+
 void report_halt(Machine *machine, Halt halt, FILE *out) {
     const Thread *thread = machine_thread(machine);
     uint64_t packets = machine->state.counters.packets - halt.packets_since;
@@ -144,4 +155,5 @@ void report_halt(Machine *machine, Halt halt, FILE *out) {
     case HALT_FAILED: fprintf(out, "hexsim: %s\n", machine->failure.text); break;
     case HALT_EXITED: break;
     }
+    report_omissions(machine);
 }

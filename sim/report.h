@@ -14,3 +14,7 @@ CutShort halt_cut_short(Halt halt);
 
 // The same as report_halt, for a fault that `cpu` holds, in the thread and packet with these numbers.
 void report_fault(const Machine *machine, const Cpu *cpu, Stop stop, unsigned thread, uint64_t packet, FILE *out);
+
+// Gives a notice of any symbols or debug information that were wanted but could not be read. False if the host lacked
+// the memory for them.
+bool report_omissions(Machine *machine);

@@ -131,11 +131,11 @@ def faulting_program(c_guest, build_folder):
                    f"-ffile-prefix-map={ROOT}=.", f"-ffile-prefix-map={build_folder}=build").read_bytes()
 
 
-def test_debug_strings_without_an_end_are_ignored(hexsim, faulting_program, tmp_path):
+def test_debug_strings_without_an_end(hexsim, faulting_program, tmp_path):
     last_name = faulting_program.rindex(b".h\0")
     (tmp_path / "program").write_bytes(faulting_program[:last_name] + b".hh" + faulting_program[last_name + 3:])
     done = hexsim("program")
-    assert done.returncode == 135 and "<main" in done.stderr and "guest.c" not in done.stderr
+    assert done.returncode == 135 and re.search("<main.* at guest.c:1", done.stderr)
 
 
 def test_random_damage_never_ends_the_simulator(hexsim, faulting_program, tmp_path):

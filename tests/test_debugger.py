@@ -165,7 +165,7 @@ MISTAKES = {
     "print square.side": 'Did you mean "sides"?', "print 1 +": "at the end", "print 1 / 0": "Division by zero",
     "print *0": "Cannot read", "print v0.h[64]": "from 0 to 63", "print v0 + 1": "several lanes",
     "print 12ab": "not a number",
-    "print/z 1": "A format is", "print r2:1": "A pair is", "print " + "(" * 200: "too deeply", "x/4w 0": "Cannot read",
+    "print/z 1": "A format is", "print r2:1": "A pair is", "print " + "(" * 200: "deeper than the limit of 100", "x/4w 0": "Cannot read",
     "watch 5": "watch *(5)", "delete 7": "number 7", "set 1 = 2": "can be set", "set *0 = 1": "Cannot write",
     "stepi 0": "at least 1", "thread 3": "no thread 3", "goto": "Usage: goto PACKET", "finish now": "no arguments",
     "dump /nowhere/file total": "Cannot write /nowhere/file", "picture out pixels, 4": "whole rows",
@@ -178,6 +178,14 @@ def test_mistakes_are_named_and_lose_nothing(hexsim, linux_tour):
     for wanted, said in zip(MISTAKES.values(), done.stderr.splitlines(), strict=True):
         assert wanted in said
     assert "No breakpoints" in done.stdout and f"status {TOUR_STATUS} " in done.stdout
+
+
+@pytest.mark.parametrize("opening, closing", ["()", ("!", ""), ("(int)", ""), ("v0.w[", "]"), ("0||0&&0|0+0*(", ")")])
+def test_the_limit_on_nesting(hexsim, linux_tour, opening, closing):
+    lines = [f"print/d {opening * depth}0{closing * depth}" for depth in (100, 101, 20000)]
+    done = hexsim("--debug", linux_tour, input="\n".join(lines))
+    assert done.stdout.endswith("\n0\n")
+    assert done.stderr == "The expression is nested deeper than the limit of 100.\n" * 2
 
 
 def test_a_step_shows_what_changed(debug, asm_guest):

@@ -121,7 +121,7 @@ def test_malformed_packets_change_nothing(serve, asm_guest):
     process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #7"))
     client = Client(port)
     before = client.ask("g")
-    for frame in (b"$g#00", b"$g#zz", b"noise$g#-1", b"$" + b"0" * 0x10000 + b"#00"):
+    for frame in (b"$g#00", b"$g#zz", b"noise$g#-1", b"$" + b"0" * 0x10000 + b"#01"):
         client.socket.sendall(frame)
         assert client.socket.recv(1) == b"-"
     for packet in ("m", "m0,4", "m1,", "mx,y", "m100000000,4", "M0,4:00", "M0,ffffffff:", "p", "p-1", "pffff", "P0=1",
@@ -135,6 +135,25 @@ def test_malformed_packets_change_nothing(serve, asm_guest):
     client.socket.sendall(b"$abandoned")
     assert client.ask("g") == before
     assert client.ask("D") == "OK" and process.wait(30) == 7
+
+
+def test_the_limit_on_packets(serve, asm_guest):
+    process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #7"))
+    client = Client(port)
+    limit = int(re.search(r"PacketSize=(\w+)", client.ask("qSupported"))[1], 16)
+    assert client.ask("qAttached:".ljust(limit, "0")) == "0"
+    assert client.ask("qAttached:".ljust(limit + 1, "0")) == "E01"
+    assert f"{limit + 1} bytes, and the limit is 16384" in process.stderr.readline()
+    assert client.ask("c") == "W07"
+
+
+def test_an_interrupt_stops_a_long_command(serve, standalone_guest):
+    client = Client(serve("hexsim", "--gdb=0", standalone_guest("tour.c", "-O0", "-DSTANDALONE"))[1])
+    assert client.ask("qRcmd," + b"x/99999999999x 0".hex()).startswith("O" + b"0x00000000".hex())
+    client.socket.sendall(b"\3")
+    while client.receive() != "OK":
+        pass
+    assert client.ask("qC") == "QC1"
 
 
 def test_an_interrupt_stops_the_guest(serve, c_guest):

@@ -136,6 +136,8 @@ hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint
     OR_RETURN(require(machine, BETWEEN_PACKETS));
     for (unsigned i = 0; i < machine->inner->image_count; i++) {
         const Symbol *symbol = symbol_named(machine->inner->images[i], name);
+        if (!symbol && machine->inner->images[i]->omission == OMISSION_MEMORY)
+            return explain(machine, HEXSIM_ERROR_HOST, "out of memory for the symbols");
         if (!symbol) continue;
         *address = symbol->address;
         if (size) *size = symbol->size;

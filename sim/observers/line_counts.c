@@ -3,6 +3,7 @@
 #include "sim/observers/counts.h"
 
 #include "sim/observers/source_path.h"
+#include "loader/sections.h"
 #include "loader/symbols.h"
 
 #include <stdlib.h>

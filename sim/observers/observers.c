@@ -75,7 +75,7 @@ Halt observers_run(Observers *observers, uint64_t packets) {
 static bool write_coverage(Machine *machine, const Counts *counts, FILE *out) {
     Coverage coverage = {.cut_short = counts->cut_short};
     bool counted = counts_add_to_coverage(counts, &coverage);
-    if (counted && !coverage.files)
+    if (counted && !coverage.files && !machine->images[0]->omission)
         machine_notice(machine, "%s has no source lines, so its coverage is empty; compile it with -g",
                        machine->options.program);
     if (counted) coverage_write(&coverage, out);
@@ -131,7 +131,8 @@ static bool end(Observers *observers, Halt halt, Failure *failure) {
     CutShort cause = halt_cut_short(halt);
     if (trace && *cause.text) fprintf(trace, "cut short by %s\n", cause.text);
     if (trace) fprintf(trace, "end after %" PRIu64 " packets\n", machine->state.counters.packets);
-    bool whole = !machine->tally || write_counts(observers, *cause.text ? cause.text : NULL) ||
+    bool whole = !machine->tally ||
+                 (write_counts(observers, *cause.text ? cause.text : NULL) && report_omissions(machine)) ||
                  fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
     return detach(observers, whole, failure);
 }
