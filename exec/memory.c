@@ -253,6 +253,12 @@ bool memory_poke(Memory *memory, uint32_t address, const void *from, size_t size
 }
 
 bool memory_chunk_changed(const Memory *memory, uint32_t chunk) { return !memory->unchanged[chunk]; }
+bool memory_chunk_repeats(const Memory *memory, uint32_t chunk) {
+    const uint8_t *pages = &memory->pages[(size_t)chunk * CHUNK_PAGES];
+    return chunk && !memory->counted[chunk] && !memory->counted[chunk - 1] &&
+           !memcmp(pages, pages - CHUNK_PAGES, CHUNK_PAGES);
+}
+
 bool memory_chunk_used(const Memory *memory, uint32_t chunk) { return memory->counted[chunk]; }
 
 void memory_forget_changes(Memory *memory) {

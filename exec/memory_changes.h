@@ -19,3 +19,6 @@ bool memory_chunk_used(const Memory *memory, uint32_t chunk);
 
 // Whether the page is one of those of exec/memory_sharing.h, which can change unseen.
 bool memory_is_shared(const Memory *memory, uint32_t address);
+
+// Whether it and the one before it are both unused, and mapped alike.
+bool memory_chunk_repeats(const Memory *memory, uint32_t chunk);

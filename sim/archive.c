@@ -135,7 +135,6 @@ static bool chunks_match(const Chunk *a, const Chunk *b) {
            !memcmp((const void *)a->pages, (const void *)b->pages, sizeof a->pages);
 }
 
-// Most chunks are like their neighbour: unmapped, or mapped and untouched.
 static bool save_chunk(MemoryCopy *copy, uint32_t index, Failure *failure) {
     Archive *archive = copy->archive;
     Chunk found = {.references = 1}, *neighbour = index ? copy->chunks[index - 1] : NULL;
@@ -162,6 +161,8 @@ MemoryCopy *archive_save(Archive *archive, Failure *failure) {
     for (uint32_t index = 0; index < CHUNK_COUNT; index++) {
         if (!memory_chunk_changed(archive->memory, index)) {
             copy->chunks[index] = share(archive->latest->chunks[index]);
+        } else if (memory_chunk_repeats(archive->memory, index)) {
+            copy->chunks[index] = share(copy->chunks[index - 1]);
         } else if (!save_chunk(copy, index, failure)) {
             archive_release(copy);
             return NULL;

@@ -7,6 +7,7 @@ enum {
     SYSTEM_REGISTERS = 80,
     SLOTS = 4,
     TRIES = 3000,
+    HURRIED_TRIES = 48,
     PARSE_SHIFT = 14,
     PARSE_MORE = 1,
     PARSE_LOOP_END = 2,
@@ -236,7 +237,7 @@ bool random_packet(Random *random, const PacketRequest *request, Packet *packet)
     if (request->loop_ends && (is_branch(&isa_rows[request->row]) || isa_rows[request->row].flags & ROW_SOLO))
         return false;
     unsigned companions = isa_rows[request->row].flags & ROW_SOLO ? 0 : random_below(random, request->companions + 1);
-    for (unsigned tries = 0; tries < TRIES; tries++) {
+    for (unsigned tries = 0; tries < (request->is_hurried ? HURRIED_TRIES : TRIES); tries++) {
         if (tries % 16 == 15) companions = random_below(random, request->companions + 1);
         Draft draft = {.random = random, .request = request};
         for (unsigned i = 0; i < COUNT_OF(draft.favourites); i += 2) {

@@ -8,6 +8,7 @@ typedef struct PacketRequest {
     Opcode row;          // the packet holds this row
     unsigned companions; // and up to this many others, beside those that it needs
     unsigned loop_ends;  // bit n: it ends loop n
+    bool is_hurried;     // it had rather ask for another row than wait
     uint32_t address;
     Arch arch;
     uint32_t data, data_bytes; // where extended addresses mostly point

@@ -37,6 +37,7 @@ void append_packet(CaseMaker *maker, Sequence *sequence, Opcode row, unsigned lo
     PacketRequest request = {.row = row,
                              .companions = sequence->steady ? random_below(&maker->random, 2) : 3,
                              .loop_ends = loop_ends,
+                             .is_hurried = true,
                              .arch = maker->arch,
                              .data = ARENA_DATA,
                              .data_bytes = ARENA_DATA_BYTES};
