@@ -253,6 +253,7 @@ int main(int argc, char **argv) {
     static Settings settings; // its files may be open when main returns
     settings.run = run_defaults();
     MachineOptions *machine = &settings.run.machine;
+    machine->max_memory = MAX_MEMORY; // it has no option for more
     machine->os = OS_STANDALONE;
     machine->standalone.memory_fill = DEFAULT_FILL;
     settings.run.before = before;

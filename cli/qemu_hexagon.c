@@ -198,6 +198,7 @@ int main(int argc, char **argv) {
     Settings settings = {run_defaults(), (char **)allocated(calloc(1, sizeof(char *))), NULL};
     for (char **entry = environ; *entry; entry++) add_variable(&settings, *entry, strlen(*entry));
     MachineOptions *machine = &settings.run.machine;
+    machine->max_memory = MAX_MEMORY; // it has no option for more
     // QEMU has one vector length, performs misaligned accesses, and takes every trap0 for a system call.
     machine->os = OS_LINUX;
     machine->vector_bytes = 128;

@@ -54,6 +54,7 @@ else
 	else tail -n 80 log; echo "$@: the log and the input are in $(FUZZ_FOLDER)/$*"; exit 1; fi
 endif
 
+fuzz/calls: FUZZ_FLAGS = -max_len=512 -len_control=0
 fuzz/decoder: FUZZ_RUNS = 100000
 fuzz/decoder: FUZZ_FLAGS = -max_len=32 -len_control=0
 fuzz/engines: FUZZ_RUNS = 1000

@@ -39,9 +39,9 @@ def test_default_limit_on_threads(hexsim, probes):
     assert counts(hexsim(probes, "many_threads"))[-1] == 4096
 
 
-def test_hosts_limit_on_open_files(hexsim, probes):
-    done = hexsim(probes, "many_files", preexec_fn=ulimit(resource.RLIMIT_NOFILE, 40))
-    assert done.returncode == 0 and "ulimit -n" in done.stderr
+def test_hosts_limit_on_open_files_spares_the_reports(hexsim, probes, tmp_path):
+    done = hexsim("--stats=stats.json", probes, "many_files", preexec_fn=ulimit(resource.RLIMIT_NOFILE, 40))
+    assert done.returncode == 0 and "ulimit -n" in done.stderr and (tmp_path / "stats.json").exists()
 
 
 def test_request_for_memory_is_refused_until_some_is_freed(hexsim, probes):
@@ -78,7 +78,7 @@ def test_file_that_the_host_cannot_hold(hexsim, asm_guest, system):
 
 
 @unsanitized
-def test_memory_is_committed_on_demand(hexsim, build_folder, probes, tmp_path, engine):
+def test_memory_is_committed_on_demand(hexsim, probes, tmp_path, engine):
     limit = ulimit(resource.RLIMIT_DATA, 2000000 << 10)
     (tmp_path / "script").write_text("continue\nreverse-continue\ncontinue\n")
     for options in [], ["--script=script"]:
@@ -145,3 +145,13 @@ def test_timeout_ends_a_semihosting_read(start_waiting, standalone_c_guest):
 def test_timeout_ends_a_host_program(start_waiting, probes):
     with start_waiting("--timeout=0.5", probes, "execute", "/bin/cat") as process:
         assert process.wait(30) == -signal.SIGALRM
+
+
+@unsanitized
+def test_runner_and_threads_fit_under_the_usual_data_limit(build_folder, probes, tmp_path):
+    (tmp_path / "threads.elf").write_bytes(probes.read_bytes())
+    (tmp_path / "threads.args").write_text("many_threads")
+    (tmp_path / "threads.status").write_text("1")  # when one more cannot be started
+    done = subprocess.run([build_folder / "hexsim-test", "-v", tmp_path], capture_output=True, text=True,
+                          preexec_fn=ulimit(resource.RLIMIT_DATA, 2000000 << 10))
+    assert done.returncode == 0 and "limit of 4096 threads" in done.stdout

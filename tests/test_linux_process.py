@@ -149,3 +149,12 @@ def test_fault_in_a_library_has_its_lines(hexsim, dynamic_program):
 def test_missing_dynamic_loader(hexsim, dynamic_program, options, advice):
     done = hexsim(*options, dynamic_program)
     assert done.returncode == 126 and "/lib/ld-test.so.1" in done.stderr and advice in done.stderr
+
+
+def test_dynamic_program_in_the_sandbox(hexsim, dynamic_program, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for options in ["--sandbox=root"], ["--sandbox=empty", "--sysroot=root"]:
+        assert hexsim(*options, dynamic_program, "a", "b").returncode == 3
+        assert "at guest.s:7" in hexsim(*options, dynamic_program, "a", "b", "c").stderr
+    done = hexsim("--sandbox=empty", dynamic_program)
+    assert done.returncode == 126 and "is not in the sandbox" in done.stderr

@@ -119,8 +119,10 @@ def test_the_folder_is_the_root(hexsim, probes, box):
     def run(*words):
         return hexsim(f"--sandbox={box}", probes, *words, input="input").stdout
 
-    assert run("show_each", "sub/file", "/../sub/file", "sub/absolute", "/dev/null", "/dev/stdin") == 3 * "inside" + "input"
+    assert run("show_each", "sub/file", "/../sub/file", "sub/absolute", "/dev/stdin") == 3 * "inside" + "input"
     assert [run("show_directory", path) for path in (".", "..", "sub")] == ["/", "/", "/sub"]
+    assert hexsim(f"--sandbox={box}", probes, "show_each", "/proc/self/exe", "/proc/self/exe",
+                  text=False).stdout == 2 * probes.read_bytes()[:256]
     assert run("name_of_descriptor", "sub/absolute") == "/sub/file"
 
 

@@ -122,7 +122,7 @@ static void build_command(Test *test, const Settings *settings) {
     test->program_index = command->count;
     add_formatted(command, formatted("%s/%s", folder, file_name(test->name)));
     const char *inside = settings->sandbox ? within_sandbox(settings, test->folder) : NULL;
-    read_words(test, ".args", !inside ? folder : *inside ? inside : ".", command);
+    read_words(test, ".args", !inside ? folder : *inside ? inside : "/", command);
 }
 
 void test_prepare(Test *test, const Settings *settings) {

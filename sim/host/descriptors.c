@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { INHERITED_LIMIT = 256 };
+enum { INHERITED_LIMIT = 256, RESERVED = 16 };
 
 void close_pair(int ends[2]) {
     for (int i = 0; i < 2; i++) {
@@ -24,8 +24,9 @@ static int install(Host *host, int number, Descriptor descriptor) {
 bool descriptors_inherit(Host *host, const HostOptions *options) {
     // One poll finds the open descriptors. It is refused if more are named than the process may have.
     struct pollfd probes[INHERITED_LIMIT];
-    long count = host->owns_process && !options->sandbox ? sysconf(_SC_OPEN_MAX) : 3;
-    if (count < 0 || count > INHERITED_LIMIT) count = INHERITED_LIMIT;
+    int limit = getdtablesize(), count = host->owns_process && !options->sandbox ? limit : 3;
+    host->host_descriptor_limit = limit - (limit > 4 * RESERVED ? RESERVED : limit / 4);
+    if (count > INHERITED_LIMIT) count = INHERITED_LIMIT;
     if (count > host->descriptor_room) count = host->descriptor_room;
     for (int number = 0; number < count; number++) probes[number] = (struct pollfd){.fd = number};
     if (poll(probes, count, 0) < 0) return false;
@@ -53,7 +54,8 @@ Descriptor *descriptor_find(const Host *host, int64_t number) {
 
 int descriptor_add(Host *host, Descriptor descriptor, int64_t lowest) {
     if (descriptor.host < 0) return descriptor.host;
-    for (int number = (int)lowest; number < host->descriptor_limit; number++)
+    for (int number = (int)lowest; number < host->descriptor_limit && descriptor.host < host->host_descriptor_limit;
+         number++)
         if (!host->descriptors[number].open) return install(host, number, descriptor);
     close(descriptor.host);
     return -EMFILE;

@@ -16,10 +16,10 @@ DescriptorPath descriptor_path(int descriptor) {
 
 bool descriptor_name(int descriptor, char name[PATH_MAX]) {
     struct stat status;
-    if (fstat(descriptor, &status) != 0 || status.st_nlink == 0) return false;
     ssize_t length = readlink(descriptor_path(descriptor).text, name, PATH_MAX - 1);
     name[length < 0 ? 0 : length] = '\0';
-    return length > 0;
+    bool deleted = strstr(name, " (deleted)") && fstat(descriptor, &status) == 0 && status.st_nlink == 0;
+    return length > 0 && !deleted;
 }
 
 void path_aim(HostPath *path, int descriptor) {
@@ -49,7 +49,7 @@ int path_resolve(Host *host, const HostArg *arg, PathUse use, HostPath *resolved
     resolved->directory = host->directory;
     resolved->resolve = RESOLVE_NO_MAGICLINKS;
     resolved->target = resolved->held = -1;
-    resolved->foreign = false;
+    resolved->foreign = resolved->lent = false;
     if (!absolute && arg->number != AT_FDCWD) {
         const Descriptor *directory = descriptor_find(host, arg->number);
         if (!directory) return -EBADF;
@@ -95,12 +95,13 @@ static int open_unconfined(const HostPath *path, int flags, unsigned mode) {
 
 // Opening a FIFO would wait for its other end. Instead, a reader waits when it reads, and a writer tries again.
 int path_open(Host *host, const HostPath *path, int flags, unsigned mode) {
-    if (path->foreign && path->held < 0 && path->target >= 0) return sandbox_reopen(path->target, flags);
+    if (path->lent) return sandbox_reopen(path->target, flags);
     int descriptor = host->sandbox ? sandbox_open(host, path, flags | O_NONBLOCK, mode)
                                    : open_unconfined(path, flags | O_NONBLOCK, mode);
     bool blocking = !(flags & (O_NONBLOCK | O_PATH));
     struct stat status;
-    if (descriptor == -ENXIO && blocking && fstatat(path->directory, path->path, &status, 0) == 0)
+    bool is_known = !host->sandbox || path->target >= 0;
+    if (descriptor == -ENXIO && blocking && is_known && fstatat(path->directory, path->path, &status, 0) == 0)
         return S_ISFIFO(status.st_mode) ? HOST_NOT_READY : -ENXIO;
     if (descriptor < 0) return descriptor;
     if (procfs_shows_memory(descriptor)) {

@@ -11,6 +11,7 @@ typedef struct HostPath {
     int target;       // the descriptor for which the path is only a name, or -1
     int held;         // one that path_release closes, or -1
     bool foreign;     // as in Descriptor
+    bool lent;        // the target is a foreign descriptor of the guest's
     char storage[PATH_MAX];
 } HostPath;
 

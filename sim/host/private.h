@@ -60,6 +60,7 @@ struct Host {
     int mailbox[2]; // a pipe of HostSignals, which also ends sleeps
     atomic_bool has_mail, interrupted;
     int descriptor_room, descriptor_limit; // the user's limit, and the guest's own
+    int host_descriptor_limit;             // from here on, the host's numbers are kept for the simulator
     int descriptor_end;                    // none from here on is open
     struct pollfd *polls;                  // one more than there is room for descriptors
     Descriptor descriptors[];

@@ -143,7 +143,7 @@ int sandbox_resolve(Host *host, HostPath *path, PathUse use, bool follow) {
     if (number >= 0) {
         const Descriptor *descriptor = descriptor_find(host, number);
         if (!descriptor) return -ENOENT;
-        path->foreign = descriptor->foreign;
+        path->foreign = path->lent = descriptor->foreign;
         path_aim(path, descriptor->host);
     } else if (host->program && !strcmp(path->path, "/proc/self/exe")) {
         path->foreign = true;

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LINUX, STANDALONE, SYSTEMS, ENGINES = 4, VECTOR = 128, PAGE = 4096, DEVICE = 0x50001000, PLENTY = 1 << 30 };
@@ -341,6 +342,33 @@ START_TEST(a_closed_pipe_ends_the_guest_alone) {
 }
 END_TEST
 
+static int32_t open_in_guest(const char *name) {
+    uint32_t address;
+    OK(hexsim_allocate(machine, strlen(name) + 1, &address));
+    OK(hexsim_write_memory(machine, address, name, strlen(name)));
+    return (int32_t)CALL("open_name", address);
+}
+
+START_TEST(the_sandbox_and_limits_bind_the_guest_alone) {
+    char folder[] = "/tmp/hexsim-api.XXXXXX";
+    machine = hexsim_create();
+    OK(hexsim_set_text_option(machine, HEXSIM_OPTION_SANDBOX, mkdtemp(folder)));
+    OK(hexsim_set_option(machine, HEXSIM_OPTION_MAX_OPEN_FILES, 4));
+    OK(hexsim_set_option(machine, HEXSIM_OPTION_MAX_MEMORY, 8 << 20));
+    ck_assert_int_eq(hexsim_set_option(machine, HEXSIM_OPTION_MAX_THREADS, 1 << 20), HEXSIM_ERROR_ARGUMENT);
+    OK(hexsim_load(machine, programs[LINUX], NULL, NULL));
+    ck_assert_int_eq(open_in_guest(programs[LINUX]), -ENOENT);
+    ck_assert_int_eq(access(programs[LINUX], R_OK), 0);
+    ck_assert_int_eq(open_in_guest("/"), 3);
+    ck_assert_int_eq(open_in_guest("/"), -EMFILE);
+    ck_assert_int_eq((int32_t)CALL("map_bytes", 16 << 20), -ENOMEM);
+    umask(027);
+    CALL("set_umask", 0777);
+    ck_assert_uint_eq(umask(0), 027);
+    ck_assert_int_eq(rmdir(folder), 0);
+}
+END_TEST
+
 int main(int argc, char **argv) {
     if (argc != 1 + SYSTEMS) return EXIT_FAILURE;
     programs = argv + 1;
@@ -360,4 +388,12 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, another_thread_can_interrupt, 0, 2);
     tcase_add_test(tests, a_closed_pipe_ends_the_guest_alone);
     return run_suite("libhexsim", tests);
+    tcase_add_test(tests, the_sandbox_and_limits_bind_the_guest_alone);
+    Suite *suite = suite_create("libhexsim");
+    suite_add_tcase(suite, tests);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_NORMAL);
+    int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
