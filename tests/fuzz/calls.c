@@ -9,7 +9,7 @@
 #include <fcntl.h>
 
 enum { CODE = 0x10000, DATA = 0x20000, SLOT_BYTES = 256, SLOTS = 16, DATA_BYTES = SLOTS * SLOT_BYTES };
-enum { MAX_CALLS = 64, TRAP0_0 = 0x5400c000, TRAP0_1 = 0x5400c004 };
+enum { MAX_CALLS = 64, DETERMINISTIC_ID = 1000, TRAP0_0 = 0x5400c000, TRAP0_1 = 0x5400c004 };
 
 typedef struct Program {
     Elf32_Ehdr header;
@@ -84,18 +84,34 @@ static uint32_t take_structure(Run *run) {
     return put(run, words, sizeof words);
 }
 
-// Most often it is of the kind that the call expects.
+static uint32_t take_plausible(Run *run, ArgKind kind) {
+    static const uint32_t sizes[] = {sizeof(SignalSet), 1, 2, 88, SLOT_BYTES, LINUX_PAGE, 2 * LINUX_PAGE};
+    switch (kind) {
+    case ARG_DIRECTORY: return AT_FDCWD;
+    case ARG_PATH ... ARG_TEXT: return take_path(run);
+    case ARG_TEXTS ... ARG_TIME_OUT:
+    case ARG_SIGNAL_SET: return take_structure(run);
+    case ARG_POINTER: return take_byte(run) % 2 ? take_structure(run) : TAKE_ONE_OF(run, run->results);
+    case ARG_INT: return take_byte(run) % 4 ? take_byte(run) % 4 : DETERMINISTIC_ID;
+    case ARG_SIZE: return TAKE_ONE_OF(run, sizes);
+    case ARG_FD:
+    case ARG_CLOCK:
+    case ARG_PROTECTION: return take_byte(run) % 8;
+    case ARG_SIGNAL:
+    case ARG_FUTEX_OP:
+    case ARG_FCNTL_OP:
+    case ARG_MAP_FLAGS: return take_byte(run) % 40;
+    case ARG_IOCTL_OP: return 'T' << 8 | take_byte(run) % 96;
+    default: return take_number(run);
+    }
+}
+
 static uint32_t take_argument(Run *run, ArgKind kind) {
     switch (take_byte(run) % 8) {
     case 5: return take_path(run);
     case 6: return take_structure(run);
     case 7: return take_number(run);
-    default:
-        if (kind == ARG_DIRECTORY) return AT_FDCWD;
-        if (kind == ARG_FD) return take_byte(run) % 6;
-        if (kind >= ARG_PATH && kind <= ARG_TEXT) return take_path(run);
-        return kind == ARG_POINTER || (kind > ARG_TEXT && kind <= ARG_TIME_OUT) ? take_structure(run)
-                                                                                : take_number(run);
+    default: return take_plausible(run, kind);
     }
 }
 

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
@@ -17,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { NOBODY = 65534, DESCRIPTORS = 256, MAX_FILE_BYTES = 16 << 20 };
+enum { NOBODY = 65534, DESCRIPTORS = 64, MAX_FILE_BYTES = 16 << 20 };
 
 static const char *const guarded[] = {"scene",       "scene/outside", "scene/outside/secret",  "scene/input",
                                       SCENE_PROGRAM, SCENE_SYSROOT,   SCENE_SYSROOT "/library"};
@@ -94,11 +93,8 @@ void scene_create(const void *program, size_t size) {
 }
 
 static int count_open_descriptors(void) {
-    struct pollfd probes[DESCRIPTORS];
-    for (int i = 0; i < DESCRIPTORS; i++) probes[i] = (struct pollfd){.fd = i};
-    REQUIRE(poll(probes, DESCRIPTORS, 0) >= 0);
     int count = 0;
-    for (int i = 0; i < DESCRIPTORS; i++) count += !(probes[i].revents & POLLNVAL);
+    for (int i = 0; i < DESCRIPTORS; i++) count += fcntl(i, F_GETFD) >= 0;
     return count;
 }
 
