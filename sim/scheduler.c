@@ -75,9 +75,10 @@ void machine_take_signals(Machine *machine) {
 static void next_turn(Machine *machine) {
     MachineState *state = &machine->state;
     host_forget_watches(machine->host); // the tick renews those that still matter
+    memory_take_shortage(machine->memory); // a debugger's is not the guest's
     machine_take_signals(machine);
     if (!machine_halted(machine)) machine->os->tick(machine);
-    if (machine_halted(machine)) return;
+    if (!machine_check_memory(machine) || machine_halted(machine)) return;
     machine_yield(machine);
     state->turn_end = state->counters.packets + (state->thread_count > 1 ? machine->os->quantum : LONE_QUANTUM);
     if (machine_thread(machine)->waiting) machine->os->idle(machine);
@@ -91,7 +92,7 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     engine_count(machine->engine, machine->tally, thread->number);
     thread->cpu.packets_of_others = total->packets - before.packets;
     if (packets > machine->state.turn_end - total->packets) packets = machine->state.turn_end - total->packets;
-    memory_take_shortage(machine->memory); // a debugger's is not the guest's
+    memory_take_shortage(machine->memory);
     if (only_fast) engine_run_fast(machine->engine, &thread->cpu, packets);
     Stop stop = only_fast ? STOP_NONE : engine_run(machine->engine, &thread->cpu, packets);
     total->packets += thread->cpu.counters.packets - before.packets;

@@ -387,13 +387,6 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, machines_run_on_threads_and_leave_signals_alone);
     tcase_add_loop_test(tests, another_thread_can_interrupt, 0, 2);
     tcase_add_test(tests, a_closed_pipe_ends_the_guest_alone);
-    return run_suite("libhexsim", tests);
     tcase_add_test(tests, the_sandbox_and_limits_bind_the_guest_alone);
-    Suite *suite = suite_create("libhexsim");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return run_suite("libhexsim", tests);
 }
