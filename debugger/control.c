@@ -185,6 +185,12 @@ static bool check_position(Leg *leg) {
     return (point || is_at_goal(leg)) && find(leg, control_now(leg->control), point);
 }
 
+// A trap that nothing serves halts the machine after its packet, and the user may have gone on from there.
+static bool was_passed(const Leg *leg, Halt halt) {
+    return halt.kind == HALT_FAULT && halt.stop != STOP_FAULT && (leg->blind || leg->searching) &&
+           control_now(leg->control) < leg->control->latest;
+}
+
 static Pause run(Leg *leg) {
     Control *control = leg->control;
     Machine *machine = control->machine;
@@ -200,6 +206,10 @@ static Pause run(Leg *leg) {
         bool executed = has_executed(machine);
         while (executed && control->points.first) points_remove(&control->points, control->points.first);
         Halt halt = arrive(leg);
+        if (was_passed(leg, halt)) {
+            lift_halt(machine);
+            continue;
+        }
         if (halt.kind) return (Pause){.reason = REASON_HALT, .halt = halt};
         if (executed && !leg->blind) return (Pause){.reason = REASON_EXECUTED};
         Moment now = control_now(control);
@@ -261,6 +271,14 @@ Pause control_backward(Control *control, Goal goal) {
         pause = control_go_to(control, leg.found_at);
         return pause.reason == REASON_ARRIVED ? counted(leg.found) : pause;
     }
+}
+
+bool control_return_to_fault(Control *control, Halt halt) {
+    const Machine *machine = control->machine;
+    bool failed_at_once = control->attempts && machine_thread(machine)->cpu.system;
+    if (halt.kind != HALT_FAULT || !(halt.packets_since || failed_at_once)) return false;
+    control_go_to(control, packet_moment(machine->state.counters.packets - halt.packets_since));
+    return true;
 }
 
 void control_look_ahead(Control *control, void (*look)(void *context), void *context) {

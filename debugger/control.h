@@ -63,6 +63,9 @@ Pause control_backward(Control *control, Goal goal);
 // In either direction, past all breakpoints and watchpoints.
 Pause control_go_to(Control *control, Moment moment);
 
+// If the halt is that of a standalone program's handler which has given up, goes back to the fault that it took.
+bool control_return_to_fault(Control *control, Halt halt);
+
 // In the past: runs the next packet, lets the caller look at the result and at Control.last, and takes it back.
 void control_look_ahead(Control *control, void (*look)(void *context), void *context);
 

@@ -194,9 +194,7 @@ static void explain_halt(Stub *stub, Halt halt) {
     FILE *out = open_console(stub);
     report_halt(stub->machine, halt, out);
     fclose(out);
-    if (halt.packets_since)
-        control_go_to(stub->session->control,
-                      packet_moment(stub->machine->state.counters.packets - halt.packets_since));
+    control_return_to_fault(stub->session->control, halt);
 }
 
 static void note_pause(Stub *stub, Pause pause, bool stepped) {

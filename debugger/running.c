@@ -45,9 +45,8 @@ static bool show_halt(Session *session, Halt halt) {
     report_halt(machine, halt, session->out);
     session->quitting |= halt.kind == HALT_FAILED;
     session->failed |= halt.kind == HALT_FAILED;
-    if (halt.kind != HALT_FAULT || !halt.packets_since) return false;
+    if (!control_return_to_fault(session->control, halt)) return false;
     fputs("Its handler gave up. Going back to the fault.\n", session->out);
-    control_go_to(session->control, packet_moment(machine->state.counters.packets - halt.packets_since));
     return true;
 }
 

@@ -269,6 +269,16 @@ def test_a_fault_stops_before_its_packet_and_can_be_mended(hexsim, debug, reques
     assert output.count("exited with status 42") == 2  # the change is part of the history
 
 
+def test_going_back_over_a_trap(debug, asm_guest):
+    output = debug(asm_guest("r0 = #1\n brkpt\n r0 = #2\n r0 = #3"), "continue; stepi 2; rsi; rsi 2; goto 4; rc")
+    assert packets(output) == [4, 3, 1, 4, 0] and output.count("breakpoint in thread 0") == 1
+
+
+def test_going_back_from_a_handler_that_cannot_start(debug, bare_guest):
+    output = debug(bare_guest("r0 = #2\n evb = r0\n r1 = memw(r0)"), "continue; continue; reverse-stepi")
+    assert packets(output) == [2, 2, 1] and output.count("misaligned load") == 2
+
+
 def test_changing_the_past_drops_the_future(debug, tour):
     output = debug(tour, "c; break add; rc; set amount = 100; d; c; run")
     assert re.findall(r"status (\d+)", output) == [str(TOUR_STATUS), *[str(TOUR_STATUS - 15 + 100)] * 2]

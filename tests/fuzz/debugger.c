@@ -60,8 +60,8 @@ static void check_history(Control *control) {
     Moment now = control_now(control);
     uint64_t present = machine_digest(control->machine);
     if (!control->history.count || !control->settled || control->attempts == MAX_ATTEMPTS) return;
-    if (control_go_to(control, control->history.checkpoints[0].moment).reason != REASON_ARRIVED) return;
-    if (control_go_to(control, now).reason != REASON_ARRIVED) return;
+    if (control_go_to(control, control->history.checkpoints[0].moment).halt.kind == HALT_INTERRUPTED) return;
+    if (control_go_to(control, now).halt.kind == HALT_INTERRUPTED) return;
     REQUIRE(control_now(control) == now && machine_digest(control->machine) == present);
 }
 

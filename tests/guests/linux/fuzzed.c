@@ -1,4 +1,4 @@
-// A short run for the fuzzers to debug: threads, vectors, a signal's handler, and a fault within that.
+// A short run for the fuzzers to debug: threads, vectors, a trap, a signal's handler, and a fault within that.
 #include "tests/guests/linux/linux.h"
 
 HVX_Vector vectors[2];
@@ -17,6 +17,7 @@ static void fault_again(int signal, SignalInfo *info, Context *context) { *(vola
 CASE(fuzzed) {
     start(&other, work);
     work(NULL);
+    __builtin_debugtrap();
     join(&other);
     handle(SIGSEGV, fault_again, 0);
     *(volatile int *)(total * 4) = 0;
