@@ -74,7 +74,7 @@ void machine_take_signals(Machine *machine) {
 
 static void next_turn(Machine *machine) {
     MachineState *state = &machine->state;
-    host_forget_watches(machine->host); // the tick renews those that still matter
+    host_forget_watches(machine->host);    // the tick renews those that still matter
     memory_take_shortage(machine->memory); // a debugger's is not the guest's
     machine_take_signals(machine);
     if (!machine_halted(machine)) machine->os->tick(machine);

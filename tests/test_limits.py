@@ -137,6 +137,14 @@ def test_request_to_end_ends_a_wait(start_waiting, probes, case):
         assert process.wait(30) in (-signal.SIGTERM, 128 + signal.SIGTERM)
 
 
+def test_timeout_ends_a_write_that_waits_although_there_was_room(hexsim, probes):
+    master, terminal = os.openpty()
+    os.write(terminal, b"x" * 100)  # so that the last room is less than a whole piece
+    assert hexsim("--timeout=0.2", probes, "wait_to_write", stdout=terminal, timeout=30).returncode == 124
+    os.close(master)
+    os.close(terminal)
+
+
 def test_timeout_ends_a_semihosting_read(start_waiting, standalone_c_guest):
     with start_waiting("--timeout=0.1", standalone_c_guest("int main(void) { return semihost(7, 0, 0); }")) as process:
         assert process.wait(30) == 124

@@ -24,7 +24,8 @@ bool descriptor_name(int descriptor, char name[PATH_MAX]) {
 
 void path_aim(HostPath *path, int descriptor) {
     path->directory = AT_FDCWD;
-    path->path = strcpy(path->storage, descriptor == AT_FDCWD ? "/proc/self/cwd" : descriptor_path(descriptor).text);
+    stpcpy(path->storage, descriptor == AT_FDCWD ? "/proc/self/cwd" : descriptor_path(descriptor).text);
+    path->path = path->storage;
     path->resolve = 0;
     path->target = descriptor;
 }

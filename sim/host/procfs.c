@@ -135,7 +135,7 @@ int procfs_redirect(const Host *host, HostPath *path, bool follow) {
         }
         redirected = true;
         path->directory = walk.directory;
-        path->path = strcpy(path->storage, walk.path);
+        path->path = memcpy(path->storage, walk.path, sizeof walk.path);
     }
     return redirected;
 }

@@ -47,7 +47,7 @@ static bool name_within(int root, int descriptor, char name[PATH_MAX]) {
     if (!descriptor_name(root, folder) || !descriptor_name(descriptor, file)) return false;
     const char *rest = after(file, folder[1] ? folder : "");
     if (!rest || (*rest && *rest != '/')) return false;
-    strcpy(name, *rest ? rest : "/");
+    stpcpy(name, *rest ? rest : "/");
     return true;
 }
 

@@ -129,7 +129,7 @@ static void prepare_semihosting_call(Run *run, uint32_t *reg) {
 #include "sim/standalone/calls.def"
         {UINT32_MAX, 0}};
     const uint32_t *call = TAKE_ONE_OF(run, calls);
-    uint32_t words[4];
+    uint32_t words[4] = {0};
     for (unsigned i = 0; i < (call[1] ?: 2); i++) words[i] = take_argument(run, i ? ARG_HEX : ARG_PATH);
     reg[0] = call[0];
     reg[1] = call[1] ? put(run, words, call[1] * sizeof *words) : words[0];

@@ -16,10 +16,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LIBRARY "scene/sysroot/library"
+
 enum { NOBODY = 65534, DESCRIPTORS = 64, MAX_FILE_BYTES = 16 << 20 };
 
-static const char *const guarded[] = {"scene",       "scene/outside", "scene/outside/secret",  "scene/input",
-                                      SCENE_PROGRAM, SCENE_SYSROOT,   SCENE_SYSROOT "/library"};
+static const char *const guarded[] = {
+    "scene", "scene/outside", "scene/outside/secret", "scene/input", SCENE_PROGRAM, SCENE_SYSROOT, LIBRARY};
 enum { GUARDED_COUNT = sizeof guarded / sizeof *guarded };
 
 static bool is_root;
@@ -81,7 +83,7 @@ void scene_create(const void *program, size_t size) {
     REQUIRE(mkdir("scene/outside", 0755) == 0 && mkdir(SCENE_SYSROOT, 0755) == 0);
     write_file("scene/outside/secret", &secret, sizeof secret);
     write_file("scene/input", "input", strlen("input"));
-    write_file(SCENE_SYSROOT "/library", program, size);
+    write_file(LIBRARY, program, size);
     write_file(SCENE_PROGRAM, program, size);
     REQUIRE(utimensat(AT_FDCWD, "scene/outside/secret", date, 0) == 0);
     REQUIRE(utimensat(AT_FDCWD, "scene/outside", date, 0) == 0);
