@@ -27,7 +27,7 @@ LDLIBS += -ldw -lelf -lm -pthread
 # `make STATIC=` links them in the usual way.
 STATIC ?= 1
 static = $(if $(STATIC),-Xlinker -Bstatic $1 -Xlinker -Bdynamic,$1)
-PROGRAM_LIBS = $(if $(STATIC),-no-pie) $(call static,-ldw -lelf -lz) -lm -pthread
+PROGRAM_LIBS = $(if $(STATIC),-no-pie) $(call static,-ldw -lelf -lz) -lm -pthread -Wl,--wrap=malloc,--wrap=calloc
 
 .DELETE_ON_ERROR:
 .PHONY: all clean

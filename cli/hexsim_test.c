@@ -92,7 +92,7 @@ static int run_tests(Words *names, const Settings *settings, Output *output) {
 }
 
 int main(int argc, char **argv) {
-    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM) obtained(NULL);
+    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM) out_of_memory();
     Settings settings = settings_parse(argc, argv);
     Output *output = file_guard_standard_streams();
     Words names = suite_find(settings.paths);

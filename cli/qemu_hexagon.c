@@ -1,6 +1,7 @@
 // A front end that takes qemu-hexagon's options and variables, and ends as it does.
 #include "cli/run.h"
 #include "cli/values.h"
+#include "debugger/allocate.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -44,12 +45,6 @@ typedef struct Option {
     bool has_value;
     void (*apply)(Settings *settings, const char *value); // or NULL if it has no effect
 } Option;
-
-static void *allocated(void *memory) {
-    if (memory) return memory;
-    fputs("qemu-hexagon: out of memory\n", stderr);
-    exit(EXIT_FAILURE);
-}
 
 static size_t remove_variable(Settings *settings, const char *entry) {
     size_t length = strcspn(entry, "=,"), kept = 0;

@@ -10,10 +10,10 @@
 enum { REQUEST_SECONDS = 5 };
 
 // A signal handler can be given no argument.
-static Machine *volatile listener;
-static volatile Recipient recipient;
-static volatile int request;
-static volatile double request_time;
+static Machine *_Atomic listener;
+static _Atomic Recipient recipient;
+static _Atomic int request;
+static _Atomic double request_time;
 
 double seconds_now(void) {
     struct timespec now;
@@ -49,7 +49,7 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     if (!machine || (number == SIGPIPE && info->si_pid == getpid())) return;
     bool is_for_prompt = number == SIGINT && recipient == TO_PROMPT;
     bool ends = !is_for_prompt && asks_to_end(machine, number);
-    if (ends) request = number, request_time = seconds_now();
+    if (ends) request_time = seconds_now(), request = number;
     if (is_for_prompt || (ends && recipient != TO_GUEST)) {
         host_interrupt(machine->host);
         return;

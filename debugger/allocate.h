@@ -1,17 +1,22 @@
+// Memory for the small needs of the debugger and the front ends, which end the process when there is none.
 #pragma once
-
-#include "loader/failure.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-__attribute__((noreturn)) static inline void exit_out_of_memory(void) {
-    fputs("hexsim: out of memory\n", stderr);
-    exit(FAILURE_SIMULATOR);
-}
+// Says so, and leaves through quick_exit, with status 125.
+__attribute__((noreturn)) void out_of_memory(void);
 
-// For the debugger's own small needs: gives back what an allocation gave, or ends the process.
 static inline void *allocated(void *pointer) {
-    if (!pointer) exit_out_of_memory();
+    if (!pointer) out_of_memory();
     return pointer;
 }
+
+// It may hold any bytes, and a NUL follows them. With `bytes` NULL it is absent.
+typedef struct Text {
+    char *bytes;
+    size_t size;
+} Text;
+
+// The text is complete once the stream is closed, and the caller frees its bytes.
+FILE *text_writer(Text *text);

@@ -124,7 +124,7 @@ void run_command(Session *session, const char *line) {
     if (!succeeded) session->repeat = previous;
     free(text);
     fflush(session->out);
-    session->failed |= !report_omissions(session->machine);
+    if (!report_omissions(session->machine)) out_of_memory();
 }
 
 void repeat_command(Session *session) {

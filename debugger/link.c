@@ -92,7 +92,7 @@ void link_send(Link *link, const char *text, size_t size) {
     uint8_t sum = 0;
     for (size_t i = 0; i < size; i++) sum += text[i];
     free(link->sent);
-    if (asprintf(&link->sent, "$%.*s#%02x", (int)size, text, sum) < 0) exit_out_of_memory();
+    if (asprintf(&link->sent, "$%.*s#%02x", (int)size, text, sum) < 0) out_of_memory();
     link->sent_size = strlen(link->sent);
     send_all(link, link->sent, link->sent_size);
 }
@@ -111,7 +111,7 @@ static void *watch(void *context) {
 }
 
 void link_watch(Link *link) {
-    if (pthread_create(&link->watcher, NULL, watch, link) != 0) exit_out_of_memory();
+    if (pthread_create(&link->watcher, NULL, watch, link) != 0) out_of_memory();
 }
 
 void link_unwatch(Link *link) {

@@ -141,7 +141,7 @@ int debug_at_prompt(Machine *machine, const DebugOptions *options) {
     int in = own_copy(STDIN_FILENO), out = own_copy(STDOUT_FILENO);
     Output output;
     Failure failure;
-    if (!output_adopt(&output, out, "standard output", must_end, &failure)) exit_out_of_memory();
+    if (!output_adopt(&output, out, "standard output", must_end, &failure)) out_of_memory();
     output.interrupts = machine->host;
     Session *session = session_create(machine, output.stream, stderr);
     session->moves = true;

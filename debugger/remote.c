@@ -69,12 +69,6 @@ static FILE *open_console(Stub *stub) {
     return allocated(fopencookie(stub, "w", (cookie_io_functions_t){.write = send_console_text}));
 }
 
-// Of open_memstream.
-static void close_text(FILE *stream, char *const *text) {
-    bool whole = !ferror(stream);
-    if (fclose(stream) != 0 || !whole || !*text) exit_out_of_memory();
-}
-
 // Ids 0 and -1 stand for any thread.
 static bool take_thread(Stub *stub, const char *text, uint32_t *id) {
     *id = 0;
@@ -287,14 +281,13 @@ static bool thread_stop(Stub *stub, const char *text) {
 static bool read_description(Stub *stub, const char *text) {
     uint32_t offset, length;
     if (!take_number(&text, ',', &offset) || !take_number(&text, '\0', &length)) return false;
-    char *xml;
-    size_t size;
-    FILE *out = allocated(open_memstream(&xml, &size));
+    Text xml;
+    FILE *out = text_writer(&xml);
     target_describe(&stub->target, out);
-    close_text(out, &xml);
-    size_t left = offset < size ? size - offset : 0, count = left < length ? left : length;
-    fprintf(stub->reply, "%c%.*s", count < left ? 'm' : 'l', (int)count, xml + size - left);
-    free(xml);
+    fclose(out);
+    size_t left = offset < xml.size ? xml.size - offset : 0, count = left < length ? left : length;
+    fprintf(stub->reply, "%c%.*s", count < left ? 'm' : 'l', (int)count, xml.bytes + xml.size - left);
+    free(xml.bytes);
     return true;
 }
 
@@ -377,13 +370,12 @@ static bool handle(Stub *stub, const char *packet) {
 }
 
 static void serve(Stub *stub, const char *packet) {
-    char *reply;
-    size_t size;
-    stub->reply = allocated(open_memstream(&reply, &size));
+    Text reply;
+    stub->reply = text_writer(&reply);
     bool handled = handle(stub, packet);
-    close_text(stub->reply, &reply);
-    if (!stub->silent) link_send(&stub->link, handled ? reply : LINK_ERROR, handled ? size : strlen(LINK_ERROR));
-    free(reply);
+    fclose(stub->reply);
+    if (!stub->silent) link_send(&stub->link, handled ? reply.bytes : LINK_ERROR, handled ? reply.size : strlen(LINK_ERROR));
+    free(reply.bytes);
 }
 
 int debug_remotely(Machine *machine, const DebugOptions *options) {

@@ -5,6 +5,7 @@
 #include "sim/places.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/stat.h>
@@ -132,7 +133,10 @@ unsigned code_addresses(Scope *scope, const char *text, uint32_t *addresses, uns
 // A damaged file may name a device or a pipe.
 static FILE *open_regular(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    FILE *file = fopen(path, "re");
+    if (!file && errno == ENOMEM) out_of_memory();
+    return file;
 }
 
 static FILE *open_source(const SourceLine *row) {
@@ -159,6 +163,7 @@ bool print_source(const SourceLine *row, unsigned first, unsigned last, unsigned
                                    : "   ",
                 number, number == 1 ? without_byte_order_mark(line) : line);
     }
+    if (number < last && !feof(file) && errno == ENOMEM) out_of_memory();
     free(line);
     fclose(file);
     return number >= first;

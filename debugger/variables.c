@@ -2,6 +2,7 @@
 
 #include "debugger/allocate.h"
 #include "loader/debug_info.h"
+#include "loader/lines.h"
 #include "loader/symbols.h"
 
 #include <dwarf.h>
@@ -88,8 +89,11 @@ uint64_t bit_field_value(const Member *member, const uint8_t *bytes) {
 }
 
 static Dwarf *dwarf_of(Image *image) {
-    Dwarf *dwarf = image ? image_dwarf(image) : NULL;
-    if (dwarf) dwarf_new_oom_handler(dwarf, exit_out_of_memory);
+    if (!image) return NULL;
+    lines_all(image, &(size_t){0}); // which opens every unit with the loader's care
+    if (image->omission == OMISSION_MEMORY) out_of_memory();
+    Dwarf *dwarf = image_dwarf(image);
+    if (dwarf) dwarf_new_oom_handler(dwarf, out_of_memory);
     return dwarf;
 }
 

@@ -68,6 +68,10 @@ static _Thread_local jmp_buf *escape;
 
 __attribute__((noreturn)) static void abandon(void) { longjmp(*escape, 1); }
 
+void image_abandon_dwarf(void) {
+    if (escape) abandon();
+}
+
 void image_read_dwarf(Image *image, void (*read)(Image *image, Dwarf *dwarf, size_t bytes)) {
     if (!image_dwarf(image)) return;
     const DebugInfo *info = image->debug_info;

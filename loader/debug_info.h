@@ -9,6 +9,9 @@
 // call is within image_read_dwarf or the handle has been given another handler.
 Dwarf *image_dwarf(Image *image);
 
+// For an allocator that has failed: abandons image_read_dwarf, if this thread is within it.
+void image_abandon_dwarf(void);
+
 // The rest is for loader/.
 
 // Calls the reader, if there is any DWARF, with its size. Running out of memory abandons it and is noted as an

@@ -91,6 +91,7 @@ static bool start(Machine *machine, Failure *failure) {
     Image *program = image_open(machine->options.program, IMAGE_TO_RUN, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     if (!machine->options.os) machine->options.os = looks_standalone(program) ? OS_STANDALONE : OS_LINUX;
+    if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);
     machine->os = machine->options.os == OS_STANDALONE ? &standalone_os : &linux_os;
     machine->os_state = calloc(1, machine->os->state_bytes);
     if (!machine->os_state) return fail(failure, FAILURE_SIMULATOR, "out of memory");

@@ -12,8 +12,8 @@ int capture_open(Capture *capture, size_t head_limit) {
     if (pipe2(ends, O_CLOEXEC) == 0) fcntl(ends[0], F_SETFL, O_NONBLOCK);
     *capture = (Capture){.descriptor = ends[0],
                          .head_limit = head_limit,
-                         .head = obtained(malloc(head_limit)),
-                         .tail = obtained(malloc(CAPTURE_END_BYTES))};
+                         .head = allocated(malloc(head_limit)),
+                         .tail = allocated(malloc(CAPTURE_END_BYTES))};
     return ends[1];
 }
 

@@ -48,9 +48,9 @@ static const Count *find(const Counts *counts, const char *name) {
 static void set_spelt(Counts *counts, const char *name, uint64_t packets) {
     Count *count = find_spelt(counts, name);
     if (!count) {
-        count = obtained(malloc(sizeof *count));
-        count->name = obtained(strdup(name));
-        obtained(tsearch(count, &counts->tree, compare_counts));
+        count = allocated(malloc(sizeof *count));
+        count->name = allocated(strdup(name));
+        allocated(tsearch(count, &counts->tree, compare_counts));
     }
     count->packets = packets;
 }

@@ -5,9 +5,9 @@
 #include "cli/signals.h"
 #include "cli/values.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ void job_create(Job *job, const Settings *settings, const char *root, unsigned n
     *job = (Job){.scratch = formatted("%s/%03u", root, number),
                  .actual = formatted("%s/%03u.out", root, number),
                  .coverage = settings->coverage ? formatted("%s/%03u.info", root, number) : NULL,
-                 .progress = obtained(shared == MAP_FAILED ? NULL : shared)};
+                 .progress = allocated(shared == MAP_FAILED ? NULL : shared)};
 }
 
 static void kill_processes(const Job *job) {
@@ -49,18 +49,26 @@ void job_destroy(Job *job) {
     munmap(job->progress, sizeof(Progress));
 }
 
-void remove_tree(const char *path) {
-    if (rmdir(path) == 0) return;
-    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk) return;
-    for (FTSENT *file; (file = fts_read(walk));) {
-        if (file->fts_info == FTS_D)
-            chmod(file->fts_path, S_IRWXU);
-        else
-            remove(file->fts_path);
+static void remove_entry(int folder, const char *name) {
+    if (unlinkat(folder, name, AT_REMOVEDIR) == 0 || unlinkat(folder, name, 0) == 0) return;
+    if (errno != EISDIR) return;
+    fchmodat(folder, name, S_IRWXU, 0);
+    int inner = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (inner < 0) return;
+    struct dirent64 block[2];
+    for (ssize_t size; (size = getdents64(inner, block, sizeof block)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)((const char *)block + at);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) remove_entry(inner, entry->d_name);
+            at += entry->d_reclen;
+        }
     }
-    fts_close(walk);
+    close(inner);
+    unlinkat(folder, name, AT_REMOVEDIR);
 }
+
+// Not with fts, which needs memory, and stops where a path gets too long.
+void remove_tree(const char *path) { remove_entry(AT_FDCWD, path); }
 
 static bool isolate(const Job *job, const Settings *settings, const int streams[3]) {
     setpgid(0, 0);

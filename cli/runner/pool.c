@@ -3,6 +3,7 @@
 #include "cli/values.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TICK_MILLISECONDS = 200, LAST_WORD_TICKS = 100, RESERVE_BYTES = 256 << 10 };
+enum { TICK_MILLISECONDS = 200, LAST_WORD_TICKS = 100 };
 
 typedef struct Pool {
     const Settings *settings;
@@ -23,8 +24,7 @@ typedef struct Pool {
     int signals; // a descriptor
     char *root;  // of the scratch folders
     bool kills_orphans;
-    pid_t owner;   // of what is still to be cleared up, or 0
-    void *reserve; // memory for doing so
+    pid_t owner; // of what is still to be cleared up, or 0
 } Pool;
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGPIPE};
@@ -71,7 +71,7 @@ static Test prepare(const Pool *pool, const char *name) {
 
 // Otherwise a test could rewrite the options of a later one, or make its input a link that leads out of the sandbox.
 static void prepare_all(Pool *pool, const Words *names) {
-    pool->next_prepared = pool->prepared = obtained(calloc(names->count + 1, sizeof(Test)));
+    pool->next_prepared = pool->prepared = allocated(calloc(names->count + 1, sizeof(Test)));
     for (size_t i = 0; i < names->count; i++) pool->prepared[i] = prepare(pool, names->items[i]);
 }
 
@@ -149,16 +149,16 @@ static void abandon_tests(Pool *pool) {
 
 // Processes that left their test's group have become our children, and theirs do when they die.
 static void kill_orphans(void) {
-    char *path = formatted("/proc/self/task/%d/children", getpid());
     for (bool found = true; found;) {
-        Text children = text_read(path);
+        char children[4096] = "", *at = children, *end;
+        int list = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
+        if (list < 0) return;
         found = false;
-        pid_t child;
-        for (char *at = children.bytes; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
-            found |= kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child;
-        free(children.bytes);
+        if (read(list, children, sizeof children - 1) > 0) // a number is whole only if a space follows
+            for (pid_t child; (child = (pid_t)strtol(at, &end, 10)) > 0 && *end == ' '; at = end)
+                found |= kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child;
+        close(list);
     }
-    free(path);
 }
 
 const char *scratch_parent(void) {
@@ -173,13 +173,13 @@ static char *make_root(void) {
     return root;
 }
 
-// It also runs when the runner exits for want of memory.
-static void clear_up(int status, void *context) {
-    (void)status;
-    Pool *pool = context;
+static Pool the_pool; // atexit gives its function no argument
+
+// It also runs when the runner is out of memory, so it allocates none.
+static void clear_up(void) {
+    Pool *pool = &the_pool;
     if (pool->owner != getpid()) return;
     pool->owner = 0;
-    free(pool->reserve);
     for (Job *job = pool->jobs; job < pool->end; job++) job_destroy(job);
     if (pool->kills_orphans) kill_orphans();
     if (pool->root) remove_tree(pool->root);
@@ -191,25 +191,24 @@ static void clear_up(int status, void *context) {
 }
 
 int pool_run(const Words *names, const Settings *settings, const PoolListener *listener) {
-    static Pool pool; // for clear_up
-    pool = (Pool){settings, listener, names->items, .signals = listen_for_signals(), .owner = getpid()};
-    if (pool.signals < 0) usage_error("cannot listen for signals: %m");
+    Pool *pool = &the_pool;
+    *pool = (Pool){settings, listener, names->items, .signals = listen_for_signals(), .owner = getpid()};
+    if (pool->signals < 0) usage_error("cannot listen for signals: %m");
     // A shell that became the runner through exec may have left it children, which are not ours to kill.
-    pool.kills_orphans = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
+    pool->kills_orphans = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pool.reserve = obtained(malloc(RESERVE_BYTES));
-    obtained(on_exit(clear_up, &pool) == 0 ? &pool : NULL);
-    pool.root = make_root();
-    if (settings->sandbox && within_sandbox(settings, pool.root))
+    if (atexit(clear_up) != 0 || at_quick_exit(clear_up) != 0) out_of_memory();
+    pool->root = make_root();
+    if (settings->sandbox && within_sandbox(settings, pool->root))
         usage_error("the sandbox holds the runner's scratch files; set TMPDIR to a folder outside it");
-    if (settings->sandbox) prepare_all(&pool, names);
-    pool.end = pool.jobs = obtained(calloc(settings->jobs, sizeof *pool.jobs));
-    for (unsigned i = 0; i < settings->jobs; i++, pool.end++) job_create(pool.end, settings, pool.root, i);
+    if (settings->sandbox) prepare_all(pool, names);
+    pool->end = pool->jobs = allocated(calloc(settings->jobs, sizeof *pool->jobs));
+    for (unsigned i = 0; i < settings->jobs; i++, pool->end++) job_create(pool->end, settings, pool->root, i);
 
     const Job *oldest;
-    while (!interruption() && (oldest = start_jobs(&pool)) && listener->waiting(listener->context, oldest->test.name))
-        serve_events(&pool);
-    abandon_tests(&pool);
-    clear_up(0, &pool);
+    while (!interruption() && (oldest = start_jobs(pool)) && listener->waiting(listener->context, oldest->test.name))
+        serve_events(pool);
+    abandon_tests(pool);
+    clear_up();
     return interruption();
 }

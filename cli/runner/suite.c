@@ -3,11 +3,11 @@
 #include "cli/runner/text.h"
 #include "cli/values.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <fts.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,15 +15,15 @@
 #include <unistd.h>
 
 // A damaged program counts too, so that it fails rather than vanishes.
-static bool is_test(const FTSENT *file) {
+static bool is_test(const char *path, const char *name) {
     Elf32_Ehdr header = {0};
-    int descriptor = open(file->fts_path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t size = descriptor < 0 ? -1 : read(descriptor, &header, sizeof header);
-    if (size < 0) usage_error("%s: %s", file->fts_path, strerror(errno));
+    if (size < 0) usage_error("%s: %s", path, strerror(errno));
     close(descriptor);
     if (size < (ssize_t)sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return fnmatch("*.elf", file->fts_name, 0) == 0;
-    bool library = !header.e_entry || !fnmatch("*.so", file->fts_name, 0) || !fnmatch("*.so.*", file->fts_name, 0);
+        return fnmatch("*.elf", name, 0) == 0;
+    bool library = !header.e_entry || !fnmatch("*.so", name, 0) || !fnmatch("*.so.*", name, 0);
     return header.e_machine == EM_QDSP6 && (header.e_type == ET_EXEC || (header.e_type == ET_DYN && !library));
 }
 
@@ -34,17 +34,39 @@ static void add_test(Words *names, const char *path, const char *here) {
     words_add(names, path);
 }
 
-static void visit(FTS *walk, FTSENT *file, Words *names, const char *here) {
-    bool given = file->fts_level == FTS_ROOTLEVEL;
-    // CMakeFiles holds the programs with which CMake has tried the compiler.
-    if (!given && (file->fts_name[0] == '.' || strcmp(file->fts_name, "CMakeFiles") == 0))
-        fts_set(walk, file, FTS_SKIP);
-    else if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR)
-        usage_error("%s: %s", file->fts_path, strerror(file->fts_errno));
-    else if (file->fts_info == FTS_F && is_test(file))
-        add_test(names, file->fts_path, here);
-    else if (given && file->fts_info != FTS_D && file->fts_info != FTS_DP)
-        usage_error("%s is neither a Hexagon program nor a folder", file->fts_path);
+// Links are followed, so a folder may lead back to one that holds it.
+typedef struct Folder {
+    const struct Folder *outer;
+    struct stat status;
+} Folder;
+
+static void visit(const char *path, const Folder *outer, Words *names, const char *here);
+
+static void visit_folder(const char *path, const Folder *folder, Words *names, const char *here) {
+    for (const Folder *outer = folder->outer; outer; outer = outer->outer)
+        if (outer->status.st_dev == folder->status.st_dev && outer->status.st_ino == folder->status.st_ino) return;
+    DIR *entries = opendir(path);
+    for (const struct dirent *entry; entries && (errno = 0, entry = readdir(entries));) {
+        // CMakeFiles holds the programs with which CMake has tried the compiler.
+        if (entry->d_name[0] == '.' || strcmp(entry->d_name, "CMakeFiles") == 0) continue;
+        char *inner = formatted("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entry->d_name);
+        visit(inner, folder, names, here);
+        free(inner);
+    }
+    if (!entries || errno) usage_error("%s: %s", path, strerror(errno));
+    closedir(entries);
+}
+
+// Not with fts, which crashes if one of its first allocations fails.
+static void visit(const char *path, const Folder *outer, Words *names, const char *here) {
+    Folder file = {.outer = outer};
+    if (stat(path, &file.status) != 0 && lstat(path, &file.status) != 0) usage_error("%s: %s", path, strerror(errno));
+    if (S_ISDIR(file.status.st_mode))
+        visit_folder(path, &file, names, here);
+    else if (S_ISREG(file.status.st_mode) && is_test(path, basename(path)))
+        add_test(names, path, here);
+    else if (!outer)
+        usage_error("%s is neither a Hexagon program nor a folder", path);
 }
 
 static int compare_names(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
@@ -65,11 +87,8 @@ static void close_gaps(Words *names) {
 Words suite_find(char *const *paths) {
     Words names = {0};
     char *here = getcwd(NULL, 0);
-    FTS *walk = here ? fts_open(paths, FTS_LOGICAL | FTS_NOCHDIR, NULL) : NULL;
-    if (!walk) usage_error("cannot look for tests: %s", strerror(errno));
-    for (FTSENT *file; (errno = 0, file = fts_read(walk));) visit(walk, file, &names, here);
-    if (errno) usage_error("cannot look for tests: %s", strerror(errno));
-    fts_close(walk);
+    if (!here) usage_error("cannot look for tests: %s", strerror(errno));
+    for (char *const *path = paths; *path; path++) visit(*path, NULL, &names, here);
     free(here);
     if (!names.count) usage_error("found no Hexagon program in %s%s", paths[0], paths[1] ? " or the other paths" : "");
     qsort(names.items, names.count, sizeof *names.items, compare_names);
@@ -90,7 +109,7 @@ static void apply_filter(Words *names, const char *filter) {
     errno = 0;
     for (size_t i = 0; i < names->count; i++)
         if (regexec(&pattern, names->items[i], 0, NULL, 0) != 0) drop(names, i);
-    if (errno == ENOMEM) obtained(NULL); // which regexec reports as a mismatch
+    if (errno == ENOMEM) out_of_memory(); // which regexec reports as a mismatch
     regfree(&pattern);
     close_gaps(names);
     if (!names->count) usage_error("no test's name matches '%s'", filter);

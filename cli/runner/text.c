@@ -1,7 +1,5 @@
 #include "cli/runner/text.h"
 
-#include "cli/values.h"
-
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -11,39 +9,19 @@
 #include <wchar.h>
 #include <wctype.h>
 
-void *obtained(void *memory) {
-    if (memory) return memory;
-    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
-    exit(usage_status);
-}
-
 char *formatted(const char *format, ...) {
     char *string;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&string, format, arguments);
     va_end(arguments);
-    return obtained(length < 0 ? NULL : string);
-}
-
-static ssize_t append(void *cookie, const char *data, size_t size) {
-    Text *text = cookie;
-    text->bytes = obtained(realloc(text->bytes, text->size + size + 1));
-    *(char *)mempcpy(text->bytes + text->size, data, size) = '\0';
-    text->size += size;
-    return (ssize_t)size;
-}
-
-// Not open_memstream, which drops text without a sign when it cannot grow.
-FILE *text_writer(Text *text) {
-    *text = (Text){obtained(strdup("")), 0};
-    return obtained(fopencookie(text, "w", (cookie_io_functions_t){.write = append}));
+    return allocated(length < 0 ? NULL : string);
 }
 
 Text text_read(const char *path) {
     Text text = {0};
     FILE *in = fopen(path, "re");
-    if (!in && errno == ENOMEM) obtained(NULL);
+    if (!in && errno == ENOMEM) out_of_memory();
     if (!in) return text;
     FILE *out = text_writer(&text);
     char block[BUFSIZ];
@@ -66,7 +44,7 @@ int text_descriptor(Text text) {
 
 bool text_normalise(Text *text) {
     static const char mark[] = "\xef\xbb\xbf";
-    char *bytes = obtained(realloc(text->bytes, text->size + 2));
+    char *bytes = allocated(realloc(text->bytes, text->size + 2));
     size_t size = 0;
     for (size_t i = strncmp(bytes, mark, strlen(mark)) == 0 ? strlen(mark) : 0; i < text->size; i++)
         if (bytes[i] != '\r' || bytes[i + 1] != '\n') bytes[size++] = bytes[i];

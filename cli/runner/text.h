@@ -1,22 +1,11 @@
 // Bytes, and the ways in which the runner reads and writes them as text.
 #pragma once
 
+#include "debugger/allocate.h"
+
 #include <stdbool.h>
-#include <stdio.h>
-
-// It may hold any bytes, and a NUL follows them. With `bytes` NULL it is absent.
-typedef struct Text {
-    char *bytes;
-    size_t size;
-} Text;
-
-// Gives its argument, unless that is NULL: then the runner is out of memory, and exits.
-void *obtained(void *memory);
 
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
-
-// The text is complete once the stream is closed.
-FILE *text_writer(Text *text);
 
 // Absent on failure, with errno.
 Text text_read(const char *path);

@@ -8,8 +8,8 @@
 
 void words_add(Words *words, const char *word) {
     if (__builtin_popcountl(words->count + 1) == 1)
-        words->items = obtained(reallocarray(words->items, 2 * (words->count + 1), sizeof *words->items));
-    words->items[words->count++] = obtained(strdup(word));
+        words->items = allocated(reallocarray(words->items, 2 * (words->count + 1), sizeof *words->items));
+    words->items[words->count++] = allocated(strdup(word));
     words->items[words->count] = NULL;
 }
 

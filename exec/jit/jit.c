@@ -2,6 +2,7 @@
 
 #include "exec/jit/worker.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -42,7 +43,9 @@ Jit *jit_create(const EngineOptions *options, const char **error) {
     jit->worker.level = options->level;
     const char *problem = options->kind == ENGINE_JIT ? worker_load(&jit->worker) : NULL;
     if (!problem) return jit;
-    *error = problem;
+    static _Thread_local char kept[sizeof jit->worker.problem]; // as dlerror keeps its own
+    snprintf(kept, sizeof kept, "%s", problem);
+    *error = kept;
     free(jit);
     return NULL;
 }
@@ -133,10 +136,11 @@ static void keep_worker_busy(Jit *jit, BlockCache *cache, const Cpu *cpu) {
 void jit_block_is_warm(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *block) {
     block->ops[0].patience = UINT32_MAX; // in case nothing comes of it
     if (jit->options.kind == ENGINE_JIT) {
-        Region *region = region_select(cache, NULL, cpu, block);
+        Region *region = jit->worker.failed ? NULL : region_select(cache, NULL, cpu, block);
         if (!region) return;
         hand_to_worker(jit, cache, cpu, region);
-        worker_compile(&jit->worker);
+        worker_start(&jit->worker);
+        worker_collect(&jit->worker, true);
         install_region(jit);
         return;
     }

@@ -18,6 +18,9 @@ typedef struct Plugin {
 
 #define PLUGIN_SYMBOL "hexsim_jit_plugin"
 
+// When an allocation of LLVM's fails on a thread of this name, the thread ends there, and its compiler is lost.
+#define PLUGIN_THREAD_NAME "hexsim-jit"
+
 // Catches a plug-in left over from another build.
 #define PLUGIN_FINGERPRINT \
     ((uint64_t)SCALAR_ACTION_COUNT << 52 ^ (uint64_t)HVX_ACTION_COUNT << 40 ^ sizeof(Cpu) << 20 ^ sizeof(Region))

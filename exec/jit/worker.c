@@ -7,12 +7,17 @@
 #include <limits.h>
 #include <link.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 
 #ifndef JIT_PLUGIN_PATH
 #define JIT_PLUGIN_PATH "$ORIGIN/hexsim-jit.so"
 #endif
 #define BESIDE_LIBRARY "/hexsim/hexsim-jit.so"
+
+enum { ROOM_TO_COMPILE = 128 << 20, ROOM_TO_LOAD = 320 << 20 };
 
 // libhexsim cannot say $ORIGIN: in a sanitized program, which wraps dlopen, that is the program's folder.
 static void *load_plugin(void) {
@@ -25,63 +30,79 @@ static void *load_plugin(void) {
     return dlopen(in_library ? path : JIT_PLUGIN_PATH, RTLD_LAZY | RTLD_LOCAL);
 }
 
-static const char *open_plugin(Worker *worker) {
-    if (!engine_llvm_version()) return "this build has no JIT, because LLVM's headers were not found (llvm-22-dev)";
+// LLVM cannot go on after an allocation has failed, so it is started only when there is far more than it needs.
+static bool has_room(size_t bytes) {
+    void *probe = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, bytes) == 0;
+}
+
+static void complain(Worker *worker, const char *problem) {
+    snprintf(worker->problem, sizeof worker->problem, "%s", problem);
+}
+
+static void load_compiler(Worker *worker) {
+    if (!has_room(ROOM_TO_LOAD)) return;
     void *library = load_plugin(); // never closed: LLVM cannot be unloaded
-    if (!library) return dlerror();
-    worker->plugin = dlsym(library, PLUGIN_SYMBOL);
-    if (!worker->plugin || worker->plugin->fingerprint != PLUGIN_FINGERPRINT)
-        return "the JIT plug-in hexsim-jit.so belongs to another build";
-    worker->compiler = worker->plugin->create(worker->level);
-    return worker->compiler ? NULL : "LLVM cannot compile for this host";
+    worker->plugin = library ? dlsym(library, PLUGIN_SYMBOL) : NULL;
+    if (!library)
+        complain(worker, dlerror());
+    else if (!worker->plugin || worker->plugin->fingerprint != PLUGIN_FINGERPRINT)
+        complain(worker, "the JIT plug-in hexsim-jit.so belongs to another build");
+    else if (!(worker->compiler = worker->plugin->create(worker->level)))
+        complain(worker, "LLVM cannot compile for this host");
 }
 
-const char *worker_load(Worker *worker) {
-    const char *error = worker->compiler ? NULL : open_plugin(worker);
-    worker->failed = error;
-    return error;
+static void compile(Worker *worker) {
+    if (!worker->compiler) load_compiler(worker);
+    if (!worker->compiler || !has_room(ROOM_TO_COMPILE)) return;
+    if (worker->code_stale) worker->plugin->free_code(worker->compiler);
+    worker->code_stale = false;
+    worker->code = worker->plugin->compile(worker->compiler, worker->region);
 }
 
-void worker_unload(Worker *worker) {
-    if (worker->compiler) worker->plugin->destroy(worker->compiler);
-}
-
-void worker_compile(Worker *worker) {
-    HostFloat guest = host_float_save(); // LLVM must neither see the guest's rounding mode nor raise its flags
-    host_float_adopt(0);
-    worker->code = NULL;
-    if (!worker_load(worker)) {
-        if (worker->code_stale) worker->plugin->free_code(worker->compiler);
-        worker->code_stale = false;
-        worker->code = worker->plugin->compile(worker->compiler, worker->region);
-    }
-    host_float_restore(guest);
-}
+static void unload_compiler(Worker *worker) { worker->plugin->destroy(worker->compiler); }
 
 static void *work(void *argument) {
     Worker *worker = argument;
-    worker_compile(worker);
-    atomic_store(&worker->finished, true);
+    prctl(PR_SET_NAME, PLUGIN_THREAD_NAME);
+    host_float_adopt(0); // LLVM must not see the guest's rounding mode
+    worker->job(worker);
+    worker->finished = true;
     return NULL;
 }
 
-void worker_start(Worker *worker) {
+static void start(Worker *worker, void (*job)(Worker *)) {
     sigset_t all, before; // signals are for the program's own threads
     sigfillset(&all);
+    worker->job = job;
     worker->code = NULL;
-    atomic_store(&worker->finished, false);
+    worker->finished = false;
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    worker->running = pthread_create(&worker->thread, NULL, work, worker) == 0;
+    worker->running = !worker->failed && pthread_create(&worker->thread, NULL, work, worker) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 bool worker_collect(Worker *worker, bool wait) {
-    if (worker->running && (wait || atomic_load(&worker->finished))) {
-        pthread_join(worker->thread, NULL);
+    if (worker->running && (wait ? pthread_join : pthread_tryjoin_np)(worker->thread, NULL) == 0) {
         worker->running = false;
+        worker->failed = !worker->finished || !worker->compiler;
     }
     return !worker->running;
 }
+
+const char *worker_load(Worker *worker) {
+    if (!engine_llvm_version()) return "this build has no JIT, because LLVM's headers were not found (llvm-22-dev)";
+    start(worker, load_compiler);
+    worker_collect(worker, true);
+    return *worker->problem ? worker->problem : NULL;
+}
+
+void worker_unload(Worker *worker) {
+    if (worker->compiler) start(worker, unload_compiler);
+    worker_collect(worker, true);
+}
+
+void worker_start(Worker *worker) { start(worker, compile); }
 
 const char *engine_llvm_version(void) {
 #ifdef JIT_LLVM_VERSION

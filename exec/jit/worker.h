@@ -1,30 +1,31 @@
-// Loads the plug-in and runs it, on the caller's thread or on one in the background.
+// Loads the plug-in and runs it, always on a thread of its own, which ends early if LLVM runs out of memory.
 #pragma once
 
 #include "exec/jit/region.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 typedef struct Worker {
     HostLevel level;
+    bool failed;  // the plug-in cannot be used, or no longer; what it has compiled stays good
+    bool running; // a thread has been started and not yet joined; until then, nothing below may be touched
+    pthread_t thread;
+
+    void (*job)(struct Worker *worker);
+    bool finished; // the job has returned
     const struct Plugin *plugin;
     struct Compiler *compiler;
-    bool failed;     // the plug-in cannot be used
-    bool code_stale; // what it has compiled so far may be freed
-    pthread_t thread;
-    bool running; // a thread has been started and not yet joined; until then, only `finished` may be touched
-    atomic_bool finished;
+    char problem[512]; // with the plug-in itself, or nothing
+    bool code_stale;   // what it has compiled so far may be freed
     Region *region;
     Handler *code; // of `region`, or NULL
 } Worker;
 
-// NULL, or why the plug-in cannot be used.
+// NULL, or what is wrong with the plug-in. A want of memory or of a thread only leaves code uncompiled.
 const char *worker_load(Worker *worker);
 void worker_unload(Worker *worker);
 
-// These compile Worker.region.
-void worker_compile(Worker *worker);
+// Starts to compile Worker.region.
 void worker_start(Worker *worker);
 
 // True if the worker is now idle, which with `wait` it always is.

@@ -161,6 +161,7 @@ static void write_file(const void *node, VISIT visit, void *context) {
 }
 
 void coverage_write(const Coverage *coverage, FILE *out) {
+    if (coverage->cut_short && !coverage->files) fputs("TN:" CUT_SHORT "\n", out);
     twalk_r(coverage->files, write_file, &(Writing){coverage->cut_short ? CUT_SHORT : "", out});
 }
 

@@ -131,8 +131,8 @@ static bool end(Observers *observers, Halt halt, Failure *failure) {
     CutShort cause = halt_cut_short(halt);
     if (trace && *cause.text) fprintf(trace, "cut short by %s\n", cause.text);
     if (trace) fprintf(trace, "end after %" PRIu64 " packets\n", machine->state.counters.packets);
-    bool whole = !machine->tally ||
-                 (write_counts(observers, *cause.text ? cause.text : NULL) && report_omissions(machine)) ||
+    bool counted = !machine->tally || write_counts(observers, *cause.text ? cause.text : NULL);
+    bool whole = (counted && (!(trace || machine->tally) || report_omissions(machine))) ||
                  fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
     return detach(observers, whole, failure);
 }
@@ -181,6 +181,7 @@ static bool attach(Observers *observers, Failure *failure) {
     const ObserverOptions *options = &observers->options;
     Image *program = machine->images[0];
     if (options->traced_function) observers->traced_function = symbol_named(program, options->traced_function);
+    if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);
     if (options->traced_function && !observers->traced_function && !program->interpreter)
         return fail(failure, FAILURE_SIMULATOR, "%s has no function %s to trace", program->path,
                     options->traced_function);

@@ -288,7 +288,7 @@ START_TEST(snapshots_go_back_and_forth) {
 }
 END_TEST
 
-enum { ROUNDS = 3000000 };
+enum { ROUNDS = 30000000 }; // enough for the default engine to start its compiler too
 
 static void *scramble_on_own_machine(void *state) {
     uint32_t seed = *(uint64_t *)state;
