@@ -80,13 +80,13 @@ static int run_tests(Words *names, const Settings *settings, Output *output) {
     suite_select(names, settings);
     report_open(&run.report, settings, names->count);
     refuse_collisions(&run);
-    int interruption = pool_run(names, settings, &(PoolListener){test_ended, show_progress, &run});
+    pool_run(names, settings, &(PoolListener){test_ended, show_progress, &run});
     bool written = report_close(&run.report, run.gate.unknown);
     written &= file_flush(output);
     written &= gate_close(&run.gate);
     if (settings->coverage) written &= save_coverage(&run);
     coverage_release(&run.coverage);
-    if (interruption) die_of(interruption); // so that a shell which runs us in a loop sees it too
+    if (pool_is_interrupted()) die_of(pool_interruption()); // so that a shell which runs us in a loop sees it too
     if (!written) return usage_status;
     return run.report.counts[VERDICT_PASSED] == names->count ? EXIT_SUCCESS : EXIT_FAILURE;
 }

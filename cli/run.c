@@ -92,7 +92,7 @@ static void debug(const RunOptions *options, Machine *machine) {
         machine_halt(machine, killed_by(request));
     else if (strace && !output_flush(strace, &machine->failure))
         machine_halt(machine, (Halt){.kind = HALT_FAILED});
-    else if (status != DEBUGGER_LEFT)
+    else if (status != DEBUGGER_LEFT && machine->state.halt.kind != HALT_FAILED)
         leave(status);
     signals_redirect(TO_GUEST);
 }

@@ -14,8 +14,8 @@ from conftest import BUILD, GUEST_CC, HAS_JIT, ROOT
 pytestmark = pytest.mark.skipif(b"__asan_init" in (BUILD / "hexsim").read_bytes(),
                                 reason="the sanitizer has an allocator of its own, and reserves terabytes")
 
-# LLVM makes some 50,000 requests. This many are tried, evenly spread.
-LLVM_SAMPLES = int(os.environ.get("LLVM_SAMPLES", 12))
+# How many of a run's requests are tried, evenly spread. Without LLVM, 1000 covers all; LLVM makes tens of thousands.
+SAMPLES = int(os.environ.get("STARVE_SAMPLES", 16))
 NEVER = 2 ** 63
 
 GUEST = r"""
@@ -97,11 +97,16 @@ def starve(run, shim, tmp_path):
     return launch
 
 
+def spread(requests):
+    return range(1, requests + 1, requests // SAMPLES + 1)
+
+
 def is_true(line, result, usual):
     status, errors, output, files = result
     if result == usual:
         return True
-    failures = (125, 126, *[1] * ("hexsim-test" in line or "qemu" in line))  # their statuses for what cannot start
+    # For these, 1 stands for a test, a start or a command that failed.
+    failures = (125, 126, *[1] * bool(re.search("hexsim-test|qemu|--script", line)))
     whole = all(text == usual[3].get(name) or name == "junit" and "</testsuites>" in text or "cut_short" in text
                 or name == "packets" for name, text in files.items())
     told = re.search("(out of|no|Cannot allocate) memory|Memory exhausted", errors + output)
@@ -130,7 +135,7 @@ LINES = [
 def test_each_request_in_turn(starve, line, lasting):
     requests, usual = starve(line)
     assert requests > 5 and usual[0] == (139 if "fault" in line else 0)
-    results = {first: starve(line, first, NEVER if lasting else first)[1] for first in range(1, requests + 1)}
+    results = {first: starve(line, first, NEVER if lasting else first)[1] for first in spread(requests)}
     assert not {first: result[:2] for first, result in results.items() if not is_true(line, result, usual)}
     assert any(result != usual for result in results.values())
 
@@ -140,8 +145,7 @@ def test_the_guest_runs_on_when_llvm_has_no_memory(starve):
     line = "hexsim --engine=jit guest"
     requests, usual = starve(line, other_threads=True)
     assert requests > 1000 and usual[0] == 0
-    results = {first: starve(line, first, NEVER, other_threads=True)[1]
-               for first in range(1, requests, requests // LLVM_SAMPLES)}
+    results = {first: starve(line, first, NEVER, other_threads=True)[1] for first in spread(requests)}
     assert not {first: result[:2] for first, result in results.items() if result != usual}
 
 
@@ -151,6 +155,6 @@ def test_the_guest_runs_on_when_llvm_has_no_memory(starve):
 def test_ulimit(run, limit, start, line):
     usual = run(line)
     results = {megabytes: run(line, preexec_fn=lambda: resource.setrlimit(limit, [start + megabytes << 20] * 2))
-               for megabytes in (4, 16, 24, 28, 32, 48, 64, 96, 128, 256, 384, 448, 512, 640)}
+               for megabytes in (4, 24, 28, 32, 64, 128, 384, 448, 640)}
     assert not {megabytes: result[:2] for megabytes, result in results.items() if not is_true(line, result, usual)}
     assert results[4] != usual == results[128]

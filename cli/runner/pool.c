@@ -35,8 +35,8 @@ static bool is_ignored(int number) {
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-// Such a signal is never taken, but stays pending to the end. Gives 0 if there is none.
-static int interruption(void) {
+// Such a signal is never taken, but stays pending to the end.
+int pool_interruption(void) {
     sigset_t pending;
     sigpending(&pending);
     for (unsigned i = 0; i < ENDING_COUNT; i++)
@@ -44,7 +44,7 @@ static int interruption(void) {
     return 0;
 }
 
-bool pool_is_interrupted(void) { return interruption(); }
+bool pool_is_interrupted(void) { return pool_interruption(); }
 
 static int listen_for_signals(void) {
     sigset_t set;
@@ -190,7 +190,7 @@ static void clear_up(void) {
     close(pool->signals);
 }
 
-int pool_run(const Words *names, const Settings *settings, const PoolListener *listener) {
+void pool_run(const Words *names, const Settings *settings, const PoolListener *listener) {
     Pool *pool = &the_pool;
     *pool = (Pool){settings, listener, names->items, .signals = listen_for_signals(), .owner = getpid()};
     if (pool->signals < 0) usage_error("cannot listen for signals: %m");
@@ -206,9 +206,9 @@ int pool_run(const Words *names, const Settings *settings, const PoolListener *l
     for (unsigned i = 0; i < settings->jobs; i++, pool->end++) job_create(pool->end, settings, pool->root, i);
 
     const Job *oldest;
-    while (!interruption() && (oldest = start_jobs(pool)) && listener->waiting(listener->context, oldest->test.name))
+    while (!pool_interruption() && (oldest = start_jobs(pool)) &&
+           listener->waiting(listener->context, oldest->test.name))
         serve_events(pool);
     abandon_tests(pool);
     clear_up();
-    return interruption();
 }

@@ -9,10 +9,11 @@ typedef struct PoolListener {
     void *context;
 } PoolListener;
 
-// Gives the signal that interrupted the run, or 0. Such signals stay blocked, so that the reports can be finished.
-int pool_run(const Words *names, const Settings *settings, const PoolListener *listener);
+// The signals that interrupt it stay blocked afterwards, so that the reports can be finished.
+void pool_run(const Words *names, const Settings *settings, const PoolListener *listener);
 
-// Whether such a signal has come, even if pool_run has not seen it.
+// Such a signal that has come, or 0.
+int pool_interruption(void);
 bool pool_is_interrupted(void);
 
 const char *scratch_parent(void);
