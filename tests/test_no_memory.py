@@ -7,6 +7,7 @@ import signal
 import socket
 import struct
 import subprocess
+from contextlib import suppress
 
 import pytest
 from conftest import BUILD, GUEST_CC, HAS_JIT, ROOT
@@ -44,13 +45,15 @@ def converse(process):
     greeting = process.stderr.readline()
     if "waiting" not in greeting:
         return greeting
-    requests = [b"qXfer:features:read:target.xml:0,3000", b"qRcmd," + b"backtrace".hex().encode(), b"g", b"D"]
-    with socket.create_connection(("127.0.0.1", int(greeting.split(":")[-1]))) as link, link.makefile("rb") as replies:
-        try:
-            link.sendall(b"".join(b"$%s#%02x" % (text, sum(text) % 256) for text in requests))
-            return replies.read().decode()
-        except ConnectionError:
-            return ""
+    replies = b""
+    with socket.create_connection(("127.0.0.1", int(greeting.split(":")[-1])), 60) as link, suppress(ConnectionError):
+        for text in (b"qXfer:features:read:target.xml:0,3000", b"qRcmd," + b"backtrace".hex().encode(), b"g", b"D"):
+            link.sendall(b"$%s#%02x" % (text, sum(text) % 256))
+            reply = b""
+            while not re.search(rb"\$(OK|[^O#][^#]*)#..$", reply) and (part := link.recv(1 << 16)):
+                reply += part
+            replies += reply
+    return re.sub(r"#..\$O", "", replies.decode())  # Console text may come in any pieces.
 
 
 @pytest.fixture
