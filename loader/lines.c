@@ -1,6 +1,7 @@
 #include "loader/lines.h"
 
 #include "loader/debug_info.h"
+#include "loader/sections.h"
 #include "loader/table.h"
 
 #include <dwarf.h>
@@ -82,11 +83,13 @@ static void add_units(Image *image, Dwarf *dwarf, size_t bytes) {
     Lines *lines = image->lines;
     Dwarf_Die die;
     lines->allowance = (ptrdiff_t)bytes;
+    errno = 0;
     for (Dwarf_CU *unit = NULL; lines->allowance > 0 && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
         if (add_unit(image, lines, &die)) continue;
         image->omission = OMISSION_MEMORY;
         return;
     }
+    image_note_error(image); // which would look like the end of the units
 }
 
 // Where one unit ends and the next begins, the end comes first.

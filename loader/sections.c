@@ -37,11 +37,14 @@ bool sections_check(Image *image, uint64_t file_size, Failure *failure) {
     return true;
 }
 
-const char *section_name(const Image *image, Elf_Scn *section) {
+const char *section_name(Image *image, Elf_Scn *section) {
     size_t names = 0;
+    errno = 0;
     elf_getshdrstrndx(image->elf, &names);
     const Elf32_Shdr *header = elf32_getshdr(section);
-    return (header ? elf_strptr(image->elf, names, header->sh_name) : NULL) ?: "";
+    const char *name = header ? elf_strptr(image->elf, names, header->sh_name) : NULL;
+    if (!name) image_note_error(image);
+    return name ?: "";
 }
 
 Elf_Data *section_data(Image *image, Elf_Scn *section) {

@@ -20,8 +20,8 @@ bool image_next_code_section(Image *image, Section *section);
 // False if the file has too many symbols. If the sections are out of all proportion to the file, it drops them.
 bool sections_check(Image *image, uint64_t file_size, Failure *failure);
 
-const char *section_name(const Image *image, Elf_Scn *section); // or ""
-Elf_Data *section_data(Image *image, Elf_Scn *section);         // NULL if it has no bytes that can be read
+const char *section_name(Image *image, Elf_Scn *section); // or ""
+Elf_Data *section_data(Image *image, Elf_Scn *section);   // NULL if it has no bytes that can be read
 
 // After a call has failed that began with errno 0: tells a host that is out of memory from a damaged file.
 void image_note_error(Image *image);
