@@ -7,6 +7,7 @@
 typedef struct Node {
     uint64_t arrivals; // that are not yet among the packet's runs; it may be below zero for a while
     PacketTally *total;
+    Jump *jumps;
 } Node;
 
 // NULL where no packet can be, or for lack of memory.
@@ -22,10 +23,8 @@ void flow_add_packet(Flow *flow, const Packet *packet) {
     if (node && !node->total) node->total = tally_packet(flow->tally, packet);
 }
 
-static Jump *make_jump(Flow *flow, uint32_t source, uint32_t target) {
+static Jump *make_jump(Flow *flow, PacketTally *from, uint32_t source, uint32_t target) {
     Tally *tally = flow->tally;
-    if (tally->failed) return NULL;
-    PacketTally *from = get_node(flow, source & -4)->total;
     Edge *edge = tally_edge(tally, from, source % 4, target);
     Jump *jump = edge ? address_map_allocate(&flow->nodes, sizeof *jump) : NULL;
     tally->failed |= !jump;
@@ -42,16 +41,15 @@ static Jump *make_jump(Flow *flow, uint32_t source, uint32_t target) {
     return jump;
 }
 
-// Moves the jump to the front of its bucket, where flow_find looks.
+// Puts the jump in its bucket, where flow_find looks.
 static Jump *find_slowly(Flow *flow, uint32_t source, uint32_t target) {
-    Jump **bucket = flow_bucket(flow, source, target), **place = bucket, *jump;
-    while ((jump = *place) != &flow->nowhere && (jump->source != source || jump->target != target)) place = &jump->next;
-    if (jump != &flow->nowhere)
-        *place = jump->next;
-    else if (!(jump = make_jump(flow, source, target)))
-        return &flow->nowhere;
-    jump->next = *bucket;
-    return *bucket = jump;
+    if (flow->tally->failed) return &flow->nowhere;
+    Node *node = get_node(flow, source & -4);
+    Jump **place = &node->jumps;
+    for (uint32_t key = target / 4; *place && ((*place)->source != source || (*place)->target != target); key /= 2)
+        place = &(*place)->below[key % 2];
+    if (!*place && !(*place = make_jump(flow, node->total, source, target))) return &flow->nowhere;
+    return *flow_bucket(flow, source, target) = *place;
 }
 
 Flow *flow_create(Tally *tally) {
@@ -106,12 +104,16 @@ void flow_stop(Flow *flow, const Cpu *cpu) {
     flow->tally->stack.time -= (uint64_t)(cpu->runner.meter >> METER_PACKET_SHIFT);
 }
 
-static void settle_jump(Flow *flow, const Jump *jump) {
+static void settle_tree(Flow *flow, const Node *from, const Jump *jump) {
+    if (!jump) return;
+    for (unsigned side = 0; side < 2; side++) settle_tree(flow, from, jump->below[side]);
     if (!jump->count) return;
     jump->edge->count += jump->count;
     arrive(get_node(flow, jump->target), jump->count);
-    arrive(get_node(flow, tally_next_address(get_node(flow, jump->source & -4)->total)), -jump->count);
+    arrive(get_node(flow, tally_next_address(from->total)), -jump->count);
 }
+
+static void settle_jumps(void *flow, void *slot) { settle_tree(flow, slot, ((const Node *)slot)->jumps); }
 
 static void settle_node(void *flow, void *slot) {
     Node *node = slot;
@@ -123,8 +125,7 @@ static void settle_node(void *flow, void *slot) {
 
 void flow_destroy(Flow *flow) {
     if (!flow) return;
-    for (unsigned i = 0; i < FLOW_BUCKETS; i++)
-        for (const Jump *jump = flow->buckets[i]; jump != &flow->nowhere; jump = jump->next) settle_jump(flow, jump);
+    address_map_visit(&flow->nodes, settle_jumps, flow);
     address_map_visit(&flow->nodes, settle_node, flow);
     address_map_visit(&flow->nodes, settle_node, flow); // for code that runs over the end of memory
     address_map_release(&flow->nodes);

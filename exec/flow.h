@@ -18,11 +18,11 @@ typedef struct Jump {
     Edge *edge;
     struct Flow *flow;
     Tally *tally;
-    struct Jump *next; // in its bucket
+    struct Jump *below[2]; // in its packet's tree, which branches on one bit of the target after another
 } Jump;
 
 typedef struct Flow {
-    Jump *buckets[FLOW_BUCKETS]; // each ends with `nowhere`
+    Jump *buckets[FLOW_BUCKETS]; // the one that was found last in each, or `nowhere`
     Jump *(*find_slowly)(struct Flow *flow, uint32_t source, uint32_t target);
     Jump nowhere;
     Tally *tally;

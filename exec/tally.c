@@ -1,5 +1,6 @@
 #include "exec/tallying.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 enum { FIRST_STACK_CALLS = 8, MAX_STACK_CALLS = 1 << 20 };
@@ -110,15 +111,31 @@ static EdgeKind edge_kind(const TallyOptions *options, const PacketTally *from, 
                                                                                                      : EDGE_JUMP;
 }
 
+// Last to first.
+static int compare_edges(const void *left, const void *right) {
+    const Edge *a = left, *b = right;
+    if (a->from != b->from) return (uintptr_t)a->from < (uintptr_t)b->from ? 1 : -1;
+    return (int)b->branch - (int)a->branch ?: (a->target < b->target) - (a->target > b->target);
+}
+
 Edge *tally_edge(Tally *tally, PacketTally *from, unsigned branch, uint32_t target) {
-    Edge **place = &from->edges;
-    while (*place && ((*place)->branch != branch ? (*place)->branch < branch : (*place)->target < target))
-        place = &(*place)->next;
-    if (*place && (*place)->branch == branch && (*place)->target == target) return *place;
+    Edge wanted = {.from = from, .branch = branch, .target = target};
+    Edge **known = (Edge **)tfind(&wanted, &tally->edges, compare_edges);
+    if (known) return *known;
     Edge *edge = allocate(tally, sizeof *edge);
     if (!edge) return NULL;
-    *edge = (Edge){*place, branch, target, .kind = edge_kind(&tally->options, from, branch, target)};
-    return *place = edge;
+    *edge = wanted;
+    edge->kind = edge_kind(&tally->options, from, branch, target);
+    tally->failed |= !tsearch(edge, &tally->edges, compare_edges);
+    return tally->failed ? NULL : edge;
+}
+
+static void list_edge(const void *node, VISIT visit, int depth) {
+    (void)depth;
+    if (visit != postorder && visit != leaf) return;
+    Edge *edge = *(Edge *const *)node;
+    edge->next = edge->from->edges;
+    edge->from->edges = edge;
 }
 
 void tally_step(Tally *tally, const Cpu *cpu, const PacketRecord *record) {
@@ -163,16 +180,20 @@ const PacketTally **tally_finish(Tally *tally, size_t *count) {
     const PacketTally **list = tally->failed ? NULL : calloc(tally->packet_count + 1, sizeof(PacketTally *)),
                       **end = list;
     if (!list) return NULL;
+    twalk(tally->edges, list_edge);
     address_map_visit(&tally->packets, list_packets, (void *)&end);
     *count = end - list;
     return list;
 }
+
+static void leave_edge(void *edge) { (void)edge; }
 
 void tally_destroy(Tally *tally) {
     if (!tally) return;
     if (tally->thread_count) tally->stacks[tally->thread] = tally->stack;
     for (unsigned thread = 0; thread < tally->thread_count; thread++) free(tally->stacks[thread].first);
     free(tally->stacks);
+    tdestroy(tally->edges, leave_edge);
     address_map_release(&tally->packets);
     free(tally);
 }

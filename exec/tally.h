@@ -11,6 +11,7 @@ typedef enum EdgeKind { EDGE_JUMP, EDGE_CALL, EDGE_TAIL_CALL, EDGE_RETURN } Edge
 // One of the places to which a packet branches. Its count may be 0.
 typedef struct Edge {
     struct Edge *next;
+    struct PacketTally *from;
     unsigned branch; // which of the packet's, as for packet_branch
     uint32_t target;
     EdgeKind kind;
@@ -20,7 +21,7 @@ typedef struct Edge {
 
 typedef struct PacketTally {
     uint64_t runs;
-    Edge *edges;
+    Edge *edges;              // from tally_finish on
     struct PacketTally *next; // other code that has been at its address
     uint32_t address, words[PACKET_MAX_WORDS];
     uint16_t opcodes[TALLY_MAX_INSTRUCTIONS];

@@ -30,6 +30,7 @@ struct Tally {
     unsigned thread, thread_count;
     size_t packet_count;
     AddressMap packets; // of pointers to PacketTally
+    void *edges;        // for tsearch, since one indirect branch may have any number
     bool failed;        // for lack of memory
 };
 

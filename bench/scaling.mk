@@ -1,0 +1,6 @@
+# make bench-scaling. docs/limits.md describes it.
+
+.PHONY: bench-scaling
+
+bench-scaling: all
+	$(PYTHON) -m bench.scaling --simulator $(BUILD)/hexsim --compiler '$(FREESTANDING)' $(SCALING_FLAGS)
