@@ -20,6 +20,9 @@ $(BUILD)/hexsim.pc: packaging/hexsim.pc.in sim/hexsim.h
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
+# Tests that run side by side install them.
+test-end-to-end: $(MAN_PAGES) $(BUILD)/hexsim.pc
+
 # The programs lie beside the plug-in, where they look for it, and bin has links to them.
 install: all $(MAN_PAGES) $(BUILD)/hexsim.pc
 	install -d $(addprefix $(INSTALLED)/,bin lib/hexsim/compat share/bash-completion/completions)

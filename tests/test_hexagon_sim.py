@@ -1,11 +1,9 @@
 """The front end with hexagon-sim's command line."""
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-MANUAL = Path(__file__).resolve().parents[1] / "docs/hexagon-sim.md"
 REVISION = "hexagon-sim INFO: The rev_id used in the simulation is 0x00004060 (v60a_512)\n"
 COUNTS = ("\tT0: Insns=4 Packets=3\n\tT1: Insns=0 Packets=0\n\tT2: Insns=0 Packets=0\n\tT3: Insns=0 Packets=0\n"
           "\tTotal: Insns=4 Pcycles=8\n")
@@ -75,12 +73,6 @@ def test_options_without_effect_say_so_once_unless_quiet(simulate, seven):
     assert notes.count("--timing has no effect") == 1 and "cycle counts are the untimed ones" in notes
     assert "--cosim_file has no effect" in notes and "v66g_1024 is simulated as plain v66" in notes
     assert simulate(*words, "--quiet").stderr == "\nDone!\n" + COUNTS
-
-
-def test_manual_lists_every_option(simulate):
-    described = simulate("--help").stdout
-    assert "v60a_512" in described
-    assert set(re.findall(r"--[\w:-]+", described)) - set(re.findall(r"--[\w:-]+", MANUAL.read_text())) == set()
 
 
 @pytest.mark.parametrize("options, status", [([], 0), (["-r"], 255)])

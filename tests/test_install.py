@@ -78,7 +78,7 @@ def check_ctest(prefix, folder, *definitions):
     assert "1 passed, 0 failed" in output(prefix / "bin/hexsim-test", "-X--hvx-length=128", folder)
 
 
-# One test, since parallel workers would each run make in the same build folder.
+# One test, since it uninstalls what it has checked.
 def test_the_installed_tree_and_the_package(prefix, build_folder, tmp_path, guest, asm_guest, llvm_tool):
     check_programs(prefix, asm_guest("r0 = #0"))
     check_manuals_and_completion(prefix)

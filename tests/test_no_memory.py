@@ -113,8 +113,8 @@ def is_true(line, result, usual):
     whole = all(text == usual[3].get(name) or name == "junit" and "</testsuites>" in text or "cut_short" in text
                 or name == "packets" for name, text in files.items())
     told = re.search("(out of|no|Cannot allocate) memory|Memory exhausted", errors + output)
-    if status == 0 and "--script" in line:  # It goes on without the history.
-        return re.search("no history, since|history starts afresh", output)
+    if status == 0 and "--script" in line:  # It goes on without the history, or a display.
+        return re.search("no memory for|no history, since|history starts afresh", output)
     return told and whole and (status in failures or status == usual[0] == 128 + signal.SIGSEGV)
 
 

@@ -1,0 +1,150 @@
+"""The README and docs/: their commands run, and the options, make targets, files and links that they name exist."""
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+
+import pytest
+from conftest import BUILD, GUEST_CC, HAS_JIT, ROOT
+
+PAGES = {str(path.relative_to(ROOT)): path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+each_page = pytest.mark.parametrize("page", sorted(PAGES))
+
+PROGRAMS = {"hexsim": "hexsim", "hexsim-test": "hexsim-test", "hexagon-sim": "compat/hexagon-sim",
+            "qemu-hexagon": "compat/qemu-hexagon"}
+HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": "hexagon-sim", "qemu-hexagon": "linux"}
+
+# These need root, the network, zig, QEMU, what other tests build, or minutes. Only their names are checked.
+NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|build/\S*tests/)|/proc/sys|build/guests|\(qemu-hexagon")
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+
+
+def commands(page):
+    """The lines of the shell blocks."""
+    return [line for language, text in BLOCK.findall(PAGES[page]) if language == "sh"
+            for line in text.replace("\\\n", "").splitlines()]
+
+
+def spans(page):
+    return re.findall(r"`([^`]+)`", BLOCK.sub("", PAGES[page]).replace("\n", " "))
+
+
+def mentions(page):
+    """Also the commands in sentences, transcripts and CI recipes."""
+    shown = re.findall(r"^(?:\$| +-) (.*)", "".join(text for _, text in BLOCK.findall(PAGES[page])), re.M)
+    return [part.strip() for line in commands(page) + spans(page) + shown for part in line.split(" #")[0].split("&&")]
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])(--?[A-Za-z0][\w-]*(?::\w+)?)", text))
+
+
+@cache
+def help_options(program):
+    return options_in(subprocess.check_output([BUILD / PROGRAMS[program], "--help"], text=True))
+
+
+@cache
+def make_database():
+    return subprocess.run(["make", "--print-data-base", "--question", "clean"], cwd=ROOT, text=True,
+                          env={"PATH": os.environ["PATH"]}, capture_output=True).stdout
+
+
+@cache
+def sources(*patterns):
+    return "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    if b"__asan_init" in (BUILD / "hexsim").read_bytes() or not HAS_JIT:
+        pytest.skip("the manual is about a complete build that can be installed")
+    folder = tmp_path_factory.mktemp("usr")
+    subprocess.run(["make", "-s", f"BUILD={os.path.relpath(BUILD, ROOT)}", "install", f"PREFIX={folder}"], cwd=ROOT,
+                   check=True)
+    return folder
+
+
+@pytest.fixture
+def checkout(tmp_path, prefix, c_guest, standalone_c_guest):
+    """What the manual takes for granted: the sources, a build, and the reader's own programs."""
+    for folder in ("build/tests", "FOLDER", "data", "out"):
+        (tmp_path / folder).mkdir(parents=True)
+    for link, target in {"examples": ROOT / "examples", "build/hexsim": prefix / "bin/hexsim",
+                         "build/hexsim-test": prefix / "bin/hexsim-test"}.items():
+        (tmp_path / link).symlink_to(target)
+    for name in ("PROGRAM", "fir.elf", "decoder.elf", "FOLDER/fir.elf", "build/tests/fir.elf"):
+        shutil.copy(c_guest("int main(void) { return 0; }"), tmp_path / name)
+    for name in ("program.elf", "test.elf"):
+        shutil.copy(standalone_c_guest("int main(void) { return 0; }"), tmp_path / name)
+    shutil.copy(ROOT / "examples/standalone/dot_product.c", tmp_path / "kernel.c")
+    subprocess.run([prefix / "bin/hexsim-test", "--save-packets=packets.txt", "build/tests"], cwd=tmp_path, check=True)
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if not all(map(NOT_RUN.search, commands(page)))))
+def test_the_commands_run(page, checkout, prefix):
+    for name, text in re.findall(r"^```c\n// (\w+\.c)\n(.*?)^```", PAGES[page], re.M | re.S):
+        (checkout / name).write_text(text)
+    script = "\n".join(line for line in commands(page) if not NOT_RUN.search(line))
+    script = script.replace("clang-22", GUEST_CC).replace("/usr/share/hexsim", f"{prefix}/share/hexsim")
+    variables = {"PATH": f"{prefix}/bin:{prefix}/lib/hexsim/compat:{os.environ['PATH']}",
+                 "PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
+    done = subprocess.run(["bash", "-exo", "pipefail", "-c", script], cwd=checkout, env=variables, text=True,
+                          stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@each_page
+def test_targets_and_variables_exist(page):
+    for line in mentions(page):
+        if goal := re.match(r"\./bootstrap (\w+)", line):
+            assert f"\n  {goal[1]} " in subprocess.check_output([ROOT / "bootstrap", "--help"], text=True), line
+        if test := re.search(r"\bbuild/(tests/unit/\w+)", line):
+            assert (ROOT / f"{test[1]}.c").exists(), line
+        words = re.sub(r"'.*?'", "", line).removeprefix("sudo ").split()
+        for word in words[1:] if words[:1] == ["make"] else []:
+            if "=" in word:
+                assert re.search(rf"\b{word.split('=')[0]}\b", sources("Makefile", "*/*.mk", "exec/jit/*.mk")), line
+            elif not word.startswith("-") and not word.endswith(("/NAME", "/FILE")):
+                assert f"\n{word}:" in make_database(), line
+
+
+@each_page
+def test_documented_options_exist(page):
+    """Those after a program's name are its own, and a long one by itself is one of ours."""
+    scripts = set(re.findall(r'"(--[\w-]+)', sources("bench/*.py", "tests/differential/*.py", "tests/outside/*.py")))
+    for line in mentions(page):
+        if command := re.match(rf"(?:\S*/)?({'|'.join(PROGRAMS)}) (.*)", line):
+            words = re.sub(r"-X \S+|-mv\d+|(?<=-j)\d+", "", command[2])
+            assert options_in(words) <= help_options(command[1]), line
+        elif line.startswith("--"):
+            assert options_in(line) <= scripts.union(*map(help_options, PROGRAMS)), line
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_every_option_of_the_help_is_documented_and_taken(program, tmp_path):
+    page = f"docs/{HOME_PAGES[program]}.md"
+    assert len(help_options(program)) > 10
+    assert not help_options(program) - options_in(" ".join(mentions(page)))
+    for option in help_options(program) - {"-mvNN", "--mvNN"}:
+        done = subprocess.run([BUILD / PROGRAMS[program], option], cwd=tmp_path, capture_output=True, text=True)
+        assert "unknown option" not in done.stderr
+
+
+@each_page
+def test_links_and_paths_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+    for span in spans(page):
+        if re.fullmatch(r"(bench|cli|debugger|decode|examples|exec|gen|hvx|loader|sim|tests)/[a-z0-9_./-]*", span):
+            assert (ROOT / span).exists()
+
+
+def test_the_readme_lists_every_page():
+    assert not [page for page in PAGES if page != "README.md" and f"]({page})" not in PAGES["README.md"]]
