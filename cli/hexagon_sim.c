@@ -37,7 +37,7 @@ static const char usage[] =
     "                              as in hexsim\n"
     "  --help, --version\n"
     "\n"
-    "Accepted, but without effect:\n";
+    "--mhmx, for the matrix unit, is refused. Accepted, but without effect:\n";
 
 typedef struct Settings {
     RunOptions run; // first, so that its hooks can find the rest

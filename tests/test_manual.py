@@ -120,7 +120,7 @@ def test_documented_options_exist(page):
             words = re.sub(r"-X \S+|-mv\d+|(?<=-j)\d+", "", command[2])
             assert options_in(words) <= help_options(command[1]), line
         elif line.startswith("--"):
-            assert options_in(line) <= scripts.union(*map(help_options, PROGRAMS)), line
+            assert options_in(line.replace("--no-", "--")) <= scripts.union(*map(help_options, PROGRAMS)), line
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
