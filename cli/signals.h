@@ -14,7 +14,7 @@ typedef enum Recipient {
     TO_DEBUGGER, // a request to end interrupts the machine instead
     TO_PROMPT,   // likewise, but Ctrl-C is not such a request
 } Recipient;
-void signals_redirect(Recipient recipient);
+void signals_redirect(Recipient to);
 
 // The signal that has asked the process to end, or 0. After a while, it is forgotten if the guest has survived it.
 int signals_request_to_end(void);

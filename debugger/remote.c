@@ -374,7 +374,8 @@ static void serve(Stub *stub, const char *packet) {
     stub->reply = text_writer(&reply);
     bool handled = handle(stub, packet);
     fclose(stub->reply);
-    if (!stub->silent) link_send(&stub->link, handled ? reply.bytes : LINK_ERROR, handled ? reply.size : strlen(LINK_ERROR));
+    if (!stub->silent)
+        link_send(&stub->link, handled ? reply.bytes : LINK_ERROR, handled ? reply.size : strlen(LINK_ERROR));
     free(reply.bytes);
 }
 

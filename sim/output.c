@@ -110,15 +110,17 @@ static int standard_stream_at(const char *path) {
     return -1;
 }
 
-// A named pipe cannot be opened until it has a reader.
-static void open_existing(Output *output) {
+// A named pipe cannot be opened until it has a reader. Gives errno, or 0.
+static int open_existing(Output *output) {
     struct stat status;
     while ((output->descriptor = open(output->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) < 0) {
-        if (errno != ENXIO || stat(output->path, &status) != 0 || !S_ISFIFO(status.st_mode)) return;
-        if ((output->abandoned = output->is_urgent())) return;
+        int error = errno;
+        if (error != ENXIO || stat(output->path, &status) != 0 || !S_ISFIFO(status.st_mode)) return error;
+        if ((output->abandoned = output->is_urgent())) return error;
         poll(NULL, 0, TICK_MILLISECONDS);
     }
     if (fstat(output->descriptor, &status) == 0) output->mode = status.st_mode;
+    return 0;
 }
 
 // Not a file that somebody holds open, one that is mounted by itself or another user's, or a link that leads nowhere.
@@ -151,8 +153,8 @@ static bool plan_draft(Output *output) {
 }
 
 static void open_file(Output *output) {
-    open_existing(output);
-    if (output->descriptor < 0 && errno != ENOENT) output->error = errno;
+    int error = open_existing(output);
+    if (error != ENOENT) output->error = error;
     if (output->error || (output->descriptor >= 0 && !S_ISREG(output->mode))) return;
     if (plan_draft(output)) {
         if (output->descriptor >= 0) close(output->descriptor);
