@@ -112,7 +112,8 @@ static void complete_options(Machine *machine) {
 }
 
 Machine *machine_create(const MachineOptions *options, Failure *failure) {
-    Machine *machine = calloc(1, sizeof *machine);
+    size_t room = options->max_threads > DEFAULT_THREADS ? options->max_threads : DEFAULT_THREADS;
+    Machine *machine = calloc(1, sizeof *machine + room * sizeof(Thread *));
     if (!machine) {
         fail(failure, FAILURE_SIMULATOR, "out of memory");
         return NULL;

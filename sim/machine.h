@@ -104,8 +104,8 @@ typedef struct Machine {
     void *exec_context;
 
     MachineState state;
-    void *os_state; // Os.state_bytes
-    Thread *threads[MAX_THREADS];
+    void *os_state;    // Os.state_bytes
+    Thread *threads[]; // room for options.max_threads, and never less than for the default
 } Machine;
 
 // Loads the program and leaves it before its first packet. NULL on failure.

@@ -33,7 +33,7 @@ typedef struct Os {
 } Os;
 
 // A new thread, last in the order of turns: a copy of `model` but for its counters, or else one for cpu_init to set up.
-// NULL when there is no room.
+// NULL when the host is out of memory. The caller keeps to the limit on threads.
 Thread *machine_add_thread(Machine *machine, const Cpu *model);
 
 // The last thread cannot be removed: halt the machine instead.

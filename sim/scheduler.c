@@ -15,7 +15,7 @@ Thread *machine_add_thread(Machine *machine, const Cpu *model) {
     MachineState *state = &machine->state;
     size_t bytes = sizeof(Thread) + machine->os->thread_bytes;
     void *storage;
-    if (state->thread_count == MAX_THREADS || posix_memalign(&storage, _Alignof(Thread), bytes) != 0) return NULL;
+    if (posix_memalign(&storage, _Alignof(Thread), bytes) != 0) return NULL;
     Thread *thread = memset(storage, 0, bytes);
     thread->number = state->threads_created++;
     if (model) thread->cpu = *model;

@@ -25,7 +25,7 @@ static bool set_up(Host *host, const HostOptions *options, Failure *failure) {
 
 Host *host_create(const HostOptions *options, Failure *failure) {
     size_t room = options->max_open_files;
-    Host *host = calloc(1, sizeof *host + room * sizeof(Descriptor) + (room + 1) * sizeof(struct pollfd));
+    Host *host = calloc(1, sizeof *host + room * sizeof(Descriptor));
     if (!host) {
         fail(failure, FAILURE_SIMULATOR, "out of memory");
         return NULL;
@@ -43,7 +43,6 @@ Host *host_create(const HostOptions *options, Failure *failure) {
         .mailbox = {-1, -1},
         .descriptor_room = (int)room,
         .descriptor_limit = (int)room,
-        .polls = (struct pollfd *)(host->descriptors + room),
     };
     if (set_up(host, options, failure)) return host;
     host_destroy(host);

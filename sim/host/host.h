@@ -24,7 +24,7 @@ typedef struct HostOptions {
     void *context;
 } HostOptions;
 
-enum { DEFAULT_OPEN_FILES = 4096, MIN_OPEN_FILES = 3, MAX_OPEN_FILES = 1 << 20 };
+enum { DEFAULT_OPEN_FILES = 4096, MIN_OPEN_FILES = 3, MAX_OPEN_FILES = 1 << 16 };
 enum { DEFAULT_PROCESSES = 256, MAX_PROCESSES = 1 << 15 };
 
 Host *host_create(const HostOptions *options, Failure *failure);

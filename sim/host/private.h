@@ -22,9 +22,9 @@ typedef enum Pace {
 } Pace;
 
 typedef struct Descriptor {
-    bool open, close_on_exec;
-    bool foreign; // a sandboxed guest may use its file, but not alter it
-    bool counter; // an eventfd
+    bool open : 1, close_on_exec : 1;
+    bool foreign : 1; // a sandboxed guest may use its file, but not alter it
+    bool counter : 1; // an eventfd
     uint8_t pace;
     short watched; // poll events that end a sleep
     int host;
@@ -62,7 +62,6 @@ struct Host {
     int descriptor_room, descriptor_limit; // the user's limit, and the guest's own
     int host_descriptor_limit;             // from here on, the host's numbers are kept for the simulator
     int descriptor_end;                    // none from here on is open
-    struct pollfd *polls;                  // one more than there is room for descriptors
     Descriptor descriptors[];
 };
 

@@ -98,6 +98,7 @@ int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
     int64_t result = 0;
     if (size && can_wait(descriptor)) {
         if (writing && size > PIPE_BUF) size = PIPE_BUF; // all the room that a poll promises
+        if (host_timed_out(host)) return HOST_NOT_READY; // a slow reader could keep one call going for ever
         if (!is_ready(descriptor, events)) {
             int flags = fcntl(descriptor->host, F_GETFL);
             if ((flags & O_ACCMODE) == (writing ? O_RDONLY : O_WRONLY)) return -EBADF;
@@ -114,7 +115,7 @@ int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
 
 int64_t poll_now(Host *host, struct pollfd *files, size_t count) {
     if (count > (size_t)host->descriptor_limit) return -EINVAL;
-    struct pollfd *own = host->polls;
+    struct pollfd own[count + 1];
     for (size_t i = 0; i < count; i++) {
         const Descriptor *descriptor = descriptor_find(host, files[i].fd);
         int closed = files[i].fd < 0 ? -1 : INT_MAX;
@@ -134,7 +135,7 @@ void host_forget_watches(Host *host) {
 }
 
 int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
-    struct pollfd *files = host->polls;
+    struct pollfd files[host->descriptor_end + 1];
     files[0] = (struct pollfd){host->mailbox[0], POLLIN, 0};
     size_t count = 1;
     bool hopeless = nanoseconds == HOST_SLEEP_FOR_FILES;
