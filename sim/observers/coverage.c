@@ -47,7 +47,10 @@ static void *intern(void **tree, const void *key, size_t size, size_t offset, co
 
 const CoverageItem *coverage_add(Coverage *coverage, const char *source, CoverageItem item) {
     SourceFile wanted = {.path = source};
-    SourceFile *file = intern(&coverage->files, &wanted, sizeof wanted, offsetof(SourceFile, path), compare_files);
+    SourceFile *file = coverage->last_file;
+    if (!file || compare_files(file, &wanted) != 0)
+        file = intern(&coverage->files, &wanted, sizeof wanted, offsetof(SourceFile, path), compare_files);
+    coverage->last_file = file;
     uint64_t count = item.count;
     item.count = 0;
     CoverageItem *kept =
@@ -172,5 +175,5 @@ static void release_file(void *file) {
 
 void coverage_release(Coverage *coverage) {
     tdestroy(coverage->files, release_file);
-    coverage->files = NULL;
+    coverage->files = coverage->last_file = NULL;
 }

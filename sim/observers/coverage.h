@@ -8,7 +8,7 @@
 
 // Starts as zeros. Its size depends on the sources alone, however many runs are added.
 typedef struct Coverage {
-    void *files;
+    void *files, *last_file;
     bool cut_short; // some run did not reach its end
 } Coverage;
 

@@ -20,6 +20,8 @@ typedef struct Sweep {
     Coverage *coverage;
     Coverage branches_seen; // on each line
     SourcePath path;
+    const SourceLine *rows, *row, *end; // the second is the first above the packet
+    size_t next;                        // index of the first packet that has run at or above it
     const SourceLine *last_line;
     uint64_t falling,
         calling; // times that control on last_line has gone on to the next packet, or left to return there
@@ -41,16 +43,23 @@ static bool is_same_line(const SourceLine *a, const SourceLine *b) {
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-static int compare_address(const void *address, const void *entry) {
-    uint32_t a = *(const uint32_t *)address, b = (*(const PacketTally *const *)entry)->address;
-    return (a > b) - (a < b);
+// The index of the first packet that has run at or above the address.
+static size_t first_from(const Counts *counts, uint32_t address) {
+    size_t low = 0;
+    for (size_t high = counts->packet_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (counts->packets[middle]->address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 // Or -1 if no packet has run there.
 static ptrdiff_t index_of(const Counts *counts, uint32_t address) {
-    const PacketTally **found =
-        bsearch(&address, counts->packets, counts->packet_count, sizeof(PacketTally *), compare_address);
-    return found ? found - counts->packets : -1;
+    size_t index = first_from(counts, address);
+    return index < counts->packet_count && counts->packets[index]->address == address ? (ptrdiff_t)index : -1;
 }
 
 static bool stays_on_line(Image *image, uint32_t from, uint32_t to) {
@@ -78,13 +87,13 @@ static void find_arrivals(const Counts *counts, Arrivals *arrivals) {
 // A loop back to a function's first packet is not a call.
 static void count_function(Sweep *sweep, const PacketTally *tally) {
     const Symbol *symbol = symbol_at(sweep->image, tally->address);
-    const SourceLine *line = symbol && symbol->kind == SYMBOL_FUNCTION ? line_at(sweep->image, symbol->address) : NULL;
-    if (!line) return;
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION) return;
     bool is_first = tally->address == symbol->address;
     uint64_t calls = is_first ? tally->runs : 0;
     for (const Edge *edge = tally->edges; edge; edge = edge->next)
         if (edge->kind == EDGE_JUMP && edge->target == symbol->address) calls -= edge->count;
-    if (calls || is_first) add(sweep, line, (CoverageItem){COVERAGE_FUNCTION, .name = symbol->name, .count = calls});
+    const SourceLine *line = calls || is_first ? line_at(sweep->image, symbol->address) : NULL;
+    if (line) add(sweep, line, (CoverageItem){COVERAGE_FUNCTION, .name = symbol->name, .count = calls});
 }
 
 static void count_branches(Sweep *sweep, const Packet *packet, const PacketTally *tally, const SourceLine *line) {
@@ -125,16 +134,21 @@ static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals
 
 static void count_packet(Sweep *sweep, const Packet *packet) {
     const PacketTally never_run = {.address = packet->address};
-    ptrdiff_t index = index_of(sweep->counts, packet->address);
-    const PacketTally *tally = index < 0 ? &never_run : sweep->counts->packets[index];
-    const SourceLine *line = line_at(sweep->image, tally->address);
+    const Counts *counts = sweep->counts;
+    while (sweep->next < counts->packet_count && counts->packets[sweep->next]->address < packet->address) sweep->next++;
+    while (sweep->row < sweep->end && sweep->row->address <= packet->address) sweep->row++;
+    bool has_run = sweep->next < counts->packet_count && counts->packets[sweep->next]->address == packet->address;
+    const PacketTally *tally = has_run ? counts->packets[sweep->next] : &never_run;
+    const SourceLine *line = sweep->row > sweep->rows && sweep->row[-1].number ? sweep->row - 1 : NULL;
     count_function(sweep, tally);
-    count_line(sweep, tally, index < 0 ? (Arrivals){0} : sweep->arrivals[index], line);
+    count_line(sweep, tally, has_run ? sweep->arrivals[sweep->next] : (Arrivals){0}, line);
     if (line) count_branches(sweep, packet, tally, line);
 }
 
 static void sweep_section(Sweep *sweep, const Section *section) {
     Arch arch = machine_thread(sweep->counts->machine)->cpu.arch;
+    sweep->next = first_from(sweep->counts, section->address);
+    sweep->row = line_before(sweep->image, section->address, 0) ?: sweep->rows;
     for (uint32_t offset = 0, available; (available = (section->size - offset) / 4);) {
         uint32_t words[PACKET_MAX_WORDS];
         Packet packet;
@@ -155,7 +169,8 @@ bool counts_add_to_coverage(const Counts *counts, Coverage *coverage) {
         Sweep sweep = {
             .counts = counts, .arrivals = arrivals, .image = counts->machine->images[i], .coverage = coverage};
         size_t rows;
-        lines_all(sweep.image, &rows);
+        sweep.rows = lines_all(sweep.image, &rows);
+        if (rows) sweep.end = sweep.rows + rows;
         for (Section section = {0}; rows && image_next_code_section(sweep.image, &section);)
             sweep_section(&sweep, &section);
         coverage_release(&sweep.branches_seen);
