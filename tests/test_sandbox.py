@@ -1,5 +1,6 @@
 """--sandbox, and what no guest may reach even without it. Each escape is also shown to work where nothing stops it."""
 import errno
+import mmap
 import os
 import re
 import shutil
@@ -72,6 +73,25 @@ def test_escape(hexsim, guest, box, outside, stranger, escape, confined):
     os.close(directory)
     assert done.returncode == (0 if confined else REACHED), done.stderr
     assert not confined or state_of(outside) == before
+
+
+def test_a_path_that_changes_during_its_call(build_folder, c_guest, box, outside):
+    """It lies in a shared file, and the test keeps making it empty, as a second program in the sandbox could."""
+    path = os.fsencode(outside / "secret")
+    (box / "path").write_bytes(path + bytes(4096))
+    program = c_guest(f"""int main(void) {{
+        const char *path = (char *)system_call(222, 0, 4096, 1, 1, system_call(56, -100, "path", 0), 0);
+        CHECK(path[1] == {path[1]});
+        for (int i = 0; i < 100000; i++)
+            if (system_call(48, -100, path, 0) == 0) return {REACHED};
+        return 0;
+    }}""")
+    with open(box / "path", "r+b") as file, mmap.mmap(file.fileno(), 0) as shared:
+        with subprocess.Popen([build_folder / "hexsim", "--sandbox=.", program], cwd=box) as process:
+            while process.poll() is None:
+                for first in b"\0/" * 1000:
+                    shared[0] = first
+    assert process.returncode == 0
 
 
 SEMIHOSTING_ESCAPES = {

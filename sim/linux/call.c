@@ -46,7 +46,7 @@ Call call_of(Machine *machine, Thread *thread) {
     return call;
 }
 
-static int64_t invoke(Call *call) {
+static int64_t invoke(Call *call, char texts[CALL_ARGS][PATH_MAX]) {
     const CallRow *row = call_row(call->number);
     if (!row || !row->handler) {
         if (row)
@@ -56,9 +56,11 @@ static int64_t invoke(Call *call) {
             machine_notice(call->machine, "system call %u is not supported; it fails with ENOSYS", call->number);
         return -ENOSYS;
     }
-    for (unsigned i = 0; i < CALL_ARGS; i++)
-        if (row->args[i] == ARG_PATH || row->args[i] == ARG_ENTRY || row->args[i] == ARG_TEXT)
-            TRY(guest_text(call, call->arg[i], PATH_MAX, &call->text[i]));
+    for (unsigned i = 0; i < CALL_ARGS; i++) {
+        if (row->args[i] != ARG_PATH && row->args[i] != ARG_ENTRY && row->args[i] != ARG_TEXT) continue;
+        TRY(guest_text(call, call->arg[i], texts[i], PATH_MAX));
+        call->text[i] = texts[i];
+    }
     if (row->result == GIVES_NOTHING) strace_line(call, CALL_NO_RESULT);
     return row->handler(call);
 }
@@ -85,7 +87,8 @@ void call_finish(Machine *machine, Thread *thread, int64_t result) {
 void call_attempt(Machine *machine, Thread *thread) {
     Call call = call_of(machine, thread);
     if (!call.again) call.task->wait = (Wait){.deadline = NEVER};
-    int64_t result = invoke(&call);
+    char texts[CALL_ARGS][PATH_MAX];
+    int64_t result = invoke(&call, texts);
     if (result == CALL_NO_RESULT) return;
     if (result != CALL_BLOCKED)
         call_finish(machine, thread, result);
@@ -124,14 +127,13 @@ int guest_write(Call *call, uint32_t address, const void *from, size_t size) {
     return to ? 0 : -EFAULT;
 }
 
-int guest_text(Call *call, uint32_t address, size_t limit, const char **text) {
-    for (size_t length = 0; length < limit;) {
-        size_t piece = PAGE_BYTES - (address + length) % PAGE_BYTES;
-        if (piece > limit - length) piece = limit - length;
-        *text = guest_span(call, address, length + piece, ACCESS_READ);
-        if (!*text) return -EFAULT;
-        if (memchr(*text + length, '\0', piece)) return 0;
-        length += piece;
+int guest_text(Call *call, uint32_t address, char *text, size_t size) {
+    for (size_t length = 0, piece; length < size; length += piece) {
+        piece = PAGE_BYTES - (address + length) % PAGE_BYTES;
+        if (piece > size - length) piece = size - length;
+        const char *from = guest_span(call, address, length + piece, ACCESS_READ);
+        if (!from) return -EFAULT;
+        if (memchr(memcpy(text + length, from + length, piece), '\0', piece)) return 0;
     }
     return -ENAMETOOLONG;
 }

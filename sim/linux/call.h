@@ -110,7 +110,8 @@ void *guest_span(Call *call, uint32_t address, uint64_t size, Access access);
 // These give 0 or -errno.
 int guest_read(Call *call, uint32_t address, void *to, size_t size);
 int guest_write(Call *call, uint32_t address, const void *from, size_t size);
-int guest_text(Call *call, uint32_t address, size_t limit, const char **text);
+// It makes a copy, since another process could change a shared text between its check and its use.
+int guest_text(Call *call, uint32_t address, char *text, size_t size);
 
 // Returns from a handler with the error, if there is one.
 #define TRY(expression)                  \

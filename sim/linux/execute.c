@@ -25,9 +25,9 @@ static int64_t copy_strings(Call *call, uint32_t address, int64_t *room, char **
     if (!*strings) return -ENOMEM;
     for (size_t i = 0; i < count; i++) {
         uint32_t pointer;
-        const char *text;
+        char text[MAX_STRING_BYTES];
         TRY(guest_read(call, address + 4 * i, &pointer, sizeof pointer));
-        int error = guest_text(call, pointer, MAX_STRING_BYTES, &text);
+        int error = guest_text(call, pointer, text, sizeof text);
         if (error) return error == -ENAMETOOLONG ? -E2BIG : error;
         if ((*room -= (int64_t)strlen(text) + 1) < 0) return -E2BIG;
         if (!((*strings)[i] = strdup(text))) return -ENOMEM;

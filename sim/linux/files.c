@@ -126,11 +126,12 @@ int64_t sys_linkat(Call *call) {
 
 int64_t sys_utimensat(Call *call) {
     int64_t times[2][2] = {{0, UTIME_NOW}, {0, UTIME_NOW}};
-    if (call->arg[1]) TRY(guest_text(call, call->arg[1], PATH_MAX, &call->text[1]));
+    char text[PATH_MAX];
+    HostArg path = path_with_flags(call, 3);
+    if (call->arg[1]) TRY(guest_text(call, call->arg[1], path.data = text, sizeof text));
     for (unsigned i = 0; call->arg[2] && i < 2; i++)
         TRY(guest_read_time_fields(call, call->arg[2] + i * call_time_bytes(call), &times[i][0], &times[i][1]));
-    return host_call(call->host, SYS_utimensat, path_with_flags(call, 3), arg_in(times, sizeof times),
-                     arg_number(call->arg[3]));
+    return host_call(call->host, SYS_utimensat, path, arg_in(times, sizeof times), arg_number(call->arg[3]));
 }
 
 // For calls that take something, a buffer and its size.

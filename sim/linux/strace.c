@@ -30,8 +30,8 @@ static void print_bytes(Call *call, uint32_t address, uint64_t size, size_t limi
 }
 
 static bool print_text(Call *call, uint32_t address, FILE *out) {
-    const char *text;
-    if (guest_text(call, address, PATH_MAX, &text) != 0) return false;
+    char text[PATH_MAX];
+    if (guest_text(call, address, text, sizeof text) != 0) return false;
     print_bytes(call, address, strlen(text), PATH_MAX, out);
     return true;
 }

@@ -97,8 +97,8 @@ int64_t sys_prctl(Call *call) {
     char *name = call->task->name;
     if (call->arg[0] == PR_GET_NAME) return guest_write(call, call->arg[1], name, sizeof call->task->name);
     if (call->arg[0] != PR_SET_NAME) return call_unsupported(call, "option", call->arg[0], -EINVAL);
-    const char *text;
-    if (guest_text(call, call->arg[1], sizeof call->task->name - 1, &text) == -EFAULT) return -EFAULT;
-    strncpy(name, text, sizeof call->task->name - 1);
+    char text[sizeof call->task->name - 1];
+    if (guest_text(call, call->arg[1], text, sizeof text) == -EFAULT) return -EFAULT;
+    strncpy(name, text, sizeof text);
     return 0;
 }
