@@ -2,6 +2,7 @@
 import os
 import pty
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -260,7 +261,10 @@ def test_a_terminal_gets_progress_and_failures(runner, add):
     add("bad", args="x1")
     ours, theirs = pty.openpty()
     runner("suite", stdout=theirs, variables={"TERM": "xterm"})
-    shown = os.read(ours, 65536).decode()
+    shown = ""
+    while "1 passed, 1 failed" not in shown:  # a terminal hands its text over in pieces
+        assert select.select([ours], [], [], 60)[0], shown
+        shown += os.read(ours, 65536).decode()
     assert "[0/2, 0 failed] suite/bad.elf" in shown and "FAIL suite/bad.elf" in shown and "PASS" not in shown
 
 
