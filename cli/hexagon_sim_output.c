@@ -14,9 +14,8 @@ static uint64_t total_cycles(const Machine *machine) {
 }
 
 static Counters counters_of(const Machine *machine, unsigned number) {
-    for (unsigned i = 0; i < machine->state.thread_count; i++)
-        if (machine->threads[i]->number == number) return machine->threads[i]->cpu.counters;
-    return (Counters){0};
+    const Thread *thread = thread_numbered(machine, number);
+    return thread ? thread->cpu.counters : (Counters){0};
 }
 
 static void print_core(const Machine *machine, FILE *out) {

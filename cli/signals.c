@@ -1,10 +1,10 @@
 #include "cli/signals.h"
 
+#include "exec/host_clock.h"
 #include "exec/memory_sharing.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { REQUEST_SECONDS = 5 };
@@ -14,12 +14,6 @@ static Machine *_Atomic listener;
 static _Atomic Recipient recipient;
 static _Atomic int request;
 static _Atomic double request_time;
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static bool can_be_fault(int signal) {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
@@ -49,7 +43,7 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     if (!machine || (number == SIGPIPE && info->si_pid == getpid())) return;
     bool is_for_prompt = number == SIGINT && recipient == TO_PROMPT;
     bool ends = !is_for_prompt && asks_to_end(machine, number);
-    if (ends) request_time = seconds_now(), request = number;
+    if (ends) request_time = host_seconds(), request = number;
     if (is_for_prompt || (ends && recipient != TO_GUEST)) {
         host_interrupt(machine->host);
         return;
@@ -88,7 +82,7 @@ void signals_pass_to(Machine *machine) {
 void signals_redirect(Recipient to) { recipient = to; }
 
 int signals_request_to_end(void) {
-    return recipient != TO_GUEST || seconds_now() - request_time < REQUEST_SECONDS ? request : 0;
+    return recipient != TO_GUEST || host_seconds() - request_time < REQUEST_SECONDS ? request : 0;
 }
 
 void die_of(int number) {

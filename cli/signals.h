@@ -20,6 +20,3 @@ void signals_redirect(Recipient to);
 int signals_request_to_end(void);
 
 void die_of(int number);
-
-// On the host's steady clock.
-double seconds_now(void);

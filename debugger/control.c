@@ -5,6 +5,8 @@
 #include "sim/os.h"
 #include "sim/stepping.h"
 
+#include <sys/param.h>
+
 enum {
     // The clock is read when this much work has been done, counted in fast packets.
     WORK_BETWEEN_CLOCKS = 200000,
@@ -107,18 +109,16 @@ static bool has_lost_history(const Control *control) {
     return control->history.journal.broken || has_executed(control->machine);
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
-
 static void run_fast(Leg *leg) {
     Control *control = leg->control;
     Machine *machine = control->machine;
     const Thread *thread = machine_thread(machine);
     uint64_t start = machine->state.counters.packets;
-    uint64_t end = moment_packet(smaller(leg->until, leg->edit ? leg->edit->moment : END_OF_TIME));
+    uint64_t end = moment_packet(MIN(leg->until, leg->edit ? leg->edit->moment : END_OF_TIME));
     if (end <= start || has_lost_history(control)) return;
     uint64_t packets = end - start;
     if (leg->goal.kind == GOAL_COUNT && leg->goal.thread == thread->number)
-        packets = smaller(packets, leg->goal.count - thread->cpu.counters.packets);
+        packets = MIN(packets, leg->goal.count - thread->cpu.counters.packets);
     if (leg->goal.kind == GOAL_COUNT && !leg->searching && !thread_numbered(machine, leg->goal.thread)) return;
     machine_run_fast(machine, packets);
     if (machine->state.counters.packets != start) control->attempts = 0;

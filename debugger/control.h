@@ -3,8 +3,8 @@
 #pragma once
 
 #include "debugger/history.h"
-#include "debugger/points.h"
 #include "debugger/packets.h"
+#include "debugger/points.h"
 
 typedef enum GoalKind {
     GOAL_NONE,

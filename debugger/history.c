@@ -1,9 +1,7 @@
 #include "debugger/history.h"
 
 #include "sim/archive.h"
-#include "sim/clock.h"
-
-#include <time.h>
+#include "exec/host_clock.h"
 
 enum {
     SHORTEST_INTERVAL = NANOSECONDS / 100, // a step back replays up to two of these
@@ -11,11 +9,7 @@ enum {
     JOURNAL_SHARE = 8,                     // the journal may grow by this fraction of the limit between checkpoints
 };
 
-static int64_t time_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NANOSECONDS + now.tv_nsec;
-}
+static int64_t time_now(void) { return host_nanoseconds(CLOCK_MONOTONIC); }
 
 void history_open(History *history, Machine *machine) {
     *history = (History){.machine = machine, .limit = (size_t)DEFAULT_HISTORY_MEGABYTES << 20};

@@ -85,8 +85,7 @@ bool location_read(const Cpu *cpu, Location location, void *to) {
 // With `from` NULL, only tells whether it could.
 static bool write_memory(Cpu *cpu, Location location, const uint8_t *from) {
     for (uint32_t done = 0, part; done < location.size; done += part) {
-        Translation found = mmu_translate(cpu, location.offset + done, ACCESS_NONE);
-        uint32_t physical = found.cause ? location.offset + done : found.physical;
+        uint32_t physical = mmu_locate(cpu, location.offset + done);
         part = next_part(location, done, PAGE_BYTES);
         if (from ? !memory_poke(cpu->memory, physical, from + done, part) : !memory_is_mapped(cpu->memory, physical))
             return false;

@@ -22,10 +22,6 @@ static const SourceLine *line_of(const Mover *mover, uint32_t address) {
     return machine_line_at(mover->control->machine, address);
 }
 
-static bool same_line(const SourceLine *a, const SourceLine *b) {
-    return a->number == b->number && !strcmp(a->file, b->file);
-}
-
 static bool enters(const Mover *mover, uint32_t function) {
     return mover->stride == STRIDE_PACKET || (mover->stride == STRIDE_LINE && line_of(mover, function));
 }
@@ -68,7 +64,7 @@ static Pause line_forwards(const Mover *mover) {
         if (body && pc >= body) return pause;
         if (body || (mover->stride == STRIDE_OUT_OF_LOOP && inside == function && pc <= start)) continue;
         if (inside != function && (line || cpu_of(mover)->reg[REG_SP] > stack)) return pause; // it has returned
-        if (line && line->address == pc && line->starts_statement && !same_line(line, from)) return pause;
+        if (line && line->address == pc && line->starts_statement && !is_same_line(line, from)) return pause;
     }
 }
 
@@ -108,7 +104,7 @@ static Pause stride_backwards(const Mover *mover, bool whole_line) {
         const SourceLine *reached = line_of(mover, pc);
         const Machine *machine = mover->control->machine;
         bool left = machine_symbol_at(machine, pc) != machine_symbol_at(machine, resume);
-        if (line && (left || (reached && !same_line(reached, line)))) {
+        if (line && (left || (reached && !is_same_line(reached, line)))) {
             if (pause.point) pause.point->hits--;
             return control_go_to(mover->control, start_of_line);
         }
@@ -122,6 +118,10 @@ static Pause one_stride(const Mover *mover, Direction direction) {
     bool whole_line = mover->stride >= STRIDE_LINE, entered;
     if (direction == FORWARDS) return whole_line ? line_forwards(mover) : packet_forwards(mover, &entered);
     return stride_backwards(mover, whole_line && line_of(mover, cpu_of(mover)->reg[REG_PC]));
+}
+
+Pause move_to(Control *control, Direction direction, Goal goal) {
+    return (direction == FORWARDS ? control_forward : control_backward)(control, goal);
 }
 
 Pause move(Control *control, const Thread *thread, Direction direction, Stride stride, uint64_t count) {

@@ -14,6 +14,8 @@ typedef enum Stride {
     STRIDE_OUT_OF_LOOP, // as the last, but on to a line that lies further down the code
 } Stride;
 
+Pause move_to(Control *control, Direction direction, Goal goal);
+
 // Where there is no line information, a line is a packet.
 Pause move(Control *control, const Thread *thread, Direction direction, Stride stride, uint64_t count);
 

@@ -3,12 +3,6 @@
 #include "debugger/allocate.h"
 #include "debugger/expression.h"
 
-Thread *thread_numbered(const Machine *machine, unsigned number) {
-    for (unsigned i = 0; i < machine->state.thread_count; i++)
-        if (machine->threads[i]->number == number) return machine->threads[i];
-    return NULL;
-}
-
 static bool is_watching(const Point *point) { return point->kind != POINT_BREAK && !point->disabled; }
 
 static unsigned accesses_of(const Point *point) {

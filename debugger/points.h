@@ -45,8 +45,6 @@ typedef struct Points {
     Fence fence;
 } Points;
 
-Thread *thread_numbered(const Machine *machine, unsigned number); // or NULL
-
 void points_open(Points *points, Machine *machine);
 void points_close(Points *points);
 

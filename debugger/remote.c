@@ -224,8 +224,7 @@ static bool resume(Stub *stub, Direction direction, uint32_t stepped) {
     if (stepped && !thread) return false;
     stub->session->previous = session_thread(stub->session)->cpu;
     link_watch(&stub->link);
-    Pause pause = thread ? move(control, thread, direction, STRIDE_PACKET, 1)
-                         : (direction == FORWARDS ? control_forward : control_backward)(control, (Goal){0});
+    Pause pause = thread ? move(control, thread, direction, STRIDE_PACKET, 1) : move_to(control, direction, (Goal){0});
     if (pause.reason == REASON_FORKED) {
         stub->status = DEBUGGER_LEFT;
         return stub->silent = true;

@@ -1,100 +1,11 @@
-// The commands that move the machine, and what they say when it stops.
+// The commands that move the machine.
 #include "debugger/commands.h"
 
 #include "debugger/allocate.h"
-#include "debugger/packets.h"
+#include "debugger/pauses.h"
 #include "debugger/source.h"
-#include "sim/places.h"
-#include "sim/report.h"
 
 #include <inttypes.h>
-
-typedef struct Report {
-    Session *session;
-    const Point *watchpoint; // or NULL
-    const char *verb;
-} Report;
-
-static void show_last_step(void *context) {
-    const Report *report = context;
-    const Session *session = report->session;
-    const PastPacket *step = &session->control->last;
-    const Point *point = report->watchpoint;
-    const Thread *thread = step->known ? thread_numbered(session->machine, step->thread) : NULL;
-    Style style = session_style(session);
-    if (point) print_change(&style, point->text, &point->watched, point->previous, point->seen, 0);
-    if (!thread) return;
-    style.cpu = &thread->cpu;
-    if (point)
-        fprintf(session->out, "%s %s:\n", report->verb, place_code(session->machine, step->record.packet.address).text);
-    else if (report->verb)
-        fprintf(session->out, "%s\n", report->verb);
-    print_step(&style, step);
-}
-
-// False if there is no position to show.
-static bool show_halt(Session *session, Halt halt) {
-    Machine *machine = session->machine;
-    if (halt.kind == HALT_INTERRUPTED) {
-        fputs("\nInterrupted.\n", session->out);
-        return true;
-    }
-    if (halt.kind == HALT_EXITED)
-        fprintf(session->out, "The program exited with status %d after %" PRIu64 " packets.\n", halt.status,
-                machine->state.counters.packets);
-    report_halt(machine, halt, session->out);
-    session->quitting |= halt.kind == HALT_FAILED;
-    session->failed |= halt.kind == HALT_FAILED;
-    if (!control_return_to_fault(session->control, halt)) return false;
-    fputs("Its handler gave up. Going back to the fault.\n", session->out);
-    return true;
-}
-
-static void show_lack_of_history(const Session *session) {
-    const History *history = &session->control->history;
-    if (history->count)
-        fputs("The history goes no further back.\n", session->out);
-    else
-        fprintf(session->out, "There is no history, since %s.\n", history->failure.text);
-}
-
-static void show_point(Session *session, Point *point, Direction direction) {
-    show_point_name(point, session->out);
-    fputs(point->kind == POINT_BREAK ? "\n" : ", ", session->out);
-    if (point->kind == POINT_BREAK) return;
-    if (direction == FORWARDS)
-        show_last_step(&(Report){session, point, "After the packet at"});
-    else
-        control_look_ahead(session->control, show_last_step, &(Report){session, point, "Before the packet at"});
-}
-
-// Gives true, since a guest that faults or ends is no failure of the command.
-static bool show_pause(Session *session, Pause pause, Direction direction, bool by_packets) {
-    Control *control = session->control;
-    session->quitting |= pause.reason == REASON_FORKED;
-    if (pause.reason == REASON_FORKED) return true;
-    if (pause.reason == REASON_EXECUTED)
-        fprintf(session->out, "The process now runs %s. Breakpoints and watchpoints are gone.\n",
-                session->machine->images[0]->path);
-    if (session->fresh_starts != control->fresh_starts && control->history.count)
-        fprintf(session->out, "The history starts afresh at packet %" PRIu64 ".\n",
-                moment_packet(control->history.checkpoints[0].moment));
-    session->fresh_starts = control->fresh_starts;
-    bool stepped = by_packets && (pause.point ? pause.point->kind == POINT_BREAK : pause.reason == REASON_ARRIVED);
-    if (stepped && direction == FORWARDS) show_last_step(&(Report){session, NULL, NULL});
-    if (stepped && direction == BACKWARDS)
-        control_look_ahead(control, show_last_step, &(Report){session, NULL, "Undone:"});
-    if (pause.point) show_point(session, pause.point, direction);
-    if (pause.point && pause.point->temporary) points_remove(&control->points, pause.point);
-    if (pause.reason == REASON_NO_HISTORY) show_lack_of_history(session);
-    bool has_position = pause.reason != REASON_HALT || show_halt(session, pause.halt);
-    if (session->thread != machine_thread(session->machine)->number)
-        session->previous = machine_thread(session->machine)->cpu;
-    session->thread = machine_thread(session->machine)->number;
-    if (has_position) show_position(session);
-    if (pause.halt.kind < HALT_EXITED) show_displays(session);
-    return true;
-}
 
 static bool may_move(Session *session, Direction direction) {
     if (direction == FORWARDS && session->machine->state.halt.kind >= HALT_EXITED)
@@ -111,16 +22,12 @@ static bool parse_count(Session *session, const char *text, uint64_t *count) {
            ((int64_t)*count > 0 || complain(session, "The count must be at least 1."));
 }
 
-static Pause go(Session *session, Direction direction, Goal goal) {
-    return (direction == FORWARDS ? control_forward : control_backward)(session->control, goal);
-}
-
 bool command_continue(Session *session, const char *text) {
     Direction direction = session->direction;
     uint64_t count;
     if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
     for (;;) {
-        Pause pause = go(session, direction, (Goal){0});
+        Pause pause = move_to(session->control, direction, (Goal){0});
         if (!--count || !pause.point || pause.point->temporary) return show_pause(session, pause, direction, false);
     }
 }
@@ -146,7 +53,7 @@ bool command_finish(Session *session, const char *text) {
     if (!may_move(session, direction)) return false;
     if (!goal_in_caller(session->machine, session_thread(session), direction, &goal))
         return complain(session, "This is the outermost frame.");
-    Pause pause = go(session, direction, goal);
+    Pause pause = move_to(session->control, direction, goal);
     if (pause.reason == REASON_ARRIVED && direction == FORWARDS) {
         uint32_t result = machine_thread(session->machine)->cpu.reg[REG_R0];
         fprintf(session->out, "Returned with r0 = 0x%08x (%d)\n", result, (int32_t)result);
@@ -178,7 +85,7 @@ bool command_until(Session *session, const char *text) {
     goal_in_caller(session->machine, session_thread(session), FORWARDS, &goal);
     Points *points = &session->control->points;
     Point *point = allocated(points_add(points, &place));
-    Pause pause = go(session, FORWARDS, goal);
+    Pause pause = move_to(session->control, FORWARDS, goal);
     if (pause.point == point) pause = (Pause){.reason = REASON_ARRIVED};
     if (pause.reason != REASON_EXECUTED) points_remove(points, point);
     return show_pause(session, pause, FORWARDS, false);

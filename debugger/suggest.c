@@ -4,12 +4,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { LONGEST_NAME = 100 };
 
 Suggestion suggestion_for(const char *typed) { return (Suggestion){typed, 2 + strlen(typed) / 5, ""}; }
-
-static unsigned least(unsigned a, unsigned b) { return a < b ? a : b; }
 
 // How many letters must be added, dropped, changed or swapped with a neighbour. Case is ignored.
 static unsigned distance_between(const char *a, size_t a_length, const char *b, size_t b_length) {
@@ -19,10 +18,11 @@ static unsigned distance_between(const char *a, size_t a_length, const char *b, 
             unsigned best = i + j;
             if (i && j) {
                 bool differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-                best = least(least(steps[i - 1][j], steps[i][j - 1]) + 1, steps[i - 1][j - 1] + differs);
+                unsigned added_or_dropped = MIN(steps[i - 1][j], steps[i][j - 1]) + 1U;
+                best = MIN(added_or_dropped, steps[i - 1][j - 1] + (unsigned)differs);
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, steps[i - 2][j - 2] + 1);
+                best = MIN(best, steps[i - 2][j - 2] + 1U);
             steps[i][j] = best;
         }
     }

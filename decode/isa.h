@@ -1,8 +1,8 @@
 // The generated instruction table.
 #pragma once
 
-#include "decode/row.h"
 #include "gen/opcodes.h"
+#include "decode/row.h"
 
 extern const Row isa_rows[OPCODE_COUNT];
 

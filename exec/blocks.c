@@ -1,8 +1,8 @@
 #include "exec/blocks.h"
 
+#include "exec/fence.h"
 #include "exec/flow.h"
 #include "exec/fused.h"
-#include "exec/fence.h"
 #include "exec/mmu.h"
 #include "exec/operations.h"
 

@@ -1,8 +1,8 @@
 #include "exec/engine.h"
 
 #include "exec/blocks.h"
-#include "exec/flow.h"
 #include "exec/fence.h"
+#include "exec/flow.h"
 #include "exec/host_float.h"
 #include "exec/jit/jit.h"
 #include "exec/jit/region.h"

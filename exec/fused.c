@@ -1,8 +1,8 @@
 #include "exec/fused.h"
 
-#include "exec/handlers.h"
 #include "gen/actions.h"
 #include "gen/scalar_semantics.h"
+#include "exec/handlers.h"
 
 // The bulk of what compilers emit. Rows that share a semantic function need only one line, and the build time grows
 // with the square of the count.

@@ -50,12 +50,16 @@ Translation mmu_translate(const Cpu *cpu, uint32_t address, Access access) {
     };
 }
 
+uint32_t mmu_locate(const Cpu *cpu, uint32_t address) {
+    Translation found = mmu_translate(cpu, address, ACCESS_NONE);
+    return found.cause ? address : found.physical;
+}
+
 bool mmu_peek(const Cpu *cpu, uint32_t address, void *to, size_t size) {
     for (size_t done = 0, part; done < size; done += part) {
         uint32_t at = address + done, room = PAGE_BYTES - at % PAGE_BYTES;
-        Translation found = mmu_translate(cpu, at, ACCESS_NONE);
         part = size - done < room ? size - done : room;
-        if (!memory_peek(cpu->memory, found.cause ? at : found.physical, (char *)to + done, part)) return false;
+        if (!memory_peek(cpu->memory, mmu_locate(cpu, at), (char *)to + done, part)) return false;
     }
     return true;
 }

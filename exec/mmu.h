@@ -20,7 +20,8 @@ typedef struct Translation {
 // With ACCESS_NONE it checks no permission.
 Translation mmu_translate(const Cpu *cpu, uint32_t address, Access access);
 
-// For reports and debuggers: memory_peek by virtual address. An address that misses the TLB is taken as physical.
+// For reports and debuggers, which take an address that misses the TLB as physical. The second is memory_peek.
+uint32_t mmu_locate(const Cpu *cpu, uint32_t address);
 bool mmu_peek(const Cpu *cpu, uint32_t address, void *to, size_t size);
 
 // Removes from the fast map what other views have left there and this thread may not use. It must come before any

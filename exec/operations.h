@@ -1,10 +1,10 @@
 // The tables through which the engines reach the semantic functions. hvx/ fills in its own.
 #pragma once
 
+#include "gen/actions.h"
 #include "exec/engine.h"
 #include "exec/semantics.h"
 #include "exec/threaded.h"
-#include "gen/actions.h"
 
 // Indexed by Row.action, less SCALAR_ACTION_COUNT for HVX.
 typedef struct Handlers {

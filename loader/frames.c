@@ -3,8 +3,8 @@
 #include "loader/frames.h"
 
 #include "loader/debug_info.h"
-#include "loader/table.h"
 #include "loader/sections.h"
+#include "loader/table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

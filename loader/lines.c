@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <errno.h>
+#include <string.h>
 
 typedef struct Range {
     uint32_t start, last;
@@ -131,6 +132,10 @@ const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest) {
     const SourceLine *row = row_at(image, address);
     while (row && !row->number && row->address > lowest && row > image->lines->rows) row--;
     return row && row->number && row->address >= lowest ? row : NULL;
+}
+
+bool is_same_line(const SourceLine *a, const SourceLine *b) {
+    return a && b && a->number == b->number && !strcmp(a->file, b->file);
 }
 
 void lines_release(Image *image) {

@@ -20,4 +20,6 @@ const SourceLine *line_at(Image *image, uint32_t address); // or NULL
 // The last line that starts between these two addresses, or NULL. It stands in where optimised code has none.
 const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest);
 
+bool is_same_line(const SourceLine *a, const SourceLine *b); // false if either is NULL
+
 void lines_release(Image *image); // for image_close

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "sim/machine.h"
-
-enum { NANOSECONDS = 1000000000 };
+#include "exec/host_clock.h"
 
 typedef enum Clock {
     CLOCK_KIND_CALENDAR, // since 1970

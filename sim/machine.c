@@ -1,8 +1,8 @@
 #include "sim/machine.h"
 
 #include "sim/archive.h"
-#include "sim/os.h"
 #include "sim/linux/linux.h"
+#include "sim/os.h"
 #include "sim/standalone/standalone.h"
 #include "exec/memory_budget.h"
 #include "exec/memory_changes.h"
@@ -188,4 +188,10 @@ int signal_for_stop(Stop stop, const Event *event) {
     case CAUSE_MISALIGNED_STORE: return SIGBUS;
     default: return cause_is_miss(event->cause) ? SIGSEGV : SIGILL;
     }
+}
+
+Thread *thread_numbered(const Machine *machine, unsigned number) {
+    for (unsigned i = 0; i < machine->state.thread_count; i++)
+        if (machine->threads[i]->number == number) return machine->threads[i];
+    return NULL;
 }

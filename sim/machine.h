@@ -118,4 +118,5 @@ Halt machine_run(Machine *machine, uint64_t packets);
 // The thread that ran last. There is always one.
 static inline Thread *machine_thread(const Machine *machine) { return machine->threads[machine->state.current]; }
 
+Thread *thread_numbered(const Machine *machine, unsigned number);  // or NULL
 Image *machine_image_at(const Machine *machine, uint32_t address); // or NULL

@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 int capture_open(Capture *capture, size_t head_limit) {
     int ends[2] = {-1, -1};
@@ -35,7 +34,7 @@ bool capture_read(Capture *capture) {
     if (size == 0) close_pipe(capture);
     if (size <= 0) return false;
     if (capture->total < capture->head_limit)
-        memcpy(capture->head + capture->total, block, smaller(size, capture->head_limit - capture->total));
+        memcpy(capture->head + capture->total, block, MIN((size_t)size, capture->head_limit - capture->total));
     capture->total += size;
     return true;
 }
@@ -43,14 +42,14 @@ bool capture_read(Capture *capture) {
 Text capture_head(const Capture *capture) {
     Text text;
     FILE *out = text_writer(&text);
-    fwrite(capture->head, 1, smaller(capture->total, capture->head_limit), out);
+    fwrite(capture->head, 1, MIN(capture->total, capture->head_limit), out);
     fclose(out);
     return text;
 }
 
 Text capture_excerpt(const Capture *capture) {
     if (!capture->total) return (Text){0};
-    size_t head = smaller(capture->total, CAPTURE_END_BYTES), tail = smaller(capture->total - head, CAPTURE_END_BYTES);
+    size_t head = MIN(capture->total, CAPTURE_END_BYTES), tail = MIN(capture->total - head, CAPTURE_END_BYTES);
     Text text;
     FILE *out = text_writer(&text);
     fwrite(capture->head, 1, head, out);

@@ -2,8 +2,8 @@
 
 #include "cli/options.h"
 #include "cli/runner/compare.h"
-#include "cli/signals.h"
 #include "cli/values.h"
+#include "exec/host_clock.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -123,7 +123,7 @@ bool job_start(Job *job, const Settings *settings) {
     bool ready = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0 && mkdir(job->scratch, S_IRWXU) == 0;
     *job->progress = (Progress){.time_limit = strtod(settings->timeout, NULL)};
     job->killed = false;
-    job->start = seconds_now();
+    job->start = host_seconds();
     fflush(NULL); // or the child would write the same again
     job->process = ready ? fork() : -1;
     if (job->process == 0) become_test(job, settings, streams);
@@ -138,7 +138,7 @@ bool job_start(Job *job, const Settings *settings) {
 }
 
 void job_kill_if_overdue(Job *job) {
-    if (seconds_now() - job->start < job->progress->time_limit + GRACE_SECONDS) return;
+    if (host_seconds() - job->start < job->progress->time_limit + GRACE_SECONDS) return;
     kill_processes(job);
     job->killed = true;
 }
@@ -162,7 +162,7 @@ void job_finish(Job *job) {
     kill_processes(job); // before the wait, while the number is still the test's
     waitpid(job->process, &status, 0);
     job->process = 0;
-    test->seconds = seconds_now() - job->start;
+    test->seconds = host_seconds() - job->start;
     test->packets = job->progress->result.packets;
     test->reports_lost = job->progress->result.reports_lost;
     // A process that has left the group could write for ever.

@@ -2,8 +2,8 @@
 
 #include "cli/runner/junit.h"
 #include "cli/runner/pool.h"
-#include "cli/signals.h"
 #include "cli/values.h"
+#include "exec/host_clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +28,7 @@ static void open_junit(Report *report) {
 
 void report_open(Report *report, const Settings *settings, size_t planned) {
     const char *terminal = getenv("TERM");
-    *report = (Report){.settings = settings, .planned = planned, .start = seconds_now()};
+    *report = (Report){.settings = settings, .planned = planned, .start = host_seconds()};
     report->on_terminal = !settings->tap && isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
     if (settings->junit) open_junit(report);
     if (settings->tap) printf("TAP version 13\n1..%zu%s\n", planned, planned ? "" : " # SKIP this shard is empty");
@@ -37,8 +37,8 @@ void report_open(Report *report, const Settings *settings, size_t planned) {
 static size_t failures(const Report *report) { return report->counts[VERDICT_FAILED] + report->counts[VERDICT_BROKEN]; }
 
 void report_progress(Report *report, const char *running) {
-    if (!report->on_terminal || seconds_now() - report->last_progress < progress_interval) return;
-    report->last_progress = seconds_now();
+    if (!report->on_terminal || host_seconds() - report->last_progress < progress_interval) return;
+    report->last_progress = host_seconds();
     // The terminal is told not to wrap, so that the line can be erased however long it is.
     printf(ERASE_LINE "\033[?7l[%zu/%zu, %zu failed] ", report->done, report->planned, failures(report));
     put_string(running, SYNTAX_NAME, stdout);
@@ -123,7 +123,7 @@ static bool write_junit(Report *report) {
     output_close(&report->cases, true, &(Failure){0});
     if (report->cases.error)
         junit->error = report->cases.error;
-    else if (!junit_put_suite(report->counts, seconds_now() - report->start, report->cases_descriptor, junit->stream))
+    else if (!junit_put_suite(report->counts, host_seconds() - report->start, report->cases_descriptor, junit->stream))
         junit->error = errno;
     close(report->cases_descriptor);
     return file_close(junit);
@@ -136,7 +136,7 @@ bool report_close(Report *report, size_t unchecked_counts) {
     printf("%zu passed, %zu failed", report->counts[VERDICT_PASSED], failures(report));
     if (skipped) printf(", %zu interrupted or not run", skipped);
     if (unchecked_counts) printf(", %zu without a saved packet count", unchecked_counts);
-    printf(" (%.2f s)\n", seconds_now() - report->start);
+    printf(" (%.2f s)\n", host_seconds() - report->start);
     fflush(stdout); // the report may go there too
     return !report->junit.stream || write_junit(report);
 }

@@ -2,9 +2,9 @@
 // in NaNs, in tininess and in what an instruction may raise, one rarely taken test leads to exec/isa/soft_float.h.
 #pragma once
 
+#include "exec/host_float.h"
 #include "exec/isa/arithmetic.h"
 #include "exec/isa/seeds.h"
-#include "exec/host_float.h"
 
 // Opens a function whose operations obey the host's rounding mode and raise its flags. gcc needs -frounding-math.
 // It also takes llrint for free of flags, and would move it above the test that guards it unless its input is pinned.

@@ -1,10 +1,10 @@
 #include "exec/jit/jit.h"
 
+#include "exec/host_clock.h"
 #include "exec/jit/worker.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     WARM_RUNS = 8,
@@ -155,9 +155,7 @@ void jit_exit_is_linked(Jit *jit, const Op *exit) {
 
 void jit_sample(Jit *jit, BlockCache *cache, const Cpu *cpu, bool unoptimised) {
     if (jit->options.kind == ENGINE_JIT || !engine_llvm_version()) return;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    uint64_t now = (uint64_t)clock.tv_sec * 1000000 + (uint64_t)clock.tv_nsec / 1000, elapsed = now - jit->last_sample;
+    uint64_t now = host_nanoseconds(CLOCK_MONOTONIC) / 1000, elapsed = now - jit->last_sample;
     jit->last_sample = now;
     Block *block = unoptimised ? block_cache_find(cache, cpu->reg[REG_PC]) : NULL;
     if (block && !block->optimised) {

@@ -1,8 +1,8 @@
 // The optimising compiler is a plug-in, because loading LLVM takes longer than most programs run.
 #pragma once
 
-#include "exec/jit/region.h"
 #include "gen/actions.h"
+#include "exec/jit/region.h"
 
 typedef struct Compiler Compiler;
 

@@ -1,9 +1,9 @@
 // The source of the stencils. It is compiled without PIC, so that the address of a hole folds into an instruction, and
 // is never linked.
+#include "gen/scalar_semantics.h"
 #include "exec/flow.h"
 #include "exec/handlers.h"
 #include "exec/jit/stencil.h"
-#include "gen/scalar_semantics.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr,clang-analyzer-core.CallAndMessage)
 #pragma GCC diagnostic ignored "-Wuninitialized"

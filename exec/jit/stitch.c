@@ -1,9 +1,9 @@
 #include "exec/jit/stitch.h"
 
+#include "gen/actions.h"
 #include "exec/flow.h"
 #include "exec/handlers.h"
 #include "exec/jit/stencil.h"
-#include "gen/actions.h"
 
 #include <sys/mman.h>
 

@@ -39,7 +39,7 @@ Host *host_create(const HostOptions *options, Failure *failure) {
         .umask = S_IWGRP | S_IWOTH,
         .file_size_limit = RLIM_INFINITY,
         .processor_limit = RLIM_INFINITY,
-        .deadline = options->timeout ? clock_read(CLOCK_MONOTONIC) + options->timeout : 0,
+        .deadline = options->timeout ? host_nanoseconds(CLOCK_MONOTONIC) + options->timeout : 0,
         .mailbox = {-1, -1},
         .descriptor_room = (int)room,
         .descriptor_limit = (int)room,

@@ -93,7 +93,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_POLL: return poll_now(host, args[0].data, args[0].number / sizeof(struct pollfd));
     case HOST_SLEEP: return sleep_until_woken(host, raw[0]);
     case HOST_TAKE_SIGNAL: return mailbox_take(host, args[0].data);
-    case HOST_CLOCK: return clock_read((int)raw[0]);
+    case HOST_CLOCK: return host_nanoseconds((int)raw[0]);
     case HOST_CHANGE_DIRECTORY: return directory_change(host, (int)raw[0], (const char *)raw[1]);
     case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
     case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/host/host.h"
+#include "exec/host_clock.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,7 +10,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-enum { BILLION = 1000000000, MAX_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 // Whether reading or writing a file can wait, and for whom.
 typedef enum Pace {
@@ -86,7 +87,6 @@ void descriptors_close_for_exec(Host *host);
 bool mailbox_open(Host *host);
 bool alarm_start(Host *host);
 int64_t mailbox_take(Host *host, HostSignal *signal);
-int64_t clock_read(int clock);
 int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer);
 int64_t poll_now(Host *host, struct pollfd *files, size_t count);
 int64_t sleep_until_woken(Host *host, int64_t nanoseconds);

@@ -96,8 +96,8 @@ static void lend_limits(const Host *host, Undo *undo) {
         undo->file_size_limit = process_set_limit(RLIMIT_FSIZE, host->file_size_limit);
     if (host->processor_limit != RLIM_INFINITY)
         undo->processor_limit = process_set_limit(RLIMIT_CPU, host->processor_limit);
-    int64_t left = (int64_t)host->deadline - clock_read(CLOCK_MONOTONIC);
-    if (host->deadline) alarm(left > 0 ? left / BILLION + 1 : 1);
+    int64_t left = (int64_t)host->deadline - host_nanoseconds(CLOCK_MONOTONIC);
+    if (host->deadline) alarm(left > 0 ? left / NANOSECONDS + 1 : 1);
 }
 
 static void reclaim_limits(const Host *host, const Undo *undo) {

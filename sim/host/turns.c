@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PATIENCE = BILLION / 20 };
+enum { PATIENCE = NANOSECONDS / 20 };
 
 typedef struct TurnLock {
     pthread_mutex_t mutex;
@@ -37,8 +37,9 @@ void turns_leave(Turns *turns) {
 static bool is_stopped(pid_t process) { return procfs_status(process).state == 'T'; }
 
 static int lock_within(TurnLock *lock, int64_t nanoseconds) {
-    int64_t deadline = clock_read(CLOCK_REALTIME) + nanoseconds;
-    int error = pthread_mutex_timedlock(&lock->mutex, &(struct timespec){deadline / BILLION, deadline % BILLION});
+    int64_t deadline = host_nanoseconds(CLOCK_REALTIME) + nanoseconds;
+    int error =
+        pthread_mutex_timedlock(&lock->mutex, &(struct timespec){deadline / NANOSECONDS, deadline % NANOSECONDS});
     return error == EOWNERDEAD ? pthread_mutex_consistent(&lock->mutex) : error;
 }
 

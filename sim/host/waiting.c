@@ -8,13 +8,8 @@
 
 enum { SHORT_PAUSE_MILLISECONDS = 250 };
 
-int64_t clock_read(int clock) {
-    struct timespec now;
-    return clock_gettime(clock, &now) ? -errno : now.tv_sec * BILLION + now.tv_nsec;
-}
-
 bool host_timed_out(const Host *host) {
-    return host->deadline && (uint64_t)clock_read(CLOCK_MONOTONIC) >= host->deadline;
+    return host->deadline && (uint64_t)host_nanoseconds(CLOCK_MONOTONIC) >= host->deadline;
 }
 
 bool mailbox_open(Host *host) { return pipe2(host->mailbox, O_CLOEXEC | O_NONBLOCK) == 0; }
@@ -24,8 +19,9 @@ bool mailbox_open(Host *host) { return pipe2(host->mailbox, O_CLOEXEC | O_NONBLO
 bool alarm_start(Host *host) {
     if (!host->deadline || !host->owns_process) return true;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
-    struct itimerspec times = {.it_value = {(time_t)(host->deadline / BILLION), (long)(host->deadline % BILLION)},
-                               .it_interval = {.tv_nsec = SHORT_PAUSE_MILLISECONDS * 1000000L}};
+    struct itimerspec times = {
+        .it_value = {(time_t)(host->deadline / NANOSECONDS), (long)(host->deadline % NANOSECONDS)},
+        .it_interval = {.tv_nsec = SHORT_PAUSE_MILLISECONDS * 1000000L}};
     host->has_alarm = timer_create(CLOCK_MONOTONIC, &event, &host->alarm) == 0;
     return host->has_alarm && timer_settime(host->alarm, TIMER_ABSTIME, &times, NULL) == 0;
 }
@@ -147,11 +143,11 @@ int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
     }
     int64_t limit = hopeless ? 0 : nanoseconds;
     if (host->deadline) {
-        int64_t left = (int64_t)host->deadline - clock_read(CLOCK_MONOTONIC);
+        int64_t left = (int64_t)host->deadline - host_nanoseconds(CLOCK_MONOTONIC);
         if (limit < 0 || left < limit) limit = left > 0 ? left : 0;
     }
     turns_leave(&host->turns);
-    struct timespec time = {limit / BILLION, limit % BILLION};
+    struct timespec time = {limit / NANOSECONDS, limit % NANOSECONDS};
     if (ppoll(files, count, limit < 0 ? NULL : &time, NULL) != 0) return 1;
     return hopeless ? -EDEADLK : limit != nanoseconds;
 }

@@ -70,9 +70,8 @@ typedef struct Piece {
 } Piece;
 
 static Piece piece_at(const hexsim_machine *machine, uint32_t address, size_t size) {
-    Translation found = mmu_translate(current_cpu(machine), address, ACCESS_NONE);
     size_t room = PAGE_BYTES - address % PAGE_BYTES;
-    return (Piece){found.cause ? address : found.physical, size < room ? size : room};
+    return (Piece){mmu_locate(current_cpu(machine), address), size < room ? size : room};
 }
 
 // After this, no copy can fail half way.

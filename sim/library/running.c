@@ -151,12 +151,6 @@ static hexsim_status enter_function(hexsim_machine *machine, uint32_t function, 
     return HEXSIM_OK;
 }
 
-static Thread *find_caller(const hexsim_machine *machine) {
-    for (unsigned i = 0; i < machine->inner->state.thread_count; i++)
-        if (machine->inner->threads[i]->number == machine->caller) return machine->inner->threads[i];
-    return NULL;
-}
-
 static void restore_caller(hexsim_machine *machine, Thread *caller, const Thread *saved) {
     if (caller->waiting) { // the wait is abandoned with the call
         memcpy(caller->os, saved->os, machine->os.thread_bytes);
@@ -172,7 +166,7 @@ static hexsim_status finish_call(hexsim_machine *machine, const Thread *saved, u
     machine->calling = true;
     machine->caller = saved->number;
     Halt halt = advance(machine, max_packets);
-    Thread *caller = find_caller(machine);
+    Thread *caller = thread_numbered(machine->inner, machine->caller);
     bool returned = caller && halt.kind <= HALT_INTERRUPTED && has_returned(machine, caller);
     machine->calling = false;
     if (returned && result) *result = (uint64_t)caller->cpu.reg[REG_R0 + 1] << 32 | caller->cpu.reg[REG_R0];

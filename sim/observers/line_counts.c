@@ -7,6 +7,7 @@
 #include "loader/symbols.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 // Branches to one packet.
 typedef struct Arrivals {
@@ -23,8 +24,8 @@ typedef struct Sweep {
     const SourceLine *rows, *row, *end; // the second is the first above the packet
     size_t next;                        // index of the first packet that has run at or above it
     const SourceLine *last_line;
-    uint64_t falling,
-        calling; // times that control on last_line has gone on to the next packet, or left to return there
+    // Times that control on last_line has gone on to the next packet, or left to return there.
+    uint64_t falling, calling;
     bool failed;
 } Sweep;
 
@@ -36,12 +37,6 @@ static uint64_t add_to(Sweep *sweep, Coverage *coverage, const SourceLine *line,
 }
 
 static void add(Sweep *sweep, const SourceLine *line, CoverageItem item) { add_to(sweep, sweep->coverage, line, item); }
-
-static bool is_same_line(const SourceLine *a, const SourceLine *b) {
-    return a && b && a->number == b->number && !strcmp(a->file, b->file);
-}
-
-static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 // The index of the first packet that has run at or above the address.
 static size_t first_from(const Counts *counts, uint32_t address) {
@@ -113,8 +108,8 @@ static void count_branches(Sweep *sweep, const Packet *packet, const PacketTally
 }
 
 static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals, const SourceLine *line) {
-    uint64_t staying = sweep->falling + least(sweep->calling, arrivals.returns);
-    uint64_t entries = tally->runs - least(arrivals.from_own_line, tally->runs);
+    uint64_t staying = sweep->falling + MIN(sweep->calling, arrivals.returns);
+    uint64_t entries = tally->runs - MIN(arrivals.from_own_line, tally->runs);
     sweep->falling = tally->runs;
     sweep->calling = 0;
     for (const Edge *edge = tally->edges; edge; edge = edge->next) {
@@ -122,12 +117,12 @@ static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals
         sweep->calling += edge->kind == EDGE_CALL ? edge->count : 0;
     }
     if (!line) { // such code neither leaves a line nor enters one
-        sweep->falling = least(sweep->falling, staying);
-        sweep->calling = least(sweep->calling, staying);
+        sweep->falling = MIN(sweep->falling, staying);
+        sweep->calling = MIN(sweep->calling, staying);
         return;
     }
     bool goes_on = is_same_line(line, sweep->last_line);
-    if (goes_on) entries -= least(staying, entries);
+    if (goes_on) entries -= MIN(staying, entries);
     sweep->last_line = line;
     if (entries || !goes_on) add(sweep, line, (CoverageItem){COVERAGE_LINE, .count = entries});
 }

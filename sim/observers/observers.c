@@ -5,16 +5,16 @@
 #include "sim/os.h"
 #include "sim/places.h"
 #include "sim/report.h"
+#include "exec/host_clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 struct Observers {
     Machine *machine;
     ObserverOptions options;
     Output outputs[REPORT_COUNT];
-    struct timespec start;
+    double start;
     Observer tracer;
     uint64_t next_packet;          // that the tracer will see
     const Symbol *traced_function; // if the program itself has it
@@ -83,16 +83,10 @@ static bool write_coverage(Machine *machine, const Counts *counts, FILE *out) {
     return counted;
 }
 
-static double seconds_since(struct timespec start) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9;
-}
-
 // False if the host is out of memory.
 static bool write_counts(Observers *observers, const char *cut_short) {
     Machine *machine = observers->machine;
-    double seconds = seconds_since(observers->start);
+    double seconds = host_seconds() - observers->start;
     if (machine->engine) engine_count(machine->engine, NULL, 0);
     Counts counts = {.machine = machine, .cut_short = cut_short};
     counts.packets = tally_finish(machine->tally, &counts.packet_count);
@@ -202,7 +196,7 @@ Observers *observers_start(Machine *machine, const ObserverOptions *options, Fai
         return NULL;
     }
     *observers = (Observers){machine, *options, .tracer = {.committed = trace_if_wanted, .context = observers}};
-    clock_gettime(CLOCK_MONOTONIC, &observers->start);
+    observers->start = host_seconds();
     if (attach(observers, failure)) return observers;
     detach(observers, false, failure);
     free(observers);

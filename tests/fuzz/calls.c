@@ -1,9 +1,9 @@
 // System calls and semihosting calls with any numbers and arguments, inside the sandbox. The guest does not own the
 // process, so it cannot fork or signal.
-#include "sim/linux/call.h"
-#include "sim/stepping.h"
 #include "tests/fuzz/require.h"
 #include "tests/fuzz/scene.h"
+#include "sim/linux/call.h"
+#include "sim/stepping.h"
 
 #include <elf.h>
 #include <fcntl.h>

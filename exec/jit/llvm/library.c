@@ -4,8 +4,8 @@
 #include "gen/hvx_semantics.h"
 #define NAME(index) jit_hvx_##index
 #else
-#include "exec/flow.h"
 #include "gen/scalar_semantics.h"
+#include "exec/flow.h"
 #include "exec/jit/llvm/progression.h"
 #define NAME(index) jit_scalar_##index
 #endif
