@@ -5,4 +5,4 @@
 
 void print_in_line(const char *text, FILE *out);
 void print_last_in_line(const char *text, FILE *out); // and ends the line
-void print_json_string(const char *text, FILE *out);
+void print_json_string(const char *text, FILE *out);  // the locale must be UTF-8

@@ -5,6 +5,7 @@
 #include "sim/places.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdlib.h>
 
 enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = TALLY_MAX_INSTRUCTIONS };
@@ -114,7 +115,7 @@ static void print_json_shares(const char *list, const char *unit, const Share *s
     fputs("\n  ]", out);
 }
 
-bool counts_write_json(const Counts *counts, FILE *out) {
+static bool print_json(const Counts *counts, FILE *out) {
     const Counters *total = &counts->machine->state.counters;
     Mix mix;
     if (!measure_all(counts, &mix)) return false;
@@ -132,4 +133,14 @@ bool counts_write_json(const Counts *counts, FILE *out) {
     fputs("\n}\n", out);
     free(mix.functions);
     return true;
+}
+
+bool counts_write_json(const Counts *counts, FILE *out) {
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!utf8) return false;
+    locale_t before = uselocale(utf8);
+    bool printed = print_json(counts, out);
+    uselocale(before);
+    freelocale(utf8);
+    return printed;
 }
