@@ -132,8 +132,9 @@ void points_prepare(Points *points) {
 static bool condition_holds(const Points *points, const Point *point) {
     if (!point->condition) return true;
     Scope scope = scope_of(points->machine, machine_thread(points->machine));
-    uint64_t truth;
-    return !expression_number(&scope, point->condition, &truth) || truth;
+    Type real = base_type(BASE_FLOAT, sizeof(double)); // so that a fraction is true
+    uint64_t bits;
+    return !expression_as(&scope, point->condition, &real, &bits) || float_from_bits(bits, real.base_size) != 0;
 }
 
 Point *points_breaking(const Points *points) {

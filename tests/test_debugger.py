@@ -78,6 +78,11 @@ def test_next_over_recursion_and_back(debug, tour):
     assert packets(output)[0] == packets(output)[2]
 
 
+@pytest.mark.parametrize("condition, holds", [("0.25", True), ("-0.0", False), ("1 - 1", False), ("0x100000000", True)])
+def test_a_condition_is_true_as_in_c(debug, linux_tour, condition, holds):
+    assert ("The program exited" not in debug(linux_tour, f"break main if {condition}; continue")) == holds
+
+
 def test_a_breakpoint_on_an_optimised_function_is_at_its_entry(debug, guest):
     output = debug(guest(ROOT / "bench/workloads/scalar_sort.c", "-DSCALE=1"), "break main; c; c")
     assert "<main>" in output and output.count("Breakpoint 1\n") == 1 and "status 0" in output
