@@ -56,6 +56,10 @@ def test_use_of_memory_past_the_limit_ends_the_run(hexsim, probes, engine, case)
     assert done.returncode == 124 and "limit of 8 MiB of memory" in done.stderr
 
 
+def test_a_gathered_write_takes_no_more_than_the_limit(hexsim, probes):
+    assert counts(hexsim("--max-memory=8M", probes, "write_the_same_often")) == [8 << 20]
+
+
 def test_standalone_memory(hexsim, standalone_c_guest):
     program = standalone_c_guest("int main(void) { memset(heap_start, 1, 8 << 20); return 0; }")
     assert [hexsim(f"--max-memory={size}", program).returncode for size in ("4M", "0.5g")] == [124, 0]

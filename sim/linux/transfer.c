@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -70,11 +71,13 @@ static void copy_pieces(Call *call, const Transfer *transfer, char *buffer, int6
 static int64_t carry_out(Call *call, Transfer *transfer) {
     void *span = "";
     int64_t total = 0;
+    // Pieces that overlap could otherwise ask for a buffer far larger than all of the guest's memory.
+    int64_t most = (int64_t)MIN(call->machine->options.max_memory, (uint64_t)MAX_TRANSFER);
     unsigned count = 0;
     for (unsigned i = 0; i < transfer->piece_count; i++) {
         Piece piece = transfer->pieces[i];
         if (piece.size > INT32_MAX) return -EINVAL;
-        if (piece.size > MAX_TRANSFER - total) piece.size = MAX_TRANSFER - total;
+        if (piece.size > most - total) piece.size = most - total;
         if (piece.size == 0) continue;
         span = guest_span(call, piece.address, piece.size, transfer->writing ? ACCESS_READ : ACCESS_WRITE);
         if (!span) return -EFAULT;

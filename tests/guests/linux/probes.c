@@ -137,6 +137,13 @@ CASE(touch_little) { touch(reserve_most_of_memory() + 40000u * PAGE, MEGABYTE); 
 CASE(touch_all) { touch(reserve_most_of_memory(), 44000u * PAGE); }
 CASE(read_into_all) { sys(READ, 0, reserve_most_of_memory(), INT32_MAX); }
 
+CASE(write_the_same_often) {
+    static uint32_t pieces[1024][2];
+    char *bytes = map_pages(16, PROT_RW, MAP_PRIVATE);
+    for (int i = 0; i < 1024; i++) pieces[i][0] = (uint32_t)bytes, pieces[i][1] = MEGABYTE;
+    print_hex(sys(WRITEV, sys(OPENAT, HERE, "/dev/null", O_WRONLY), pieces, 1024));
+}
+
 CASE(limit_file_size) {
     mask(SIG_BLOCK, SIGXFSZ);
     CHECK(sys(SETRLIMIT, 1, ((uint32_t[]){2, 2})) == 0);
