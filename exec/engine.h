@@ -3,6 +3,8 @@
 
 #include "exec/fetch.h"
 
+#include <limits.h>
+
 typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_JIT } EngineKind;
 
 // The host instructions that HVX may use.
@@ -12,12 +14,16 @@ HostLevel host_best_level(void);
 
 typedef struct EngineOptions {
     EngineKind kind;
-    HostLevel level;      // at most host_best_level()
-    bool compile_at_once; // ENGINE_AUTO does not wait for code to get hot
+    HostLevel level;        // at most host_best_level()
+    bool compile_at_once;   // ENGINE_AUTO does not wait for code to get hot
+    const char *plugin_ban; // why the JIT plug-in must not be loaded, or NULL
 } EngineOptions;
 
 // The LLVM that the JIT plug-in was built for, or NULL if this build has none.
 const char *engine_llvm_version(void);
+
+// Where the plug-in is looked for: beside the program, or in the folder "hexsim" beside the library.
+bool engine_plugin_path(char path[PATH_MAX]);
 
 typedef struct Engine Engine;
 

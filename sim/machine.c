@@ -85,9 +85,18 @@ bool machine_replace_program(Machine *machine, Image *program, Failure *failure)
     return machine->engine || fail(failure, FAILURE_SIMULATOR, "%s", error);
 }
 
+// A guest that could replace the plug-in would have its own code run by the host.
+static bool exposes_plugin(const Machine *machine) {
+    char path[PATH_MAX];
+    return machine->options.host.sandbox && engine_plugin_path(path) && host_sandbox_holds(machine->host, path);
+}
+
 static bool start(Machine *machine, Failure *failure) {
     machine->host = host_create(&machine->options.host, failure);
     if (!machine->host) return false;
+    if (exposes_plugin(machine))
+        machine->options.engine.plugin_ban =
+            "the sandbox holds the JIT plug-in hexsim-jit.so; choose a folder that does not";
     Image *program = image_open(machine->options.program, IMAGE_TO_RUN, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     if (!machine->options.os) machine->options.os = looks_standalone(program) ? OS_STANDALONE : OS_LINUX;

@@ -41,6 +41,7 @@ Jit *jit_create(const EngineOptions *options, const char **error) {
     if (!jit) return NULL;
     jit->options = *options;
     jit->worker.level = options->level;
+    jit->worker.ban = options->plugin_ban;
     const char *problem = options->kind == ENGINE_JIT ? worker_load(&jit->worker) : NULL;
     if (!problem) return jit;
     static _Thread_local char kept[sizeof jit->worker.problem]; // as dlerror keeps its own

@@ -4,30 +4,26 @@
 #include "exec/jit/plugin.h"
 
 #include <dlfcn.h>
-#include <limits.h>
+#include <libgen.h>
 #include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-
-#ifndef JIT_PLUGIN_PATH
-#define JIT_PLUGIN_PATH "$ORIGIN/hexsim-jit.so"
-#endif
-#define BESIDE_LIBRARY "/hexsim/hexsim-jit.so"
+#include <unistd.h>
 
 enum { ROOM_TO_COMPILE = 128 << 20, ROOM_TO_LOAD = 320 << 20 };
 
-// libhexsim cannot say $ORIGIN: in a sanitized program, which wraps dlopen, that is the program's folder.
-static void *load_plugin(void) {
+bool engine_plugin_path(char path[PATH_MAX]) {
     Dl_info symbol;
     struct link_map *self;
-    char path[PATH_MAX + sizeof BESIDE_LIBRARY];
-    bool in_library = dladdr1(load_plugin, &symbol, (void **)&self, RTLD_DL_LINKMAP) && *self->l_name &&
-                      dlinfo(self, RTLD_DI_ORIGIN, path) == 0;
-    if (in_library) memcpy(strchr(path, '\0'), BESIDE_LIBRARY, sizeof BESIDE_LIBRARY);
-    return dlopen(in_library ? path : JIT_PLUGIN_PATH, RTLD_LAZY | RTLD_LOCAL);
+    char origin[PATH_MAX] = "";
+    bool in_library = dladdr1(engine_plugin_path, &symbol, (void **)&self, RTLD_DL_LINKMAP) && *self->l_name;
+    if (in_library ? dlinfo(self, RTLD_DI_ORIGIN, origin) != 0 : readlink("/proc/self/exe", origin, PATH_MAX - 1) < 0)
+        return false;
+    return snprintf(path, PATH_MAX, "%s/%shexsim-jit.so", in_library ? origin : dirname(origin),
+                    in_library ? "hexsim/" : "") < PATH_MAX;
 }
 
 // LLVM cannot go on after an allocation has failed, so it is started only when there is far more than it needs.
@@ -41,8 +37,13 @@ static void complain(Worker *worker, const char *problem) {
 }
 
 static void load_compiler(Worker *worker) {
+    char path[PATH_MAX];
+    if (worker->ban || !engine_plugin_path(path)) {
+        complain(worker, worker->ban ?: "the JIT plug-in hexsim-jit.so cannot be found without /proc");
+        return;
+    }
     if (!has_room(ROOM_TO_LOAD)) return;
-    void *library = load_plugin(); // never closed: LLVM cannot be unloaded
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL); // never closed: LLVM cannot be unloaded
     worker->plugin = library ? dlsym(library, PLUGIN_SYMBOL) : NULL;
     if (!library)
         complain(worker, dlerror());

@@ -7,8 +7,9 @@
 
 typedef struct Worker {
     HostLevel level;
-    bool failed;  // the plug-in cannot be used, or no longer; what it has compiled stays good
-    bool running; // a thread has been started and not yet joined; until then, nothing below may be touched
+    const char *ban; // as in EngineOptions
+    bool failed;     // the plug-in cannot be used, or no longer; what it has compiled stays good
+    bool running;    // a thread has been started and not yet joined; until then, nothing below may be touched
     pthread_t thread;
 
     void (*job)(struct Worker *worker);

@@ -107,6 +107,9 @@ DescriptorPath descriptor_path(int descriptor);
 // Opens a program by the guest's name for it. On failure, errno is what execve would say.
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure);
 
+// Whether a file of the host's, or its folder, lies in the guest's sandbox. There must be one.
+bool host_sandbox_holds(const Host *host, const char *path);
+
 // Names the file that /proc/self/exe stands for. The image must outlast its use.
 void host_set_program(Host *host, const Image *program);
 
