@@ -88,6 +88,7 @@ static bool read_line(int descriptor, char **line, size_t *capacity) {
         if (length == *capacity) *line = allocated(realloc(*line, *capacity = 2 * length + 128));
         errno = 0;
         ssize_t count = await_input(descriptor, must_end) ? read(descriptor, *line + length, 1) : -1;
+        if (count > 0 && !(*line)[length]) return errno = EILSEQ, false;
         if (count > 0 && (*line)[length] != '\n') continue;
         (*line)[length] = '\0';
         return count > 0 || (count == 0 && length);
@@ -98,9 +99,11 @@ static void run_lines(Session *session, int descriptor, const Output *output) {
     char *line = NULL;
     size_t capacity = 0;
     while (goes_on(session, output) && read_line(descriptor, &line, &capacity))
-        run_command(session, without_byte_order_mark(line));
+        for (char *rest = without_byte_order_mark(line); rest && goes_on(session, output);)
+            run_command(session, strsep(&rest, "\r"));
     if (goes_on(session, output) && errno)
-        session->failed = !complain(session, "Cannot read the commands: %s.", strerror(errno));
+        session->failed = !complain(session, "Cannot read the commands: %s.",
+                                    errno == EILSEQ ? "they hold a NUL byte, so save them as UTF-8" : strerror(errno));
     free(line);
 }
 

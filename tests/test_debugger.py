@@ -250,6 +250,14 @@ def test_a_script_as_windows_saves_it(hexsim, linux_tour, tmp_path):
     assert (done.returncode, printed(done.stdout)) == (0, ["3"])
 
 
+def test_scripts_from_other_systems(hexsim, linux_tour, tmp_path):
+    (tmp_path / "script").write_bytes(b"# a comment\recho one\recho two\r")
+    assert hexsim("--script=script", linux_tour).stdout == "one\ntwo\n"
+    (tmp_path / "script").write_text("echo one\r\n", encoding="utf-16")
+    done = hexsim("--script=script", linux_tour)
+    assert (done.returncode, done.stdout) == (1, "") and "save them as UTF-8" in done.stderr
+
+
 @pytest.mark.parametrize("options, words", [
     (["--script=missing"], "missing: No such file"), (["--gdb=70000"], "from 0 to 65535"),
     (["--debug", "--gdb=0"], "neither"), (["--debug", "--stats"], "back and forth")])
