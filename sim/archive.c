@@ -161,7 +161,7 @@ MemoryCopy *archive_save(Archive *archive, Failure *failure) {
     for (uint32_t index = 0; index < CHUNK_COUNT; index++) {
         if (!memory_chunk_changed(archive->memory, index)) {
             copy->chunks[index] = share(archive->latest->chunks[index]);
-        } else if (memory_chunk_repeats(archive->memory, index)) {
+        } else if (index && memory_chunk_repeats(archive->memory, index)) {
             copy->chunks[index] = share(copy->chunks[index - 1]);
         } else if (!save_chunk(copy, index, failure)) {
             archive_release(copy);

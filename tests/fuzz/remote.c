@@ -8,6 +8,7 @@
 #include "debugger/debugger.h"
 #include "debugger/link.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -91,7 +92,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0 || size > LINK_PACKET_BYTES) return 0;
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, sockets) == 0);
     char *lines = strndup((const char *)data + 1, size - 1);
-    FILE *out = fdopen(dup(sockets[1]), "w");
+    FILE *out = fdopen(fcntl(sockets[1], F_DUPFD, 0), "w");
+    REQUIRE(lines && out);
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) send_line(line, out);
     fclose(out);
     free(lines);
