@@ -1,5 +1,9 @@
 #include "exec/operations.h"
 
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+#endif
+
 Semantics *staged_semantics(const Row *row, unsigned vector_bytes) {
     if (!(row->flags & ROW_HVX)) return scalar_staged[row->action];
     return (vector_bytes == 64 ? hvx_staged_64 : hvx_staged_128)[row->action - SCALAR_ACTION_COUNT];
@@ -19,13 +23,14 @@ Handler *threaded_handler(const Row *row, Mode mode, HostLevel level, unsigned v
 }
 
 // These are the features that the Makefile turns on for each level.
+// The C library has asked the processor already. Asking again is slow in a virtual machine.
 HostLevel host_best_level(void) {
 #ifdef __x86_64__
-#define HAS __builtin_cpu_supports
-    if (!(HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))) return HOST_BASELINE;
-    bool core = HAS("avx512f") && HAS("avx512bw") && HAS("avx512cd") && HAS("avx512dq") && HAS("avx512vl");
-    bool bytes = HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512bitalg");
-    return core && bytes && HAS("avx512vnni") && HAS("avx512vpopcntdq") ? HOST_AVX512 : HOST_AVX2;
+#define HAS CPU_FEATURE_ACTIVE
+    if (!(HAS(AVX2) && HAS(FMA) && HAS(BMI1) && HAS(BMI2))) return HOST_BASELINE;
+    bool core = HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ); // BW never comes without VL
+    bool bytes = HAS(AVX512_VBMI) && HAS(AVX512_VBMI2) && HAS(AVX512_BITALG);
+    return core && bytes && HAS(AVX512_VNNI) && HAS(AVX512_VPOPCNTDQ) ? HOST_AVX512 : HOST_AVX2;
 #else
     return HOST_BASELINE;
 #endif

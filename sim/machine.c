@@ -122,12 +122,12 @@ static void complete_options(Machine *machine) {
 
 Machine *machine_create(const MachineOptions *options, Failure *failure) {
     size_t room = options->max_threads > DEFAULT_THREADS ? options->max_threads : DEFAULT_THREADS;
-    Machine *machine = calloc(1, sizeof *machine + room * sizeof(Thread *));
+    Machine *machine = malloc(sizeof *machine + room * sizeof(Thread *)); // clearing the table would slow every start
     if (!machine) {
         fail(failure, FAILURE_SIMULATOR, "out of memory");
         return NULL;
     }
-    machine->options = *options;
+    *machine = (Machine){.options = *options};
     complete_options(machine);
     machine->state.random = options->seed;
     if (start(machine, failure)) return machine;

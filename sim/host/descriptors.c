@@ -16,8 +16,8 @@ void close_pair(int ends[2]) {
 
 static int install(Host *host, int number, Descriptor descriptor) {
     descriptor.open = true;
+    while (host->descriptor_end <= number) host->descriptors[host->descriptor_end++] = (Descriptor){0};
     host->descriptors[number] = descriptor;
-    if (number >= host->descriptor_end) host->descriptor_end = number + 1;
     return number;
 }
 
@@ -56,7 +56,7 @@ int descriptor_add(Host *host, Descriptor descriptor, int64_t lowest) {
     if (descriptor.host < 0) return descriptor.host;
     for (int number = (int)lowest; number < host->descriptor_limit && descriptor.host < host->host_descriptor_limit;
          number++)
-        if (!host->descriptors[number].open) return install(host, number, descriptor);
+        if (!descriptor_find(host, number)) return install(host, number, descriptor);
     close(descriptor.host);
     return -EMFILE;
 }

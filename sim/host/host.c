@@ -25,7 +25,7 @@ static bool set_up(Host *host, const HostOptions *options, Failure *failure) {
 
 Host *host_create(const HostOptions *options, Failure *failure) {
     size_t room = options->max_open_files;
-    Host *host = calloc(1, sizeof *host + room * sizeof(Descriptor));
+    Host *host = malloc(sizeof *host + room * sizeof(Descriptor)); // clearing the table would slow every start
     if (!host) {
         fail(failure, FAILURE_SIMULATOR, "out of memory");
         return NULL;

@@ -62,7 +62,7 @@ struct Host {
     atomic_bool has_mail, interrupted;
     int descriptor_room, descriptor_limit; // the user's limit, and the guest's own
     int host_descriptor_limit;             // from here on, the host's numbers are kept for the simulator
-    int descriptor_end;                    // none from here on is open
+    int descriptor_end;                    // none from here on is open, or even cleared
     Descriptor descriptors[];
 };
 
