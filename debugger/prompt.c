@@ -5,6 +5,7 @@
 #include "debugger/commands.h"
 #include "debugger/source.h"
 #include "debugger/waiting.h"
+#include "sim/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,6 +118,7 @@ static void open_session(Session *session, const DebugOptions *options) {
         run_command(session, command);
     else if (!options->script)
         show_position(session);
+    if (!report_omissions(session->machine)) out_of_memory(); // now, as the next allocation would not name the cause
 }
 
 // Gives the exit status.
