@@ -11,9 +11,11 @@ uint32_t count_safe_accesses(const uintptr_t *pages, uint32_t address, int32_t s
         uint32_t first = first_byte(access), offset = access.address % PAGE_BYTES;
         uintptr_t entry = pages[first >> PAGE_BITS];
         if (!entry || pages[(first + size - 1) >> PAGE_BITS] != entry) return done;
+        step = 1;
+        if (distance >= PAGE_BYTES / 2) continue; // as down a matrix's column: too few to a page to repay a division
         uint32_t room = stride < 0 ? offset : offset + size < PAGE_BYTES ? PAGE_BYTES - offset - size : 0;
         if ((uint64_t)(count - done - 1) * distance <= room) break;
-        step = 1 + room / distance;
+        step += room / distance;
     }
     return count;
 }
