@@ -54,10 +54,10 @@ $(BUILD)/gen/stamp: $(BUILD)/generate gen/builtins.tsv $(DEFINITIONS)
 $(GENERATED): $(BUILD)/gen/stamp ;
 
 # The simulator. HVX is compiled for each vector length at each host level, and once more for the reference engine.
-LEVELS := baseline $(if $(IS_X86),avx2 avx512)
+LEVELS := baseline $(if $(IS_X86),avx2 avx512bw avx512)
 LEVEL_FLAGS_avx2 := -march=x86-64-v3
-LEVEL_FLAGS_avx512 := -march=x86-64-v4 -mavx512vbmi -mavx512vbmi2 -mavx512vnni -mavx512bitalg -mavx512vpopcntdq \
-    -mprefer-vector-width=512
+LEVEL_FLAGS_avx512bw := -march=x86-64-v4 -mprefer-vector-width=512
+LEVEL_FLAGS_avx512 := $(LEVEL_FLAGS_avx512bw) -mavx512vbmi -mavx512vbmi2 -mavx512vnni -mavx512bitalg -mavx512vpopcntdq
 LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
 variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
 

@@ -132,7 +132,8 @@ static int slowest_first(const void *a, const void *b) {
 }
 
 static void print(const Timing *timings, size_t count, size_t shown, HostLevel best) {
-    static const char *const levels[] = {[HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512] = "avx512"};
+    static const char *const levels[] = {
+        [HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512BW] = "avx512bw", [HOST_AVX512] = "avx512"};
     unsigned columns = 2 * (best + 1);
     printf("%-26s", "ns per instruction");
     for (int level = best; level >= 0; level--) printf(" %8s/128 %8s/64", levels[level], levels[level]);

@@ -48,7 +48,7 @@ static const char usage[] = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
                             "  --engine=auto|interp|jit|reference\n"
                             "                        how to run packets; the results are the same\n"
                             "  --compile-at-once     with --engine=auto, do not wait for code to get hot\n"
-                            "  --host-level=baseline|avx2|avx512\n"
+                            "  --host-level=baseline|avx2|avx512bw|avx512\n"
                             "                        the host instructions that HVX may use (default: the best)\n"
                             "  --help, --version\n"
                             "\n"
@@ -131,7 +131,7 @@ static const struct option long_options[] = {
 };
 
 static const char *const levels[] = {
-    [HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512] = "avx512", NULL};
+    [HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512BW] = "avx512bw", [HOST_AVX512] = "avx512", NULL};
 static const char *const systems[] = {"linux", "standalone", NULL};
 
 static HostLevel parse_level(const char *text) {

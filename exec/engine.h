@@ -8,7 +8,7 @@
 typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_JIT } EngineKind;
 
 // The host instructions that HVX may use.
-typedef enum HostLevel { HOST_BASELINE, HOST_AVX2, HOST_AVX512, HOST_LEVEL_COUNT } HostLevel;
+typedef enum HostLevel { HOST_BASELINE, HOST_AVX2, HOST_AVX512BW, HOST_AVX512, HOST_LEVEL_COUNT } HostLevel;
 
 HostLevel host_best_level(void);
 

@@ -14,6 +14,7 @@ Handler *threaded_handler(const Row *row, Mode mode, HostLevel level, unsigned v
         [HOST_BASELINE] = {&hvx_handlers_baseline_64, &hvx_handlers_baseline_128},
 #ifdef __x86_64__
         [HOST_AVX2] = {&hvx_handlers_avx2_64, &hvx_handlers_avx2_128},
+        [HOST_AVX512BW] = {&hvx_handlers_avx512bw_64, &hvx_handlers_avx512bw_128},
         [HOST_AVX512] = {&hvx_handlers_avx512_64, &hvx_handlers_avx512_128},
 #endif
     };
@@ -28,9 +29,9 @@ HostLevel host_best_level(void) {
 #ifdef __x86_64__
 #define HAS CPU_FEATURE_ACTIVE
     if (!(HAS(AVX2) && HAS(FMA) && HAS(BMI1) && HAS(BMI2))) return HOST_BASELINE;
-    bool core = HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ); // BW never comes without VL
+    if (!(HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ))) return HOST_AVX2; // BW implies VL
     bool bytes = HAS(AVX512_VBMI) && HAS(AVX512_VBMI2) && HAS(AVX512_BITALG);
-    return core && bytes && HAS(AVX512_VNNI) && HAS(AVX512_VPOPCNTDQ) ? HOST_AVX512 : HOST_AVX2;
+    return bytes && HAS(AVX512_VNNI) && HAS(AVX512_VPOPCNTDQ) ? HOST_AVX512 : HOST_AVX512BW;
 #else
     return HOST_BASELINE;
 #endif

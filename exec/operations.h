@@ -12,8 +12,9 @@ typedef struct Handlers {
 } Handlers;
 
 extern const Handlers scalar_handlers;
-extern const Handlers hvx_handlers_baseline_64, hvx_handlers_avx2_64, hvx_handlers_avx512_64;
-extern const Handlers hvx_handlers_baseline_128, hvx_handlers_avx2_128, hvx_handlers_avx512_128;
+extern const Handlers hvx_handlers_baseline_64, hvx_handlers_avx2_64, hvx_handlers_avx512bw_64, hvx_handlers_avx512_64;
+extern const Handlers hvx_handlers_baseline_128, hvx_handlers_avx2_128, hvx_handlers_avx512bw_128,
+    hvx_handlers_avx512_128;
 extern Semantics *const scalar_staged[], *const hvx_staged_64[], *const hvx_staged_128[];
 
 Semantics *staged_semantics(const Row *row, unsigned vector_bytes);

@@ -38,7 +38,7 @@ INLINE UBytes count_ones_in_bytes(UHalves v) {
 #endif
 
 INLINE UHalves count_ones(UHalves v) {
-#if X86_BYTES == 64
+#if X86_BYTES == 64 && defined(__AVX512BITALG__)
     return BY_PARTS(UHalves, _mm512_popcnt_epi16(PART(v)));
 #elif HAVE_VECTOR_BUILTINS
     UBytes counts = count_ones_in_bytes(v);

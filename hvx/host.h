@@ -15,7 +15,7 @@
 // X86_BYTES is the width of the host's registers, or 0 without x86 intrinsics. X86(name) is an intrinsic of that width.
 #if defined(HVX_PORTABLE) || !defined(__x86_64__)
 #define X86_BYTES 0
-#elif defined(__AVX512VBMI__) && defined(__AVX512VNNI__)
+#elif defined(__AVX512BW__)
 #include <immintrin.h>
 #define X86_BYTES 64
 #define X86(name) _mm512_##name

@@ -14,21 +14,28 @@ INLINE UBytes segment_bytes(UBytes table, uint32_t segment) {
     return BY_PARTS(UBytes, segment % 2 ? part_of(table, PARTS - BLOCK + part_index % BLOCK)
                                         : part_of(table, part_index % BLOCK));
 }
+
+// Sixteen entries, in every 16 bytes. The host gives 0 for an index with its top bit set.
+INLINE UBytes look_up_group(Part entries, UBytes index) {
+    index = vadd_sat(index, splat_b(0x70).ub);
+    return BY_PARTS(UBytes, X86(shuffle_epi8)(entries, PART(index)));
+}
 #endif
 
-#if X86_BYTES == 64
-// bytes[index * stride + first] where the index is below 64 / stride.
+// look_up_strided gives bytes[index * stride + first] where the index is below 64 / stride.
+#if X86_BYTES == 64 && defined(__AVX512VBMI__)
 INLINE UBytes look_up_strided(UBytes bytes, uint8_t stride, uint8_t first, UBytes index) {
     Part entries = _mm512_permutexvar_epi8(part_of(byte_numbers() * stride + first, 0), part_of(bytes, 0));
     return BY_PARTS(UBytes, _mm512_permutexvar_epi8(PART(index), entries)) & vgreater(splat_b(64 / stride).ub, index);
 }
-#elif X86_BYTES == 32
-// Sixteen entries, in both groups. The host gives 0 for an index with its top bit set.
-INLINE UBytes look_up_group(Part entries, UBytes index) {
-    index = vadd_sat(index, splat_b(0x70).ub);
-    return BY_PARTS(UBytes, _mm256_shuffle_epi8(entries, PART(index)));
+#elif X86_BYTES == 64
+INLINE UBytes look_up_strided(UBytes bytes, uint8_t stride, uint8_t first, UBytes index) {
+    Part table = part_of(bytes, 0), entries = permute_groups(table, table, part_of(byte_numbers() * stride + first, 0));
+    Part low = _mm512_shuffle_i32x4(entries, entries, 0), high = _mm512_shuffle_i32x4(entries, entries, 0x55);
+    UBytes found = look_up_group(low, index);
+    return stride == 2 ? found | look_up_group(high, index ^ 16) : found;
 }
-
+#elif X86_BYTES == 32
 INLINE UBytes look_up_strided(UBytes bytes, uint8_t stride, uint8_t first, UBytes index) {
     Part pick = part_of(byte_numbers() * stride % GROUP + first, 0);
     Part low = _mm256_shuffle_epi8(part_of(bytes, 0), pick), high = _mm256_shuffle_epi8(part_of(bytes, 1), pick);

@@ -69,7 +69,7 @@ INLINE UHalves dot2_ub(UBytes a, Bytes b) {
 // `sum` plus the four products of bytes in each word.
 #define DOT4(sum, a, b) (sum + dot2_h((Halves)even(a), (Halves)even(b)) + dot2_h((Halves)odd(a), (Halves)odd(b)))
 
-#if X86_BYTES == 64
+#if X86_BYTES == 64 && defined(__AVX512VNNI__)
 // The host multiplies unsigned by signed bytes. Other bytes are moved by 128, and the excess is taken out again.
 INLINE UWords dot4_ub_b(UWords sum, UBytes a, Bytes b) {
     return BY_PARTS(UWords, _mm512_dpbusd_epi32(PART(sum), PART(a), PART(b)));

@@ -50,7 +50,17 @@ INLINE UBytes delta_stages(UBytes v, UBytes control, bool rising) {
 #if X86_BYTES == 64
 enum { GROUP = 64, GROUP_STAGES = 6 };
 
-INLINE Part permute_groups(Part high, Part low, Part index) { return _mm512_permutex2var_epi8(low, index, high); }
+INLINE Part permute_groups(Part high, Part low, Part index) {
+#ifdef __AVX512VBMI__
+    return _mm512_permutex2var_epi8(low, index, high);
+#else
+    // The host moves only halfwords that far: fetch the one that holds each byte, then pick the byte from it.
+    Part evens = _mm512_permutex2var_epi16(low, _mm512_srli_epi16(index, 1), high);
+    Part odds = _mm512_permutex2var_epi16(low, _mm512_srli_epi16(index, 9), high);
+    Part pick = (index & _mm512_set1_epi8(1)) | part_of(byte_numbers() & 14, 0);
+    return _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(evens, pick), 0xaaaaaaaaaaaaaaaa, odds, pick);
+#endif
+}
 #elif X86_BYTES == 32
 enum { GROUP = 16, GROUP_STAGES = 4 };
 

@@ -23,6 +23,7 @@ ENGINES = ["reference", "interp", "auto", *["jit"] * HAS_JIT]
 HOST_LEVELS = {
     "baseline": [],
     "avx2": ["AVX2", "BMI2", "FMA"],
+    "avx512bw": ["AVX512VL", "AVX512BW", "AVX512CD", "AVX512DQ"],
     "avx512": ["AVX512VL", "AVX512VBMI", "AVX512VBMI2", "AVX512VNNI", "AVX512BITALG", "AVX512VPOPCNTDQ"],
 }
 

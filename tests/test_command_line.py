@@ -33,7 +33,7 @@ def test_help_and_version(hexsim):
     (["--hvx-length=32", "x"], "must be 64 or 128, not '32'"),
     (["--arch=v5", "x"], "v60, v62"),
     (["--engine=fast", "x"], "auto, reference, interp or jit"),
-    (["--host-level=neon", "x"], "baseline, avx2 or avx512"),
+    (["--host-level=neon", "x"], "baseline, avx2, avx512bw or avx512"),
     (["--max-packets=-1", "x"], "whole number"),
     (["--max-packets=99999999999999999999", "x"], "whole number"),
     (["--timeout=0", "x"], "positive number of seconds"),

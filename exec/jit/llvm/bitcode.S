@@ -18,6 +18,8 @@ bitcode:
 #ifdef __x86_64__
     embed avx2_64
     embed avx2_128
+    embed avx512bw_64
+    embed avx512bw_128
     embed avx512_64
     embed avx512_128
 #endif

@@ -51,13 +51,12 @@ static LLVMTargetMachineRef create_machine(const char *triple, HostLevel level) 
     LLVMTargetRef target;
     if (LLVMGetTargetFromTriple(triple, &target, NULL)) return NULL;
     char *name = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
-    bool lower = level < HOST_AVX512 && strstr(triple, "x86_64");
+    static const char *const standard[HOST_LEVEL_COUNT] = {
+        [HOST_BASELINE] = "x86-64", [HOST_AVX2] = "x86-64-v3", [HOST_AVX512BW] = "x86-64-v4"};
+    bool lower = standard[level] && strstr(triple, "x86_64");
     LLVMTargetMachineRef machine =
-        LLVMCreateTargetMachine(target, triple,
-                                !lower               ? name
-                                : level == HOST_AVX2 ? "x86-64-v3"
-                                                     : "x86-64",
-                                lower ? "" : features, LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+        LLVMCreateTargetMachine(target, triple, lower ? standard[level] : name, lower ? "" : features,
+                                LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
     LLVMDisposeMessage(name);
     LLVMDisposeMessage(features);
     return machine;
