@@ -1,4 +1,4 @@
-# make bench-scaling. docs/limits.md describes it.
+# make bench-scaling. docs/performance.md describes it.
 
 .PHONY: bench-scaling
 
