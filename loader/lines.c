@@ -21,18 +21,22 @@ typedef struct Lines {
     ptrdiff_t allowance; // Each row and each range takes a byte of the file, unless damaged units share their tables.
 } Lines;
 
+static bool ends_sequence(Dwarf_Line *line) {
+    bool ends = false;
+    dwarf_lineendsequence(line, &ends);
+    return ends;
+}
+
 static SourceLine read_row(const Image *image, Dwarf_Line *line, const char *directory) {
     Dwarf_Addr address = 0;
     int number = 0;
-    bool ends_sequence = false;
     SourceLine row = {.file = dwarf_linesrc(line, NULL, NULL), .directory = directory};
     dwarf_lineaddr(line, &address);
     dwarf_lineno(line, &number);
-    dwarf_lineendsequence(line, &ends_sequence);
     dwarf_linebeginstatement(line, &row.starts_statement);
     dwarf_lineprologueend(line, &row.ends_prologue);
     row.address = address + image->bias;
-    row.number = ends_sequence || !row.file ? 0 : number;
+    row.number = ends_sequence(line) || !row.file ? 0 : number;
     return row;
 }
 
@@ -65,11 +69,14 @@ static bool add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     lines->allowance -= (ptrdiff_t)count;
     for (size_t i = 0, first = lines->count, range = 0; i < count; i++) {
-        SourceLine row = read_row(image, dwarf_onesrcline(table, i), directory);
+        Dwarf_Line *line = dwarf_onesrcline(table, i);
+        SourceLine row = read_row(image, line, directory);
         // Functions that the linker dropped keep their rows, at addresses counted from 0.
         if (row.number && !(image_contains(image, row.address) && unit_holds(lines, &range, row.address))) continue;
-        // Of several rows at one address, the last describes the code.
+        // Of several rows at one address, the last with a line describes the code. clang 19 often follows a function's
+        // first row with one of line 0.
         if (lines->count > first && lines->rows[lines->count - 1].address == row.address) {
+            if (!row.number && !ends_sequence(line)) continue;
             const SourceLine *replaced = &lines->rows[--lines->count];
             row.ends_prologue |= replaced->number && replaced->ends_prologue;
         }

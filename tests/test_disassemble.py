@@ -21,7 +21,10 @@ def every_row(core, build_folder, asm_guest):
 
 
 def test_every_row_reads_as_in_llvm(core, every_row, build_folder, llvm_tool):
-    words, differences = compare_listings(build_folder / "hexsim", llvm_tool("llvm-objdump"), every_row, core)
+    objdump = llvm_tool("llvm-objdump")
+    if int(re.search(r"version (\d+)", subprocess.check_output([objdump, "--version"], text=True))[1]) < 22:
+        pytest.skip("needs LLVM 22: release 19 misreads extended compare-and-jumps, and crashes on some rows")
+    words, differences = compare_listings(build_folder / "hexsim", objdump, every_row, core)
     assert words > 12 * 2000
     assert differences == []
 

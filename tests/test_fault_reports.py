@@ -196,3 +196,10 @@ def test_an_audio_instruction_is_named_with_its_core(hexsim, asm_guest):
     done = hexsim(asm_guest(".word 0xe880c040"))  # as LLVM assembles r1:0 = cmpyrw(r1:0,r1:0) for hexagonv67t
     assert done.returncode == 132
     assert "r1:0 = cmpyrw(r1:0,r1:0)" in done.stderr and "v67" in done.stderr.lower()
+
+
+def test_a_row_without_a_line_does_not_hide_another_at_its_address(hexsim, c_guest):
+    program = c_guest(r"""int main(void) {
+        __asm__ volatile("r0 = #1\n .loc 0 40\n .loc 0 0\n r0 = memw(r0)" ::: "r0");
+    }""")
+    assert re.search(r"<main\S*> at guest.c:40\b", hexsim(program).stderr)
