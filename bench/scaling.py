@@ -9,7 +9,7 @@ from pathlib import Path
 
 FAULT_STATUS = 139
 LOOK_UPS = "break last\nbreak program.c:1\nprint total\ncontinue\nbacktrace\ncontinue\nreverse-stepi\ninfo locals\n"
-USES = {
+USES: dict[str, list[str]] = {
     "fault report": [],
     "--disassemble": ["--disassemble"],
     "--profile": ["--profile=profile"],

@@ -43,7 +43,10 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     if (!machine || (number == SIGPIPE && info->si_pid == getpid())) return;
     bool is_for_prompt = number == SIGINT && recipient == TO_PROMPT;
     bool ends = !is_for_prompt && asks_to_end(machine, number);
-    if (ends) request_time = host_seconds(), request = number;
+    if (ends) {
+        request_time = host_seconds();
+        request = number;
+    }
     if (is_for_prompt || (ends && recipient != TO_GUEST)) {
         host_interrupt(machine->host);
         return;
