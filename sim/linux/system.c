@@ -99,6 +99,7 @@ int64_t sys_prctl(Call *call) {
     if (call->arg[0] != PR_SET_NAME) return call_unsupported(call, "option", call->arg[0], -EINVAL);
     char text[sizeof call->task->name - 1];
     if (guest_text(call, call->arg[1], text, sizeof text) == -EFAULT) return -EFAULT;
-    strncpy(name, text, sizeof text);
+    memset(name, 0, sizeof text);
+    memcpy(name, text, strnlen(text, sizeof text));
     return 0;
 }
