@@ -61,7 +61,7 @@ LEVEL_FLAGS_avx512 := $(LEVEL_FLAGS_avx512bw) -mavx512vbmi -mavx512vbmi2 -mavx51
 LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
 variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
 
-SOURCES := $(wildcard decode/*.c exec/*.c exec/isa/*.c exec/jit/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
+SOURCES := $(wildcard base/*.c decode/*.c exec/*.c exec/*/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
 SOURCES := $(filter-out hvx/operations.c exec/jit/stencils.c,$(SOURCES))
 HVX_OBJECTS := $(foreach level,$(LEVELS) reference,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
 OBJECTS := $(HVX_OBJECTS) $(SOURCES:%.c=$(BUILD)/%.o)
@@ -72,14 +72,14 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # Line tables alone, because describing the variables of thousands of functions takes as long as compiling them.
-INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/fused.o $(BUILD)/exec/scalar_handlers.o $(BUILD)/exec/scalar_staged.o
+INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/interp/fused.o $(BUILD)/exec/interp/scalar_handlers.o $(BUILD)/exec/reference/scalar_staged.o
 $(INSTANTIATED): override CFLAGS += -g1 -fno-stack-protector
-$(BUILD)/exec/scalar_staged.o: override CFLAGS += -O1
+$(BUILD)/exec/reference/scalar_staged.o: override CFLAGS += -O1
 # The predictor tells one path of jumps from another by the low bits of their targets, which alignment would zero.
 $(INSTANTIATED): override CFLAGS += -falign-functions=1
-$(BUILD)/exec/fused.o: override CFLAGS += $(if $(IS_X86),$(LEVEL_FLAGS_avx2))
+$(BUILD)/exec/interp/fused.o: override CFLAGS += $(if $(IS_X86),$(LEVEL_FLAGS_avx2))
 # These only repeat code that is sanitized elsewhere, and would double the time of such a build.
-$(BUILD)/exec/fused.o $(LEVELS:%=$(BUILD)/hvx/%_64.o): SANITIZERS :=
+$(BUILD)/exec/interp/fused.o $(LEVELS:%=$(BUILD)/hvx/%_64.o): SANITIZERS :=
 
 $(HVX_OBJECTS): $(BUILD)/hvx/%.o: hvx/operations.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -88,12 +88,9 @@ $(HVX_OBJECTS): $(BUILD)/hvx/%.o: hvx/operations.c | $(GENERATED)
 $(LIBRARY): $(OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
-# Each program is one main file in cli/, with the files there that are not one.
-CLI_MAINS := $(shell grep -ls '^int main' cli/*.c)
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(CLI_MAINS),$(wildcard cli/*.c)))
-
-$(BUILD)/hexsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(LIBRARY)
-	$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(PROGRAM_LIBS) -o $@
-
-include exec/jit/jit.mk $(wildcard */*.mk)
+# Each of these may use what those before it define.
+include exec/jit/jit.mk sim/library.mk
+include cli/cli.mk cli/compat.mk cli/runner.mk debugger/debugger.mk packaging/install.mk
+include tests/tests.mk examples/demo.mk tests/lint.mk tests/threads.mk tests/fuzz.mk
+include $(wildcard bench/*.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

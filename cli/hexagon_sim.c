@@ -2,7 +2,7 @@
 #include "cli/hexagon_sim_output.h"
 #include "cli/run.h"
 #include "cli/values.h"
-#include "sim/report.h"
+#include "sim/core/report.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -226,7 +226,7 @@ static bool before(RunOptions *run, const Machine *machine, Failure *failure) {
            (!settings->stats_file || output_open(&settings->stats, settings->stats_file, run_is_urgent, failure));
 }
 
-static bool write_file(Output *file, const Machine *machine, Halt halt, void (*print)(const Machine *, FILE *)) {
+static bool write_file(Output *file, const Machine *machine, MachineHalt halt, void (*print)(const Machine *, FILE *)) {
     if (!file->stream) return true;
     print(machine, file->stream);
     CutShort cause = halt_cut_short(halt);
@@ -237,7 +237,7 @@ static bool write_file(Output *file, const Machine *machine, Halt halt, void (*p
     return false;
 }
 
-static int after(RunOptions *run, const Machine *machine, Halt halt, int status) {
+static int after(RunOptions *run, const Machine *machine, MachineHalt halt, int status) {
     Settings *settings = (Settings *)run;
     if (halt.kind == HALT_FAULT) print_crash(machine, halt, stderr);
     fputs("\nDone!\n", stderr);

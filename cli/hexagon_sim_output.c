@@ -1,8 +1,8 @@
 #include "cli/hexagon_sim_output.h"
 
-#include "sim/diagnosis.h"
+#include "sim/core/diagnosis.h"
 #include "sim/standalone/standalone.h"
-#include "exec/system.h"
+#include "exec/cpu/system.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -28,7 +28,7 @@ void print_revision(const Machine *machine, FILE *out) {
     print_core(machine, out);
 }
 
-void print_crash(const Machine *machine, Halt halt, FILE *out) {
+void print_crash(const Machine *machine, MachineHalt halt, FILE *out) {
     const Cpu *cpu = &machine_thread(machine)->cpu;
     Diagnosis diagnosis;
     diagnose(machine, cpu, halt.stop, &diagnosis);

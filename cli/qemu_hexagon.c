@@ -1,7 +1,7 @@
 // A front end that takes qemu-hexagon's options and variables, and ends as it does.
 #include "cli/run.h"
 #include "cli/values.h"
-#include "debugger/allocate.h"
+#include "base/allocate.h"
 
 #include <ctype.h>
 #include <getopt.h>

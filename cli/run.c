@@ -3,8 +3,9 @@
 #include "cli/signals.h"
 #include "cli/streams.h"
 #include "cli/values.h"
+#include "sim/core/report.h"
+#include "sim/machine.h"
 #include "sim/os.h"
-#include "sim/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,7 +55,7 @@ static Output *strace_output(const RunOptions *options) {
     return !options->machine.strace ? NULL : log_file.stream ? &log_file : &errors;
 }
 
-static int exit_status(const Machine *machine, Halt halt) {
+static int exit_status(const Machine *machine, MachineHalt halt) {
     switch (halt.kind) {
     case HALT_EXITED: return halt.status;
     case HALT_FAULT:
@@ -65,7 +66,7 @@ static int exit_status(const Machine *machine, Halt halt) {
 }
 
 // Like a shell, we keep quiet about a closed pipe; and what a child is killed by is for its parent to judge.
-static bool deserves_report(const Machine *machine, Halt halt) {
+static bool deserves_report(const Machine *machine, MachineHalt halt) {
     if (halt.kind == HALT_KILLED) return halt.signal == SIGABRT || (!machine->forked && halt.signal != SIGPIPE);
     return halt.kind != HALT_EXITED;
 }
@@ -76,12 +77,12 @@ static _Noreturn void leave(int status) {
     _exit(status);
 }
 
-static Halt killed_by(int signal) { return (Halt){.kind = HALT_KILLED, .signal = signal}; }
+static MachineHalt killed_by(int signal) { return (MachineHalt){.kind = HALT_KILLED, .signal = signal}; }
 
 // Says what has gone wrong with a file. The machine counts as failed, unless that came of its being cut short.
-static Halt note_failure(Machine *machine, Halt halt) {
-    report_halt(machine, (Halt){.kind = HALT_FAILED}, stderr);
-    return halt_cut_short(halt).text[0] ? halt : (Halt){.kind = HALT_FAILED};
+static MachineHalt note_failure(Machine *machine, MachineHalt halt) {
+    report_halt(machine, (MachineHalt){.kind = HALT_FAILED}, stderr);
+    return halt_cut_short(halt).text[0] ? halt : (MachineHalt){.kind = HALT_FAILED};
 }
 
 static void debug(const RunOptions *options, Machine *machine) {
@@ -91,7 +92,7 @@ static void debug(const RunOptions *options, Machine *machine) {
     if (request)
         machine_halt(machine, killed_by(request));
     else if (strace && !output_flush(strace, &machine->failure))
-        machine_halt(machine, (Halt){.kind = HALT_FAILED});
+        machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
     else if (status != DEBUGGER_LEFT && machine->state.halt.kind != HALT_FAILED)
         leave(status);
     signals_redirect(TO_GUEST);
@@ -114,11 +115,11 @@ static int refuse(const RunOptions *options, Machine *machine, const Failure *fa
     return status;
 }
 
-static Halt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
+static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
     Output *strace = strace_output(options);
-    Halt halt = observers_run(observers, options->max_packets);
+    MachineHalt halt = observers_run(observers, options->max_packets);
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
-        machine_halt(machine, halt = (Halt){.kind = HALT_FAILED});
+        machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
     bool written = observers_finish(observers, halt, &machine->failure);
     if (!written) halt = note_failure(machine, halt);
@@ -151,7 +152,7 @@ int run_program(RunOptions *options) {
     if (!observers) return refuse(options, machine, &failure);
     if (options->debugger) debug(options, machine);
 
-    Halt halt = run_to_end(options, machine, observers);
+    MachineHalt halt = run_to_end(options, machine, observers);
     if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
 
     int status = exit_status(machine, halt);

@@ -27,7 +27,7 @@ typedef struct RunOptions {
 
     // For a front end that has words of its own, or NULL. The second may change the exit status.
     bool (*before)(struct RunOptions *options, const Machine *machine, Failure *failure);
-    int (*after)(struct RunOptions *options, const Machine *machine, Halt halt, int status);
+    int (*after)(struct RunOptions *options, const Machine *machine, MachineHalt halt, int status);
 } RunOptions;
 
 // With the process's environment, descriptors and standard error, the best host level and no limits.

@@ -1,7 +1,7 @@
 #include "cli/signals.h"
 
-#include "exec/host_clock.h"
-#include "exec/memory_sharing.h"
+#include "exec/memory/sharing.h"
+#include "base/host_clock.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

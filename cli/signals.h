@@ -1,7 +1,7 @@
 // The process's signals, which go to the guest unless a debugger is in charge.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/core/state.h"
 
 // Notes which were ignored or blocked, and leaves all blocked, since there is no guest to take them yet.
 void signals_catch(MachineOptions *options, bool debugging);

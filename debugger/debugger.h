@@ -1,8 +1,8 @@
 // The two ways into the debugger. Each takes over a machine that has not run yet.
 #pragma once
 
-#include "sim/machine.h"
-#include "sim/output.h"
+#include "sim/core/state.h"
+#include "sim/host/output.h"
 
 typedef enum DebugMode { DEBUG_NONE, DEBUG_AT_PROMPT, DEBUG_REMOTELY } DebugMode;
 

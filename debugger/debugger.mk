@@ -1,8 +1,8 @@
 # The debugger. Its prompt is kept apart, so that only hexsim itself links readline.
-DEBUGGER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out debugger/prompt.c,$(wildcard debugger/*.c)))
+DEBUGGER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out debugger/commands/prompt.c,$(wildcard debugger/*.c debugger/*/*.c)))
 
 $(BUILD)/hexsim $(COMPATIBLE): $(DEBUGGER_OBJECTS)
-$(BUILD)/hexsim: $(BUILD)/debugger/prompt.o
+$(BUILD)/hexsim: $(BUILD)/debugger/commands/prompt.o
 $(BUILD)/hexsim: private PROGRAM_LIBS += $(call static,-lreadline -ltinfo)
 
-objects: $(DEBUGGER_OBJECTS) $(BUILD)/debugger/prompt.o
+objects: $(DEBUGGER_OBJECTS) $(BUILD)/debugger/commands/prompt.o

@@ -1,20 +1,20 @@
 #include "exec/engine.h"
 
-#include "exec/blocks.h"
-#include "exec/fence.h"
-#include "exec/flow.h"
-#include "exec/host_float.h"
+#include "exec/cpu/host_float.h"
 #include "exec/jit/jit.h"
 #include "exec/jit/region.h"
-#include "exec/mmu.h"
-#include "exec/reference.h"
+#include "exec/memory/debug_filter.h"
+#include "exec/memory/mmu.h"
+#include "exec/profile/edge_counters.h"
+#include "exec/reference/reference.h"
+#include "exec/translate/blocks.h"
 
 #include <stdlib.h>
 
 enum {
     MAX_THREADED_BYTES = 64 << 20,
 #if __has_attribute(musttail)
-    SLICE_PACKETS = METER_MAX_PACKETS,
+    SLICE_PACKETS = FUEL_MAX_PACKETS,
 #else
     SLICE_PACKETS = 256, // where tail calls are not guaranteed, this bounds the host's stack
 #endif
@@ -33,14 +33,14 @@ struct Engine {
     Jit *jit;             // of the engines that compile
     int64_t until_sample; // packets of fast code
     const Observer *observer;
-    Tally *tally;
+    Profile *profile;
 };
 
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
     Engine *engine = calloc(1, sizeof *engine);
     *error = "out of memory";
     if (!engine) return NULL;
-    *engine = (Engine){.memory = memory, .options = *options, .until_sample = METER_MAX_PACKETS};
+    *engine = (Engine){.memory = memory, .options = *options, .until_sample = FUEL_MAX_PACKETS};
     if (options->kind != ENGINE_AUTO && options->kind != ENGINE_JIT) return engine;
     engine->jit = jit_create(options, error);
     if (engine->jit) return engine;
@@ -85,33 +85,34 @@ static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
         cache = cache_for(engine, mode_of(cpu));
     }
     if (!*cache)
-        *cache = block_cache_create(engine->options.level, engine->jit ? jit_patience(engine->jit) : 0, engine->tally);
+        *cache = block_cache_create(engine->options.level, engine->jit ? jit_hot_threshold(engine->jit) : 0,
+                                    engine->profile);
     return *cache;
 }
 
-static void count(Counters *counters, Meter spent) {
-    const Meter field = (1 << METER_INSTRUCTION_SHIFT) - 1;
-    counters->packets += (uint64_t)(spent >> METER_PACKET_SHIFT);
-    counters->instructions += (uint64_t)(spent >> METER_INSTRUCTION_SHIFT & field);
+static void count(Counters *counters, Fuel spent) {
+    const Fuel field = (1 << FUEL_INSTRUCTION_SHIFT) - 1;
+    counters->packets += (uint64_t)(spent >> FUEL_PACKET_SHIFT);
+    counters->instructions += (uint64_t)(spent >> FUEL_INSTRUCTION_SHIFT & field);
     counters->hvx_instructions += (uint64_t)(spent & field);
 }
 
 // Sees to the reason for which threaded code has returned.
-static Block *next_block(Engine *engine, BlockCache *cache, const Cpu *cpu, Leave why) {
+static Block *next_block(Engine *engine, BlockCache *cache, const Cpu *cpu, BlockExit why) {
     Op *op = cpu->runner.op;
-    Block *block = block_cache_get(cache, cpu, cpu->reg[REG_PC], why == LEAVE_MISSED ? op : NULL);
-    if (block && why == LEAVE_WARM) jit_block_is_warm(engine->jit, cache, cpu, block);
-    if (block && why == LEAVE_UNLINKED) {
+    Block *block = block_cache_get(cache, cpu, cpu->reg[REG_PC], why == EXIT_MISSED ? op : NULL);
+    if (block && why == EXIT_WARM) jit_block_is_warm(engine->jit, cache, cpu, block);
+    if (block && why == EXIT_UNLINKED) {
         op->link = block->ops;
         if (engine->jit) jit_exit_is_linked(engine->jit, op);
     }
     return block;
 }
 
-// A compiled loop leaves for the slow path when the meter has no room for an iteration. If a sample is about due, it
+// A compiled loop leaves for the slow path when the fuel has no room for an iteration. If a sample is about due, it
 // belongs to that loop, not to the code that will stand in for it.
-static bool stopped_short(const Engine *engine, const BlockCache *cache, const Cpu *cpu, Leave why) {
-    if (why != LEAVE_SLOW_PATH || engine->until_sample >= REGION_MAX_PACKETS) return false;
+static bool stopped_short(const Engine *engine, const BlockCache *cache, const Cpu *cpu, BlockExit why) {
+    if (why != EXIT_SLOW_PATH || engine->until_sample >= REGION_MAX_PACKETS) return false;
     const Block *block = block_cache_find(cache, cpu->reg[REG_PC]);
     return block && block->optimised;
 }
@@ -120,45 +121,45 @@ static bool stopped_short(const Engine *engine, const BlockCache *cache, const C
 static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     BlockCache *cache = current_cache(engine, cpu);
     if (!cache) return false;
-    const FastMap *map = memory_fast_map(engine->memory);
+    const SoftTlb *map = memory_soft_tlb(engine->memory);
     if (packets > engine->until_sample) packets = (unsigned)engine->until_sample;
-    Meter start = meter_cost(packets + 1, 0, 0) - 1;
-    Leave why = LEAVE_LOOKUP;
-    cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .meter = start};
-    if (engine->tally) flow_start(block_cache_flow(cache), cpu);
-    while (why != LEAVE_SLOW_PATH && cpu->runner.meter >= 0) {
+    Fuel start = fuel_cost(packets + 1, 0, 0) - 1;
+    BlockExit why = EXIT_LOOKUP;
+    cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .fuel = start};
+    if (engine->profile) edge_counters_start(block_cache_edge_counters(cache), cpu);
+    while (why != EXIT_SLOW_PATH && cpu->runner.fuel >= 0) {
         Block *block = next_block(engine, cache, cpu, why);
-        why = block ? block->ops->run(cpu, block->ops, cpu->runner.meter, map) : LEAVE_SLOW_PATH;
+        why = block ? block->ops->run(cpu, block->ops, cpu->runner.fuel, map) : EXIT_SLOW_PATH;
     }
-    if (engine->tally) flow_stop(block_cache_flow(cache), cpu);
-    count(&cpu->counters, start - cpu->runner.meter);
+    if (engine->profile) edge_counters_stop(block_cache_edge_counters(cache), cpu);
+    count(&cpu->counters, start - cpu->runner.fuel);
     uint32_t raised = host_float_flags();
     cpu->reg[REG_USR] |= raised;
     if (raised) host_float_adopt(cpu->reg[REG_USR]);
-    engine->until_sample -= (start - cpu->runner.meter) >> METER_PACKET_SHIFT;
+    engine->until_sample -= (start - cpu->runner.fuel) >> FUEL_PACKET_SHIFT;
     if (engine->until_sample < 0 || stopped_short(engine, cache, cpu, why)) {
-        engine->until_sample = METER_MAX_PACKETS; // however traps and turns cut a run up, it is sampled evenly
-        if (engine->jit) jit_sample(engine->jit, cache, cpu, why != LEAVE_REGION && why != LEAVE_SLOW_PATH);
+        engine->until_sample = FUEL_MAX_PACKETS; // however traps and turns cut a run up, it is sampled evenly
+        if (engine->jit) jit_sample(engine->jit, cache, cpu, why != EXIT_REGION && why != EXIT_SLOW_PATH);
     }
-    return why != LEAVE_SLOW_PATH;
+    return why != EXIT_SLOW_PATH;
 }
 
 static bool traps_floats(const Cpu *cpu) { return cpu->reg[REG_USR] >> USR_TRAP_ENABLE_SHIFT & 0x1f; }
 
 void engine_observe(Engine *engine, const Observer *observer) { engine->observer = observer; }
 
-void engine_count(Engine *engine, Tally *tally, unsigned thread) {
-    if (tally != engine->tally) drop_code(engine);
-    engine->tally = tally;
-    if (tally) tally_switch_thread(tally, thread);
+void engine_count(Engine *engine, Profile *profile, unsigned thread) {
+    if (profile != engine->profile) drop_code(engine);
+    engine->profile = profile;
+    if (profile) profile_switch_thread(profile, thread);
 }
 
 // False if an observer wants the run to end here.
-static bool step_observed(Engine *engine, Cpu *cpu, Stop *stop) {
+static bool step_observed(Engine *engine, Cpu *cpu, CpuStop *stop) {
     PacketRecord record;
     *stop = reference_step_recorded(cpu, &record);
     if (*stop == STOP_FAULT) return true;
-    if (engine->tally) tally_step(engine->tally, cpu, &record);
+    if (engine->profile) profile_step(engine->profile, cpu, &record);
     bool goes_on = true;
     for (const Observer *observer = engine->observer; observer; observer = observer->next)
         goes_on &= observer->committed(observer->context, cpu, &record);
@@ -166,20 +167,20 @@ static bool step_observed(Engine *engine, Cpu *cpu, Stop *stop) {
     return goes_on;
 }
 
-static Stop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
+static CpuStop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
     if (cpu->system) mmu_enter(cpu);
     HostFloat host = host_float_save();
     host_float_adopt(cpu->reg[REG_USR]);
-    Stop stop = STOP_NONE;
+    CpuStop stop = STOP_NONE;
     bool runs_fast = engine->options.kind != ENGINE_REFERENCE && !engine->observer;
     for (uint64_t start = cpu->counters.packets, left; !stop && (left = packets - (cpu->counters.packets - start));) {
-        // The meter is read between blocks, so the last few packets go one at a time.
+        // The fuel is read between blocks, so the last few packets go one at a time.
         if (runs_fast && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
             left -= BLOCK_MAX_PACKETS + 1;
             if (run_blocks(engine, cpu, left < SLICE_PACKETS ? (unsigned)left : SLICE_PACKETS)) continue;
         }
         if (only_fast) break;
-        if (!engine->observer && !engine->tally)
+        if (!engine->observer && !engine->profile)
             stop = reference_step(cpu);
         else if (!step_observed(engine, cpu, &stop))
             break;
@@ -188,5 +189,5 @@ static Stop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
     return stop;
 }
 
-Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) { return run(engine, cpu, packets, false); }
+CpuStop engine_run(Engine *engine, Cpu *cpu, uint64_t packets) { return run(engine, cpu, packets, false); }
 void engine_run_fast(Engine *engine, Cpu *cpu, uint64_t packets) { run(engine, cpu, packets, true); }

@@ -1,7 +1,7 @@
 // Runs packets. One engine serves all the threads that share a memory.
 #pragma once
 
-#include "exec/fetch.h"
+#include "exec/memory/fetch.h"
 
 #include <limits.h>
 
@@ -34,7 +34,7 @@ void engine_destroy(Engine *engine);
 // Runs exactly `packets` packets unless an event comes first; cpu->event then has the details. The host's
 // floating-point state is as it was when this returns. A million packets take a few milliseconds at most, so a caller
 // that has a clock or a signal to watch asks for that many at a time.
-Stop engine_run(Engine *engine, Cpu *cpu, uint64_t packets);
+CpuStop engine_run(Engine *engine, Cpu *cpu, uint64_t packets);
 
 // Runs at most that many packets, and stops before the first that needs the slow path.
 void engine_run_fast(Engine *engine, Cpu *cpu, uint64_t packets);
@@ -43,10 +43,10 @@ void engine_run_fast(Engine *engine, Cpu *cpu, uint64_t packets);
 struct Observer;
 void engine_observe(Engine *engine, const struct Observer *observer);
 
-// Makes the engine count into `tally`, or stop with NULL. A tally is up to date once no engine counts into it.
+// Makes the engine count into `profile`, or stop with NULL. A profile is up to date once no engine counts into it.
 // `thread` is a small number for the one that runs next, since each has calls of its own.
-struct Tally;
-void engine_count(Engine *engine, struct Tally *tally, unsigned thread);
+struct Profile;
+void engine_count(Engine *engine, struct Profile *profile, unsigned thread);
 
 // Ends the engine's background work, as must be done before a fork. It starts again when needed.
 void engine_pause(Engine *engine);

@@ -110,7 +110,7 @@ static void write_list(FILE *out, const Model *model, const char *name, uint32_t
 
 static void write_functions(const Model *model, const char *folder, const char *file, uint32_t hvx) {
     FILE *out = create_file(folder, file);
-    fprintf(out, "#pragma once\n\n#include \"exec/semantics.h\"\n#include \"%s\"\n",
+    fprintf(out, "#pragma once\n\n#include \"exec/isa/semantics.h\"\n#include \"%s\"\n",
             hvx ? "hvx/vector.h" : "exec/isa/arithmetic.h");
     for (size_t i = 0; i < model->include_count; i++)
         if (model->includes[i].hvx == !!hvx) fprintf(out, "#include \"%s\"\n", model->includes[i].header);

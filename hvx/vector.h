@@ -1,7 +1,7 @@
 // A vector register as a value. VLEN, its length in bytes, is 64 or 128.
 #pragma once
 
-#include "exec/semantics.h"
+#include "exec/isa/semantics.h"
 
 // Every function that takes a vector is inlined, so it does not matter how a call would pass one.
 #pragma GCC diagnostic ignored "-Wpsabi"

@@ -4,7 +4,8 @@
 
 #include "loader/debug_info.h"
 #include "loader/sections.h"
-#include "loader/table.h"
+#include "base/array.h"
+#include "base/sorted_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -78,7 +79,7 @@ static bool add_section(Image *image, Elf_Scn *section, bool for_exceptions) {
             dwarf_next_cfi(identity, data, for_exceptions, entry.fde.CIE_pointer, &unused, &common) ||
             !dwarf_cfi_cie_p(&common))
             continue;
-        if (!MAKE_ROOM(frames->list, frames->count, &frames->room)) return false;
+        if (!ARRAY_RESERVE(frames->list, frames->count + 1, &frames->room)) return false;
         uint32_t place = header->sh_addr + (entry.fde.start - (const uint8_t *)data->d_buf);
         frames->list[frames->count++] = describe(&common.cie, &entry.fde, place);
     }

@@ -5,7 +5,7 @@
 #include "loader/lines.h"
 #include "loader/sections.h"
 #include "loader/symbols.h"
-#include "exec/memory.h"
+#include "exec/memory/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

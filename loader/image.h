@@ -1,8 +1,8 @@
 // A Hexagon ELF file. Opening it reads the headers only; symbols, lines and frames are read when first asked for.
 #pragma once
 
-#include "loader/failure.h"
 #include "decode/isa.h"
+#include "base/failure.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,8 @@
 
 #include "loader/debug_info.h"
 #include "loader/sections.h"
-#include "loader/table.h"
+#include "base/array.h"
+#include "base/sorted_table.h"
 
 #include <dwarf.h>
 #include <errno.h>
@@ -44,7 +45,7 @@ static bool read_ranges(const Image *image, Lines *lines, Dwarf_Die *unit) {
     Dwarf_Addr base, start, end;
     lines->range_count = 0;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0 && lines->allowance-- > 0;) {
-        if (!MAKE_ROOM(lines->ranges, lines->range_count, &lines->range_room)) return false;
+        if (!ARRAY_RESERVE(lines->ranges, lines->range_count + 1, &lines->range_room)) return false;
         if (start < end) lines->ranges[lines->range_count++] = (Range){start + image->bias, end + image->bias - 1};
     }
     if (lines->range_count) qsort(lines->ranges, lines->range_count, sizeof(Range), compare_addresses);
@@ -80,7 +81,7 @@ static bool add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
             const SourceLine *replaced = &lines->rows[--lines->count];
             row.ends_prologue |= replaced->number && replaced->ends_prologue;
         }
-        if (!MAKE_ROOM(lines->rows, lines->count, &lines->room)) return false;
+        if (!ARRAY_RESERVE(lines->rows, lines->count + 1, &lines->room)) return false;
         lines->rows[lines->count++] = row;
     }
     return true;

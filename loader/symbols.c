@@ -1,9 +1,10 @@
 #include "loader/symbols.h"
 
 #include "loader/sections.h"
-#include "loader/table.h"
+#include "base/sorted_table.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct Symbols {

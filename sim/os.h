@@ -1,7 +1,7 @@
 // What a machine needs from an operating system, and what it offers one.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/core/state.h"
 
 typedef struct Os {
     size_t state_bytes, thread_bytes; // of plain data, which starts as zeros
@@ -11,7 +11,7 @@ typedef struct Os {
     bool (*start)(Machine *machine, Failure *failure);
 
     // Serves the current thread's trap or fault.
-    void (*handle)(Machine *machine, Thread *thread, Stop stop);
+    void (*handle)(Machine *machine, Thread *thread, CpuStop stop);
 
     // Takes a signal that was sent to the simulator.
     void (*receive)(Machine *machine, const HostSignal *signal);
@@ -48,7 +48,7 @@ void machine_yield(Machine *machine);
 // Makes the thread the one that a halt is about.
 void machine_select(Machine *machine, const Thread *thread);
 
-static inline void machine_halt(Machine *machine, Halt halt) { machine->state.halt = halt; }
+static inline void machine_halt(Machine *machine, MachineHalt halt) { machine->state.halt = halt; }
 static inline bool machine_halted(const Machine *machine) { return machine->state.halt.kind != HALT_NONE; }
 
 // Halts the machine because the host has no memory for it.
@@ -76,4 +76,4 @@ bool machine_replace_program(Machine *machine, Image *program, Failure *failure)
 __attribute__((format(printf, 2, 3))) void machine_notice(Machine *machine, const char *format, ...);
 
 // The Linux signal for a stop that nothing serves.
-int signal_for_stop(Stop stop, const Event *event);
+int signal_for_stop(CpuStop stop, const Event *event);

@@ -17,7 +17,7 @@ export UBSAN_OPTIONS := print_stacktrace=1
 
 # Objects are compiled again to report their coverage, but for those that are huge, have flags of their own, or walk
 # the whole address space.
-UNGUIDED := $(INSTANTIATED) $(addprefix $(BUILD)/,exec/jit/stitch.o exec/jit/worker.o exec/memory.o sim/archive.o)
+UNGUIDED := $(INSTANTIATED) $(addprefix $(BUILD)/,exec/jit/stitch.o exec/jit/worker.o exec/memory/memory.o sim/core/page_store.o)
 FUZZ_SUPPORT := $(patsubst %.c,$(BUILD)/%.o, \
     $(filter-out $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/unit/test_%,$(wildcard tests/fuzz/*.c tests/unit/*.c)))
 GUIDED := $(patsubst $(BUILD)/%,$(BUILD)/guided/%,$(filter-out $(UNGUIDED),$(OBJECTS)) $(DEBUGGER_OBJECTS) \

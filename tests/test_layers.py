@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["cli", "debugger", "sim", "loader", "hvx", "exec", "decode"]
+LAYERS = ["cli", "debugger", "sim", "loader", "hvx", "exec", "decode", "base"]
 
 
 @pytest.mark.parametrize("layer", LAYERS[1:])

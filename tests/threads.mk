@@ -17,7 +17,7 @@ $(THREADS)/exec/jit/stitch.o: private override CPPFLAGS += $(if $(STENCIL_TABLES
 $(THREADS)/exec/jit/worker.o: private override CPPFLAGS += -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
 $(THREADS)/exec/jit/llvm/%.o: private override CPPFLAGS += $(LLVM_INCLUDE)
 
-$(THREADS)/hexsim: $(call instrumented,$(BUILD)/cli/main.o $(CLI_OBJECTS) $(DEBUGGER_OBJECTS) $(BUILD)/debugger/prompt.o)
+$(THREADS)/hexsim: $(call instrumented,$(BUILD)/cli/main.o $(CLI_OBJECTS) $(DEBUGGER_OBJECTS) $(BUILD)/debugger/commands/prompt.o)
 $(THREADS)/tests/library/api: $(THREADS)/tests/library/api.o
 $(THREADS)/hexsim: private THREADS_LIBS = $(PROGRAM_LIBS) -lreadline
 $(THREADS)/tests/library/api: private THREADS_LIBS = $(LDLIBS) $(shell pkg-config --libs check)

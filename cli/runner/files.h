@@ -1,7 +1,7 @@
 // The files that a run leaves, and the runner's standard streams.
 #pragma once
 
-#include "sim/output.h"
+#include "sim/host/output.h"
 
 // Makes stdout and stderr streams that give up on their readers once the run is interrupted. Gives the first.
 Output *file_guard_standard_streams(void);

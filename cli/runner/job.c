@@ -3,7 +3,7 @@
 #include "cli/options.h"
 #include "cli/runner/compare.h"
 #include "cli/values.h"
-#include "exec/host_clock.h"
+#include "base/host_clock.h"
 
 #include <dirent.h>
 #include <errno.h>

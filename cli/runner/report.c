@@ -3,7 +3,7 @@
 #include "cli/runner/junit.h"
 #include "cli/runner/pool.h"
 #include "cli/values.h"
-#include "exec/host_clock.h"
+#include "base/host_clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <wchar.h>
-#include <wctype.h>
 
 char *formatted(const char *format, ...) {
     char *string;
@@ -53,54 +51,4 @@ bool text_normalise(Text *text) {
     bytes[size] = '\0';
     *text = (Text){bytes, size};
     return changed;
-}
-
-// What stands for a character that has a meaning in the syntax, or NULL.
-static const char *replacement(wchar_t character, Syntax syntax) {
-    bool xml = syntax == SYNTAX_XML || syntax == SYNTAX_XML_NAME,
-         lines = syntax == SYNTAX_LINES || syntax == SYNTAX_XML;
-    switch (character) {
-    case '\n': return lines ? "\n" : NULL;
-    case '\t': return lines ? "\t" : NULL;
-    case '&': return xml ? "&amp;" : NULL;
-    case '<': return xml ? "&lt;" : NULL;
-    case '>': return xml ? "&gt;" : NULL;
-    case '"': return xml ? "&quot;" : NULL;
-    case '#': return syntax == SYNTAX_TAP_NAME ? "\\#" : NULL;
-    case '\'': return syntax == SYNTAX_SHELL ? "\\'" : NULL;
-    case '\\': return lines ? NULL : "\\\\"; // so that two names never read the same
-    default: return NULL;
-    }
-}
-
-void put_text(Text text, Syntax syntax, FILE *out) {
-    for (size_t at = 0, length; at < text.size; at += length) {
-        wchar_t character = 0;
-        length = mbrtowc(&character, text.bytes + at, text.size - at, &(mbstate_t){0});
-        if (replacement(character, syntax)) {
-            fputs(replacement(character, syntax), out);
-        } else if (iswprint(character)) {
-            fwrite(text.bytes + at, 1, length, out);
-        } else {
-            fprintf(out, "\\x%02x", (unsigned char)text.bytes[at]);
-            length = 1;
-        }
-    }
-}
-
-void put_string(const char *string, Syntax syntax, FILE *out) {
-    put_text((Text){(char *)string, strlen(string)}, syntax, out);
-}
-
-void put_word(const char *word, FILE *out) {
-    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
-    Text escaped;
-    FILE *writer = text_writer(&escaped);
-    put_string(word, SYNTAX_SHELL, writer);
-    fclose(writer);
-    if (*word && !word[strspn(word, harmless)])
-        fputs(word, out);
-    else
-        fprintf(out, "%s'%s'", strchr(escaped.bytes, '\\') ? "$" : "", escaped.bytes);
-    free(escaped.bytes);
 }

@@ -1,7 +1,8 @@
-// Bytes, and the ways in which the runner reads and writes them as text.
+// Files as the runner reads them.
 #pragma once
 
-#include "debugger/allocate.h"
+#include "base/allocate.h"
+#include "base/escape.h"
 
 #include <stdbool.h>
 
@@ -16,10 +17,4 @@ int text_descriptor(Text text);
 // Drops a byte-order mark, turns CRLF into LF and ends the last line. Says whether that changed anything.
 bool text_normalise(Text *text);
 
-// These write what is not printable UTF-8 as \xNN, so they need a UTF-8 locale.
-typedef enum Syntax { SYNTAX_LINES, SYNTAX_NAME, SYNTAX_XML, SYNTAX_XML_NAME, SYNTAX_TAP_NAME, SYNTAX_SHELL } Syntax;
-void put_text(Text text, Syntax syntax, FILE *out);
-void put_string(const char *string, Syntax syntax, FILE *out);
-
-// As one word of a shell's command.
-void put_word(const char *word, FILE *out);
+static inline void put_text(Text text, Syntax syntax, FILE *out) { put_bytes(text.bytes, text.size, syntax, out); }

@@ -1,8 +1,8 @@
 // The two control registers that a Cpu keeps in pieces.
 #pragma once
 
-#include "exec/host_float.h"
-#include "exec/semantics.h"
+#include "exec/cpu/host_float.h"
+#include "exec/isa/semantics.h"
 
 enum {
     USR_WRITABLE = 0x3ecfff3f,

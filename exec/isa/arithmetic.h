@@ -1,7 +1,7 @@
 // Lanes, extension and saturation: the arithmetic that scalar bodies share.
 #pragma once
 
-#include "exec/semantics.h"
+#include "exec/isa/semantics.h"
 
 INLINE int64_t sext(uint64_t value, unsigned bits) { return (int64_t)(value << (64 - bits)) >> (64 - bits); }
 INLINE int64_t sext32(uint32_t value) { return (int32_t)value; }

@@ -1,8 +1,9 @@
-// The common cases of floating point, on the host's unit (see exec/host_float.h). Where Hexagon differs from a host,
-// in NaNs, in tininess and in what an instruction may raise, one rarely taken test leads to exec/isa/soft_float.h.
+// The common cases of floating point, on the host's unit (see exec/cpu/host_float.h). Where Hexagon differs from a
+// host, in NaNs, in tininess and in what an instruction may raise, one rarely taken test leads to
+// exec/isa/soft_float.h.
 #pragma once
 
-#include "exec/host_float.h"
+#include "exec/cpu/host_float.h"
 #include "exec/isa/arithmetic.h"
 #include "exec/isa/seeds.h"
 

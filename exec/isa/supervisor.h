@@ -1,9 +1,9 @@
 // The words of supervisor bodies, which only the reference engine runs. Writes take effect when the packet commits.
 #pragma once
 
-#include "exec/mmu.h"
-#include "exec/semantics.h"
-#include "exec/system.h"
+#include "exec/cpu/system.h"
+#include "exec/isa/semantics.h"
+#include "exec/memory/mmu.h"
 
 #define sreg_of(thread, number) system_read(cx->cpu, thread, number)
 #define sreg(number) sreg_of(cx->cpu->hardware_thread, number)

@@ -1,7 +1,7 @@
 #include "exec/jit/jit.h"
 
-#include "exec/host_clock.h"
 #include "exec/jit/worker.h"
+#include "base/host_clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,7 +64,7 @@ void jit_destroy(Jit *jit) {
 
 static bool is_eager(const Jit *jit) { return jit->options.kind == ENGINE_JIT || jit->options.compile_at_once; }
 
-uint32_t jit_patience(const Jit *jit) { return is_eager(jit) ? 1 : WARM_RUNS; }
+uint32_t jit_hot_threshold(const Jit *jit) { return is_eager(jit) ? 1 : WARM_RUNS; }
 
 void jit_reset(Jit *jit) {
     stitcher_destroy(jit->stitcher);
@@ -135,7 +135,7 @@ static void keep_worker_busy(Jit *jit, BlockCache *cache, const Cpu *cpu) {
 }
 
 void jit_block_is_warm(Jit *jit, BlockCache *cache, const Cpu *cpu, Block *block) {
-    block->ops[0].patience = UINT32_MAX; // in case nothing comes of it
+    block->ops[0].hot_threshold = UINT32_MAX; // in case nothing comes of it
     if (jit->options.kind == ENGINE_JIT) {
         Region *region = jit->worker.failed ? NULL : region_select(cache, NULL, cpu, block);
         if (!region) return;

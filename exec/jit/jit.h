@@ -2,7 +2,7 @@
 // stitched code, a region is optimised in the background.
 #pragma once
 
-#include "exec/blocks.h"
+#include "exec/translate/blocks.h"
 
 typedef struct Jit Jit;
 
@@ -12,7 +12,7 @@ void jit_destroy(Jit *jit);
 void jit_pause(Jit *jit);
 
 // For block_cache_create.
-uint32_t jit_patience(const Jit *jit);
+uint32_t jit_hot_threshold(const Jit *jit);
 
 // Forgets all compiled code, as must be done whenever a block cache goes.
 void jit_reset(Jit *jit);

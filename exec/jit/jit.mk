@@ -50,7 +50,7 @@ $(PLUGIN_BUILD)/bitcode.o: exec/jit/llvm/bitcode.S $(BITCODE)
 	$(BITCODE_CC:ccache=) -I$(@D) -c $< -o $@
 
 # The bodies' out-of-line helpers, which compiled code finds by name.
-PLUGIN_HELPERS := $(patsubst %.c,$(PLUGIN_BUILD)/helpers/%.o,$(wildcard exec/isa/*.c) exec/host_float.c)
+PLUGIN_HELPERS := $(patsubst %.c,$(PLUGIN_BUILD)/helpers/%.o,$(wildcard exec/isa/*.c) exec/cpu/host_float.c)
 $(PLUGIN_HELPERS): $(PLUGIN_BUILD)/helpers/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -fvisibility=default -MMD -MP -c $< -o $@

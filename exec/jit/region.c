@@ -1,6 +1,6 @@
 #include "exec/jit/region.h"
 
-#include "exec/flow.h"
+#include "exec/profile/edge_counters.h"
 
 #include <stdlib.h>
 
@@ -100,7 +100,7 @@ static RegionPacket *include(Selector *selector, uint32_t address) {
     *at = (RegionPacket){
         .address = address,
         .next_address = packet_next_address(&packet),
-        .cost = meter_cost(1, packet.encoded_count, packet.hvx_count),
+        .cost = fuel_cost(1, packet.encoded_count, packet.hvx_count),
         .first_operation = region->operation_count,
         .operation_count = plan.count,
     };

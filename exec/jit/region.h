@@ -2,8 +2,8 @@
 // compiler needs, so that can work on another thread while the guest runs on.
 #pragma once
 
-#include "exec/blocks.h"
 #include "exec/jit/stitch.h"
+#include "exec/translate/blocks.h"
 
 enum { REGION_MAX_PACKETS = 1024, REGION_MAX_OPERATIONS = 3072, REGION_MAX_TARGETS = 2048, MAX_BRANCHES = 2 };
 
@@ -16,7 +16,7 @@ typedef struct RegionBranch {
 
 typedef struct RegionPacket {
     uint32_t address, next_address;
-    Meter cost;
+    Fuel cost;
     uint64_t runs;
     unsigned first_operation, operation_count;
     RegionBranch branches[MAX_BRANCHES];

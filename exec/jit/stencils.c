@@ -1,9 +1,9 @@
 // The source of the stencils. It is compiled without PIC, so that the address of a hole folds into an instruction, and
 // is never linked.
 #include "gen/scalar_semantics.h"
-#include "exec/flow.h"
-#include "exec/handlers.h"
+#include "exec/interp/handlers.h"
 #include "exec/jit/stencil.h"
+#include "exec/profile/edge_counters.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr,clang-analyzer-core.CallAndMessage)
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -29,13 +29,13 @@ extern Handler hole_next, hole_taken, hole_failed;
     })
 
 // Native code needs no `op`, so its register is scratch, and carries the target from an indirect branch to its exit.
-#define STENCIL(name) Leave stencil_##name(Cpu *cpu, __attribute__((unused)) Op *op, Meter meter, const FastMap *map)
-#define GO_TO(hole)                                    \
-    do {                                               \
-        Op *unset;                                     \
-        TAIL_CALL hole_##hole(cpu, unset, meter, map); \
+#define STENCIL(name) BlockExit stencil_##name(Cpu *cpu, __attribute__((unused)) Op *op, Fuel fuel, const SoftTlb *map)
+#define GO_TO(hole)                                   \
+    do {                                              \
+        Op *unset;                                    \
+        TAIL_CALL hole_##hole(cpu, unset, fuel, map); \
     } while (0)
-#define CARRY_TO(hole, target) TAIL_CALL hole_##hole(cpu, (Op *)(uintptr_t)(target), meter, map)
+#define CARRY_TO(hole, target) TAIL_CALL hole_##hole(cpu, (Op *)(uintptr_t)(target), fuel, map)
 #define CARRIED ((uint32_t)(uintptr_t)op)
 
 #define DEFINE_STENCIL(variant, how, is_flat, index, tag, flags)                                            \
@@ -59,15 +59,15 @@ FAST_ACTIONS(DEFINE_CHECKED)
 FAULTING_ACTIONS(DEFINE_ACCESSES)
 
 // Goes on in threaded code, with handler wide1 at op wide0.
-STENCIL(hand_over) { TAIL_CALL WIDE(Handler *, wide1)(cpu, WIDE(Op *, wide0), meter, map); }
+STENCIL(hand_over) { TAIL_CALL WIDE(Handler *, wide1)(cpu, WIDE(Op *, wide0), fuel, map); }
 
 #define PAY_FOR_EXIT()                           \
     __asm__ volatile("incl hole_counter(%rip)"); \
-    meter -= WIDE(Meter, wide0)
+    fuel -= WIDE(Fuel, wide0)
 
 STENCIL(direct_exit) {
     PAY_FOR_EXIT();
-    if (meter >= 0) GO_TO(taken);
+    if (fuel >= 0) GO_TO(taken);
     GO_TO(failed);
 }
 
@@ -75,7 +75,7 @@ STENCIL(indirect_exit) {
     const JumpEntry *entry = &cpu->runner.jumps[jump_cache_index(CARRIED)];
     PAY_FOR_EXIT();
     cpu->reg[REG_PC] = CARRIED;
-    if (UNLIKELY(meter < 0) || UNLIKELY(entry->address != CARRIED)) GO_TO(failed);
+    if (UNLIKELY(fuel < 0) || UNLIKELY(entry->address != CARRIED)) GO_TO(failed);
     CONTINUE_AT(entry->op);
 }
 
@@ -86,12 +86,12 @@ STENCIL(count_jump) {
 }
 
 STENCIL(count_call) {
-    flow_take(WIDE(Jump *, wide1), meter - WIDE(Meter, wide0), cpu->reg[REG_SP]);
+    edge_counters_take(WIDE(Jump *, wide1), fuel - WIDE(Fuel, wide0), cpu->reg[REG_SP]);
     GO_TO(next);
 }
 
 STENCIL(count_indirect) {
-    flow_take(flow_find(WIDE(Jump *, wide1), CARRIED), meter - WIDE(Meter, wide0), cpu->reg[REG_SP]);
+    edge_counters_take(edge_counters_find(WIDE(Jump *, wide1), CARRIED), fuel - WIDE(Fuel, wide0), cpu->reg[REG_SP]);
     CARRY_TO(next, op);
 }
 

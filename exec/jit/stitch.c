@@ -1,9 +1,9 @@
 #include "exec/jit/stitch.h"
 
 #include "gen/actions.h"
-#include "exec/flow.h"
-#include "exec/handlers.h"
+#include "exec/interp/handlers.h"
 #include "exec/jit/stencil.h"
+#include "exec/profile/edge_counters.h"
 
 #include <sys/mman.h>
 
@@ -124,10 +124,10 @@ static uintptr_t hand_over(uint8_t **end, Op *op, Handler *handler) {
     return (uintptr_t)place(end, &stencil_hand_over, &patch);
 }
 
-// Where a direct exit goes until it has been patched, and whenever the meter has run out.
-static Leave run_unpatched(HANDLER_PARAMETERS) {
-    if (meter >= 0 && op->link != op && !block_of(op->link)->stitched) CONTINUE_AT(op->link);
-    TAIL_CALL run_unlinked(cpu, op, meter, map);
+// Where a direct exit goes until it has been patched, and whenever the fuel has run out.
+static BlockExit run_unpatched(HANDLER_PARAMETERS) {
+    if (fuel >= 0 && op->link != op && !block_of(op->link)->stitched) CONTINUE_AT(op->link);
+    TAIL_CALL run_unlinked(cpu, op, fuel, map);
 }
 
 static Patch exit_patch(Stitcher *stitcher, Op *exit, Handler *fallback) {

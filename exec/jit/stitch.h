@@ -4,7 +4,7 @@
 // one, as all of HVX is, simply keeps its handler, and control passes freely between the two kinds.
 #pragma once
 
-#include "exec/blocks.h"
+#include "exec/translate/blocks.h"
 
 typedef struct Stitcher Stitcher;
 

@@ -1,6 +1,6 @@
 #include "exec/jit/worker.h"
 
-#include "exec/host_float.h"
+#include "exec/cpu/host_float.h"
 #include "exec/jit/plugin.h"
 
 #include <dlfcn.h>

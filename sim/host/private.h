@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/host/host.h"
-#include "exec/host_clock.h"
+#include "base/host_clock.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -57,8 +57,8 @@ static bool can_wait(Descriptor *descriptor) {
 }
 
 static bool is_ready(Descriptor *descriptor, short events) {
-    int patience = descriptor->pace == PACE_STEADIED ? SHORT_PAUSE_MILLISECONDS : 0;
-    bool ready = poll(&(struct pollfd){descriptor->host, events, 0}, 1, patience) > 0;
+    int hot_threshold = descriptor->pace == PACE_STEADIED ? SHORT_PAUSE_MILLISECONDS : 0;
+    bool ready = poll(&(struct pollfd){descriptor->host, events, 0}, 1, hot_threshold) > 0;
     if (descriptor->pace >= PACE_STEADIED) descriptor->pace = ready ? PACE_STEADIED : PACE_STALLED;
     return ready;
 }

@@ -1,9 +1,9 @@
 // A machine's registers, memory and symbols.
 #include "sim/library/private.h"
 
+#include "sim/core/symbolizer.h"
 #include "sim/linux/process.h"
-#include "sim/places.h"
-#include "exec/mmu.h"
+#include "exec/memory/mmu.h"
 #include "decode/registers.h"
 
 #define BUFFER_AREA 0xa0000000U // of a standalone program

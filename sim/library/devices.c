@@ -2,7 +2,7 @@
 #include "sim/library/private.h"
 
 #include "sim/linux/process.h"
-#include "exec/host_float.h"
+#include "exec/cpu/host_float.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,8 @@
 // Creating, configuring, loading and saving a machine.
 #include "sim/library/private.h"
 
-#include "sim/snapshot.h"
+#include "sim/core/snapshot.h"
+#include "sim/machine.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 
 #include "sim/hexsim.h"
 #include "sim/os.h"
-#include "exec/bus.h"
+#include "exec/memory/bus.h"
 
 typedef enum Phase { PHASE_EMPTY = 1, PHASE_IDLE = 2, PHASE_RUNNING = 4, PHASE_IN_TRAP_HOOK = 8 } Phase;
 enum { BETWEEN_PACKETS = PHASE_IDLE | PHASE_IN_TRAP_HOOK };

@@ -1,7 +1,7 @@
 // Running a machine, calling its functions, and seeing its traps before its operating system does.
 #include "sim/library/private.h"
 
-#include "sim/report.h"
+#include "sim/core/report.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static bool has_returned(const hexsim_machine *machine, const Thread *thread) {
     return machine->calling && thread->number == machine->caller && thread->cpu.reg[REG_PC] == RETURN_ADDRESS;
 }
 
-static hexsim_trap_action offer_trap(hexsim_machine *machine, const Cpu *cpu, Stop stop) {
+static hexsim_trap_action offer_trap(hexsim_machine *machine, const Cpu *cpu, CpuStop stop) {
     if (!machine->trap_hook || (stop != STOP_TRAP0 && stop != STOP_TRAP1 && stop != STOP_BREAKPOINT))
         return HEXSIM_TRAP_PASS;
     hexsim_trap kind = stop == STOP_TRAP0 ? HEXSIM_TRAP0 : stop == STOP_TRAP1 ? HEXSIM_TRAP1 : HEXSIM_TRAP_BRKPT;
@@ -46,11 +46,11 @@ static hexsim_trap_action offer_trap(hexsim_machine *machine, const Cpu *cpu, St
     return action;
 }
 
-static void handle(Machine *inner, Thread *thread, Stop stop) {
+static void handle(Machine *inner, Thread *thread, CpuStop stop) {
     hexsim_machine *machine = owner_of(inner);
     hexsim_trap_action action =
         has_returned(machine, thread) ? HEXSIM_TRAP_STOP : offer_trap(machine, &thread->cpu, stop);
-    if (action == HEXSIM_TRAP_STOP) machine_halt(inner, (Halt){.kind = HALT_INTERRUPTED});
+    if (action == HEXSIM_TRAP_STOP) machine_halt(inner, (MachineHalt){.kind = HALT_INTERRUPTED});
     if (action != HEXSIM_TRAP_PASS) return;
     if (stop != STOP_TRAP0) {
         machine->real_os->handle(inner, thread, stop);
@@ -81,15 +81,15 @@ void hexsim_hook_traps(hexsim_machine *machine, hexsim_trap_hook *hook, void *co
     machine->trap_context = context;
 }
 
-static Halt advance(hexsim_machine *machine, uint64_t packets) {
+static MachineHalt advance(hexsim_machine *machine, uint64_t packets) {
     machine->phase = PHASE_RUNNING;
-    Halt halt = machine_run(machine->inner, packets);
+    MachineHalt halt = machine_run(machine->inner, packets);
     if (machine->inner->engine) engine_pause(machine->inner->engine);
     machine->phase = PHASE_IDLE;
     return halt;
 }
 
-static hexsim_status explain_halt(hexsim_machine *machine, Halt halt) {
+static hexsim_status explain_halt(hexsim_machine *machine, MachineHalt halt) {
     static const hexsim_status statuses[] = {
         [HALT_NONE] = HEXSIM_LIMIT,    [HALT_INTERRUPTED] = HEXSIM_INTERRUPTED, [HALT_TIMEOUT] = HEXSIM_LIMIT,
         [HALT_FAULT] = HEXSIM_FAULTED, [HALT_DEADLOCK] = HEXSIM_DEADLOCKED,     [HALT_KILLED] = HEXSIM_KILLED,
@@ -114,7 +114,7 @@ static hexsim_status explain_halt(hexsim_machine *machine, Halt halt) {
 
 hexsim_status hexsim_run(hexsim_machine *machine, uint64_t packets) {
     OR_RETURN(require(machine, PHASE_IDLE));
-    Halt halt = advance(machine, packets);
+    MachineHalt halt = advance(machine, packets);
     return halt.kind == HALT_NONE ? HEXSIM_OK : explain_halt(machine, halt);
 }
 
@@ -126,7 +126,7 @@ hexsim_status hexsim_run_to(hexsim_machine *machine, const char *symbol, uint64_
     OR_RETURN(hexsim_find_symbol(machine, symbol, &address, NULL));
     OR_RETURN(hexsim_run(machine, 0)); // it may have ended there
     for (; current_cpu(machine)->reg[REG_PC] != address; max_packets--) {
-        if (!max_packets) return explain_halt(machine, (Halt){.kind = HALT_NONE});
+        if (!max_packets) return explain_halt(machine, (MachineHalt){.kind = HALT_NONE});
         OR_RETURN(hexsim_step(machine));
     }
     return HEXSIM_OK;
@@ -165,7 +165,7 @@ static void restore_caller(hexsim_machine *machine, Thread *caller, const Thread
 static hexsim_status finish_call(hexsim_machine *machine, const Thread *saved, uint64_t max_packets, uint64_t *result) {
     machine->calling = true;
     machine->caller = saved->number;
-    Halt halt = advance(machine, max_packets);
+    MachineHalt halt = advance(machine, max_packets);
     Thread *caller = thread_numbered(machine->inner, machine->caller);
     bool returned = caller && halt.kind <= HALT_INTERRUPTED && has_returned(machine, caller);
     machine->calling = false;
@@ -205,7 +205,7 @@ void hexsim_interrupt(hexsim_machine *machine) {
 }
 
 int hexsim_exit_status(const hexsim_machine *machine) {
-    Halt halt = machine->inner ? machine->inner->state.halt : (Halt){.kind = HALT_NONE};
+    MachineHalt halt = machine->inner ? machine->inner->state.halt : (MachineHalt){.kind = HALT_NONE};
     if (halt.kind == HALT_KILLED || halt.kind == HALT_FAULT) return SIGNAL_STATUS + halt.signal;
     return halt.kind == HALT_EXITED ? halt.status : -1;
 }

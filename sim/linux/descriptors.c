@@ -2,7 +2,7 @@
 #include "sim/linux/call.h"
 
 #include "sim/linux/file_constants.h"
-#include "exec/memory_sharing.h"
+#include "exec/memory/sharing.h"
 
 #include <fcntl.h>
 #include <string.h>

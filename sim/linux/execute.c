@@ -58,7 +58,7 @@ static int64_t run_program(Call *call, HostArg path, char **arguments, char **en
     Failure *failure = &machine->failure;
     TRY(host_call(call->host, SYS_faccessat, path, arg_number(X_OK)));
     if (machine->before_exec && !machine->before_exec(machine->exec_context)) {
-        machine_halt(machine, (Halt){.kind = HALT_FAILED});
+        machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
         return CALL_NO_RESULT;
     }
     Image *program = host_open_image(call->host, (int)path.number, path.data, failure), *interpreter;
@@ -75,7 +75,7 @@ static int64_t run_program(Call *call, HostArg path, char **arguments, char **en
     bool replaced = machine_replace_program(machine, program, failure);
     if (!replaced) image_close(interpreter);
     if (!replaced || !start_program(machine, call->thread, interpreter, arguments, environment, failure))
-        machine_halt(machine, (Halt){.kind = HALT_FAILED});
+        machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
     return CALL_NO_RESULT;
 }
 

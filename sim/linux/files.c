@@ -1,7 +1,7 @@
 // Files and directories by name, and what is known about them. Those that need no conversion are in the table alone.
 #include "sim/linux/call.h"
 
-#include "exec/memory_sharing.h"
+#include "exec/memory/sharing.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -33,7 +33,7 @@ static void enable_hvx(Machine *machine, Thread *thread) {
     thread->cpu.hvx_enabled = true;
 }
 
-static void handle(Machine *machine, Thread *thread, Stop stop) {
+static void handle(Machine *machine, Thread *thread, CpuStop stop) {
     Cpu *cpu = &thread->cpu;
     if (stop == STOP_FAULT && cpu->event.cause == CAUSE_HVX_DISABLED) {
         enable_hvx(machine, thread);
@@ -99,7 +99,8 @@ static void idle(Machine *machine) {
     }
     if (any[WAIT_POLLING] && (duration < 0 || duration > POLLING_INTERVAL)) duration = POLLING_INTERVAL;
     bool outside = process->has_relatives || any[WAIT_FILE] || any[WAIT_POLLING];
-    if (machine_sleep(machine, duration, outside) == -EDEADLK) machine_halt(machine, (Halt){.kind = HALT_DEADLOCK});
+    if (machine_sleep(machine, duration, outside) == -EDEADLK)
+        machine_halt(machine, (MachineHalt){.kind = HALT_DEADLOCK});
 }
 
 static void describe_wait(Machine *machine, Thread *thread, FILE *out) {

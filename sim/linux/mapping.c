@@ -1,8 +1,8 @@
 // The address space: brk and the mmap family.
 #include "sim/linux/call.h"
 
-#include "exec/memory_changes.h"
-#include "exec/memory_sharing.h"
+#include "exec/memory/changes.h"
+#include "exec/memory/sharing.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,12 +2,12 @@
 // Errors, signals and most flags have the same numbers on Hexagon as on the hosts, so the host's names are used.
 #pragma once
 
-#include "sim/clock.h"
+#include "sim/core/clock.h"
 #include "sim/os.h"
 
 #include <limits.h>
 
-// The usual page size on Hexagon. Each is a whole number of the pages of exec/memory.h.
+// The usual page size on Hexagon. Each is a whole number of the pages of exec/memory/memory.h.
 enum { LINUX_PAGE_BITS = 16, LINUX_PAGE = 1 << LINUX_PAGE_BITS, LINUX_PAGE_COUNT = 1 << (32 - LINUX_PAGE_BITS) };
 
 static inline uint32_t page_floor(uint32_t address) { return address & -(uint32_t)LINUX_PAGE; }
@@ -164,7 +164,7 @@ bool signal_send(Machine *machine, const PendingSignal *signal);
 void signals_deliver(Machine *machine);
 
 // Runs the handler for what the thread itself did, or halts the machine.
-void signal_for_fault(Machine *machine, Thread *thread, Stop stop);
+void signal_for_fault(Machine *machine, Thread *thread, CpuStop stop);
 
 // The action of the first pending signal that would run a handler on this thread, or NULL.
 const SignalAction *signal_interrupting(const Machine *machine, Thread *thread);

@@ -122,7 +122,7 @@ int64_t sys_rt_sigreturn(Call *call) {
     UserContext context;
     if (guest_read(call, cpu->reg[REG_SP] + offsetof(SignalFrame, context), &context, sizeof context) != 0) {
         machine_notice(call->machine, "rt_sigreturn finds no signal frame at r29 = 0x%08x", cpu->reg[REG_SP]);
-        machine_halt(call->machine, (Halt){.kind = HALT_KILLED, .signal = SIGSEGV});
+        machine_halt(call->machine, (MachineHalt){.kind = HALT_KILLED, .signal = SIGSEGV});
         return CALL_NO_RESULT;
     }
     restore_registers(cpu, &context.registers);

@@ -92,7 +92,7 @@ static bool run_handler(Machine *machine, Thread *thread, const SignalInfo *info
 
 static void kill_process(Machine *machine, const Thread *thread, int signal) {
     machine_select(machine, thread);
-    machine_halt(machine, (Halt){.kind = HALT_KILLED, .signal = signal});
+    machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = signal});
 }
 
 static void act(Machine *machine, Thread *thread, const SignalInfo *info) {
@@ -132,7 +132,7 @@ static int float_trap_code(uint32_t raised) {
     return raised & USR_FLOAT_UNDERFLOW ? FPE_FLTUND : FPE_FLTRES;
 }
 
-static SignalInfo describe_stop(const Cpu *cpu, Stop stop) {
+static SignalInfo describe_stop(const Cpu *cpu, CpuStop stop) {
     const Event *event = &cpu->event;
     SignalInfo info = {.number = signal_for_stop(stop, event), .field = {event->packet}};
     switch (info.number) {
@@ -154,10 +154,10 @@ static SignalInfo describe_stop(const Cpu *cpu, Stop stop) {
     return info;
 }
 
-void signal_for_fault(Machine *machine, Thread *thread, Stop stop) {
+void signal_for_fault(Machine *machine, Thread *thread, CpuStop stop) {
     SignalInfo info = describe_stop(&thread->cpu, stop);
     bool handled = process_of(machine)->actions[info.number].handler > HANDLER_IGNORE &&
                    !(task_of(thread)->blocked & signal_bit(info.number));
     if (!handled || !run_handler(machine, thread, &info))
-        machine_halt(machine, (Halt){.kind = HALT_FAULT, .signal = info.number, .stop = stop});
+        machine_halt(machine, (MachineHalt){.kind = HALT_FAULT, .signal = info.number, .stop = stop});
 }

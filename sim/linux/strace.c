@@ -1,8 +1,8 @@
 // System calls as text, from the table's argument kinds.
 #include "sim/linux/call.h"
 
+#include "sim/core/symbolizer.h"
 #include "sim/linux/constant_names.h"
-#include "sim/places.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -70,7 +70,7 @@ void become_only_thread(Call *call) {
 }
 
 int64_t sys_exit_group(Call *call) {
-    machine_halt(call->machine, (Halt){.kind = HALT_EXITED, .status = call_int(call, 0) & 0xff});
+    machine_halt(call->machine, (MachineHalt){.kind = HALT_EXITED, .status = call_int(call, 0) & 0xff});
     return CALL_NO_RESULT;
 }
 

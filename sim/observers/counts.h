@@ -1,13 +1,13 @@
-// The reports that are made from a finished tally.
+// The reports that are made from a finished profile.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/core/state.h"
 #include "sim/observers/coverage.h"
-#include "exec/tally.h"
+#include "exec/profile/profile.h"
 
 typedef struct Counts {
     const Machine *machine;
-    const PacketTally **packets; // as from tally_finish
+    const PacketProfile **packets; // as from profile_finish
     size_t packet_count;
     const char *cut_short; // by what, or NULL
 } Counts;

@@ -1,7 +1,7 @@
 // Counts of source lines, functions and branches, which add up over runs and are kept in lcov's tracefile format.
 #pragma once
 
-#include "loader/failure.h"
+#include "base/failure.h"
 
 #include <stdint.h>
 #include <stdio.h>

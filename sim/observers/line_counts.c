@@ -80,23 +80,23 @@ static void find_arrivals(const Counts *counts, Arrivals *arrivals) {
 }
 
 // A loop back to a function's first packet is not a call.
-static void count_function(Sweep *sweep, const PacketTally *tally) {
-    const Symbol *symbol = symbol_at(sweep->image, tally->address);
+static void count_function(Sweep *sweep, const PacketProfile *profile) {
+    const Symbol *symbol = symbol_at(sweep->image, profile->address);
     if (!symbol || symbol->kind != SYMBOL_FUNCTION) return;
-    bool is_first = tally->address == symbol->address;
-    uint64_t calls = is_first ? tally->runs : 0;
-    for (const Edge *edge = tally->edges; edge; edge = edge->next)
+    bool is_first = profile->address == symbol->address;
+    uint64_t calls = is_first ? profile->runs : 0;
+    for (const Edge *edge = profile->edges; edge; edge = edge->next)
         if (edge->kind == EDGE_JUMP && edge->target == symbol->address) calls -= edge->count;
     const SourceLine *line = calls || is_first ? line_at(sweep->image, symbol->address) : NULL;
     if (line) add(sweep, line, (CoverageItem){COVERAGE_FUNCTION, .name = symbol->name, .count = calls});
 }
 
-static void count_branches(Sweep *sweep, const Packet *packet, const PacketTally *tally, const SourceLine *line) {
-    uint64_t runs = tally->runs;
+static void count_branches(Sweep *sweep, const Packet *packet, const PacketProfile *profile, const SourceLine *line) {
+    uint64_t runs = profile->runs;
     const Insn *insn;
     for (unsigned index = 0; (insn = packet_branch(packet, index)) && insn_is(insn, ROW_CONDITIONAL); index++) {
         uint64_t ways[2] = {0};
-        for (const Edge *edge = tally->edges; edge; edge = edge->next)
+        for (const Edge *edge = profile->edges; edge; edge = edge->next)
             ways[0] += edge->branch == index ? edge->count : 0;
         ways[1] = runs - ways[0];
         unsigned branch = add_to(sweep, &sweep->branches_seen, line, (CoverageItem){COVERAGE_LINE, .count = 1}) - 1;
@@ -107,12 +107,12 @@ static void count_branches(Sweep *sweep, const Packet *packet, const PacketTally
     }
 }
 
-static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals, const SourceLine *line) {
+static void count_line(Sweep *sweep, const PacketProfile *profile, Arrivals arrivals, const SourceLine *line) {
     uint64_t staying = sweep->falling + MIN(sweep->calling, arrivals.returns);
-    uint64_t entries = tally->runs - MIN(arrivals.from_own_line, tally->runs);
-    sweep->falling = tally->runs;
+    uint64_t entries = profile->runs - MIN(arrivals.from_own_line, profile->runs);
+    sweep->falling = profile->runs;
     sweep->calling = 0;
-    for (const Edge *edge = tally->edges; edge; edge = edge->next) {
+    for (const Edge *edge = profile->edges; edge; edge = edge->next) {
         sweep->falling -= edge->count;
         sweep->calling += edge->kind == EDGE_CALL ? edge->count : 0;
     }
@@ -128,16 +128,16 @@ static void count_line(Sweep *sweep, const PacketTally *tally, Arrivals arrivals
 }
 
 static void count_packet(Sweep *sweep, const Packet *packet) {
-    const PacketTally never_run = {.address = packet->address};
+    const PacketProfile never_run = {.address = packet->address};
     const Counts *counts = sweep->counts;
     while (sweep->next < counts->packet_count && counts->packets[sweep->next]->address < packet->address) sweep->next++;
     while (sweep->row < sweep->end && sweep->row->address <= packet->address) sweep->row++;
     bool has_run = sweep->next < counts->packet_count && counts->packets[sweep->next]->address == packet->address;
-    const PacketTally *tally = has_run ? counts->packets[sweep->next] : &never_run;
+    const PacketProfile *profile = has_run ? counts->packets[sweep->next] : &never_run;
     const SourceLine *line = sweep->row > sweep->rows && sweep->row[-1].number ? sweep->row - 1 : NULL;
-    count_function(sweep, tally);
-    count_line(sweep, tally, has_run ? sweep->arrivals[sweep->next] : (Arrivals){0}, line);
-    if (line) count_branches(sweep, packet, tally, line);
+    count_function(sweep, profile);
+    count_line(sweep, profile, has_run ? sweep->arrivals[sweep->next] : (Arrivals){0}, line);
+    if (line) count_branches(sweep, packet, profile, line);
 }
 
 static void sweep_section(Sweep *sweep, const Section *section) {

@@ -1,11 +1,11 @@
 #include "sim/observers/observers.h"
 
+#include "sim/core/report.h"
+#include "sim/core/symbolizer.h"
 #include "sim/observers/counts.h"
 #include "sim/observers/trace.h"
 #include "sim/os.h"
-#include "sim/places.h"
-#include "sim/report.h"
-#include "exec/host_clock.h"
+#include "base/host_clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,7 +52,7 @@ static bool trace_if_wanted(void *context, const Cpu *cpu, const PacketRecord *r
 }
 
 // Only the packets that may be traced run on the reference engine.
-Halt observers_run(Observers *observers, uint64_t packets) {
+MachineHalt observers_run(Observers *observers, uint64_t packets) {
     Machine *machine = observers->machine;
     Range traced = observers->options.traced_packets;
     Output *trace = &observers->outputs[REPORT_TRACE];
@@ -61,10 +61,10 @@ Halt observers_run(Observers *observers, uint64_t packets) {
         machine->observer = is_tracing(observers) && contains(traced, now) ? &observers->tracer : NULL;
         if (now < traced.first && traced.first - now < part) part = traced.first - now;
         if (machine->observer && traced.last - now < part) part = traced.last - now + 1;
-        Halt halt = machine_run(machine, part);
+        MachineHalt halt = machine_run(machine, part);
         machine->observer = NULL;
         if (trace->error && !trace->abandoned && !output_close(trace, false, &machine->failure))
-            machine_halt(machine, halt = (Halt){.kind = HALT_FAILED});
+            machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
         packets -= part;
         if (halt.kind != HALT_NONE || !packets) return halt;
     }
@@ -89,7 +89,7 @@ static bool write_counts(Observers *observers, const char *cut_short) {
     double seconds = host_seconds() - observers->start;
     if (machine->engine) engine_count(machine->engine, NULL, 0);
     Counts counts = {.machine = machine, .cut_short = cut_short};
-    counts.packets = tally_finish(machine->tally, &counts.packet_count);
+    counts.packets = profile_finish(machine->profile, &counts.packet_count);
     bool done = counts.packets;
     FILE *out;
     if (done && (out = observers->options.summary)) done = counts_write_summary(&counts, seconds, out);
@@ -104,8 +104,8 @@ static bool write_counts(Observers *observers, const char *cut_short) {
 static bool detach(Observers *observers, bool whole, Failure *failure) {
     Machine *machine = observers->machine;
     if (machine->engine) engine_count(machine->engine, NULL, 0);
-    tally_destroy(machine->tally);
-    machine->tally = NULL;
+    profile_destroy(machine->profile);
+    machine->profile = NULL;
     machine->before_exec = NULL;
     observers->ended = true;
     bool closed = true;
@@ -114,7 +114,7 @@ static bool detach(Observers *observers, bool whole, Failure *failure) {
     return whole && closed;
 }
 
-static bool end(Observers *observers, Halt halt, Failure *failure) {
+static bool end(Observers *observers, MachineHalt halt, Failure *failure) {
     Machine *machine = observers->machine;
     if (observers->ended) return true;
     if (machine->forked || halt.kind == HALT_FAILED) { // then the machine has said why
@@ -125,8 +125,8 @@ static bool end(Observers *observers, Halt halt, Failure *failure) {
     CutShort cause = halt_cut_short(halt);
     if (trace && *cause.text) fprintf(trace, "cut short by %s\n", cause.text);
     if (trace) fprintf(trace, "end after %" PRIu64 " packets\n", machine->state.counters.packets);
-    bool counted = !machine->tally || write_counts(observers, *cause.text ? cause.text : NULL);
-    bool whole = (counted && (!(trace || machine->tally) || report_omissions(machine))) ||
+    bool counted = !machine->profile || write_counts(observers, *cause.text ? cause.text : NULL);
+    bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) ||
                  fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
     return detach(observers, whole, failure);
 }
@@ -135,10 +135,10 @@ static bool end_before_exec(void *context) {
     Observers *observers = context;
     Machine *machine = observers->machine;
     if (!machine->forked) machine_notice(machine, "the program executes another, which is not traced or counted");
-    return end(observers, (Halt){.kind = HALT_NONE}, &machine->failure);
+    return end(observers, (MachineHalt){.kind = HALT_NONE}, &machine->failure);
 }
 
-bool observers_finish(Observers *observers, Halt halt, Failure *failure) {
+bool observers_finish(Observers *observers, MachineHalt halt, Failure *failure) {
     bool done = end(observers, halt, failure);
     free(observers);
     return done;
@@ -182,8 +182,9 @@ static bool attach(Observers *observers, Failure *failure) {
     bool counts = options->summary;
     for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
         counts |= options->paths[report] != NULL;
-    TallyOptions tallying = {options->paths[REPORT_PROFILE], enters_function, machine};
-    if (counts && !(machine->tally = tally_create(&tallying))) return fail(failure, FAILURE_SIMULATOR, "out of memory");
+    ProfileOptions tallying = {options->paths[REPORT_PROFILE], enters_function, machine};
+    if (counts && !(machine->profile = profile_create(&tallying)))
+        return fail(failure, FAILURE_SIMULATOR, "out of memory");
     if (counts || options->paths[REPORT_TRACE]) machine->before_exec = end_before_exec;
     machine->exec_context = observers;
     return open_outputs(observers, failure);

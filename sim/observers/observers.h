@@ -2,8 +2,8 @@
 // They describe one program in one process: a forked child writes nothing, and an exec ends them.
 #pragma once
 
-#include "sim/machine.h"
-#include "sim/output.h"
+#include "sim/core/state.h"
+#include "sim/host/output.h"
 
 typedef enum ReportKind {
     REPORT_TRACE,
@@ -36,7 +36,7 @@ typedef struct Observers Observers;
 Observers *observers_start(Machine *machine, const ObserverOptions *options, Failure *failure);
 
 // Stands for machine_run. It halts with HALT_FAILED as soon as a file cannot be written.
-Halt observers_run(Observers *observers, uint64_t packets);
+MachineHalt observers_run(Observers *observers, uint64_t packets);
 
 // Completes the files, however the run ended, and frees the observers. False if that makes something fail.
-bool observers_finish(Observers *observers, Halt halt, Failure *failure);
+bool observers_finish(Observers *observers, MachineHalt halt, Failure *failure);

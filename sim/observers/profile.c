@@ -1,9 +1,9 @@
 // A profile in callgrind's format.
 #include "sim/observers/counts.h"
 
+#include "sim/core/symbolizer.h"
 #include "sim/observers/quoting.h"
 #include "sim/observers/source_path.h"
-#include "sim/places.h"
 
 #include <inttypes.h>
 
@@ -48,13 +48,13 @@ static void print_cost(uint32_t address, const SourceLine *line, uint64_t packet
     fprintf(out, "0x%x %u %" PRIu64 "\n", address, number_of(line), packets);
 }
 
-static void print_calls(const Machine *machine, const PacketTally *tally, const SourceLine *line, FILE *out) {
-    for (const Edge *edge = tally->edges; edge; edge = edge->next) {
+static void print_calls(const Machine *machine, const PacketProfile *profile, const SourceLine *line, FILE *out) {
+    for (const Edge *edge = profile->edges; edge; edge = edge->next) {
         if (!edge->count || (edge->kind != EDGE_CALL && edge->kind != EDGE_TAIL_CALL)) continue;
         Position callee = position_of(machine, edge->target);
         print_function(&callee, true, out);
         fprintf(out, "calls=%" PRIu64 " 0x%x %u\n", edge->count, edge->target, number_of(callee.line));
-        print_cost(tally->address, line, edge->inclusive, out);
+        print_cost(profile->address, line, edge->inclusive, out);
     }
 }
 
@@ -70,17 +70,17 @@ void counts_write_profile(const Counts *counts, FILE *out) {
     Position last = {0};
     uint64_t total = 0;
     for (size_t i = 0; i < counts->packet_count; i++) {
-        const PacketTally *tally = counts->packets[i];
-        Position position = position_of(machine, tally->address);
+        const PacketProfile *profile = counts->packets[i];
+        Position position = position_of(machine, profile->address);
         if (i == 0 || position.image != last.image || position.function != last.function) {
             fputc('\n', out);
             print_function(&position, false, out);
             last.line = position.first_line;
         }
         if (strcmp(file_of(position.line), file_of(last.line)) != 0) print_file("fi", position.line, out);
-        print_cost(tally->address, position.line, tally->runs, out);
-        print_calls(machine, tally, position.line, out);
-        total += tally->runs;
+        print_cost(profile->address, position.line, profile->runs, out);
+        print_calls(machine, profile, position.line, out);
+        total += profile->runs;
         last = position;
     }
     fprintf(out, "\ntotals: %" PRIu64 "\n", total);

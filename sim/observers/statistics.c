@@ -1,14 +1,14 @@
 // What a run spent its packets on, for people and as JSON.
 #include "sim/observers/counts.h"
 
+#include "sim/core/symbolizer.h"
 #include "sim/observers/quoting.h"
-#include "sim/places.h"
 
 #include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
 
-enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = TALLY_MAX_INSTRUCTIONS };
+enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = PROFILE_MAX_INSTRUCTIONS };
 
 // A function's packets, or the times that an instruction was issued.
 typedef struct Share {
@@ -40,7 +40,7 @@ static void measure_mix(const Counts *counts, Mix *mix) {
     memset(mix, 0, sizeof *mix);
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) mix->instructions[opcode].name = isa_tag(opcode);
     for (size_t i = 0; i < counts->packet_count; i++) {
-        const PacketTally *packet = counts->packets[i];
+        const PacketProfile *packet = counts->packets[i];
         mix->fill[packet->instruction_count] += packet->runs;
         mix->hvx_packets += packet->hvx_count ? packet->runs : 0;
         for (unsigned n = 0; n < packet->instruction_count; n++)

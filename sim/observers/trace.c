@@ -1,6 +1,6 @@
 #include "sim/observers/trace.h"
 
-#include "sim/places.h"
+#include "sim/core/symbolizer.h"
 
 #include <inttypes.h>
 

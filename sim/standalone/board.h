@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/standalone/standalone.h"
-#include "exec/system.h"
+#include "exec/cpu/system.h"
 
 typedef struct Board {
     System system;
@@ -13,7 +13,7 @@ typedef struct Board {
 
 // A thread as it was when it took an exception from which it has not returned, in case its handler gives up.
 typedef struct OpenException {
-    Stop stop; // STOP_NONE if there is none
+    CpuStop stop; // STOP_NONE if there is none
     Event event;
     uint32_t reg[REG_SCALAR_END], system_reg[SREG_EVB];
     uint64_t packet;
@@ -40,7 +40,7 @@ static inline uint32_t *ssr_of(const Thread *thread) { return &system_thread(&th
 // events.c
 
 // Sends the thread to its handler for what Cpu.event describes, or halts the machine if it cannot have one.
-void take_exception(Machine *machine, Thread *thread, Stop stop);
+void take_exception(Machine *machine, Thread *thread, CpuStop stop);
 
 // Sends threads to the resets, imprecise events and interrupts that they can take now.
 void take_pending_events(Machine *machine);

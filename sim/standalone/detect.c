@@ -1,6 +1,6 @@
 #include "sim/standalone/standalone.h"
 
-#include "exec/system.h"
+#include "exec/cpu/system.h"
 
 enum { BUFFER_WORDS = 4096 };
 

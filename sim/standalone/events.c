@@ -33,14 +33,14 @@ static void enter(Thread *thread, Vector vector, unsigned cause) {
 }
 
 // Whether the open exception would explain a crash better than this later one.
-static bool outranks(const OpenException *open, const Thread *thread, Stop stop) {
+static bool outranks(const OpenException *open, const Thread *thread, CpuStop stop) {
     if (open->stop != STOP_FAULT) return false;
     if (*ssr_of(thread) & SSR_EX) return true;
     // A handler that has cleared EX may miss the TLB on its way to report. Anything else means that it has moved on.
     return stop == STOP_FAULT && cause_is_miss(thread->cpu.event.cause);
 }
 
-static void open_exception(const Machine *machine, Thread *thread, Stop stop) {
+static void open_exception(const Machine *machine, Thread *thread, CpuStop stop) {
     OpenException *open = &task_of(thread)->exception;
     if (outranks(open, thread, stop)) {
         open->nested++;
@@ -66,10 +66,10 @@ bool halt_at_open_exception(Machine *machine, Thread *thread) {
     memcpy(thread->cpu.reg, open->reg, sizeof open->reg);
     memcpy(system_thread(&thread->cpu)->reg, open->system_reg, sizeof open->system_reg);
     machine_select(machine, thread);
-    machine_halt(machine, (Halt){.kind = HALT_FAULT,
-                                 .signal = signal_for_stop(open->stop, &open->event),
-                                 .stop = open->stop,
-                                 .packets_since = machine->state.counters.packets - open->packet});
+    machine_halt(machine, (MachineHalt){.kind = HALT_FAULT,
+                                        .signal = signal_for_stop(open->stop, &open->event),
+                                        .stop = open->stop,
+                                        .packets_since = machine->state.counters.packets - open->packet});
     *open = (OpenException){0};
     return true;
 }
@@ -81,7 +81,7 @@ static void record_address(Thread *thread) {
     *ssr_of(thread) = (*ssr_of(thread) & ~(SSR_V0 | SSR_V1 | SSR_BVS)) | (second ? SSR_V1 | SSR_BVS : SSR_V0);
 }
 
-static Vector vector_for(Stop stop, Cause cause) {
+static Vector vector_for(CpuStop stop, Cause cause) {
     switch (stop) {
     case STOP_TRAP0: return VECTOR_TRAP0;
     case STOP_TRAP1: return VECTOR_TRAP1;
@@ -91,11 +91,11 @@ static Vector vector_for(Stop stop, Cause cause) {
     }
 }
 
-unsigned architectural_cause(Stop stop, const Event *event) {
+unsigned architectural_cause(CpuStop stop, const Event *event) {
     return stop == STOP_FAULT ? event->cause : stop == STOP_FLOAT_TRAP ? FLOAT_TRAP_CAUSE : event->number;
 }
 
-void take_exception(Machine *machine, Thread *thread, Stop stop) {
+void take_exception(Machine *machine, Thread *thread, CpuStop stop) {
     System *system = thread->cpu.system;
     const Event *event = &thread->cpu.event;
     uint32_t ssr = *ssr_of(thread);

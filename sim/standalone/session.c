@@ -1,7 +1,7 @@
 // The semihosting calls about the run itself: its arguments, its clocks and counters, host commands, and its end.
 #include "sim/standalone/semihosting.h"
 
-#include "sim/clock.h"
+#include "sim/core/clock.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -57,7 +57,7 @@ int64_t semihost_read_cycles(Request *request) { return (int64_t)request->thread
 int64_t semihost_read_tcycles(Request *request) { return semihost_read_cycles(request); }
 
 int64_t semihost_exit(Request *request) {
-    machine_halt(request->machine, (Halt){.kind = HALT_EXITED, .status = (uint8_t)request->arg[1]});
+    machine_halt(request->machine, (MachineHalt){.kind = HALT_EXITED, .status = (uint8_t)request->arg[1]});
     return 0;
 }
 
@@ -81,7 +81,7 @@ static int64_t start_command(Request *request) {
     host_call(request->host, HOST_EXECUTE, arg_path(AT_FDCWD, "/bin/sh", true), arg_in(words, sizeof words),
               arg_in(machine->options.environment, 0), arg_number((int64_t)machine->options.ignored_signals),
               arg_number((int64_t)machine->options.blocked_signals));
-    machine_halt(machine, (Halt){.kind = HALT_EXITED, .status = NOT_RUN});
+    machine_halt(machine, (MachineHalt){.kind = HALT_EXITED, .status = NOT_RUN});
     return -ENOEXEC;
 }
 

@@ -1,10 +1,10 @@
 // Loading and reset, and keeping the machine's threads in step with the System that supervisor code changes.
 #include "sim/standalone/standalone.h"
 
-#include "sim/clock.h"
+#include "sim/core/clock.h"
 #include "sim/standalone/board.h"
-#include "exec/memory_views.h"
-#include "exec/mmu.h"
+#include "exec/memory/mmu.h"
+#include "exec/memory/views.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -132,10 +132,11 @@ static void settle(Machine *machine) {
         adopt_ssr(thread);
     }
     if (!(*modes & ALL_THREADS))
-        machine_halt(machine, (Halt){.kind = HALT_EXITED, .status = (uint8_t)machine->threads[0]->cpu.reg[REG_R0 + 2]});
+        machine_halt(machine,
+                     (MachineHalt){.kind = HALT_EXITED, .status = (uint8_t)machine->threads[0]->cpu.reg[REG_R0 + 2]});
 }
 
-static void handle(Machine *machine, Thread *thread, Stop stop) {
+static void handle(Machine *machine, Thread *thread, CpuStop stop) {
     uint32_t number = thread->cpu.event.number;
     if (stop == STOP_TRAP0 && number == 0)
         semihost(machine, thread);
@@ -156,7 +157,7 @@ static void receive(Machine *machine, const HostSignal *signal) {
         host_call(machine->host, SYS_kill, arg_number(host_call(machine->host, SYS_getpid, arg_number(0))),
                   arg_number(SIGSTOP));
     else
-        machine_halt(machine, (Halt){.kind = HALT_KILLED, .signal = number});
+        machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = number});
 }
 
 static void tick(Machine *machine) {
@@ -172,7 +173,7 @@ static void idle(Machine *machine) {
     if (blocked)
         host_call(machine->host, HOST_SLEEP, arg_number(POLLING_INTERVAL));
     else
-        machine_halt(machine, (Halt){.kind = HALT_DEADLOCK});
+        machine_halt(machine, (MachineHalt){.kind = HALT_DEADLOCK});
 }
 
 static void describe_wait(Machine *machine, Thread *thread, FILE *out) {

@@ -12,4 +12,4 @@ bool looks_standalone(const Image *program);
 static inline uint32_t core_revision(Arch arch) { return 0x4000 | arch; }
 
 // What SSR.CAUSE becomes for a stop.
-unsigned architectural_cause(Stop stop, const Event *event);
+unsigned architectural_cause(CpuStop stop, const Event *event);

@@ -2,8 +2,8 @@
 // process, so it cannot fork or signal.
 #include "tests/fuzz/require.h"
 #include "tests/fuzz/scene.h"
+#include "sim/core/stepping.h"
 #include "sim/linux/call.h"
-#include "sim/stepping.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -126,6 +126,7 @@ static void prepare_semihosting_call(Run *run, uint32_t *reg) {
     static const uint32_t calls[][2] = {
 #define CALL(number, name, words, result) {number, words},
 #define IDLE(number, name) {number, 0},
+#include "sim/machine.h"
 #include "sim/standalone/calls.def"
         {UINT32_MAX, 0}};
     const uint32_t *call = TAKE_ONE_OF(run, calls);

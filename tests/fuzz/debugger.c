@@ -3,7 +3,8 @@
 #include "tests/fuzz/grammar.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/require.h"
-#include "debugger/commands.h"
+#include "debugger/commands/commands.h"
+#include "sim/machine.h"
 
 static Grammar grammar = {
     ['L'] = "%M`%M`%M %N`reverse-%M`reverse-%M %N`run`until`until %P`goto %N`break %P%C`tbreak %P%C`%W %V%C`%W %E`"

@@ -2,6 +2,7 @@
 
 #include "tests/fuzz/require.h"
 #include "tests/unit/random.h"
+#include "sim/machine.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 // Machines that cannot touch the host. tests/fuzz.mk links the stand-ins of harness.c in place of the real functions.
 #pragma once
 
-#include "debugger/session.h"
+#include "debugger/commands/session.h"
 
 // NULL on failure. Ctrl-C is pressed for it, again and again, whenever it has been busy for a while.
 Machine *harmless_machine(const char *program, Failure *failure);

@@ -5,9 +5,10 @@
 #include "tests/fuzz/require.h"
 #include "tests/unit/random.h"
 #include "cli/disassemble.h"
-#include "debugger/commands.h"
+#include "debugger/commands/commands.h"
+#include "sim/core/report.h"
+#include "sim/machine.h"
 #include "sim/observers/observers.h"
-#include "sim/report.h"
 #include "loader/frames.h"
 #include "loader/lines.h"
 #include "loader/symbols.h"
@@ -45,7 +46,7 @@ static void run_observed(Machine *machine) {
 }
 
 static void run_reporting(Machine *machine) {
-    Halt halt = {0};
+    MachineHalt halt = {0};
     for (int part = 0; part < 8 && !halt.kind; part++) report_halt(machine, halt = machine_run(machine, 37), stdout);
 }
 

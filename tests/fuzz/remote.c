@@ -6,7 +6,8 @@
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/require.h"
 #include "debugger/debugger.h"
-#include "debugger/link.h"
+#include "debugger/gdb/connection.h"
+#include "sim/machine.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -219,7 +219,7 @@ START_TEST(a_device_sees_each_access_once) {
     Device device = {0};
     uint32_t page;
     OK(hexsim_allocate(machine, PAGE, &page));
-    ck_assert_uint_eq(CALL("sum_loads", page, 30000), 0); // the loop is compiled, and the page in the fast map
+    ck_assert_uint_eq(CALL("sum_loads", page, 30000), 0); // the loop is compiled, and the page in the soft TLB
     hexsim_snapshot *before;
     OK(hexsim_take_snapshot(machine, &before));
     OK(hexsim_map_device(machine, page, PAGE, read_device, write_device, &device));

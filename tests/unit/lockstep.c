@@ -128,7 +128,7 @@ static void compare_memory(const Lockstep *lockstep, const Player *player, const
                   memory_span(player->arena.memory, address, size, ACCESS_NONE), size);
 }
 
-Stop run_and_compare(Lockstep *lockstep, uint64_t packets) {
+CpuStop run_and_compare(Lockstep *lockstep, uint64_t packets) {
     Player *reference = lockstep->players;
     FOR_EACH_PLAYER(player, lockstep) {
         player->stop = engine_run(player->arena.engine, &player->cpu, packets);
@@ -159,15 +159,15 @@ static bool enters_function(void *context, uint32_t from, uint32_t to) { return 
 
 static void start_counting(Lockstep *lockstep) {
     FOR_EACH_PLAYER(player, lockstep) {
-        player->tally = tally_create(&(TallyOptions){.times_calls = true, .enters_function = enters_function});
-        engine_count(player->arena.engine, player->tally, 0);
+        player->profile = profile_create(&(ProfileOptions){.times_calls = true, .enters_function = enters_function});
+        engine_count(player->arena.engine, player->profile, 0);
     }
 }
 
 static uint64_t digest_of_counts(Player *player) {
     engine_count(player->arena.engine, NULL, 0);
     size_t count;
-    const PacketTally **packets = tally_finish(player->tally, &count);
+    const PacketProfile **packets = profile_finish(player->profile, &count);
     uint64_t digest = 0;
     for (size_t i = 0; i < count; i++) {
         digest = (digest * 31 + packets[i]->address) * 31 + packets[i]->runs;
@@ -176,14 +176,15 @@ static uint64_t digest_of_counts(Player *player) {
                 digest = ((digest * 31 + edge->target + edge->branch) * 31 + edge->count) * 31 + edge->inclusive;
     }
     free(packets);
-    tally_destroy(player->tally);
+    profile_destroy(player->profile);
     return digest;
 }
 
 static void compare_counts(Lockstep *lockstep) {
     uint64_t expected = digest_of_counts(lockstep->players);
     FOR_EACH_PLAYER(player, lockstep)
-        if (player != lockstep->players) expect_same(lockstep, player, "the tally", expected, digest_of_counts(player));
+        if (player != lockstep->players)
+            expect_same(lockstep, player, "the profile", expected, digest_of_counts(player));
 }
 
 void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts) {

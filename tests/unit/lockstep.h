@@ -2,16 +2,16 @@
 #pragma once
 
 #include "tests/unit/random_sequence.h"
-#include "exec/tally.h"
+#include "exec/profile/profile.h"
 
 enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 2 + 2 * HOST_LEVEL_COUNT };
 
 typedef struct Player {
     EngineOptions options;
     Arena arena;
-    Stop stop;
+    CpuStop stop;
     Cpu cpu;
-    Tally *tally;
+    Profile *profile;
 } Player;
 
 // Engines that get the same code, state and budgets. The first is the reference.
@@ -37,7 +37,7 @@ void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet 
 void set_state(Lockstep *lockstep, const Cpu *state);
 void protect_pages(Lockstep *lockstep, uint32_t address, uint32_t size, unsigned permissions);
 
-Stop run_and_compare(Lockstep *lockstep, uint64_t packets);
+CpuStop run_and_compare(Lockstep *lockstep, uint64_t packets);
 
 // Several runs, with pages that come and go; if it `counts`, the engines' tallies are compared too.
 void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts);

@@ -33,7 +33,7 @@ typedef struct CaseMaker {
 
 typedef struct Case {
     Packet packet;
-    Stop stop; // how the trial ended
+    CpuStop stop; // how the trial ended
     Cpu before, after;
 } Case;
 

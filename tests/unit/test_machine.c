@@ -1,7 +1,8 @@
 // What debuggers and embedders rely on: a run can be divided, interrupted and saved without changing it.
 #include "tests/unit/suite.h"
+#include "sim/core/snapshot.h"
+#include "sim/machine.h"
 #include "sim/os.h"
-#include "sim/snapshot.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -71,7 +72,7 @@ static uint32_t *shared_word(Machine *machine) {
 
 // Runs the machine to its end, destroys it, and gives the word.
 static uint32_t finish(Machine *machine) {
-    Halt halt = machine_run(machine, UINT64_MAX);
+    MachineHalt halt = machine_run(machine, UINT64_MAX);
     ck_assert_int_eq(halt.kind, HALT_EXITED);
     ck_assert_int_eq(halt.status, STATUS);
     ck_assert_int_eq(machine_run(machine, 1).kind, HALT_EXITED);

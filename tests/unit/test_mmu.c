@@ -1,8 +1,8 @@
 // What a change of the TLB or of a thread's view costs: it must keep the translations that it does not affect.
 #include "tests/unit/suite.h"
-#include "exec/memory_views.h"
-#include "exec/mmu.h"
-#include "exec/system.h"
+#include "exec/cpu/system.h"
+#include "exec/memory/mmu.h"
+#include "exec/memory/views.h"
 
 enum { CODE = 0x100000, DATA = 0x200000, KERNEL = 0x300000, PRIVATE = 0x400000, ELSEWHERE = 0x900000 };
 enum { USER = 1, READ_WRITE = 6, EVERYTHING = 15, GLOBAL = 1 << 10 };
@@ -21,7 +21,7 @@ static void admit(uint32_t address) {
     memory_admit(cpu.memory, address, found.physical, found.page_bytes, ACCESS_WRITE);
 }
 
-static bool is_fast(uint32_t address) { return memory_fast_map(cpu.memory)->write[address >> PAGE_BITS]; }
+static bool is_fast(uint32_t address) { return memory_soft_tlb(cpu.memory)->write[address >> PAGE_BITS]; }
 
 static void set_up(void) {
     cpu_init(&cpu, memory_create(), ARCH_V60, 64);

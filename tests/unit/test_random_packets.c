@@ -2,7 +2,7 @@
 // In the environment, RANDOM_SEED picks other packets, and JIT_EVERY=1 gives every case to LLVM, which takes minutes.
 #include "tests/unit/lockstep.h"
 #include "tests/unit/suite.h"
-#include "exec/operations.h"
+#include "exec/translate/operations.h"
 
 #include <string.h>
 

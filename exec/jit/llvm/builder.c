@@ -66,8 +66,8 @@ LLVMValueRef add_to(const Translator *t, LLVMValueRef local, LLVMValueRef amount
 }
 
 LLVMValueRef pay(const Translator *t, LLVMValueRef cost) {
-    LLVMValueRef left = LLVMBuildSub(t->builder, read(t, t->i64, t->meter), cost, "");
-    LLVMBuildStore(t->builder, left, t->meter);
+    LLVMValueRef left = LLVMBuildSub(t->builder, read(t, t->i64, t->fuel), cost, "");
+    LLVMBuildStore(t->builder, left, t->fuel);
     return left;
 }
 

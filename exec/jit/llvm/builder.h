@@ -16,10 +16,10 @@ typedef struct Translator {
     LLVMValueRef function, cpu, map;
     LLVMValueRef slots[SLOT_COUNT]; // where each lives while the region runs
     bool local[SLOT_COUNT], written[SLOT_COUNT];
-    LLVMValueRef meter, target; // locals; a branch reports in `target`
+    LLVMValueRef fuel, target; // locals; a branch reports in `target`
     LLVMBasicBlockRef to_jump_cache, to_slow_path;
-    Meter unpaid;       // for the packets since the last leader
-    unsigned unchecked; // the most packets that can have run since the meter was last checked
+    Fuel unpaid;        // for the packets since the last leader
+    unsigned unchecked; // the most packets that can have run since the fuel was last checked
     LLVMBasicBlockRef leaders[REGION_MAX_PACKETS];
     LLVMBasicBlockRef checked_heads[REGION_MAX_PACKETS]; // of a loop that has a fast copy: where the other one starts
     uint8_t unchecked_at[REGION_MAX_PACKETS];
@@ -62,7 +62,7 @@ void copy_slot(const Translator *t, unsigned slot, LLVMValueRef to, LLVMValueRef
 // Adds to a 32-bit local, and gives the sum.
 LLVMValueRef add_to(const Translator *t, LLVMValueRef local, LLVMValueRef amount);
 
-// Takes from the meter, and gives what is left.
+// Takes from the fuel, and gives what is left.
 LLVMValueRef pay(const Translator *t, LLVMValueRef cost);
 
 // These call into library.c. `slots` has the address of each operand, and of USR.

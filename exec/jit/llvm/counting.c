@@ -1,6 +1,6 @@
 #include "exec/jit/llvm/counting.h"
 
-#include "exec/flow.h"
+#include "exec/profile/edge_counters.h"
 
 static LLVMValueRef jump_address(const Translator *t, const RegionBranch *branch) {
     return LLVMConstIntToPtr(int64(t, (uintptr_t)branch->counted), t->pointer);
@@ -22,7 +22,7 @@ void count_branch(const Translator *t, const RegionPacket *packet, const RegionB
         jump_address(t, branch),
         int32(t, !target),
         target ?: int32(t, 0),
-        LLVMBuildSub(t->builder, read(t, t->i64, t->meter), int64(t, t->unpaid + packet->cost), ""),
+        LLVMBuildSub(t->builder, read(t, t->i64, t->fuel), int64(t, t->unpaid + packet->cost), ""),
         read(t, t->i32, t->slots[REG_SP] ?: home_of(t, REG_SP)),
     };
     call_library(t, "jit_count_branch", arguments, sizeof arguments / sizeof *arguments);

@@ -1,4 +1,4 @@
-// The part of a region in exec/flow.h's counting. Without a tally, these build nothing.
+// The part of a region in exec/profile/edge_counters.h's counting. Without a profile, these build nothing.
 #pragma once
 
 #include "exec/jit/llvm/builder.h"

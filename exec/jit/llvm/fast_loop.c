@@ -16,11 +16,11 @@ static LLVMValueRef at_least(const Translator *t, LLVMValueRef value, uint32_t l
     return LLVMBuildICmp(t->builder, LLVMIntUGE, value, int32(t, least), "");
 }
 
-static LLVMValueRef limit_to_meter(const Translator *t, const Stretch *stretch, LLVMValueRef count) {
+static LLVMValueRef limit_to_fuel(const Translator *t, const Stretch *stretch, LLVMValueRef count) {
     LLVMBuilderRef b = t->builder;
-    LLVMValueRef packets = LLVMBuildAShr(b, read(t, t->i64, t->meter), int64(t, METER_PACKET_SHIFT), "");
+    LLVMValueRef packets = LLVMBuildAShr(b, read(t, t->i64, t->fuel), int64(t, FUEL_PACKET_SHIFT), "");
     LLVMValueRef fit = LLVMBuildSDiv(b, LLVMBuildTrunc(b, packets, t->i32, ""),
-                                     int32(t, (uint32_t)(stretch->cost >> METER_PACKET_SHIFT)), "");
+                                     int32(t, (uint32_t)(stretch->cost >> FUEL_PACKET_SHIFT)), "");
     fit = LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntSLT, fit, int32(t, 0), ""), int32(t, 0), fit, "");
     return LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntULT, fit, count, ""), fit, count, "");
 }
@@ -85,7 +85,7 @@ static LLVMValueRef rehearse(const Translator *t, const Stretch *loop, LLVMValue
 
 LLVMBasicBlockRef build_fast_loop(const Translator *t, const Stretch *loop) {
     LLVMBasicBlockRef checked_head = new_block(t);
-    LLVMValueRef count = limit_to_meter(t, loop, iterations_to_come(t, loop, checked_head));
+    LLVMValueRef count = limit_to_fuel(t, loop, iterations_to_come(t, loop, checked_head));
     require(t, at_least(t, count, MIN_ITERATIONS), checked_head, USUALLY);
     count = rehearse(t, loop, count, checked_head);
     require(t, at_least(t, count, 2), checked_head, USUALLY);
@@ -109,7 +109,7 @@ bool loop_stands_alone(const Stretch *loop, const Region *region) {
 }
 
 void build_lone_loop(const Translator *t, const Stretch *loop, LLVMBasicBlockRef no_room, LLVMBasicBlockRef unsure) {
-    LLVMValueRef count = limit_to_meter(t, loop, iterations_to_come(t, loop, unsure));
+    LLVMValueRef count = limit_to_fuel(t, loop, iterations_to_come(t, loop, unsure));
     require(t, at_least(t, count, 1), no_room, NEARLY_ALWAYS);
     count = rehearse(t, loop, count, unsure);
     require(t, at_least(t, count, 1), unsure, NEARLY_ALWAYS);

@@ -1,6 +1,6 @@
 // A copy of a loop that has no checks, no exits and all its registers in locals.
 //
-// A rehearsal of its address arithmetic finds how many iterations are sure to pass their checks and to fit the meter:
+// A rehearsal of its address arithmetic finds how many iterations are sure to pass their checks and to fit the fuel:
 // of just two iterations if the strides are even, or else of each.
 #pragma once
 
@@ -15,7 +15,7 @@ LLVMBasicBlockRef build_fast_loop(const Translator *t, const Stretch *loop);
 bool loop_stands_alone(const Stretch *loop, const Region *region);
 
 // Runs all those iterations but for the last one's branches and the cost of its last packet, where building goes on.
-// Goes to `no_room` if the meter does not allow even one, and to `unsure` if the rehearsal does not.
+// Goes to `no_room` if the fuel does not allow even one, and to `unsure` if the rehearsal does not.
 void build_lone_loop(const Translator *t, const Stretch *loop, LLVMBasicBlockRef no_room, LLVMBasicBlockRef unsure);
 
 // On the checked copy's way back, goes straight to `checked_head` most times, since a rehearsal that has failed once

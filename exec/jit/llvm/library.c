@@ -5,8 +5,8 @@
 #define NAME(index) jit_hvx_##index
 #else
 #include "gen/scalar_semantics.h"
-#include "exec/flow.h"
 #include "exec/jit/llvm/progression.h"
+#include "exec/profile/edge_counters.h"
 #define NAME(index) jit_scalar_##index
 #endif
 
@@ -17,7 +17,7 @@ typedef union Report {
 
 #define DEFINE_FUNCTION(index, tag, flags, vectors)                                                       \
     __attribute__((always_inline)) Outcome NAME(index)(                                                   \
-        Cpu * cpu, const FastMap *map, uint32_t *usr, Report *report, Mode mode, int flat, uint32_t imm0, \
+        Cpu * cpu, const SoftTlb *map, uint32_t *usr, Report *report, Mode mode, int flat, uint32_t imm0, \
         uint32_t imm1, void *r0, void *r1, void *r2, void *r3, void *r4, void *r5, void *r6, void *r7) {  \
         Context cx = {.mode = mode, .cpu = cpu, .usr = usr, .map = map, .flat = flat};                    \
         Outcome outcome = semantics_##tag(&cx, (void *[]){r0, r1, r2, r3, r4, r5, r6, r7}, imm0, imm1);   \
@@ -53,9 +53,9 @@ __attribute__((always_inline)) uint32_t jit_safe_count(const uintptr_t *pages, c
                                first->fit, count);
 }
 
-__attribute__((always_inline)) int jit_count_branch(Jump *jump, int direct, uint32_t target, Meter meter,
+__attribute__((always_inline)) int jit_count_branch(Jump *jump, int direct, uint32_t target, Fuel fuel,
                                                     uint32_t stack_pointer) {
-    flow_take(direct ? jump : flow_find(jump, target), meter, stack_pointer);
+    edge_counters_take(direct ? jump : edge_counters_find(jump, target), fuel, stack_pointer);
     return 0;
 }
 #endif

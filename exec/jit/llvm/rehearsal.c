@@ -62,7 +62,7 @@ static LLVMValueRef examine_accesses(const Translator *t, const Stretch *stretch
     for (unsigned n = 0; n < stretch->count; n++) {
         for (int storing = 0; storing <= 1 && stretch->foresight[n] != FORESIGHT_NONE; storing++) {
             if (!(stretch->operations[n]->row->flags & (storing ? ROW_STORE : ROW_LOAD))) continue;
-            LLVMValueRef pages = offset_by(t, t->map, storing ? offsetof(FastMap, write) : offsetof(FastMap, read));
+            LLVMValueRef pages = offset_by(t, t->map, storing ? offsetof(SoftTlb, write) : offsetof(SoftTlb, read));
             LLVMValueRef arguments[] = {pages, first[n], second[n], count, evidence};
             if (evidence)
                 call_library(t, "jit_gather_evidence", arguments, 5);

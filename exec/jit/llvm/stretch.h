@@ -16,7 +16,7 @@ typedef struct Stretch {
     const Operation *end; // of a loop: the branch back
     unsigned counter;     // LC0 or LC1, or 0 unless it is a hardware loop
     bool linear;          // it is one, and its addresses advance in even strides
-    Meter cost;           // of one iteration
+    Fuel cost;            // of one iteration
     // In a linear loop, the registers that carry addresses from one iteration to the next. An iteration maps them
     // linearly, so if the first two change them by the same amounts, all do.
     ScalarSet inductions;

@@ -68,12 +68,12 @@ static void leave_for_slow_path(const Translator *t, const RegionPacket *packet)
     leave_for(t, int32(t, packet->address), t->to_slow_path);
 }
 
-static LLVMValueRef is_spent(const Translator *t, LLVMValueRef meter) {
-    return LLVMBuildICmp(t->builder, LLVMIntSLT, meter, int64(t, 0), "");
+static LLVMValueRef is_spent(const Translator *t, LLVMValueRef fuel) {
+    return LLVMBuildICmp(t->builder, LLVMIntSLT, fuel, int64(t, 0), "");
 }
 
-static void leave_if_spent(const Translator *t, LLVMValueRef meter, LLVMValueRef address) {
-    LLVMBasicBlockRef going_on = split(t, is_spent(t, meter), 0, NEARLY_ALWAYS);
+static void leave_if_spent(const Translator *t, LLVMValueRef fuel, LLVMValueRef address) {
+    LLVMBasicBlockRef going_on = split(t, is_spent(t, fuel), 0, NEARLY_ALWAYS);
     leave_for(t, address, t->to_jump_cache);
     resume(t, going_on);
 }
@@ -84,8 +84,8 @@ static void store_locals(const Translator *t) {
             copy_slot(t, slot, home_of(t, slot), t->slots[slot]);
 }
 
-static void return_to_engine(const Translator *t, Leave why) {
-    LLVMBuildStore(t->builder, read(t, t->i64, t->meter), offset_by(t, t->cpu, offsetof(Cpu, runner.meter)));
+static void return_to_engine(const Translator *t, BlockExit why) {
+    LLVMBuildStore(t->builder, read(t, t->i64, t->fuel), offset_by(t, t->cpu, offsetof(Cpu, runner.fuel)));
     LLVMBuildRet(t->builder, int32(t, why));
 }
 
@@ -93,41 +93,41 @@ static void build_ways_out(const Translator *t) {
     LLVMBuilderRef b = t->builder;
     resume(t, t->to_slow_path);
     store_locals(t);
-    return_to_engine(t, LEAVE_SLOW_PATH);
+    return_to_engine(t, EXIT_SLOW_PATH);
 
     resume(t, t->to_jump_cache);
     store_locals(t);
-    LLVMValueRef meter = read(t, t->i64, t->meter), target = read(t, t->i32, home_of(t, REG_PC));
+    LLVMValueRef fuel = read(t, t->i64, t->fuel), target = read(t, t->i32, home_of(t, REG_PC));
     LLVMSetVolatile(target, true);
     LLVMValueRef index =
         LLVMBuildAnd(b, LLVMBuildLShr(b, target, int32(t, 2), ""), int32(t, JUMP_CACHE_ENTRIES - 1), "");
     LLVMValueRef jumps = read(t, t->pointer, offset_by(t, t->cpu, offsetof(Cpu, runner.jumps)));
     LLVMValueRef entry = LLVMBuildGEP2(b, LLVMArrayType2(t->i8, sizeof(JumpEntry)), jumps, &index, 1, "");
     LLVMValueRef cached = LLVMBuildICmp(b, LLVMIntEQ, read(t, t->i32, entry), target, "");
-    LLVMBasicBlockRef to_engine = split(t, LLVMBuildAnd(b, cached, LLVMBuildNot(b, is_spent(t, meter), ""), ""), 1, 0);
+    LLVMBasicBlockRef to_engine = split(t, LLVMBuildAnd(b, cached, LLVMBuildNot(b, is_spent(t, fuel), ""), ""), 1, 0);
     LLVMValueRef op = read(t, t->pointer, offset_by(t, entry, offsetof(JumpEntry, op)));
     LLVMValueRef call =
-        LLVMBuildCall2(b, t->handler_type, read(t, t->pointer, op), (LLVMValueRef[]){t->cpu, op, meter, t->map}, 4, "");
+        LLVMBuildCall2(b, t->handler_type, read(t, t->pointer, op), (LLVMValueRef[]){t->cpu, op, fuel, t->map}, 4, "");
     LLVMSetTailCallKind(call, LLVMTailCallKindMustTail);
     LLVMBuildRet(b, call);
 
     resume(t, to_engine);
-    return_to_engine(t, LEAVE_REGION);
+    return_to_engine(t, EXIT_REGION);
 }
 
-// Control flow. Like a block, a region may run BLOCK_MAX_PACKETS packets on one look at the meter.
+// Control flow. Like a block, a region may run BLOCK_MAX_PACKETS packets on one look at the fuel.
 
 // `loop_end` is the operation that branches, if it is the end of a loop.
 static void go_to(Translator *t, const RegionPacket *from, uint32_t address, const Operation *loop_end) {
     const RegionPacket *to = region_find(t->region, address);
-    LLVMValueRef meter = pay(t, int64(t, t->unpaid + from->cost));
+    LLVMValueRef fuel = pay(t, int64(t, t->unpaid + from->cost));
     if (!to || !to->is_leader) {
         leave_for(t, int32(t, address), t->to_jump_cache);
         return;
     }
     uint8_t *unchecked = &t->unchecked_at[to - t->region->packets];
     if (to <= from || t->unchecked + 1 == BLOCK_MAX_PACKETS)
-        leave_if_spent(t, meter, int32(t, address));
+        leave_if_spent(t, fuel, int32(t, address));
     else if (*unchecked <= t->unchecked)
         *unchecked = (uint8_t)(t->unchecked + 1);
     LLVMBasicBlockRef checked_head = t->checked_heads[to - t->region->packets];
@@ -192,9 +192,9 @@ static void take_branch(Translator *t, const RegionPacket *packet, const Operati
         resume(t, elsewhere);
     }
     count_branch(t, packet, known, target);
-    LLVMValueRef meter = pay(t, int64(t, t->unpaid + packet->cost));
+    LLVMValueRef fuel = pay(t, int64(t, t->unpaid + packet->cost));
     if (packet->target_count) {
-        leave_if_spent(t, meter, target);
+        leave_if_spent(t, fuel, target);
         dispatch(t, target, &t->region->targets[packet->first_target], packet->target_count);
     }
     leave_for(t, target, t->to_jump_cache);
@@ -242,17 +242,17 @@ static void fall_through(Translator *t, const RegionPacket *packet) {
     }
 }
 
-// Returns the run's last packet. All its checks come first, that of the meter too if it is a long one.
+// Returns the run's last packet. All its checks come first, that of the fuel too if it is a long one.
 static const RegionPacket *translate_run(Translator *t, const Stretch *run) {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(t->builder), failed = new_block(t);
     resume(t, failed);
     leave_for_slow_path(t, run->first);
     resume(t, here);
-    Meter before_last = run->cost - run->last->cost;
+    Fuel before_last = run->cost - run->last->cost;
     t->unpaid += before_last;
-    t->unchecked += (unsigned)(before_last >> METER_PACKET_SHIFT);
+    t->unchecked += (unsigned)(before_last >> FUEL_PACKET_SHIFT);
     if (t->unchecked >= BLOCK_MAX_PACKETS) {
-        LLVMValueRef left = LLVMBuildSub(t->builder, read(t, t->i64, t->meter), int64(t, t->unpaid), "");
+        LLVMValueRef left = LLVMBuildSub(t->builder, read(t, t->i64, t->fuel), int64(t, t->unpaid), "");
         require(t, LLVMBuildNot(t->builder, is_spent(t, left), ""), failed, NEARLY_ALWAYS);
         t->unchecked = 0;
     }
@@ -301,9 +301,9 @@ static void translate_from(Translator *t, const RegionPacket *packet) {
 static void build_entry(Translator *t) {
     uint16_t entries[REGION_MAX_PACKETS];
     unsigned count = 0;
-    t->meter = new_local(t, t->i64);
+    t->fuel = new_local(t, t->i64);
     t->target = new_local(t, t->i32);
-    LLVMBuildStore(t->builder, LLVMGetParam(t->function, 2), t->meter);
+    LLVMBuildStore(t->builder, LLVMGetParam(t->function, 2), t->fuel);
     place_registers(t);
     for (unsigned i = 0; i < t->region->packet_count; i++) {
         if (t->region->packets[i].is_leader) t->leaders[i] = new_block(t);

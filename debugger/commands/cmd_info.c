@@ -1,0 +1,189 @@
+// The commands that show code, callers, registers and threads.
+#include "debugger/commands/commands.h"
+
+#include "debugger/control/packets.h"
+#include "debugger/control/source.h"
+#include "sim/core/backtrace.h"
+#include "sim/core/symbolizer.h"
+#include "sim/os.h"
+#include "exec/cpu/system.h"
+#include "decode/registers.h"
+#include "base/allocate.h"
+
+#include <inttypes.h>
+
+enum { LISTED_LINES = 10, SHOWN_FRAMES = 100, NEARBY_BYTES = 64 };
+
+bool command_backtrace(Session *session, const char *text) {
+    uint64_t limit = SHOWN_FRAMES;
+    if (*text && !evaluate_number(session, text, &limit)) return false;
+    const Cpu *cpu = &session_thread(session)->cpu;
+    Frame frame = frame_innermost(cpu, cpu->reg[REG_PC]);
+    for (uint64_t depth = 0; depth < limit && !host_take_interrupt(session->machine->host); depth++) {
+        fprintf(session->out, "#%-2" PRIu64 " %s\n", depth, place_code(session->machine, frame.pc).text);
+        if (!frame_unwind(session->machine, cpu, &frame)) return true;
+    }
+    fputs("(more frames follow)\n", session->out);
+    return true;
+}
+
+static bool find_code(Session *session, const char *text, uint32_t *address) {
+    Scope scope = session_scope(session);
+    *address = scope.pc;
+    return !*text || code_addresses(&scope, text, address, 1) || complain(session, "%s", scope.error);
+}
+
+bool command_list(Session *session, const char *text) {
+    bool goes_on = session->next_line && (!*text || session->repeating);
+    if (!goes_on && !find_code(session, text, &session->listed_address)) return false;
+    const SourceLine *row = machine_line_at(session->machine, session->listed_address);
+    const SourceLine *here = machine_line_at(session->machine, session_thread(session)->cpu.reg[REG_PC]);
+    if (!row)
+        return complain(session, "There is no line information for %s.",
+                        place_value(session->machine, session->listed_address).text);
+    unsigned first = goes_on ? session->next_line : row->number > LISTED_LINES / 2 ? row->number - LISTED_LINES / 2 : 1;
+    unsigned marked = here && !strcmp(here->file, row->file) ? here->number : UINT32_MAX;
+    if (!print_source(row, first, first + LISTED_LINES - 1, marked, session->out))
+        return complain(session, "Cannot read line %u of %s.", first, row->file);
+    session->next_line = first + LISTED_LINES;
+    return true;
+}
+
+static bool find_range(Session *session, const char *text, uint32_t *start, uint64_t *end) {
+    const char *comma = strchr(text, ',');
+    if (!comma) {
+        if (!find_code(session, text, start)) return false;
+        const Symbol *function = machine_symbol_at(session->machine, *start);
+        if (function && function->size) *start = function->address;
+        *end = (uint64_t)*start + (function && function->size ? function->size : NEARBY_BYTES);
+        return true;
+    }
+    char *first = allocated(strndup(text, comma - text));
+    uint64_t address;
+    bool valid = evaluate_number(session, first, &address) && evaluate_number(session, comma + 1, end);
+    free(first);
+    if (!valid) return false;
+    *start = address;
+    *end = (uint32_t)*end + (*skip_blanks(comma + 1) == '+' ? (uint64_t)*start : 0);
+    return true;
+}
+
+bool command_disassemble(Session *session, const char *text) {
+    uint32_t address;
+    uint64_t end;
+    if (!find_range(session, text, &address, &end)) return false;
+    Style style = session_style(session);
+    const SourceLine *shown = NULL;
+    while (address < end && !host_take_interrupt(session->machine->host)) {
+        const SourceLine *line = machine_line_at(session->machine, address);
+        if (line && (!shown || shown->number != line->number || shown->file != line->file))
+            fprintf(session->out, "%s%s:%u%s\n", paint(&style, COLOUR_FAINT), basename(line->file), line->number,
+                    paint(&style, COLOUR_PLAIN));
+        shown = line ?: shown;
+        fprintf(session->out, "%s %s:  ", address == style.cpu->reg[REG_PC] ? "=>" : "  ",
+                place_value(session->machine, address).text);
+        address = print_packet_at(&style, address);
+        if (!address) break;
+    }
+    return true;
+}
+
+static bool print_register_named(Session *session, const char *name, int length, const char *lanes) {
+    char expression[64];
+    snprintf(expression, sizeof expression, "$%.*s%s%s", length - (*name == '$'), name + (*name == '$'),
+             *lanes ? "." : "", lanes);
+    Scope scope = session_scope(session);
+    Value value;
+    if (!expression_value(&scope, expression, &value)) return complain(session, "%s", scope.error);
+    fprintf(session->out, "%-11s ", expression + 1);
+    return print_expression(session, expression, false);
+}
+
+// Those that have only a number are reserved.
+static void print_if_named(Session *session, RegisterName name, char file) {
+    if (name.text[0] != file || name.text[1] > '9')
+        print_register_named(session, name.text, (int)strlen(name.text), "");
+}
+
+bool command_info_registers(Session *session, const char *text) {
+    for (unsigned reg = 0; !*text && reg <= REG_P3; reg++) print_if_named(session, register_name(reg), 'c');
+    for (unsigned number = 0; !*text && session_thread(session)->cpu.system && number <= SREG_PCYCLEHI; number++)
+        print_if_named(session, system_register_name(number), 's');
+    for (size_t length; *text; text = skip_blanks(text + length)) {
+        length = strcspn(text, " \t");
+        if (!print_register_named(session, text, (int)length, "")) return false;
+    }
+    return true;
+}
+
+bool command_info_vectors(Session *session, const char *text) {
+    static const uint8_t zeros[MAX_VECTOR_BYTES];
+    Cpu *cpu = &session_thread(session)->cpu;
+    fprintf(session->out, "Vectors have %u bytes. Those not shown are zero.\n", cpu->vector_bytes);
+    for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) {
+        RegisterName name = register_name(reg);
+        if (memcmp(cpu_vector(cpu, reg), zeros, cpu->vector_bytes) != 0 &&
+            !print_register_named(session, name.text, (int)strlen(name.text), is_mask_register(reg) ? "" : text))
+            return false;
+    }
+    return true;
+}
+
+bool command_info_loops(Session *session, const char *text) {
+    (void)text;
+    const uint32_t *reg = session_thread(session)->cpu.reg;
+    for (unsigned loop = 0; loop < 2; loop++) {
+        uint32_t start = reg[loop ? REG_SA1 : REG_SA0], count = reg[loop ? REG_LC1 : REG_LC0];
+        if (count)
+            fprintf(session->out, "loop%u starts at %s; lc%u = %u, so it goes round %u more time%s\n", loop,
+                    place_code(session->machine, start).text, loop, count, count - 1, count == 2 ? "" : "s");
+        else
+            fprintf(session->out, "loop%u is not set up\n", loop);
+    }
+    if (reg[REG_LPCFG]) fprintf(session->out, "p3 becomes true after %u more ends of loop0\n", reg[REG_LPCFG]);
+    return true;
+}
+
+static void show_local(void *context, const char *name) {
+    Session *session = context;
+    print_expression(session, name, true);
+}
+
+bool command_info_locals(Session *session, const char *text) {
+    (void)text;
+    FILE *errors = session->errors;
+    session->errors = session->out;
+    visit_locals(session->machine, session_thread(session)->cpu.reg[REG_PC], show_local, session);
+    session->errors = errors;
+    return true;
+}
+
+bool command_info_threads(Session *session, const char *text) {
+    (void)text;
+    Machine *machine = session->machine;
+    for (unsigned i = 0; i < machine->state.thread_count; i++) {
+        Thread *thread = machine->threads[i];
+        fprintf(session->out, "%c %-3u %s", thread == session_thread(session) ? '*' : ' ', thread->number,
+                place_code(machine, thread->cpu.reg[REG_PC]).text);
+        if (thread->waiting) {
+            fputs(", waits in ", session->out);
+            machine->os->describe_wait(machine, thread, session->out);
+        }
+        fputc('\n', session->out);
+    }
+    return true;
+}
+
+bool command_info_history(Session *session, const char *text) {
+    (void)text;
+    const Control *control = session->control;
+    const History *history = &control->history;
+    if (!history->count) return complain(session, "There is no history, since %s.", history->failure.text);
+    fprintf(session->out, "At packet %" PRIu64 ". The history reaches from %" PRIu64 " to %" PRIu64 ".\n",
+            moment_packet(control_now(control)), moment_packet(history->checkpoints[0].moment),
+            moment_packet(control->latest));
+    fprintf(session->out, "It takes %.1f MB of at most %zu, with %u snapshot%s.\n",
+            (double)history_bytes(history) / (1 << 20), history->limit >> 20, history->count,
+            history->count == 1 ? "" : "s");
+    return true;
+}

@@ -1,0 +1,121 @@
+// The commands that move the machine.
+#include "debugger/commands/commands.h"
+
+#include "debugger/commands/stop_reports.h"
+#include "debugger/control/source.h"
+#include "base/allocate.h"
+
+#include <inttypes.h>
+
+static bool may_move(Session *session, Direction direction) {
+    if (direction == FORWARDS && session->machine->state.halt.kind >= HALT_EXITED)
+        return complain(session,
+                        "The program has ended. Go back with reverse-continue or goto, or start again with run.");
+    session->previous = session_thread(session)->cpu;
+    fflush(session->out);
+    return true;
+}
+
+static bool parse_count(Session *session, const char *text, uint64_t *count) {
+    *count = 1;
+    return (!*text || evaluate_number(session, text, count)) &&
+           ((int64_t)*count > 0 || complain(session, "The count must be at least 1."));
+}
+
+bool command_continue(Session *session, const char *text) {
+    Direction direction = session->direction;
+    uint64_t count;
+    if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
+    for (;;) {
+        Pause pause = move_to(session->control, direction, (Goal){0});
+        if (!--count || !pause.point || pause.point->temporary) return show_pause(session, pause, direction, false);
+    }
+}
+
+static bool stride_on(Session *session, const char *text, Stride stride) {
+    Direction direction = session->direction;
+    uint64_t count;
+    if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
+    const Thread *thread = session_thread(session);
+    bool by_packets = stride < STRIDE_LINE || !machine_line_at(session->machine, thread->cpu.reg[REG_PC]);
+    return show_pause(session, move(session->control, thread, direction, stride, count), direction, by_packets);
+}
+
+bool command_stepi(Session *session, const char *text) { return stride_on(session, text, STRIDE_PACKET); }
+bool command_nexti(Session *session, const char *text) { return stride_on(session, text, STRIDE_PACKET_OVER_CALLS); }
+bool command_step(Session *session, const char *text) { return stride_on(session, text, STRIDE_LINE); }
+bool command_next(Session *session, const char *text) { return stride_on(session, text, STRIDE_LINE_OVER_CALLS); }
+
+bool command_finish(Session *session, const char *text) {
+    (void)text;
+    Direction direction = session->direction;
+    Goal goal;
+    if (!may_move(session, direction)) return false;
+    if (!goal_in_caller(session->machine, session_thread(session), direction, &goal))
+        return complain(session, "This is the outermost frame.");
+    Pause pause = move_to(session->control, direction, goal);
+    if (pause.reason == REASON_ARRIVED && direction == FORWARDS) {
+        uint32_t result = machine_thread(session->machine)->cpu.reg[REG_R0];
+        fprintf(session->out, "Returned with r0 = 0x%08x (%d)\n", result, (int32_t)result);
+    }
+    return show_pause(session, pause, direction, false);
+}
+
+bool command_run(Session *session, const char *text) {
+    Control *control = session->control;
+    if (control->history.count && control_now(control) > control->history.checkpoints[0].moment) {
+        control_go_to(control, control->history.checkpoints[0].moment);
+        fprintf(session->out, "Replaying from packet %" PRIu64 "; no output is repeated.\n",
+                moment_packet(control_now(control)));
+    }
+    Point *point = points_breaking(&control->points); // the first packet has not been stopped at yet
+    if (!point) return command_continue(session, text);
+    point->hits++;
+    return show_pause(session, (Pause){.reason = REASON_POINT, .point = point}, FORWARDS, false);
+}
+
+bool command_until(Session *session, const char *text) {
+    if (!*text) return stride_on(session, text, STRIDE_OUT_OF_LOOP);
+    Scope scope = session_scope(session);
+    Point place = {.kind = POINT_BREAK};
+    place.address_count = code_addresses(&scope, text, place.addresses, MAX_POINT_ADDRESSES);
+    if (!place.address_count) return complain(session, "%s", scope.error);
+    if (!may_move(session, FORWARDS)) return false;
+    Goal goal = {0};
+    goal_in_caller(session->machine, session_thread(session), FORWARDS, &goal);
+    Points *points = &session->control->points;
+    Point *point = allocated(points_add(points, &place));
+    Pause pause = move_to(session->control, FORWARDS, goal);
+    if (pause.point == point) pause = (Pause){.reason = REASON_ARRIVED};
+    if (pause.reason != REASON_EXECUTED) points_remove(points, point);
+    return show_pause(session, pause, FORWARDS, false);
+}
+
+bool command_goto(Session *session, const char *text) {
+    uint64_t packet;
+    if (!evaluate_number(session, text, &packet)) return false;
+    if ((int64_t)packet < 0) return complain(session, "Packets are numbered from 0.");
+    may_move(session, BACKWARDS);
+    Pause pause = control_go_to(session->control, packet_moment(packet));
+    show_pause(session, pause, FORWARDS, false);
+    return session->machine->forked || session->machine->state.counters.packets == packet ||
+           complain(session, "Packet %" PRIu64 " was not reached.", packet);
+}
+
+bool command_thread(Session *session, const char *text) {
+    uint64_t number = session_thread(session)->number;
+    if (*text && !evaluate_number(session, text, &number)) return false;
+    if (number > UINT32_MAX || !thread_numbered(session->machine, number))
+        return complain(session, "There is no thread %s. Try: info threads", text);
+    if (session->thread != number) session->previous = thread_numbered(session->machine, number)->cpu;
+    session->thread = number;
+    show_position(session);
+    return true;
+}
+
+bool command_history_limit(Session *session, const char *text) {
+    uint64_t megabytes;
+    if (!parse_count(session, text, &megabytes)) return false;
+    session->control->history.limit = megabytes < SIZE_MAX >> 20 ? megabytes << 20 : SIZE_MAX;
+    return true;
+}

@@ -1,0 +1,33 @@
+// The debugger's language. commands.def lists it.
+#pragma once
+
+#include "debugger/commands/session.h"
+
+// A command gets its arguments without surrounding blanks, and gives false if it has complained.
+#define GROUP(title)
+#define COMMAND(function, name, alias, flags, arguments, summary) \
+    bool command_##function(Session *session, const char *text);
+#include "debugger/commands/commands.def"
+#undef COMMAND
+#undef GROUP
+
+// An empty line does nothing.
+void run_command(Session *session, const char *line);
+
+// Runs the last command again, if it is one that repeats.
+void repeat_command(Session *session);
+
+// The words that could come next after the start of a line.
+void visit_completions(const Session *session, const char *line, NameVisitor *visit, void *context);
+
+// For the commands themselves.
+
+static inline const char *skip_blanks(const char *text) { return text + strspn(text, " \t"); }
+
+// Moves *text past the word, if it starts with it.
+bool take_word(const char **text, const char *word);
+
+bool evaluate_number(Session *session, const char *text, uint64_t *number);
+bool print_expression(Session *session, const char *text, bool labelled); // the arguments of a print
+void show_displays(Session *session);
+void show_point_name(const Point *point, FILE *out); // "Breakpoint 1"

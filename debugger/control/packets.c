@@ -1,0 +1,131 @@
+#include "debugger/control/packets.h"
+
+#include "sim/core/symbolizer.h"
+#include "decode/disassemble.h"
+
+enum { CHANGE_COLUMN = 44, LANES_COLUMN = 8 };
+
+uint32_t print_packet_at(const Style *style, uint32_t address) {
+    Packet packet;
+    Event event;
+    TargetNamer namer = place_namer(style->machine);
+    if (cpu_fetch(style->cpu, address, &packet, &event)) {
+        fprintf(style->out, "%s\n", disassemble_packet(&packet, &namer).text);
+    } else if (cause_is_of_fetch(event.cause) || event.cause == CAUSE_HOST_MEMORY) {
+        fputs("(no code can be fetched here)\n", style->out);
+        return 0;
+    } else {
+        for (unsigned i = 0; i < packet.word_count; i++) fprintf(style->out, "0x%08x ", packet.words[i]);
+        fprintf(style->out, "(invalid: %s)\n", packet_error_text(packet.error));
+    }
+    return packet_next_address(&packet);
+}
+
+typedef struct Listing {
+    const Style *style;
+    const PacketRecord *record;
+    int column; // where the current line has got to
+    bool shown[REG_VECTOR_END];
+} Listing;
+
+// Rows of lanes are too wide to stand beside the instruction.
+static int begin_note(Listing *listing, bool wide) {
+    int wanted = wide ? LANES_COLUMN : CHANGE_COLUMN;
+    if (listing->column >= wanted - 1) fputc('\n', listing->style->out), listing->column = 0;
+    fprintf(listing->style->out, "%*s", wanted - listing->column, "");
+    listing->column = 0;
+    return wanted;
+}
+
+// The lanes that the instruction's text gives the register, as in "v1.h" or "v1:0.h"; words if it gives none.
+static Type lanes_of(const char *text, char *suffix) {
+    Type lane;
+    const char *dot = text + strcspn(text, ".=");
+    size_t length = *dot == '.' ? strspn(dot + 1, "ubhw") : 0;
+    bool known = length && lane_type_named(dot + 1, length, &lane);
+    snprintf(suffix, 4, ".%.*s", known ? (int)length : 2, known ? dot + 1 : "uw");
+    return known ? lane : base_type(BASE_UNSIGNED, 4);
+}
+
+static void note_register(Listing *listing, unsigned reg, const char *text) {
+    if (reg == REG_LPCFG) reg = REG_USR;
+    if (listing->shown[reg] || reg == REG_RESERVATION || reg == REG_VTMP) return;
+    listing->shown[reg] = true;
+    Style style = *listing->style;
+    Value value = value_of_register(&listing->record->before, reg, 1);
+    uint8_t before[MAX_VECTOR_BYTES], after[MAX_VECTOR_BYTES];
+    location_read(&listing->record->before, value.location, before);
+    location_read(style.cpu, value.location, after);
+    if (!memcmp(before, after, value.location.size)) return;
+    RegisterName name = register_name(reg);
+    if (is_vector_register(reg) && !is_mask_register(reg)) {
+        char *suffix = strchr(name.text, '\0');
+        Type lane = lanes_of(text, suffix);
+        value.type = type_around(lane, value.location.size / lane.base_size);
+        style.format = !strchr(text, '.') && !strcmp(suffix, ".uw") ? 'x' : 0;
+    }
+    print_change(&style, name.text, &value, before, after, begin_note(listing, is_vector_register(reg)));
+}
+
+static void note_store(Listing *listing, const DataAccess *store) {
+    Style style = *listing->style;
+    bool wide = store->size > sizeof(uint64_t);
+    if (!memcmp(store->before, store->data, store->size)) return;
+    Type type = wide ? type_around(base_type(BASE_UNSIGNED, 1), store->size) : base_type(BASE_UNSIGNED, store->size);
+    Value value = value_at(type, memory_location(store->address, 0));
+    char name[sizeof(Place) + 8];
+    snprintf(name, sizeof name, wide ? "[%s].ub" : "[%s]", place_value(style.machine, store->address).text);
+    style.format = wide ? 0 : 'x';
+    print_change(&style, name, &value, store->before, store->data, begin_note(listing, wide));
+}
+
+static void note_insn(Listing *listing, unsigned index, const char *text) {
+    const PacketRecord *record = listing->record;
+    const Insn *insn = &record->packet.insns[index];
+    if (record->cancelled >> index & 1) {
+        if (insn_is(insn, ROW_HIDDEN)) return;
+        begin_note(listing, false);
+        fprintf(listing->style->out, "%s%s%s\n", paint(listing->style, COLOUR_FAINT),
+                insn_is(insn, ROW_BRANCH) ? "not taken" : "cancelled", paint(listing->style, COLOUR_PLAIN));
+        return;
+    }
+    for (unsigned i = 0; i < insn->row->reg_count; i++)
+        if (insn_writes(insn, i)) note_register(listing, insn->reg[i], text);
+    for (const DataAccess *access = record->accesses; access < record->accesses + record->access_count; access++)
+        if (access->stores && access->insn == index) note_store(listing, access);
+}
+
+static void note_system_registers(Listing *listing, const uint32_t *before) {
+    const Cpu *cpu = listing->style->cpu;
+    for (unsigned number = 0; cpu->system && number < SREG_PCYCLELO; number++) {
+        Value value = value_of_register(cpu, REG_SYSTEM + number, 1);
+        uint32_t after = system_read(cpu, cpu->hardware_thread, number);
+        if (after != before[number])
+            print_change(listing->style, system_register_name(number).text, &value, (const uint8_t *)&before[number],
+                         (const uint8_t *)&after, begin_note(listing, false));
+    }
+}
+
+void print_step(const Style *style, const PastPacket *step) {
+    const PacketRecord *record = &step->record;
+    const Packet *packet = &record->packet;
+    Listing listing = {.style = style, .record = record, .shown[REG_PC] = true, .shown[REG_P3_0] = true};
+    TargetNamer namer = place_namer(style->machine);
+    InsnText text = {0};
+    for (unsigned i = 0, listed = 0; i < packet->insn_count; i++) {
+        if (!packet->insns[i].hidden) {
+            if (listing.column) fputc('\n', style->out);
+            text = disassemble_insn(&packet->insns[i], &namer);
+            listing.column = fprintf(style->out, "   %c %s", listed ? ' ' : '{', text.text);
+            if (++listed == packet->encoded_count)
+                listing.column += fprintf(style->out, " }%s", disassemble_suffix(packet));
+        }
+        note_insn(&listing, i, text.text);
+    }
+    // What no operand names: flags, a histogram's vectors, and the result of a system call.
+    for (unsigned i = 0; i < record->written_count; i++) note_register(&listing, record->written[i], "");
+    for (unsigned reg = 0; reg <= REG_P3; reg++)
+        if (record->before.reg[reg] != style->cpu->reg[reg]) note_register(&listing, reg, "");
+    note_system_registers(&listing, step->system);
+    if (listing.column) fputc('\n', style->out);
+}

@@ -1,0 +1,29 @@
+// C's expressions over registers, variables and memory, with lanes (v1.h), ranges (a[2..5]) and repeats (*p@4).
+#pragma once
+
+#include "debugger/values/variables.h"
+
+// What names mean, and what went wrong.
+typedef struct Scope {
+    const Machine *machine;
+    const Cpu *cpu;
+    uint32_t pc;
+    bool dry; // only check the form and the names: read nothing
+    char error[512];
+} Scope;
+
+static inline Scope scope_of(const Machine *machine, const Thread *thread) {
+    return (Scope){machine, &thread->cpu, thread->cpu.reg[REG_PC], false, ""};
+}
+
+// Evaluates as much of the text as is an expression, and leaves *text after it. These give false on an error.
+bool expression_prefix(Scope *scope, const char **text, Value *value);
+
+bool expression_value(Scope *scope, const char *text, Value *value);
+bool expression_number(Scope *scope, const char *text, uint64_t *number); // an array stands for its address
+
+// The number of that type which the expression gives when it is assigned to one.
+bool expression_as(Scope *scope, const char *text, const Type *type, uint64_t *bits);
+
+// All that an expression may name.
+void visit_names(const Scope *scope, NameVisitor *visit, void *context);

@@ -1,0 +1,70 @@
+#include "debugger/values/value.h"
+
+#include <string.h>
+
+Type type_around(Type inner, uint32_t layer) {
+    if (inner.depth == MAX_LAYERS) return type_around(base_type(BASE_UNSIGNED, 1), LAYER_POINTER);
+    inner.layers[inner.depth++] = layer;
+    return inner;
+}
+
+Type type_inside(Type type) {
+    type.depth--;
+    return type;
+}
+
+uint64_t type_size(const Type *type) {
+    uint64_t size = type->base_size;
+    for (unsigned i = 0; i < type->depth; i++) {
+        size = type->layers[i] == LAYER_POINTER ? 4 : size * type->layers[i];
+        if (size > UINT32_MAX) size = UINT32_MAX;
+    }
+    return size;
+}
+
+bool lane_type_named(const char *name, size_t length, Type *type) {
+    static const char sizes[] = {'b', 'h', 'w', 'd'};
+    if (length == 2 && name[1] == 'f' && (name[0] == 's' || name[0] == 'd')) {
+        *type = base_type(BASE_FLOAT, name[0] == 's' ? 4 : 8);
+        return true;
+    }
+    bool is_unsigned = length == 2 && name[0] == 'u';
+    const char *size = length == 1U + is_unsigned ? memchr(sizes, name[is_unsigned], sizeof sizes) : NULL;
+    if (size) *type = base_type(is_unsigned ? BASE_UNSIGNED : BASE_SIGNED, 1U << (size - sizes));
+    return size;
+}
+
+uint64_t number_from_bytes(const Type *type, const void *bytes) {
+    uint64_t number = 0, size = type_size(type);
+    memcpy(&number, bytes, size < sizeof number ? size : sizeof number);
+    if (type_is(type, BASE_MASK)) return number != 0;
+    if (!type_is(type, BASE_SIGNED) || size == 0 || size >= sizeof number) return number;
+    uint64_t sign = 1ULL << (8 * size - 1);
+    return (number ^ sign) - sign;
+}
+
+double float_from_bits(uint64_t bits, uint32_t size) {
+    union {
+        uint64_t bits;
+        float narrow;
+        double wide;
+    } number = {bits};
+    return size == sizeof(float) ? number.narrow : number.wide;
+}
+
+Value value_at(Type type, Location start) {
+    start.size = type_size(&type);
+    return (Value){.type = type, .location = start};
+}
+
+Value value_of_register(const Cpu *cpu, unsigned reg, unsigned count) {
+    Location location = register_location(cpu, reg);
+    Type type = base_type(reg < REG_SP ? BASE_SIGNED : BASE_UNSIGNED, 4 * count);
+    if (is_mask_register(reg))
+        type = type_around(base_type(BASE_MASK, 1), location.size * count);
+    else if (is_vector_register(reg))
+        type = type_around(base_type(BASE_UNSIGNED, 4), location.size / 4 * count);
+    Value value = value_at(type, location);
+    value.is_register = true;
+    return value;
+}

@@ -1,0 +1,55 @@
+// The values of expressions, and their types.
+#pragma once
+
+#include "debugger/values/location.h"
+
+#include <elfutils/libdw.h>
+
+typedef enum BaseKind {
+    BASE_UNSIGNED,
+    BASE_SIGNED,
+    BASE_FLOAT,
+    BASE_RECORD, // a struct or union
+    BASE_MASK,   // a bit of a Q register, which is kept as a byte
+} BaseKind;
+
+enum { MAX_LAYERS = 8 };
+#define LAYER_POINTER UINT32_MAX
+
+// A base type inside any number of arrays and pointers.
+typedef struct Type {
+    BaseKind base;
+    uint32_t base_size;
+    Dwarf_Die record;
+    unsigned depth;
+    uint32_t layers[MAX_LAYERS]; // innermost first: an array's length, or LAYER_POINTER
+} Type;
+
+typedef struct Value {
+    Type type;
+    Location location; // in SPACE_NONE for a result that is in `bits`
+    uint64_t bits;
+    bool is_register; // it was named as one, so it is shown as one
+} Value;
+
+static inline Type base_type(BaseKind base, uint32_t size) { return (Type){.base = base, .base_size = size}; }
+static inline bool type_is_pointer(const Type *type) {
+    return type->depth && type->layers[type->depth - 1] == LAYER_POINTER;
+}
+static inline bool type_is_array(const Type *type) { return type->depth && !type_is_pointer(type); }
+static inline bool type_is(const Type *type, BaseKind base) { return !type->depth && type->base == base; }
+static inline uint32_t type_length(const Type *array) { return array->layers[array->depth - 1]; }
+
+Type type_around(Type inner, uint32_t layer); // past MAX_LAYERS, a pointer to bytes
+Type type_inside(Type type);                  // of an array or pointer
+uint64_t type_size(const Type *type);
+
+// The type of lanes that are named "b", "ub", "h", "uh", "w", "uw", "d", "ud", "sf" or "df".
+bool lane_type_named(const char *name, size_t length, Type *type);
+
+// A number of this type, extended to 64 bits; a float stays as its bits.
+uint64_t number_from_bytes(const Type *type, const void *bytes);
+double float_from_bits(uint64_t bits, uint32_t size);
+
+Value value_at(Type type, Location start);
+Value value_of_register(const Cpu *cpu, unsigned reg, unsigned count);

@@ -1,0 +1,60 @@
+#include "exec/cpu/cpu.h"
+
+#include "exec/cpu/system.h"
+#include "exec/isa/aliases.h"
+
+#include <string.h>
+
+enum { GP_ZERO_BITS = 0x3f };
+
+void cpu_init(Cpu *cpu, Memory *memory, Arch arch, unsigned vector_bytes) {
+    memset(cpu, 0, sizeof *cpu);
+    cpu->memory = memory;
+    cpu->arch = arch;
+    cpu->vector_bytes = vector_bytes;
+    cpu->hvx_enabled = true;
+}
+
+bool cpu_is_plain(unsigned reg, Access access) {
+    switch (reg) {
+    case REG_SA0 ... REG_LC1:
+    case REG_M0 ... REG_M1:
+    case REG_UGP:
+    case REG_CS0 ... REG_CS1:
+    case REG_FRAMELIMIT ... REG_FRAMEKEY: return true;
+    case REG_GP: return access == ACCESS_READ;
+    default: return !reg_is_control(reg);
+    }
+}
+
+static uint32_t counter_half(uint64_t count, unsigned reg) { return (uint32_t)(count >> (reg & 1) * 32); }
+
+uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
+    const uint32_t *p = &cpu->reg[REG_P0];
+    switch (reg) {
+    case REG_P3_0: return join_predicates(p[3], p[2], p[1], p[0]);
+    case REG_USR: return join_usr(cpu->reg[REG_USR], cpu->reg[REG_LPCFG]);
+    case REG_UPCYCLELO ... REG_UPCYCLEHI:
+        if (cpu->system) return system_read(cpu, cpu->hardware_thread, SREG_PCYCLELO + reg % 2);
+        return counter_half(cpu->counters.packets * CYCLES_PER_PACKET, reg);
+    case REG_PKTCOUNTLO ... REG_PKTCOUNTHI:
+    case REG_UTIMERLO ... REG_UTIMERHI: return counter_half(cpu->counters.packets, reg);
+    default: return cpu->reg[reg];
+    }
+}
+
+void cpu_write(Cpu *cpu, unsigned reg, uint32_t value) {
+    switch (reg) {
+    case REG_P3_0:
+        for (unsigned i = 0; i < 4; i++) cpu->reg[REG_P0 + i] = predicate_of(value, i);
+        break;
+    case REG_USR:
+        cpu->reg[REG_USR] = rest_of(value);
+        cpu->reg[REG_LPCFG] = lpcfg_of(value);
+        break;
+    case REG_GP: cpu->reg[reg] = value & ~GP_ZERO_BITS; break;
+    case REG_P0 ... REG_P3: cpu->reg[reg] = value & 0xff; break;
+    default:
+        if (cpu_is_plain(reg, ACCESS_WRITE)) cpu->reg[reg] = value;
+    }
+}

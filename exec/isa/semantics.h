@@ -1,0 +1,163 @@
+// What a semantic function is, and the words with which its body reaches memory and control flow.
+//
+// Every engine inlines the same functions with a Context whose mode is a constant, so each keeps just its own way of
+// reaching memory.
+#pragma once
+
+#include "exec/cpu/cpu.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+typedef enum Outcome {
+    OUTCOME_DONE,
+    OUTCOME_JUMPED,    // to Context.target
+    OUTCOME_FAILED,    // an access or a check failed, and nothing was changed
+    OUTCOME_CANCELLED, // by its guard
+} Outcome;
+
+typedef enum Mode {
+    MODE_CHECKED,   // an access that the soft TLB does not allow fails
+    MODE_PROBE,     // the same checks with no effect
+    MODE_TRUSTED,   // a probe has passed
+    MODE_REHEARSAL, // registers change, but memory is left alone: Context.reach tells where it would be touched
+} Mode;
+
+// What becomes of an address that is not a multiple of the size.
+typedef enum Fit { FIT_ALIGNED, FIT_ROUNDED, FIT_ANYWHERE } Fit;
+
+typedef struct Reach {
+    uint32_t address, size;
+    Fit fit;
+} Reach;
+
+INLINE uint32_t first_byte(Reach access) {
+    return access.fit == FIT_ROUNDED ? access.address & -access.size : access.address;
+}
+INLINE uint32_t required_alignment(Reach access) { return access.fit == FIT_ALIGNED ? access.size : 1; }
+
+typedef struct Context {
+    Mode mode;
+    Cpu *cpu;
+    uint32_t *usr;
+    const SoftTlb *map;
+    bool flat;         // see memory_is_flat
+    struct Step *step; // the reference engine's, which checks each access in full and holds stores back
+    Outcome outcome;
+    uint32_t target;
+    Reach reach;
+} Context;
+
+// The reference engine's functions are compiled apart, with STAGED defined, and have no other mode.
+#ifdef STAGED
+#define IS_STAGED true
+#else
+#define IS_STAGED false
+#endif
+
+// `reg` points at the row's registers, in the order of Insn.reg.
+typedef Outcome Semantics(Context *cx, void *const *reg, uint32_t imm0, uint32_t imm1);
+#define SEMANTIC_FUNCTION(tag) \
+    INLINE Outcome semantics_##tag(Context *cx, void *const *reg, uint32_t imm0, uint32_t imm1)
+
+INLINE uint32_t scalar_read(const void *reg) { return *(const uint32_t *)reg; }
+INLINE void scalar_write(void *reg, uint32_t value) { *(uint32_t *)reg = value; }
+INLINE uint64_t pair_read(const void *low, const void *high) {
+    return (uint64_t)scalar_read(high) << 32 | scalar_read(low);
+}
+INLINE void pair_write(void *low, void *high, uint64_t value) {
+    scalar_write(low, (uint32_t)value);
+    scalar_write(high, (uint32_t)(value >> 32));
+}
+
+#if __has_builtin(__builtin_unpredictable)
+#define UNPREDICTABLE __builtin_unpredictable
+#else
+#define UNPREDICTABLE
+#endif
+#define pick(condition, a, b)               \
+    ({                                      \
+        __auto_type a_ = (a);               \
+        __auto_type b_ = (b);               \
+        UNPREDICTABLE(condition) ? a_ : b_; \
+    })
+
+INLINE void *vector_register(Context *cx, unsigned number) { return cx->cpu->vector[number]; }
+
+// The reference engine's side. Those that return false have recorded a fault.
+bool step_load(struct Step *step, void *to, uint32_t address, unsigned size, unsigned alignment);
+bool step_store(struct Step *step, uint32_t address, const void *from, const void *mask, unsigned size,
+                unsigned alignment);
+bool step_gather(struct Step *step, uint8_t *to, uint32_t address);
+bool step_scatter(struct Step *step, uint32_t address, uint32_t value, unsigned size, bool adds);
+void step_mask_vtmp(struct Step *step, const void *mask);
+bool step_fault(struct Step *step, Cause cause);
+void step_trap(struct Step *step, CpuStop kind, uint32_t number);
+
+// The in-line check.
+INLINE bool reach(Context *cx, const uintptr_t *pages, Reach access, uint8_t **host) {
+    uint32_t address = first_byte(access);
+    bool checks = cx->mode == MODE_CHECKED || cx->mode == MODE_PROBE;
+    cx->reach = access;
+    if (checks && UNLIKELY(address % required_alignment(access))) return false;
+    uintptr_t entry = pages[address >> PAGE_BITS];
+    if (checks && UNLIKELY(!entry)) return false;
+    if (checks && access.fit == FIT_ANYWHERE && UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry))
+        return false;
+    *host = (cx->flat ? (uint8_t *)cx->map + FLAT_MEMORY_OFFSET : (uint8_t *)entry) +
+            address; // NOLINT(performance-no-int-to-ptr)
+    return true;
+}
+
+INLINE bool try_load(Context *cx, void *to, Reach access) {
+    uint8_t *host;
+    if (IS_STAGED) return step_load(cx->step, to, first_byte(access), access.size, required_alignment(access));
+    if (!reach(cx, cx->map->read, access, &host)) return false;
+    if (cx->mode != MODE_REHEARSAL) memcpy(to, host, access.size);
+    return true;
+}
+
+INLINE bool try_store(Context *cx, Reach access, const void *from, const void *mask) {
+    typedef uint8_t Chunk __attribute__((vector_size(64), aligned(1), may_alias));
+    unsigned size = access.size;
+    uint8_t *host;
+    if (IS_STAGED) return step_store(cx->step, first_byte(access), from, mask, size, required_alignment(access));
+    if (!reach(cx, cx->map->write, access, &host)) return false;
+    if (cx->mode == MODE_PROBE || cx->mode == MODE_REHEARSAL || !from) return true;
+    if (!mask) memcpy(host, from, size);
+    for (unsigned i = 0; mask && i < size / sizeof(Chunk); i++) {
+        Chunk *to = (Chunk *)host + i, enabled = ((const Chunk *)mask)[i];
+        *to = (*to & ~enabled) | (((const Chunk *)from)[i] & enabled);
+    }
+    return true;
+}
+
+#define OR_LEAVE(succeeded)                                \
+    ({                                                     \
+        if (UNLIKELY(!(succeeded))) return OUTCOME_FAILED; \
+    })
+
+// Guest and host are both little-endian, so a narrow access takes the low bytes.
+#define load(size, address)                                                    \
+    ({                                                                         \
+        uint64_t loaded_ = 0;                                                  \
+        OR_LEAVE(try_load(cx, &loaded_, (Reach){address, size, FIT_ALIGNED})); \
+        loaded_;                                                               \
+    })
+#define store(size, address, value) \
+    OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ALIGNED}, &(uint64_t){value}, NULL))
+#define store_check(size, address) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ALIGNED}, NULL, NULL))
+#define load_bytes(to, address, size) OR_LEAVE(try_load(cx, to, (Reach){address, size, FIT_ANYWHERE}))
+#define store_bytes(address, from, size) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ANYWHERE}, from, NULL))
+#define load_rounded(to, address, size) OR_LEAVE(try_load(cx, to, (Reach){address, size, FIT_ROUNDED}))
+#define store_rounded(address, from, size) store_masked(address, from, NULL, size)
+#define store_masked(address, from, mask, size) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ROUNDED}, from, mask))
+#define load_gathered(to, address) OR_LEAVE(step_gather(cx->step, to, address))
+#define store_scattered(size, address, value, adds) OR_LEAVE(step_scatter(cx->step, address, value, size, adds))
+#define mask_vtmp(mask) step_mask_vtmp(cx->step, mask)
+#define jump(address) (cx->target = (address), cx->outcome = OUTCOME_JUMPED)
+#define fault(cause) OR_LEAVE(IS_STAGED ? step_fault(cx->step, cause) : false)
+#define trap(kind, number) step_trap(cx->step, kind, number)

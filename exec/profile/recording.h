@@ -1,0 +1,60 @@
+// The engines' side of a profile. What is in line here becomes part of compiled code, which can reach the rest only
+// through pointers.
+#pragma once
+
+#include "exec/cpu/observer.h"
+#include "exec/isa/semantics.h"
+#include "exec/profile/profile.h"
+#include "base/address_map.h"
+
+enum { NO_ADDRESS = 1 }; // where no packet can be
+
+typedef struct OpenCall {
+    Edge *edge;
+    uint64_t start;
+    uint32_t return_address; // NO_ADDRESS for a tail call, which ends with the call below it
+    uint32_t stack_pointer;
+} OpenCall;
+
+// A thread's calls that have not returned. The first is a sentinel that never does.
+typedef struct CallStack {
+    OpenCall *first, *top, *last;
+    uint64_t time; // the packets that the thread has run; in fast code, what that will be when the fuel reads 0
+} CallStack;
+
+struct Profile {
+    CallStack stack; // the current thread's, whose place in `stacks` is stale
+    void (*follow_slowly)(Profile *profile, OpenCall taken);
+    ProfileOptions options;
+    CallStack *stacks;
+    unsigned thread, thread_count;
+    size_t packet_count;
+    AddressMap packets; // of pointers to PacketProfile
+    void *edges;        // for tsearch, since one indirect branch may have any number
+    bool failed;        // for lack of memory
+};
+
+// These two give NULL after setting Profile.failed.
+PacketProfile *profile_packet(Profile *profile, const Packet *packet);
+Edge *profile_edge(Profile *profile, PacketProfile *from, unsigned branch, uint32_t target);
+
+void profile_switch_thread(Profile *profile, unsigned thread);
+
+// Counts a packet that the reference engine has committed.
+void profile_step(Profile *profile, const Cpu *cpu, const PacketRecord *record);
+
+INLINE void end_top_call(CallStack *stack, uint64_t time) {
+    stack->top->edge->inclusive += time - stack->top->start;
+    stack->top--;
+}
+
+// Keeps the call stack in step with a branch other than an EDGE_JUMP, described as if it were a call.
+INLINE void profile_follow(Profile *profile, EdgeKind kind, uint32_t target, OpenCall taken) {
+    CallStack *stack = &profile->stack;
+    if (kind == EDGE_RETURN && LIKELY(stack->top->return_address == target) && LIKELY(target != NO_ADDRESS))
+        end_top_call(stack, taken.start);
+    else if (kind != EDGE_RETURN && LIKELY(stack->top != stack->last))
+        *++stack->top = taken;
+    else
+        profile->follow_slowly(profile, taken);
+}

@@ -1,0 +1,431 @@
+#include "exec/reference/reference.h"
+
+#include "exec/cpu/host_float.h"
+#include "exec/cpu/system.h"
+#include "exec/engine.h"
+#include "exec/memory/bus.h"
+#include "exec/memory/mmu.h"
+#include "exec/reference/record.h"
+#include "exec/translate/operations.h"
+
+enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
+
+typedef union Value {
+    uint32_t scalar;
+    _Alignas(MAX_VECTOR_BYTES) uint8_t vector[MAX_VECTOR_BYTES];
+} Value;
+
+typedef struct Store {
+    uint32_t address, size;
+    uint8_t data[MAX_VECTOR_BYTES], enabled[MAX_VECTOR_BYTES];
+    uint8_t *host[2];  // of the first byte, and of the first in the next page
+    uint32_t physical; // of a store to a device
+} Store;
+
+// One aligned element of a scatter.
+typedef struct Scattered {
+    uint8_t *host;
+    uint32_t value;
+    uint8_t size;
+    bool adds;
+} Scattered;
+
+// What one instruction will do if its packet commits.
+typedef struct Effects {
+    Value operands[MAX_REGS];
+    Store store;
+} Effects;
+
+typedef struct SystemWrite {
+    uint32_t thread, number, value;
+} SystemWrite;
+
+typedef struct Step {
+    Cpu *cpu;
+    PacketRecord *record; // or NULL
+    Packet packet;
+    unsigned current;
+    uint8_t results[PACKET_MAX_INSNS]; // for each instruction, a bit for each operand that it has written
+    bool stores[PACKET_MAX_INSNS];
+    uint8_t device_stores; // a bit for each instruction that has a store for a device instead
+    bool rehearsing;       // devices are left alone
+    uint32_t usr;
+    bool jumped;
+    uint32_t target;
+    CpuStop trap;
+    bool ambiguous; // an address has matched several TLB entries
+    unsigned scattered_count, system_write_count;
+    Effects effects[PACKET_MAX_INSNS];
+    Scattered scattered[MAX_VECTOR_BYTES]; // a scatter needs slot 0, so there is one at most, and it stores last
+    uint8_t vtmp_mask[MAX_VECTOR_BYTES];   // the bytes that a gather found
+    SystemWrite system_writes[HARDWARE_THREADS + 1]; // iassignw's are the most, and only rte is in another slot
+} Step;
+
+bool step_fault(Step *step, Cause cause) {
+    if (cause == CAUSE_STACK_LIMIT && step->cpu->privilege == PRIVILEGE_MONITOR) return true; // it has no limit
+    step->cpu->event = (Event){.cause = cause, .packet = step->packet.address, .insn = (int)step->current};
+    return false;
+}
+
+void step_trap(Step *step, CpuStop kind, uint32_t number) {
+    step->trap = kind;
+    step->cpu->event = (Event){.number = number, .packet = step->packet.address, .insn = (int)step->current};
+}
+
+void step_write_system(Step *step, unsigned thread, unsigned number, uint32_t value) {
+    step->system_writes[step->system_write_count++] = (SystemWrite){thread, number, value};
+}
+
+static unsigned bytes_in_page(uint32_t address, unsigned size) {
+    unsigned room = PAGE_BYTES - address % PAGE_BYTES;
+    return size < room ? size : room;
+}
+
+static bool access_fault(Step *step, Cause cause, uint32_t address, unsigned size) {
+    step_fault(step, cause);
+    step->cpu->event.address = address;
+    step->cpu->event.size = size;
+    for (unsigned i = step->current + 1; i < step->packet.insn_count; i++) // the last access is the one in slot 0
+        if (insn_is(&step->packet.insns[i], ROW_LOAD | ROW_STORE)) step->cpu->event.slot = 1;
+    return false;
+}
+
+// Finds an access in the host's memory, in two parts if it straddles pages.
+static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignment, Access access, uint8_t *host[2]) {
+    Memory *memory = step->cpu->memory;
+    bool writing = access == ACCESS_WRITE;
+    if (address % alignment && !step->cpu->allow_misaligned)
+        return access_fault(step, writing ? CAUSE_MISALIGNED_STORE : CAUSE_MISALIGNED_LOAD, address, size);
+    for (unsigned done = 0, part = 0; done < size; done += bytes_in_page(address + done, size - done), part++) {
+        uint32_t at = address + done;
+        Translation found = mmu_translate(step->cpu, at, access);
+        if (found.cause) return access_fault(step, found.cause, at, size);
+        step->ambiguous |= found.ambiguous;
+        host[part] = memory_span(memory, found.physical, bytes_in_page(at, size - done), access);
+        if (!host[part] && memory_permissions(memory, found.physical) & access)
+            return access_fault(step, CAUSE_HOST_MEMORY, at, size);
+        if (!host[part]) return access_fault(step, writing ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED, at, size);
+        if (!found.ambiguous) memory_admit(memory, at, found.physical, found.page_bytes, access);
+    }
+    return true;
+}
+
+// Whether an access that `locate` has just refused lies wholly in a device.
+static bool is_for_device(const Step *step, uint32_t address, unsigned size, Access access, uint32_t *physical) {
+    const Bus *bus = memory_bus(step->cpu->memory);
+    if (!bus || step->cpu->event.cause != (access == ACCESS_WRITE ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED))
+        return false;
+    Translation first = mmu_translate(step->cpu, address, access);
+    Translation last = mmu_translate(step->cpu, address + size - 1, access);
+    *physical = first.physical;
+    return !first.cause && !last.cause && last.physical - first.physical == size - 1 &&
+           bus->serves(bus->context, first.physical, size, access);
+}
+
+static bool store_to_devices(Step *step) {
+    const Bus *bus = memory_bus(step->cpu->memory);
+    for (; step->device_stores; step->device_stores &= step->device_stores - 1) {
+        unsigned index = __builtin_ctz(step->device_stores);
+        Store *store = &step->effects[index].store;
+        for (unsigned at = 0, length; at < store->size; at += length + 1) {
+            length = strnlen((const char *)store->enabled + at, store->size - at);
+            if (!length || bus->transfer(bus->context, store->physical + at, store->data + at, length, ACCESS_WRITE))
+                continue;
+            step->current = index;
+            return access_fault(step, CAUSE_STORE_DENIED, store->address + at, length);
+        }
+    }
+    return true;
+}
+
+static bool execute_all(Step *step);
+
+// Reading a device cannot be undone, so the packet first runs on a copy of the thread, to find any fault in it.
+static bool rehearse(const Step *step) {
+    Cpu cpu = *step->cpu;
+    Step trial = {.cpu = &cpu, .packet = step->packet, .usr = step->usr, .rehearsing = true};
+    if (execute_all(&trial)) return true;
+    step->cpu->event = cpu.event;
+    return false;
+}
+
+static bool load_from_device(Step *step, void *to, uint32_t address, unsigned size) {
+    const Bus *bus = memory_bus(step->cpu->memory);
+    uint32_t physical;
+    if (!is_for_device(step, address, size, ACCESS_READ, &physical)) return false;
+    memset(to, 0, size);
+    if (step->rehearsing) return true;
+    if (!rehearse(step) || (step->packet.store_first && !store_to_devices(step))) return false;
+    return bus->transfer(bus->context, physical, to, size, ACCESS_READ);
+}
+
+static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsigned size) {
+    for (unsigned i = 0; i < step->current; i++) {
+        const Store *store = &step->effects[i].store;
+        for (unsigned at = 0; step->stores[i] && at < size; at++) {
+            uint32_t offset = address + at - store->address;
+            if (offset < store->size && store->enabled[offset]) to[at] = store->data[offset];
+        }
+    }
+}
+
+bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned alignment) {
+    uint8_t *host[2];
+    unsigned first = bytes_in_page(address, size);
+    if (!locate(step, address, size, alignment, ACCESS_READ, host)) return load_from_device(step, to, address, size);
+    memcpy(to, host[0], first);
+    if (first < size) memcpy((uint8_t *)to + first, host[1], size - first);
+    if (step->packet.store_first) forward_stores(step, to, address, size);
+    if (step->record) record_load(step->record, step->current, address, size, to);
+    return true;
+}
+
+bool step_store(Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment) {
+    Store *store = &step->effects[step->current].store;
+    const Insn *insn = &step->packet.insns[step->current];
+    if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
+    if (mask && !memchr(mask, 0xff, size)) return true;
+    bool in_memory = locate(step, address, size, alignment, ACCESS_WRITE, store->host);
+    if (!in_memory && !is_for_device(step, address, size, ACCESS_WRITE, &store->physical)) return false;
+    if (!from) return true; // only a check
+    if (step->record) record_store(step->record, step->current, address, size, mask);
+    store->address = address;
+    store->size = size;
+    memcpy(store->data, from, size);
+    if (mask)
+        memcpy(store->enabled, mask, size);
+    else
+        memset(store->enabled, 0xff, size);
+    step->stores[step->current] = in_memory;
+    step->device_stores |= !in_memory << step->current;
+    return true;
+}
+
+// A scatter or gather has up to 128 aligned accesses, so it takes the short way to a page that fast code may touch.
+static uint8_t *locate_element(Step *step, uint32_t address, unsigned size, Access access) {
+    const SoftTlb *map = memory_soft_tlb(step->cpu->memory);
+    uintptr_t entry = (access == ACCESS_WRITE ? map->write : map->read)[address >> PAGE_BITS];
+    if (entry) return (uint8_t *)(entry + address); // NOLINT(performance-no-int-to-ptr)
+    uint8_t *host[2] = {0};
+    return locate(step, address, size, size, access, host) ? host[0] : NULL;
+}
+
+bool step_gather(Step *step, uint8_t *to, uint32_t address) {
+    const uint8_t *host = locate_element(step, address, 1, ACCESS_READ);
+    if (host) *to = *host;
+    if (host && step->record) record_load(step->record, step->current, address, 1, to);
+    return host;
+}
+
+bool step_scatter(Step *step, uint32_t address, uint32_t value, unsigned size, bool adds) {
+    uint8_t *host = locate_element(step, address, size, ACCESS_WRITE);
+    if (host) step->scattered[step->scattered_count++] = (Scattered){host, value, (uint8_t)size, adds};
+    if (host && step->record) record_store(step->record, step->current, address, size, NULL);
+    return host;
+}
+
+void step_mask_vtmp(Step *step, const void *mask) { memcpy(step->vtmp_mask, mask, step->cpu->vector_bytes); }
+
+static const Value *result_of(const Step *step, unsigned index, unsigned reg) {
+    FOR_EACH_BIT(operand, step->results[index])
+        if (step->packet.insns[index].reg[operand] == reg) return &step->effects[index].operands[operand];
+    return NULL;
+}
+
+// What a predicate will be after the packet: the AND of its writers, or its old value if it has none.
+static uint32_t new_predicate(const Step *step, unsigned reg) {
+    uint32_t value = 0xff;
+    bool written = false;
+    for (unsigned i = 0; i < step->packet.insn_count; i++) {
+        const Value *result = result_of(step, i, reg);
+        if (result) value &= result->scalar, written = true;
+    }
+    return written ? value : step->cpu->reg[reg];
+}
+
+static void read_operand(const Step *step, const Insn *insn, unsigned operand, Value *value) {
+    unsigned reg = insn->reg[operand];
+    const Value *fresh = NULL;
+    if (insn_reads_new(insn, operand) && reg_is_predicate(reg)) {
+        value->scalar = new_predicate(step, reg);
+        return;
+    }
+    if (insn_reads_new(insn, operand)) fresh = result_of(step, insn->producer, reg);
+    for (unsigned i = 0; !fresh && reg_is_vector(reg) && i < step->packet.insn_count; i++)
+        if (insn_is(&step->packet.insns[i], ROW_CUR | ROW_TMP)) fresh = result_of(step, i, reg);
+    if (reg_is_vector(reg))
+        memcpy(value, fresh ? fresh->vector : cpu_vector(step->cpu, reg), step->cpu->vector_bytes);
+    else
+        value->scalar = fresh ? fresh->scalar : cpu_read(step->cpu, reg);
+}
+
+// The decoder has refused the double writes that it could see. This finds two guards that are both true.
+static bool collides(const Step *step, const Insn *insn) {
+    for (unsigned operand = 0; operand < insn->row->reg_count; operand++) {
+        unsigned reg = insn->reg[operand];
+        if (!insn_writes(insn, operand) || reg_is_predicate(reg) || insn_is(insn, ROW_HIDDEN)) continue;
+        for (unsigned i = 0; i < step->packet.insn_count; i++)
+            if (insn_commits(insn, reg) && insn_commits(&step->packet.insns[i], reg) && result_of(step, i, reg))
+                return true;
+    }
+    return false;
+}
+
+static Cause missing_right(const Cpu *cpu, const Insn *insn) {
+    if (insn_is(insn, ROW_MONITOR) && cpu->privilege < PRIVILEGE_MONITOR) return CAUSE_NEEDS_MONITOR;
+    if (insn_is(insn, ROW_GUEST) && cpu->privilege < PRIVILEGE_GUEST) return CAUSE_NEEDS_GUEST;
+    return insn_is(insn, ROW_HVX) && !cpu->hvx_enabled ? CAUSE_HVX_DISABLED : CAUSE_NONE;
+}
+
+static bool cancel(Step *step) {
+    if (step->record) step->record->cancelled |= 1U << step->current;
+    return true;
+}
+
+static bool execute(Step *step) {
+    const Insn *insn = &step->packet.insns[step->current];
+    Value *operands = step->effects[step->current].operands;
+    void *reg[MAX_REGS];
+    if (insn_is(insn, ROW_BRANCH) && step->jumped) return cancel(step); // only the first one taken has any effect
+    for (unsigned i = 0; i < insn->row->reg_count; i++) {
+        reg[i] = &operands[i];
+        if (insn_reads(insn, i)) read_operand(step, insn, i, &operands[i]);
+    }
+    Context cx = {.cpu = step->cpu, .usr = &step->usr, .step = step};
+    Outcome outcome = staged_semantics(insn->row, step->cpu->vector_bytes)(&cx, reg, insn->imm[0], insn->imm[1]);
+    if (outcome == OUTCOME_FAILED) return false;
+    if (outcome == OUTCOME_CANCELLED) return cancel(step);
+    if (outcome == OUTCOME_JUMPED) step->jumped = true, step->target = cx.target;
+    if (outcome == OUTCOME_JUMPED && step->record) step->record->taken = (int)step->current;
+    if (step->packet.flags & ROW_GUARDED && collides(step, insn)) return step_fault(step, CAUSE_DOUBLE_WRITE);
+    step->results[step->current] = insn->row->writes;
+    for (unsigned i = 0; insn_is(insn, ROW_HIDDEN) && i < insn->row->reg_count; i++) // it works in place
+        if (operands[i].scalar == step->cpu->reg[insn->reg[i]]) step->results[step->current] &= ~(1U << i);
+    return true;
+}
+
+// When an instruction runs within its packet, so that whatever it takes from another comes first.
+typedef enum Phase {
+    PHASE_PREDICATES,
+    PHASE_EARLY_STORE, // with :mem_noshuf
+    PHASE_FORWARDED_LOAD,
+    PHASE_PLAIN,
+    PHASE_NEW_VALUE,
+    PHASE_ALL_VECTORS, // it changes registers in place, so nothing may fail after it
+    PHASE_BRANCH,
+    PHASE_COUNT,
+} Phase;
+
+static Phase insn_phase(const Packet *packet, const Insn *insn) {
+    Phase phase = insn_is(insn, ROW_CUR | ROW_TMP) ? PHASE_FORWARDED_LOAD : PHASE_PLAIN;
+    if (insn_is(insn, ROW_BRANCH)) return PHASE_BRANCH;
+    if (insn_is(insn, ROW_ALL_VECTORS)) return PHASE_ALL_VECTORS;
+    if (packet->store_first && insn_is(insn, ROW_STORE)) return PHASE_EARLY_STORE;
+    for (unsigned i = 0; i < insn->row->reg_count; i++) {
+        if (insn_writes(insn, i) && reg_is_predicate(insn->reg[i])) return PHASE_PREDICATES;
+        if (insn_reads_new(insn, i) && !reg_is_predicate(insn->reg[i])) phase = PHASE_NEW_VALUE;
+    }
+    return phase;
+}
+
+static bool execute_all(Step *step) {
+    const Packet *packet = &step->packet;
+    Phase phases[PACKET_MAX_INSNS];
+    unsigned pending = 0;
+    for (step->current = 0; step->current < packet->insn_count; step->current++) {
+        const Insn *insn = &packet->insns[step->current];
+        Cause cause = missing_right(step->cpu, insn);
+        if (cause) return step_fault(step, cause);
+        phases[step->current] = insn_phase(packet, insn);
+        pending |= 1U << phases[step->current];
+    }
+    for (; pending; pending &= pending - 1)
+        for (step->current = 0; step->current < packet->insn_count; step->current++)
+            if (phases[step->current] == (Phase)__builtin_ctz(pending) && !execute(step)) return false;
+    return true;
+}
+
+static void commit_store(const Store *store) {
+    unsigned first = bytes_in_page(store->address, store->size);
+    for (unsigned i = 0; i < store->size; i++)
+        if (store->enabled[i]) *(i < first ? store->host[0] + i : store->host[1] + (i - first)) = store->data[i];
+}
+
+static void commit_scattered(const Scattered *element) {
+    uint32_t sum = element->value;
+    for (unsigned i = 0; i < element->size; i++, sum >>= 8) {
+        uint8_t *byte = element->host + i;
+        if (element->adds) sum += *byte;
+        *byte = (uint8_t)sum;
+    }
+}
+
+static void commit(Step *step) {
+    Cpu *cpu = step->cpu;
+    const Packet *packet = &step->packet;
+    for (unsigned i = 0; i < packet->insn_count; i++) {
+        const Insn *insn = &packet->insns[i];
+        FOR_EACH_BIT(operand, step->results[i]) {
+            unsigned reg = insn->reg[operand];
+            const Value *value = &step->effects[i].operands[operand];
+            if (!reg_is_vector(reg))
+                cpu_write(cpu, reg, reg_is_predicate(reg) ? new_predicate(step, reg) : value->scalar);
+            else if (insn_commits(insn, reg))
+                memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
+            if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
+            if (step->record && insn_commits(insn, reg)) record_write(step->record, reg);
+        }
+        if (step->stores[i]) commit_store(&step->effects[i].store);
+    }
+    for (unsigned i = 0; i < step->scattered_count; i++) commit_scattered(&step->scattered[i]);
+    cpu->reg[REG_USR] |= step->usr & STICKY_FLAGS;
+    cpu->reg[REG_PC] = step->jumped ? step->target : packet_next_address(packet);
+    cpu->counters.packets++;
+    cpu->counters.instructions += packet->encoded_count;
+    cpu->counters.hvx_instructions += packet->hvx_count;
+}
+
+static void commit_system(Step *step) {
+    Cpu *cpu = step->cpu;
+    for (const SystemWrite *write = step->system_writes; write < step->system_writes + step->system_write_count;
+         write++)
+        system_write(cpu, write->thread, write->number, write->value);
+    if (step->ambiguous) system_thread(cpu)->imprecise = CAUSE_SEVERAL_MATCHES;
+    if (!step->trap && (step->ambiguous || step->packet.flags & ROW_MONITOR))
+        step_trap(step, STOP_SYSTEM, SYSTEM_CHANGED);
+}
+
+static bool fetch_is_ambiguous(const Cpu *cpu, const Packet *packet) {
+    return cpu->system->tlb.has_overlapped &&
+           (mmu_translate(cpu, packet->address, ACCESS_NONE).ambiguous ||
+            mmu_translate(cpu, packet_next_address(packet) - 4, ACCESS_NONE).ambiguous);
+}
+
+CpuStop reference_step(Cpu *cpu) { return reference_step_recorded(cpu, NULL); }
+
+CpuStop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
+    Step step; // large, and its effects are only read where `results` and `stores` say so
+    memset(&step, 0, offsetof(Step, effects));
+    step.cpu = cpu;
+    step.record = record;
+    if (cpu->system) mmu_enter(cpu);
+    step.usr = cpu->reg[REG_USR] & ~STICKY_FLAGS;
+    if (!cpu_fetch(cpu, cpu->reg[REG_PC], &step.packet, &cpu->event)) return STOP_FAULT;
+    if (record) record_begin(record, cpu, &step.packet);
+    step.ambiguous = cpu->system && fetch_is_ambiguous(cpu, &step.packet);
+    bool succeeded = execute_all(&step) && (!step.device_stores || store_to_devices(&step));
+    if (step.packet.flags & ROW_FLAGS) {
+        step.usr |= host_float_flags();
+        host_float_adopt(step.usr);
+    }
+    if (!succeeded) return STOP_FAULT;
+    commit(&step);
+    if (record) record_end(record, cpu);
+    if (cpu->system) commit_system(&step);
+    uint32_t trapped = step.usr & FLOAT_FLAGS & step.usr >> (USR_TRAP_ENABLE_SHIFT - 1);
+    if (trapped) {
+        step_trap(&step, STOP_FLOAT_TRAP, trapped);
+        cpu->event.insn = -1;
+    }
+    return step.trap;
+}

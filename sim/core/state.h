@@ -1,0 +1,121 @@
+// A whole simulated computer: memory, threads that take turns, and an operating system that serves them.
+#pragma once
+
+#include "sim/host/host.h"
+#include "loader/image.h"
+#include "exec/cpu/observer.h"
+
+#include <stdio.h>
+
+typedef enum OsKind { OS_DETECT, OS_LINUX, OS_STANDALONE } OsKind;
+
+// What only a standalone program has.
+typedef struct StandaloneOptions {
+    const char *search_directory; // where a file that does not exist is looked for next, or NULL
+    const char *streams[3];       // files that stand for the standard streams, or NULL
+    uint8_t memory_fill;          // the bytes of untouched memory
+    bool allow_host_commands;
+} StandaloneOptions;
+
+// The strings and streams must outlast the machine.
+typedef struct MachineOptions {
+    const char *program;
+    char *const *arguments;   // from the program's name on; ends with NULL
+    char *const *environment; // likewise
+    EngineOptions engine;
+    HostOptions host;
+    OsKind os;
+    StandaloneOptions standalone;
+    Arch arch;             // or 0 for the header's
+    unsigned vector_bytes; // or 0 for the system's habit
+    uint32_t stack_bytes;  // or 0 for the default
+    uint64_t max_memory;   // in bytes; like the other limits here and in `host`, 0 for the default
+    unsigned max_threads;
+    bool allow_misaligned;
+    bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
+    bool deterministic;
+    bool offers_debugger;                      // a fault's report says how to open it there
+    uint64_t seed;                             // of a deterministic run
+    uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
+    FILE *notices;                             // or NULL
+    FILE *strace;                              // or NULL
+} MachineOptions;
+
+typedef enum MachineHaltKind {
+    HALT_NONE,        // it ran all the packets it was given
+    HALT_INTERRUPTED, // by host_interrupt
+    HALT_TIMEOUT,
+    HALT_FAULT,    // nothing handles what the current thread did; Cpu.event has the details
+    HALT_DEADLOCK, // every thread waits for another
+    HALT_EXITED,   // from here on, the machine will not run again
+    HALT_KILLED,
+    HALT_FAILED, // the simulator cannot go on; Machine.failure says why
+} MachineHaltKind;
+
+// Why machine_run returned.
+typedef struct MachineHalt {
+    MachineHaltKind kind;
+    int status;             // of an exit
+    int signal;             // that killed the guest, or that stands for the fault
+    CpuStop stop;           // of a fault
+    uint64_t packets_since; // that ran after the fault, as when the guest's handler took it and gave up
+} MachineHalt;
+
+typedef struct Thread {
+    Cpu cpu;
+    unsigned number; // in order of creation, from 0
+    bool waiting;
+    _Alignas(uint64_t) char os[]; // Os.thread_bytes
+} Thread;
+
+enum { DEFAULT_THREADS = 4096, MAX_THREADS = 16000, MAX_IMAGES = 64 };
+#define DEFAULT_MEMORY (3ULL << 30)
+#define MIN_MEMORY (1ULL << 20)
+#define MAX_MEMORY (4ULL << 30)
+
+// With the threads, the system's state and the memory, this is all that decides what the guest does next, apart from
+// the host's answers. None of it holds a pointer but Cpu.memory, so copying the bytes saves it.
+typedef struct MachineState {
+    Counters counters; // of all threads; counters.packets is the number of the next packet
+    unsigned thread_count, threads_created;
+    unsigned current;           // index of the thread whose turn it is
+    uint64_t turn_end;          // the packet at which that turn is over
+    uint64_t idle_time, random; // for sim/core/clock.h
+    MachineHalt halt;
+} MachineState;
+
+// The interfaces of sim/ may read all of this; sim/os.h is for changing it.
+typedef struct Machine {
+    MachineOptions options;
+    const struct Os *os;
+    Host *host;
+    Memory *memory;
+    Engine *engine;
+    struct PageStore *page_store; // of that memory, from the first snapshot on
+    Image *images[MAX_IMAGES];    // the program first
+    unsigned image_count;
+    bool forked; // this process is a guest's child, so its end must look like the guest's
+    Failure failure;
+    struct Notice *notices_given;
+    const Observer *observer; // or NULL; to end machine_run, one calls host_interrupt and returns false
+    struct Profile *profile;  // or NULL
+    // Or NULL. Called before the program gives way to another; false, with `failure` set, halts the machine instead.
+    bool (*before_exec)(void *context);
+    void *exec_context;
+
+    MachineState state;
+    void *os_state;    // Os.state_bytes
+    Thread *threads[]; // room for options.max_threads, and never less than for the default
+} Machine;
+
+// Frees its threads, its notices and its program.
+void machine_release(Machine *machine);
+
+// Runs that many more packets unless something halts it. How a run is divided into calls makes no difference to it.
+MachineHalt machine_run(Machine *machine, uint64_t packets);
+
+// The thread that ran last. There is always one.
+static inline Thread *machine_thread(const Machine *machine) { return machine->threads[machine->state.current]; }
+
+Thread *thread_numbered(const Machine *machine, unsigned number);  // or NULL
+Image *machine_image_at(const Machine *machine, uint32_t address); // or NULL

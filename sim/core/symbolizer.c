@@ -1,0 +1,70 @@
+#include "sim/core/symbolizer.h"
+
+#include "loader/lines.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+// Names come from the file, so they may be of any length and hold bytes that a terminal would obey.
+__attribute__((format(printf, 2, 3))) static void append(Place *place, const char *format, ...) {
+    char *end = strchr(place->text, '\0');
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(end, place->text + sizeof place->text - end, format, arguments);
+    va_end(arguments);
+    for (; *end; end++)
+        if ((unsigned char)*end < ' ') *end = '?';
+}
+
+const Symbol *machine_symbol_at(const Machine *machine, uint32_t address) {
+    Image *image = machine_image_at(machine, address);
+    return image ? symbol_at(image, address) : NULL;
+}
+
+static bool append_line(Place *place, const Machine *machine, uint32_t address) {
+    Image *image = machine_image_at(machine, address);
+    if (!image) return false;
+    const Symbol *function = symbol_at(image, address);
+    const SourceLine *exact = line_at(image, address), *line = exact;
+    if (!line && function) line = line_before(image, address, function->address);
+    if (line) append(place, " %s %s:%u", exact ? "at" : "near", basename(line->file), line->number);
+    return line;
+}
+
+Place place_symbol(const Machine *machine, uint32_t address) {
+    Place place = {""};
+    const Symbol *symbol = machine_symbol_at(machine, address);
+    if (!symbol) return place;
+    uint32_t offset = address - symbol->address;
+    append(&place, "%.300s", symbol->name);
+    if (offset) append(&place, offset < 10 ? "+%u" : "+%#x", offset);
+    return place;
+}
+
+Place place_value(const Machine *machine, uint32_t address) {
+    Place place = {""}, symbol = place_symbol(machine, address);
+    append(&place, "0x%08x", address);
+    if (*symbol.text) append(&place, " <%s>", symbol.text);
+    return place;
+}
+
+Place place_code(const Machine *machine, uint32_t address) {
+    Place place = place_value(machine, address);
+    append_line(&place, machine, address);
+    return place;
+}
+
+Place place_caller(const Machine *machine, uint32_t address) {
+    const Symbol *symbol = machine_symbol_at(machine, address);
+    if (!symbol) return place_code(machine, address);
+    Place place = {""};
+    append(&place, "%.300s", symbol->name);
+    return append_line(&place, machine, address) ? place : place_symbol(machine, address);
+}
+
+static bool name_target(void *machine, uint32_t address, char *text, size_t size) {
+    Place symbol = place_symbol(machine, address);
+    return *symbol.text && (size_t)snprintf(text, size, "%s", symbol.text) < size;
+}
+
+TargetNamer place_namer(const Machine *machine) { return (TargetNamer){name_target, (void *)machine}; }
