@@ -63,14 +63,17 @@ def build_folder():
 
 @pytest.fixture
 def hexsim(tmp_path):
-    """hexsim(*arguments, **options of subprocess.run) runs the simulator in the test's folder, capturing text."""
-    def run(*arguments, **options):
+    """hexsim(*arguments, **options of subprocess.run) runs the simulator in the test's folder, capturing text.
+    Death by a signal gives the status that a shell would, unless as_shell is false."""
+    def run(*arguments, as_shell=True, **options):
         defaults = {"cwd": tmp_path, "timeout": 300, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         if "input" not in options:
             defaults["stdin"] = subprocess.DEVNULL
         done = subprocess.run([BUILD / "hexsim", *map(str, arguments)], **defaults | options)
         # A test that expects a failure must not take a sanitizer's for it.
         assert "Sanitizer" not in str(done.stderr) and "runtime error:" not in str(done.stderr), done.stderr
+        if done.returncode < 0 and as_shell:
+            done.returncode = 128 - done.returncode
         return done
     return run
 
