@@ -36,12 +36,6 @@ static bool truncated(const Image *image, Failure *failure, const char *part, ui
 const Arch known_cores[] = {ARCH_V60, ARCH_V62, ARCH_V65, ARCH_V66, ARCH_V67,
                             ARCH_V68, ARCH_V69, ARCH_V71, ARCH_V73, 0};
 
-static Arch nearest_arch(uint32_t flags) {
-    const Arch *core = known_cores;
-    while (core[1] && core[1] <= (flags & 0x3ff)) core++;
-    return *core;
-}
-
 static const char *machine_name(unsigned machine) {
     switch (machine) {
     case EM_386: return "x86";
@@ -142,7 +136,7 @@ static bool read_headers(Image *image, ImageUse use, Failure *failure) {
     image->elf = elf_begin(image->descriptor, ELF_C_READ, NULL);
     const Elf32_Ehdr *header = elf32_getehdr(image->elf);
     if (!header) return refuse_part(image, failure, "damaged: its ELF header is not valid");
-    image->arch = nearest_arch(header->e_flags);
+    image->arch = core_nearest(header->e_flags & 0x3ff)->arch;
     image->entry = header->e_entry;
     image->relocatable = header->e_type == ET_DYN;
     if (header->e_type == ET_REL && use == IMAGE_TO_INSPECT) return sections_check(image, status.st_size, failure);

@@ -1,6 +1,7 @@
 // A Hexagon ELF file. Opening it reads the headers only; symbols, lines and frames are read when first asked for.
 #pragma once
 
+#include "decode/cores.h"
 #include "decode/isa.h"
 #include "base/failure.h"
 

@@ -26,10 +26,11 @@ typedef struct MachineOptions {
     HostOptions host;
     OsKind os;
     StandaloneOptions standalone;
-    Arch arch;             // or 0 for the header's
-    unsigned vector_bytes; // or 0 for the system's habit
-    uint32_t stack_bytes;  // or 0 for the default
-    uint64_t max_memory;   // in bytes; like the other limits here and in `host`, 0 for the default
+    Arch arch;                      // or 0 for the header's
+    unsigned vector_bytes;          // or 0 for what the program shows
+    unsigned fallback_vector_bytes; // for a program that shows nothing; 0 stops it at its first vector instruction
+    uint32_t stack_bytes;           // or 0 for the default
+    uint64_t max_memory;            // in bytes; like the other limits here and in `host`, 0 for the default
     unsigned max_threads;
     bool allow_misaligned;
     bool any_trap_calls; // every trap0 is a Linux system call, whatever its number

@@ -81,10 +81,9 @@ void hexsim_destroy(hexsim_machine *machine) {
 }
 
 static bool set_arch(MachineOptions *options, uint64_t version) {
-    const Arch *core = known_cores;
-    while (*core && *core / 16 * 10 + *core % 16 != version) core++; // an Arch is its version read as hexadecimal
-    if (*core || !version) options->arch = *core;
-    return *core || !version;
+    const Core *core = core_numbered(version);
+    if (core || !version) options->arch = core ? core->arch : 0;
+    return core || !version;
 }
 
 static bool set_number(MachineOptions *options, hexsim_option option, uint64_t value) {

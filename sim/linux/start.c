@@ -166,10 +166,10 @@ static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry,
     const MachineOptions *options = &machine->options;
     const Image *program = machine->images[0];
     Cpu *cpu = &thread->cpu;
-    cpu_init(cpu, machine->memory, options->arch ?: program->arch, options->vector_bytes ?: DEFAULT_VECTOR_BYTES);
+    cpu_init(cpu, machine->memory, options->arch ?: program->arch, options->vector_bytes ?: options->fallback_vector_bytes ?: DEFAULT_VECTOR_BYTES);
     cpu->allow_misaligned = options->allow_misaligned;
     // V60 code is as likely to be for one length as for the other, so its first use of HVX draws a notice.
-    cpu->hvx_enabled = options->vector_bytes || program->arch != ARCH_V60;
+    cpu->hvx_enabled = options->vector_bytes || options->fallback_vector_bytes || program->arch != ARCH_V60;
     cpu->reg[REG_PC] = entry;
     cpu->reg[REG_SP] = stack;
     cpu_write(cpu, REG_USR, INITIAL_USR);
