@@ -19,6 +19,8 @@ typedef struct HostOptions {
     bool steady_pipes; // makes transfers on inherited pipes independent of how fast the other end is
     uint64_t timeout;  // in nanoseconds from now, or 0
     unsigned max_open_files, max_processes;
+    // By how much the guest may grow files. 0 stands for DEFAULT_SANDBOX_DISK in a sandbox, and for no limit outside.
+    uint64_t max_disk_bytes;
     // Tells the user why a call was refused.
     void (*notify)(void *context, const char *text);
     void *context;
@@ -26,6 +28,7 @@ typedef struct HostOptions {
 
 enum { DEFAULT_OPEN_FILES = 4096, MIN_OPEN_FILES = 3, MAX_OPEN_FILES = 1 << 16 };
 enum { DEFAULT_PROCESSES = 256, MAX_PROCESSES = 1 << 15 };
+#define DEFAULT_SANDBOX_DISK (1ULL << 30)
 
 Host *host_create(const HostOptions *options, Failure *failure);
 void host_destroy(Host *host);
