@@ -1,4 +1,4 @@
-"""The README and docs/: their commands run, and the options, make targets, files and links that they name exist."""
+"""The README and docs/: their commands print what they show, and the options, targets and links in them exist."""
 import os
 import re
 import shutil
@@ -18,12 +18,44 @@ HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": 
 # These need root, the network, zig, QEMU, what other tests build, or minutes. Only their names are checked.
 NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|build/\S*tests/)|/proc/sys|build/guests|\(qemu-hexagon")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+DEVELOPERS_PAGES = {f"docs/{name}.md" for name in
+                    ("architecture", "builtins", "fuzzing", "instructions", "packets", "performance", "testing")}
+NOT_YET_REWRITTEN = set(PAGES)
+
+
+def examples(text):
+    """The lines of each shell block, and its output if a plain block follows at once."""
+    blocks = list(BLOCK.finditer(text))
+    for block, after in zip(blocks, [*blocks[1:], None]):
+        if block[1] == "sh":
+            shows = after and not after[1] and text[block.end():after.start()].isspace()
+            yield block[2].replace("\\\n", "").splitlines(), after[2] if shows else None
 
 
 def commands(page):
-    """The lines of the shell blocks."""
-    return [line for language, text in BLOCK.findall(PAGES[page]) if language == "sh"
-            for line in text.replace("\\\n", "").splitlines()]
+    return [line for lines, _ in examples(PAGES[page]) for line in lines]
+
+
+def matches(shown, printed):
+    """`...` stands for any text within a line, or alone on a line for any lines. Spaces that end a line are ignored."""
+    pattern = "".join(r"(?:.*\n)*" if line.strip() == "..." else ".*".join(map(re.escape, line.split("..."))) + "\n"
+                      for line in map(str.rstrip, shown.splitlines()))
+    return bool(re.fullmatch(pattern, "".join(f"{line.rstrip()}\n" for line in printed.splitlines())))
+
+
+def check_examples(text, folder, variables):
+    """Runs the blocks in one shell. One whose output is shown may fail, as the example of a fault does."""
+    blocks = [("\n".join(line for line in lines if not NOT_RUN.search(line)), shown) for lines, shown in examples(text)]
+    blocks = [(script, shown) for script, shown in blocks if script]
+    whole = "".join(f"set {'-e' if shown is None else '+e'}\n{script}\nprintf '\\0'\n" for script, shown in blocks)
+    done = subprocess.run(["bash", "-o", "pipefail", "-c", whole], cwd=folder, env=variables, text=True, timeout=300,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    *outputs, rest = done.stdout.split("\0")
+    # A shell that reads a script reports a death by a signal in words of its own.
+    outputs = [re.sub(r"^bash: line \d+: +\d+ .*\n", "", output, flags=re.M) for output in outputs]
+    for (script, shown), printed in zip(blocks, outputs):
+        assert shown is None or matches(shown, printed), f"{script}\nprinted:\n{printed}\nbut the page shows:\n{shown}"
+    assert len(outputs) == len(blocks), f"{blocks[len(outputs)][0]}\nfailed:\n{rest}"
 
 
 def spans(page):
@@ -84,16 +116,28 @@ def checkout(tmp_path, prefix, c_guest, standalone_c_guest):
 
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if not all(map(NOT_RUN.search, commands(page)))))
-def test_the_commands_run(page, checkout, prefix):
+def test_the_commands_print_what_is_shown(page, checkout, prefix):
     for name, text in re.findall(r"^```c\n// (\w+\.c)\n(.*?)^```", PAGES[page], re.M | re.S):
         (checkout / name).write_text(text)
-    script = "\n".join(line for line in commands(page) if not NOT_RUN.search(line))
-    script = script.replace("clang-22", GUEST_CC).replace("/usr/share/hexsim", f"{prefix}/share/hexsim")
-    variables = {"PATH": f"{prefix}/bin:{prefix}/lib/hexsim/compat:{os.environ['PATH']}",
-                 "PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
-    done = subprocess.run(["bash", "-exo", "pipefail", "-c", script], cwd=checkout, env=variables, text=True,
-                          stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
-    assert done.returncode == 0, done.stdout + done.stderr
+    text = PAGES[page].replace("clang-22", GUEST_CC).replace("/usr/share/hexsim", f"{prefix}/share/hexsim")
+    check_examples(text, checkout, {"PATH": f"{prefix}/bin:{prefix}/lib/hexsim/compat:{os.environ['PATH']}",
+                                    "PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"})
+
+
+@pytest.mark.parametrize("script, shown", [
+    ("echo 12", "13"), ("echo 12", "1"), ("echo a; echo b", "a"), ("echo a; echo b >&2", "a"), ("true", "a"),
+    ("echo a; echo b", "a...b"), ("echo a; echo b", "...\na"), ("false\ntrue", None), ("false | true", None)])
+def test_a_wrong_example_is_found(tmp_path, script, shown):
+    page = "```sh\necho a; echo b 1.5 c; false\n```\n```\n...\nb ... c\n```\n"
+    check_examples(page, tmp_path, None)
+    with pytest.raises(AssertionError, match="but the page shows" if shown else "failed:"):
+        check_examples(page + f"```sh\n{script}\n```\n\n" + (f"```\n{shown}\n```\n" if shown else ""), tmp_path, None)
+
+
+@pytest.mark.parametrize("page", sorted(PAGES.keys() - DEVELOPERS_PAGES - {"README.md"}))
+def test_a_page_for_users_opens_with_a_command_and_its_output(page):
+    lines, shown = next(examples(PAGES[page].split("\n## ")[0]), ([], None))
+    assert page in NOT_YET_REWRITTEN or not all(map(NOT_RUN.search, lines)) and re.search(r"\w", shown or "")
 
 
 @each_page
@@ -128,9 +172,18 @@ def test_every_option_of_the_help_is_documented_and_taken(program, tmp_path):
     page = f"docs/{HOME_PAGES[program]}.md"
     assert len(help_options(program)) > 10
     assert not help_options(program) - options_in(" ".join(mentions(page)))
-    for option in help_options(program) - {"-mvNN", "--mvNN"}:
-        done = subprocess.run([BUILD / PROGRAMS[program], option], cwd=tmp_path, capture_output=True, text=True)
-        assert "unknown option" not in done.stderr
+
+    def answer(option):
+        return subprocess.run([BUILD / PROGRAMS[program], option], cwd=tmp_path, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True).stderr.partition("\n")[0]
+
+    def is_refused(option):
+        """It is answered in the words that a made-up one gets."""
+        dashes, name = re.fullmatch("(-+)(.*)", option).groups()
+        return answer(option) == answer(f"{dashes}%").replace("%", name)
+
+    assert is_refused("--made-up") and is_refused("-Z")
+    assert not [option for option in help_options(program) - {"-mvNN", "--mvNN"} if is_refused(option)]
 
 
 @each_page
@@ -142,7 +195,7 @@ def test_links_and_paths_lead_somewhere(page):
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
     for span in spans(page):
-        if re.fullmatch(r"(bench|cli|debugger|decode|examples|exec|gen|hvx|loader|sim|tests)/[a-z0-9_./-]*", span):
+        if re.fullmatch(r"(base|bench|cli|debugger|decode|examples|exec|gen|hvx|loader|sim|tests)/[a-z0-9_./-]*", span):
             assert (ROOT / span).exists()
 
 
