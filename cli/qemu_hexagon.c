@@ -1,10 +1,9 @@
 // A front end that takes qemu-hexagon's options and variables, and ends as it does.
+#include "cli/environment.h"
+#include "cli/option_table.h"
 #include "cli/run.h"
-#include "cli/values.h"
-#include "base/allocate.h"
+#include "decode/cores.h"
 
-#include <ctype.h>
-#include <getopt.h>
 #include <linux/binfmts.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,206 +12,137 @@
 
 const int usage_status = EXIT_FAILURE;
 
-static const char usage[] =
-    "usage: qemu-hexagon [options] program [arguments...]\n"
-    "hexsim with the command line of qemu-hexagon. Each option also has a variable.\n"
-    "\n"
-    "-L DIR         QEMU_LD_PREFIX   look for the dynamic loader and other files in DIR first\n"
-    "-cpu MODEL     QEMU_CPU         the core, v60 to v73 (-cpu help lists them)\n"
-    "-E VAR=VALUE   QEMU_SET_ENV     set variables for the program; commas separate several\n"
-    "-U VAR         QEMU_UNSET_ENV   remove variables\n"
-    "-0 NAME        QEMU_ARGV0       the program's argv[0]\n"
-    "-s SIZE        QEMU_STACK_SIZE  bytes of stack, with k, M or G if wanted\n"
-    "-g PORT        QEMU_GDB         wait for a debugger on 127.0.0.1:PORT\n"
-    "-strace        QEMU_STRACE      print each system call\n"
-    "-D FILE        QEMU_LOG_FILENAME  print them to FILE\n"
-    "-d ITEMS       QEMU_LOG         of the items, only strace has an effect\n"
-    "-seed N        QEMU_RAND_SEED   take randomness, and time too, from the simulation\n"
-    "-version       QEMU_VERSION\n"
-    "-h, -help\n"
-    "\n"
-    "Accepted, but without effect: -B, -R, -p, -r, -one-insn-per-tb, -singlestep, -tb-size, -dfilter, -trace,\n"
-    "-perfmap, -jitdump.\n";
+static RunOptions run;
+static Environment environment;
+static const char *program_name;
 
-typedef struct Settings {
-    RunOptions run;
-    char **environment;
-    char *name;
-} Settings;
-
-typedef struct Option {
-    const char *name, *variable;
-    bool has_value;
-    void (*apply)(Settings *settings, const char *value); // or NULL if it has no effect
-} Option;
-
-static size_t remove_variable(Settings *settings, const char *entry) {
-    size_t length = strcspn(entry, "=,"), kept = 0;
-    for (char **old = settings->environment; *old; old++) {
-        if (strncmp(*old, entry, length) != 0 || (*old)[length] != '=')
-            settings->environment[kept++] = *old;
-        else
-            free(*old);
-    }
-    settings->environment[kept] = NULL;
-    return kept;
-}
-
-static void add_variable(Settings *settings, const char *entry, size_t length) {
-    size_t count = remove_variable(settings, entry);
-    settings->environment = (char **)allocated(reallocarray((void *)settings->environment, count + 2, sizeof(char *)));
-    settings->environment[count] = allocated(strndup(entry, length));
-    settings->environment[count + 1] = NULL;
-}
+static size_t item_length(const char *item) { return strcspn(item, ","); }
 
 static const char *next_item(const char *list) {
     const char *comma = strchr(list, ',');
     return comma ? comma + 1 : NULL;
 }
 
-static void set_variables(Settings *settings, const char *list) {
+static void set_variables(UNUSED const Option *option, const char *list) {
     for (const char *item = list; item; item = next_item(item)) {
         if (item[strcspn(item, "=,")] != '=') usage_error("-E needs VAR=VALUE, not '%s'", item);
-        add_variable(settings, item, strcspn(item, ","));
+        environment_set(&environment, item, item_length(item));
     }
 }
 
-static void unset_variables(Settings *settings, const char *list) {
-    for (const char *item = list; item; item = next_item(item)) remove_variable(settings, item);
+static void unset_variables(UNUSED const Option *option, const char *list) {
+    for (const char *item = list; item; item = next_item(item))
+        environment_unset(&environment, item, strcspn(item, "=,"));
 }
 
-static void set_core(Settings *settings, const char *model) {
+static void set_core(const Option *option, const char *model) {
     if (!strcmp(model, "help") || !strcmp(model, "?")) {
         puts("Available CPUs:");
-        for (const Arch *core = known_cores; *core; core++) printf("  v%x\n", *core);
+        FOR_EACH_CORE(core) printf("  %s\n", core->name);
         print_and_exit("  any\n");
     }
     // What follows a comma are properties of QEMU's model.
     char name[16];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(model, ","), model);
-    settings->run.machine.arch = strcmp(name, "any") ? parse_arch("-cpu", name) : ARCH_LATEST;
-}
-
-static void set_stack(Settings *settings, const char *text) {
-    char *end;
-    uint64_t size = strtoull(text, &end, 0);
-    unsigned shift = *end == 'k' || *end == 'K' ? 10 : *end == 'M' ? 20 : *end == 'G' ? 30 : 0;
-    if (!isdigit((unsigned char)*text) || end[shift > 0] || size == 0 || size > UINT32_MAX >> shift)
-        usage_error("-s needs a size below 4G, not '%s'", text);
-    settings->run.machine.stack_bytes = size << shift;
+    snprintf(name, sizeof name, "%.*s", (int)item_length(model), model);
+    run.machine.arch = strcmp(name, "any") ? parse_arch(option->name, name) : ARCH_LATEST;
 }
 
 // As in QEMU, a prefix that does not exist is as good as none.
-static void set_prefix(Settings *settings, const char *path) {
-    settings->run.machine.host.sysroot = access(path, F_OK) == 0 ? path : NULL;
+static void set_prefix(UNUSED const Option *option, const char *path) {
+    run.machine.host.sysroot = access(path, F_OK) == 0 ? path : NULL;
 }
 
-static void set_name(Settings *settings, const char *name) { settings->name = (char *)name; }
-static void set_log(Settings *settings, const char *path) { settings->run.strace_path = path; }
-
-static void set_seed(Settings *settings, const char *text) {
-    settings->run.machine.deterministic = true;
-    settings->run.machine.seed = parse_count("-seed", text);
+static void set_seed(const Option *option, const char *text) {
+    run.machine.deterministic = true;
+    run.machine.seed = parse_count(option->name, text);
 }
 
-static void set_strace(Settings *settings, const char *value) {
-    (void)value;
-    settings->run.machine.strace = stderr;
-}
+static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.strace = stderr; }
 
-static void set_log_items(Settings *settings, const char *list) {
+static void set_log_items(UNUSED const Option *option, const char *list) {
     for (const char *item = list; item; item = next_item(item)) {
-        int length = (int)strcspn(item, ",");
+        int length = (int)item_length(item);
         if (length == strlen("strace") && !strncmp(item, "strace", length))
-            set_strace(settings, NULL);
+            run.machine.strace = stderr;
         else
             fprintf(stderr, "qemu-hexagon: -d %.*s has no effect in hexsim\n", length, item);
     }
 }
 
-static void set_debugger(Settings *settings, const char *port) {
-    settings->run.debugger = debug_remotely;
-    settings->run.debug.port = parse_port("-g", port);
+static void set_port(const Option *option, const char *port) {
+    run.debugger = debug_remotely;
+    run.debug.port = parse_count_within(option->name, port, 0, UINT16_MAX);
 }
 
-static void show_version(Settings *settings, const char *value) {
-    (void)settings, (void)value;
+static void show_version(UNUSED const Option *option, UNUSED const char *value) {
     print_and_exit("qemu-hexagon version 10.0.0 (hexsim %s)\n", HEXSIM_VERSION);
 }
 
-static void show_help(Settings *settings, const char *value) {
-    (void)settings, (void)value;
-    print_and_exit("%s", usage);
-}
-
 static const Option options[] = {
-    {"h", NULL, false, show_help},
-    {"help", NULL, false, show_help},
-    {"version", "QEMU_VERSION", false, show_version},
-    {"L", "QEMU_LD_PREFIX", true, set_prefix},
-    {"cpu", "QEMU_CPU", true, set_core},
-    {"arch", NULL, true, set_core}, // which a fault report may advise
-    {"E", "QEMU_SET_ENV", true, set_variables},
-    {"U", "QEMU_UNSET_ENV", true, unset_variables},
-    {"0", "QEMU_ARGV0", true, set_name},
-    {"s", "QEMU_STACK_SIZE", true, set_stack},
-    {"strace", "QEMU_STRACE", false, set_strace},
-    {"d", "QEMU_LOG", true, set_log_items},
-    {"D", "QEMU_LOG_FILENAME", true, set_log},
-    {"seed", "QEMU_RAND_SEED", true, set_seed},
-    {"g", "QEMU_GDB", true, set_debugger},
-    {"B", NULL, true, NULL},
-    {"R", NULL, true, NULL},
-    {"p", NULL, true, NULL},
-    {"r", NULL, true, NULL},
-    {"one-insn-per-tb", NULL, false, NULL},
-    {"singlestep", NULL, false, NULL},
-    {"tb-size", NULL, true, NULL},
-    {"dfilter", NULL, true, NULL},
-    {"trace", NULL, true, NULL},
-    {"perfmap", NULL, false, NULL},
-    {"jitdump", NULL, false, NULL},
+    {HEADING("Options, and in brackets the variables that set them too:")},
+    {"-L", "DIR", "look for the dynamic loader and other files in DIR first", SETTER(set_prefix),
+     .variable = "QEMU_LD_PREFIX"},
+    {"-cpu", "MODEL", "the core; -cpu help lists them", SETTER(set_core), .variable = "QEMU_CPU"},
+    {"-arch", "MODEL", NULL, SETTER(set_core)}, // which a fault report may advise
+    {"-E", "VAR=VALUE", "set variables for the program; commas separate several", SETTER(set_variables),
+     .variable = "QEMU_SET_ENV"},
+    {"-U", "VAR", "remove variables", SETTER(unset_variables), .variable = "QEMU_UNSET_ENV"},
+    {"-0", "NAME", "the program's argv[0]", TEXT(program_name), .variable = "QEMU_ARGV0"},
+    {"-s", "SIZE", "bytes of stack, such as 16M", SIZE(run.machine.stack_bytes, 1, 4095u << 20),
+     .variable = "QEMU_STACK_SIZE"},
+    {"-g", "PORT", "wait for a debugger on 127.0.0.1:PORT", SETTER(set_port), .variable = "QEMU_GDB"},
+    {"-strace", NULL, "print each system call", SETTER(set_strace), .variable = "QEMU_STRACE"},
+    {"-D", "FILE", "print them to FILE", TEXT(run.strace_path), .variable = "QEMU_LOG_FILENAME"},
+    {"-d", "ITEMS", "of the items, only strace has an effect", SETTER(set_log_items), .variable = "QEMU_LOG"},
+    {"-seed", "N", "take randomness, and time too, from the simulation", SETTER(set_seed),
+     .variable = "QEMU_RAND_SEED"},
+    {"-version", NULL, "print the version", SETTER(show_version), .variable = "QEMU_VERSION"},
+    {"-h", NULL, "print this text", SETTER(show_help)},
+    {"-help", NULL, "the same", SETTER(show_help)},
+
+    {HEADING("Accepted, but without effect:"), .names_only = true},
+    {"-B", .argument = "ADDRESS"},
+    {"-R", .argument = "SIZE"},
+    {"-p", .argument = "SIZE"},
+    {"-r", .argument = "RELEASE"},
+    {"-tb-size", .argument = "SIZE"},
+    {"-dfilter", .argument = "RANGES"},
+    {"-trace", .argument = "EVENTS"},
+    {.name = "-one-insn-per-tb"},
+    {.name = "-singlestep"},
+    {.name = "-perfmap"},
+    {.name = "-jitdump"},
+    {0},
 };
 
-enum { OPTION_COUNT = sizeof options / sizeof *options, FIRST_OPTION = 256 };
-
-static void read_options(Settings *settings, int argc, char **argv) {
-    struct option names[OPTION_COUNT + 1] = {0};
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        names[i] = (struct option){options[i].name, options[i].has_value, NULL, FIRST_OPTION + i};
-        const char *value = options[i].variable ? getenv(options[i].variable) : NULL;
-        if (value) options[i].apply(settings, value);
-    }
-    for (int word = optind, found; (found = getopt_long_only(argc, argv, "+:", names, NULL)) != -1; word = optind) {
-        if (found < FIRST_OPTION) usage_error(found == ':' ? "%s needs a value" : "unknown option %s", argv[word]);
-        if (options[found - FIRST_OPTION].apply) options[found - FIRST_OPTION].apply(settings, optarg);
-    }
-}
+static const CommandLine command_line = {
+    .usage = "usage: qemu-hexagon [options] program [arguments...]\n"
+             "hexsim with the command line of qemu-hexagon.\n",
+    .options = options,
+    .single_dash = true,
+};
 
 int main(int argc, char **argv) {
-    Settings settings = {run_defaults(), (char **)allocated(calloc(1, sizeof(char *))), NULL};
-    for (char **entry = environ; *entry; entry++) add_variable(&settings, *entry, strlen(*entry));
-    MachineOptions *machine = &settings.run.machine;
+    run = run_defaults();
+    environment_add_all(&environment, environ);
+    MachineOptions *machine = &run.machine;
     machine->max_memory = MAX_MEMORY; // it has no option for more
     // QEMU has one vector length, performs misaligned accesses, and takes every trap0 for a system call.
     machine->os = OS_LINUX;
     machine->vector_bytes = 128;
     machine->any_trap_calls = true;
     machine->allow_misaligned = true;
-    settings.run.die_of_signal = true;
-    settings.run.load_failure_status = EXIT_FAILURE;
+    run.die_of_signal = true;
+    run.load_failure_status = EXIT_FAILURE;
 
-    read_options(&settings, argc, argv);
-    if (optind == argc) usage_error("no program to run");
-    machine->program = argv[optind];
+    char **words = options_parse(&command_line, argc, argv);
+    if (!*words) usage_error("no program to run");
+    machine->program = *words;
     // With binfmt_misc's P flag, the kernel gives the program's path and then its own argv[0].
-    if (getauxval(AT_FLAGS) & AT_FLAGS_PRESERVE_ARGV0 && optind + 1 < argc) optind++;
+    if (getauxval(AT_FLAGS) & AT_FLAGS_PRESERVE_ARGV0 && words[1]) words++;
     if (getauxval(AT_EXECFD)) close((int)getauxval(AT_EXECFD)); // from the O flag; it is not the guest's
-    if (settings.name) argv[optind] = settings.name;
-    machine->arguments = argv + optind;
-    machine->environment = settings.environment;
-    int status = run_program(&settings.run);
-    for (char **entry = settings.environment; *entry; entry++) free(*entry);
-    free((void *)settings.environment);
-    return status;
+    if (program_name) *words = (char *)program_name;
+    machine->arguments = words;
+    machine->environment = environment_entries(&environment);
+    return run_program(&run);
 }

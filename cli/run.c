@@ -147,7 +147,7 @@ int run_program(RunOptions *options) {
     options->observers.is_urgent = run_is_urgent;
     options->debug.must_end = is_asked_to_end;
     if (strace_output(options)) strace_output(options)->interrupts = machine->host;
-    if (options->before && !options->before(options, machine, &failure)) return refuse(options, machine, &failure);
+    if (options->before && !options->before(machine, &failure)) return refuse(options, machine, &failure);
     Observers *observers = observers_start(machine, &options->observers, &failure);
     if (!observers) return refuse(options, machine, &failure);
     if (options->debugger) debug(options, machine);
@@ -157,6 +157,6 @@ int run_program(RunOptions *options) {
 
     int status = exit_status(machine, halt);
     if (!options->after || machine->forked || halt.kind == HALT_FAILED) leave(status);
-    status = options->after(options, machine, halt, status);
+    status = options->after(machine, halt, status);
     leave(status || output_flush(&errors, &failure) ? status : FAILURE_SIMULATOR);
 }

@@ -26,8 +26,8 @@ typedef struct RunOptions {
     RunResult *result;       // or NULL
 
     // For a front end that has words of its own, or NULL. The second may change the exit status.
-    bool (*before)(struct RunOptions *options, const Machine *machine, Failure *failure);
-    int (*after)(struct RunOptions *options, const Machine *machine, MachineHalt halt, int status);
+    bool (*before)(const Machine *machine, Failure *failure);
+    int (*after)(const Machine *machine, MachineHalt halt, int status);
 } RunOptions;
 
 // With the process's environment, descriptors and standard error, the best host level and no limits.

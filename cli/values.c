@@ -1,9 +1,11 @@
 #include "cli/values.h"
 
 #include "cli/streams.h"
+#include "decode/cores.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,28 +32,72 @@ void print_and_exit(const char *format, ...) {
     exit(written ? EXIT_SUCCESS : usage_status);
 }
 
-unsigned parse_choice(const char *option, const char *text, const char *const *choices) {
+const char *core_names(unsigned index) { return index < CORE_COUNT ? cores[index].name : NULL; }
+const char *vector_lengths(unsigned index) { return (const char *[]){"64", "128", NULL}[index]; }
+
+const char *engine_names(unsigned index) {
+    static const char *const names[] = {[ENGINE_AUTO] = "auto",
+                                        [ENGINE_REFERENCE] = "reference",
+                                        [ENGINE_INTERP] = "interp",
+                                        [ENGINE_JIT] = "jit",
+                                        NULL};
+    return names[index];
+}
+
+unsigned parse_choice(const char *option, const char *text, Choices *choices) {
     char list[256] = "";
-    for (unsigned i = 0; choices[i]; i++) {
-        if (!strcmp(text, choices[i])) return i;
+    for (unsigned i = 0; choices(i); i++) {
+        if (!strcmp(text, choices(i))) return i;
         size_t used = strlen(list);
-        snprintf(list + used, sizeof list - used, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+        snprintf(list + used, sizeof list - used, "%s%s", i == 0 ? "" : choices(i + 1) ? ", " : " or ", choices(i));
     }
     usage_error("%s must be %s, not '%s'", option, list, text);
 }
 
+// Leaves *number alone if none comes next.
+static const char *skip_number(const char *text, uint64_t *number) {
+    char *end = (char *)text;
+    if (isdigit((unsigned char)*text)) *number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+    return end;
+}
+
 uint64_t parse_count(const char *option, const char *text) {
-    char *end;
+    uint64_t count = 0;
     errno = 0;
-    uint64_t count = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || errno) usage_error("%s needs a whole number, not '%s'", option, text);
+    if (!*text || *skip_number(text, &count) || errno) usage_error("%s needs a whole number, not '%s'", option, text);
     return count;
 }
 
-uint16_t parse_port(const char *option, const char *text) {
-    uint64_t port = parse_count(option, text);
-    if (port > UINT16_MAX) usage_error("%s needs a port from 0 to %d, not %s", option, UINT16_MAX, text);
-    return port;
+uint64_t parse_count_within(const char *option, const char *text, uint64_t least, uint64_t most) {
+    uint64_t count = parse_count(option, text);
+    if (count < least || count > most)
+        usage_error("%s must be from %" PRIu64 " to %" PRIu64 ", not %s", option, least, most, text);
+    return count;
+}
+
+static const char size_units[] = "KMGT";
+
+typedef struct SizeText {
+    char text[24];
+} SizeText;
+
+static SizeText size_text(uint64_t bytes) {
+    int unit = 0;
+    for (; size_units[unit] && bytes && bytes % 1024 == 0; unit++) bytes /= 1024;
+    SizeText size;
+    snprintf(size.text, sizeof size.text, "%" PRIu64 "%c", bytes, unit ? size_units[unit - 1] : '\0');
+    return size;
+}
+
+uint64_t parse_size(const char *option, const char *text, uint64_t least, uint64_t most) {
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(size_units, toupper((unsigned char)*end)) : NULL;
+    if (unit) bytes *= (double)(1ull << 10 * (unit - size_units + 1));
+    if (end == text || end[unit != NULL] || !(bytes >= (double)least && bytes <= (double)most))
+        usage_error("%s needs a size from %s to %s, not '%s'", option, size_text(least).text, size_text(most).text,
+                    text);
+    return (uint64_t)bytes;
 }
 
 uint64_t parse_seconds(const char *option, const char *text) {
@@ -62,37 +108,13 @@ uint64_t parse_seconds(const char *option, const char *text) {
     return (uint64_t)(seconds * 1e9 + 0.5);
 }
 
-// Leaves *bound alone if no number comes next.
-static const char *skip_bound(const char *text, uint64_t *bound) {
-    char *end = (char *)text;
-    if (isdigit((unsigned char)*text)) *bound = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-    return end;
-}
-
 Range parse_range(const char *option, const char *text) {
     Range range = WHOLE_RANGE;
     errno = 0;
-    const char *dash = skip_bound(text, &range.first);
-    if (*dash != '-' || *skip_bound(dash + 1, &range.last) || errno || range.first > range.last)
+    const char *dash = skip_number(text, &range.first);
+    if (*dash != '-' || *skip_number(dash + 1, &range.last) || errno || range.first > range.last)
         usage_error("%s needs a rising range such as 100-250, 0x20400- or -99, not '%s'", option, text);
     return range;
 }
 
-Arch parse_arch(const char *option, const char *text) {
-    static const char *const names[] = {"v60", "v62", "v65", "v66", "v67", "v68", "v69", "v71", "v73", NULL};
-    return (Arch)strtol(names[parse_choice(option, text, names)] + 1, NULL, 16);
-}
-
-unsigned parse_vector_bytes(const char *option, const char *text) {
-    static const char *const lengths[] = {"64", "128", NULL};
-    return 64 << parse_choice(option, text, lengths);
-}
-
-EngineKind parse_engine(const char *option, const char *text) {
-    static const char *const engines[] = {[ENGINE_AUTO] = "auto",
-                                          [ENGINE_REFERENCE] = "reference",
-                                          [ENGINE_INTERP] = "interp",
-                                          [ENGINE_JIT] = "jit",
-                                          NULL};
-    return parse_choice(option, text, engines);
-}
+Arch parse_arch(const char *option, const char *text) { return cores[parse_choice(option, text, core_names)].arch; }

@@ -91,7 +91,7 @@ def test_crash(simulate, standalone_c_guest, options, status):
     (["-mv99"], 125, "not 'v99'"),
     (["--march="], 125, "the core must be"),
     (["--hvx_length", "32"], 125, "must be 64 or 128"),
-    (["--memfill", "256"], 125, "at most 255"),
+    (["--memfill", "256"], 125, "from 0 to 255"),
     (["--sim_in", "absent"], 125, "absent: No such file"),
     (["--pmu_statsfile", "absent/pmu"], 125, "cannot write absent/pmu"),
     (["--plimit", "4"], 124, "Pcycles=6"),
