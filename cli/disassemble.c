@@ -3,6 +3,7 @@
 #include "loader/sections.h"
 #include "loader/symbols.h"
 #include "decode/disassemble.h"
+#include "base/escape.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,14 +15,20 @@ typedef struct Listing {
     const Symbol **next, **end; // the symbols that are still to come, by section
 } Listing;
 
+static void print_name(const char *before, const char *name) {
+    fputs(before, stdout);
+    put_string(name, SYNTAX_LINE, stdout);
+}
+
 static void print_target_symbol(const Listing *listing, const Insn *insn) {
     for (unsigned i = 0; i < insn->row->operand_count; i++) {
         const Operand *operand = &insn->row->operands[i];
         if (operand->kind != OPERAND_RELATIVE) continue;
         uint32_t target = insn->imm[operand->index];
         const Symbol *symbol = symbol_at(listing->image, target);
-        if (symbol && symbol->address == target) printf(" <%s>", symbol->name);
-        if (symbol && symbol->address != target) printf(" <%s+%#x>", symbol->name, target - symbol->address);
+        if (!symbol) continue;
+        print_name(" <", symbol->name);
+        printf(symbol->address == target ? ">" : "+%#x>", target - symbol->address);
     }
 }
 
@@ -50,9 +57,24 @@ static void print_packet(const Listing *listing, const Packet *packet) {
     fputc('\n', stdout);
 }
 
+// Linkers fill the gaps between functions with zeros. Within a function, a zero word is a mistake.
+static bool is_padding(const Listing *listing, const Section *section, uint32_t at, uint32_t end) {
+    enum { FUNCTION_ALIGNMENT = 16 };
+    do {
+        if (section->bytes[at++]) return false;
+    } while (at < end && at % FUNCTION_ALIGNMENT);
+    const Symbol *owner = symbol_at(listing->image, section->address + at - 1);
+    return !owner || !owner->size || owner->section != section->index;
+}
+
 // Lists the section from offset `at` up to `end`.
 static void print_code(const Listing *listing, const Section *section, uint32_t at, uint32_t end) {
     while (end - at >= 4) {
+        if (is_padding(listing, section, at, end)) {
+            printf("%8x:  00000000    // padding\n", section->address + at);
+            at += 4;
+            continue;
+        }
         uint32_t words[PACKET_MAX_WORDS];
         size_t size = end - at < sizeof words ? end - at : sizeof words;
         memcpy(words, section->bytes + at, size);
@@ -70,14 +92,17 @@ static void print_code(const Listing *listing, const Section *section, uint32_t 
 
 // Decoding starts afresh at each symbol, so that data among the code cannot swallow the start of a function.
 static void print_section(Listing *listing, const Section *section) {
-    printf("\nDisassembly of section %s:\n", section->name);
+    print_name("\nDisassembly of section ", section->name);
+    puts(":");
     uint32_t at = 0;
     while (listing->next < listing->end && (*listing->next)->section <= section->index) {
         const Symbol *symbol = *listing->next++;
         uint32_t offset = symbol->address - section->address;
         if (symbol->section != section->index || offset >= section->size || offset < at) continue;
         print_code(listing, section, at, offset);
-        printf("%s%08x <%s>:\n", offset > at || !at ? "\n" : "", symbol->address, symbol->name);
+        printf("%s%08x", offset > at || !at ? "\n" : "", symbol->address);
+        print_name(" <", symbol->name);
+        puts(">:");
         at = offset;
     }
     print_code(listing, section, at, section->size);

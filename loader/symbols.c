@@ -52,10 +52,18 @@ static void link_symbols(const Image *image, Symbols *symbols) {
     }
 }
 
+// A file with more sections than st_shndx can number has a table of their full numbers.
+static unsigned section_of(const Elf32_Sym *entry, size_t index, const Elf_Data *full_numbers) {
+    if (entry->st_shndx < SHN_LORESERVE) return entry->st_shndx;
+    bool listed = entry->st_shndx == SHN_XINDEX && full_numbers && index < full_numbers->d_size / sizeof(Elf32_Word);
+    return listed ? ((const Elf32_Word *)full_numbers->d_buf)[index] : SHN_UNDEF;
+}
+
 // NULL if there is no memory.
 static Symbols *read_symbols(Image *image) {
     Elf_Scn *table = find_section(image->elf, SHT_SYMTAB) ?: find_section(image->elf, SHT_DYNSYM);
     const Elf_Data *data = section_data(image, table);
+    const Elf_Data *full_numbers = section_data(image, find_section(image->elf, SHT_SYMTAB_SHNDX));
     size_t count = data && data->d_type == ELF_T_SYM ? data->d_size / sizeof(Elf32_Sym) : 0;
     Symbols *symbols = calloc(1, sizeof *symbols + count * sizeof(Symbol));
     if (!symbols) return NULL;
@@ -71,7 +79,7 @@ static Symbols *read_symbols(Image *image) {
             .name = name,
             .address = entry->st_value + (entry->st_shndx == SHN_ABS ? 0 : image->bias),
             .size = entry->st_size,
-            .section = entry->st_shndx,
+            .section = section_of(entry, i, full_numbers),
             .kind = type == STT_FUNC     ? SYMBOL_FUNCTION
                     : type == STT_OBJECT ? SYMBOL_VARIABLE
                                          : SYMBOL_LABEL,

@@ -9,7 +9,7 @@ typedef struct Symbol {
     uint32_t address;
     uint32_t size; // 0 if the file gives none
     const char *name;
-    unsigned section; // as in Section.index
+    unsigned section; // as in Section.index, or 0 if it lies in none
     SymbolKind kind;
     bool global;
     int owner, label; // private: see link_symbols

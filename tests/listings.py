@@ -9,7 +9,7 @@ IGNORED = re.compile(r" <[^<> ]+>|:mem_noshuf")
 
 
 def normalise(text: str) -> str:
-    if "// invalid" in text or "<unknown>" in text:
+    if "// invalid" in text or "// padding" in text or "<unknown>" in text:
         return "<unknown>"
     return " ".join(IGNORED.sub("", text).split()).replace("} :", "}:")
 

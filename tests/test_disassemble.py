@@ -78,3 +78,36 @@ def test_listing_names_symbols_and_marks_what_is_invalid(asm_guest, hexsim):
         "  // invalid: the packet writes a register twice",
         "   3001c:  e0002000  { <unknown> }  // invalid: duplex class 15 is reserved",
     ]
+
+
+@pytest.mark.parametrize("flags", [[], ["-s"]])
+def test_padding_between_functions_is_not_invalid(bare_guest, hexsim, flags):
+    program = bare_guest("""jumpr r31
+        .size _start, 4
+        .section .text.next, "ax"
+        .p2align 6
+        next: jumpr r31
+    """, *flags)
+    text = hexsim("--disassemble", program).stdout
+    assert "invalid" not in text and text.count("00000000    // padding") == 15 and text.count("{ jumpr r31 }") == 2
+
+
+def test_zeros_within_a_function_are_invalid(bare_guest, hexsim):
+    program = bare_guest("nop\n .word 0, 0, 0\n .size _start, 16")
+    assert hexsim("--disassemble", program).stdout.count("// invalid") == 3
+
+
+def test_each_of_very_many_sections_has_its_own_label(guest, hexsim, tmp_path):
+    count = 66000  # A symbol's own field numbers 65,279 sections.
+    source = tmp_path / "many.s"
+    source.write_text("".join(f'.section .text.{n}, "ax"\nf{n}: .word 0x7f00c000\n' for n in range(count)))
+    text = hexsim("--disassemble", guest(source, "-c", "-g0")).stdout
+    assert re.findall(r"section \.text\.(\d+):\n\n0+ <f(\d+)>:\n ", text) == [(str(n),) * 2 for n in range(count)]
+
+
+def test_names_in_a_listing_stay_text(asm_guest, hexsim, llvm_tool, tmp_path):
+    name = b"\x1b[2J\xff\xc2\x9b\xc3\xa9"
+    subprocess.run([llvm_tool("llvm-objcopy"), b"--redefine-sym=leaf=" + name, b"--rename-section=.text=" + name,
+                    asm_guest("call leaf\n call leaf + 4\n leaf: nop"), tmp_path / "program"], check=True)
+    text = hexsim("--disassemble", "program", encoding="utf-8").stdout
+    assert text.count(r"\x1b[2J\xff\xc2\x9bé") == 4 and "\x1b" not in text

@@ -182,7 +182,7 @@ def test_names_stay_text(hexsim, calls, llvm_tool, tmp_path):
     assert hexsim(*COUNTING, program, errors="replace").returncode == 0
     stats = json.loads((tmp_path / "stats").read_text(encoding="utf-8"))
     assert stats["program"] == 'p"\n\ufffd.elf' and stats["functions"][0]["name"] == name.decode(errors="replace")
-    assert b"\nfn=" + name.replace(b"\n", b"?") + b"\n" in (tmp_path / "profile").read_bytes()
+    assert r'fn=a"\\x0a\xff\xed\xa0\x80é' in (tmp_path / "profile").read_text(encoding="utf-8").splitlines()
 
 
 def reports_on_each_engine(hexsim, tmp_path, *arguments):

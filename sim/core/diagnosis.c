@@ -2,6 +2,7 @@
 
 #include "sim/core/backtrace.h"
 #include "sim/core/symbolizer.h"
+#include "decode/cores.h"
 #include "decode/disassemble.h"
 
 #include <ctype.h>
@@ -149,8 +150,9 @@ static void explain_bad_pc(Case *c) {
 // The first core that would take the packet, or 0.
 static Arch core_that_accepts(const Packet *packet) {
     Packet again;
-    for (const Arch *core = known_cores; *core; core++)
-        if (packet_decode(&again, packet->words, packet->word_count, packet->address, *core) == PACKET_OK) return *core;
+    FOR_EACH_CORE(core)
+        if (packet_decode(&again, packet->words, packet->word_count, packet->address, core->arch) == PACKET_OK)
+            return core->arch;
     return 0;
 }
 

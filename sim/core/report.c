@@ -5,6 +5,7 @@
 #include "sim/core/symbolizer.h"
 #include "sim/os.h"
 #include "decode/disassemble.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -12,8 +13,14 @@
 
 enum { SHOWN_CALLERS = 20, MAX_FRAMES = 1 << 21, PACKET_INDENT = 6 };
 
+static void print_program(const Machine *machine, FILE *out) {
+    put_string(machine->images[0]->path, SYNTAX_LINE, out);
+    fputs(machine->forked ? " (child process): " : ": ", out);
+}
+
 static void print_title(const Machine *machine, const char *title, unsigned thread, uint64_t packet, FILE *out) {
-    fprintf(out, "%s: %s in thread %u, packet %" PRIu64 "\n", machine->images[0]->path, title, thread, packet);
+    print_program(machine, out);
+    fprintf(out, "%s in thread %u, packet %" PRIu64 "\n", title, thread, packet);
 }
 
 // What called main is of no interest.
@@ -104,7 +111,8 @@ static void print_thread(Machine *machine, Thread *thread, FILE *out) {
 }
 
 static void report_threads(Machine *machine, const char *title, FILE *out) {
-    fprintf(out, "%s: %s at packet %" PRIu64 "\n", machine->images[0]->path, title, machine->state.counters.packets);
+    print_program(machine, out);
+    fprintf(out, "%s at packet %" PRIu64 "\n", title, machine->state.counters.packets);
     for (unsigned i = 0; i < machine->state.thread_count; i++) print_thread(machine, machine->threads[i], out);
 }
 

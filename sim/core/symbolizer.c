@@ -1,19 +1,26 @@
 #include "sim/core/symbolizer.h"
 
 #include "loader/lines.h"
+#include "base/escape.h"
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/param.h>
 
-// Names come from the file, so they may be of any length and hold bytes that a terminal would obey.
+enum { SYMBOL_BYTES = 300, FILE_BYTES = 160 };
+
 __attribute__((format(printf, 2, 3))) static void append(Place *place, const char *format, ...) {
     char *end = strchr(place->text, '\0');
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(end, place->text + sizeof place->text - end, format, arguments);
     va_end(arguments);
-    for (; *end; end++)
-        if ((unsigned char)*end < ' ') *end = '?';
+}
+
+// Names come from the file, so they may be of any length and hold bytes that a terminal would obey.
+static void append_name(Place *place, const char *name, size_t most) {
+    size_t used = strlen(place->text);
+    copy_escaped(place->text + used, MIN(most + 1, sizeof place->text - used), name, SYNTAX_LINE);
 }
 
 const Symbol *machine_symbol_at(const Machine *machine, uint32_t address) {
@@ -27,8 +34,11 @@ static bool append_line(Place *place, const Machine *machine, uint32_t address) 
     const Symbol *function = symbol_at(image, address);
     const SourceLine *exact = line_at(image, address), *line = exact;
     if (!line && function) line = line_before(image, address, function->address);
-    if (line) append(place, " %s %s:%u", exact ? "at" : "near", basename(line->file), line->number);
-    return line;
+    if (!line) return false;
+    append(place, " %s ", exact ? "at" : "near");
+    append_name(place, basename(line->file), FILE_BYTES);
+    append(place, ":%u", line->number);
+    return true;
 }
 
 Place place_symbol(const Machine *machine, uint32_t address) {
@@ -36,7 +46,7 @@ Place place_symbol(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
     if (!symbol) return place;
     uint32_t offset = address - symbol->address;
-    append(&place, "%.300s", symbol->name);
+    append_name(&place, symbol->name, SYMBOL_BYTES);
     if (offset) append(&place, offset < 10 ? "+%u" : "+%#x", offset);
     return place;
 }
@@ -58,7 +68,7 @@ Place place_caller(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
     if (!symbol) return place_code(machine, address);
     Place place = {""};
-    append(&place, "%.300s", symbol->name);
+    append_name(&place, symbol->name, SYMBOL_BYTES);
     return append_line(&place, machine, address) ? place : place_symbol(machine, address);
 }
 

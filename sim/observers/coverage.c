@@ -1,6 +1,6 @@
 #include "sim/observers/coverage.h"
 
-#include "sim/observers/quoting.h"
+#include "base/escape.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -134,7 +134,7 @@ static void write_item(const void *node, VISIT visit, void *context) {
         fprintf(pass->out, "%u,%u,%u,%" PRIu64, item->line, item->branch, item->way, item->count);
     else
         fprintf(pass->out, "%u,%u,%u,-", item->line, item->branch, item->way);
-    print_last_in_line(item->name, pass->out);
+    put_line(item->name, pass->out);
 }
 
 typedef struct Writing {
@@ -154,7 +154,7 @@ static void write_file(const void *node, VISIT visit, void *context) {
         {.kind = COVERAGE_LINE, .tag = "DA", .totals = "L"},
     };
     fprintf(out, "TN:%s\nSF:", writing->test_name);
-    print_last_in_line(file->path, out);
+    put_line(file->path, out);
     for (Pass *pass = passes; pass < passes + sizeof passes / sizeof *passes; pass++) {
         pass->out = out;
         twalk_r(file->items, write_item, pass);
@@ -162,6 +162,8 @@ static void write_file(const void *node, VISIT visit, void *context) {
     }
     fputs("end_of_record\n", out);
 }
+
+bool coverage_is_empty(const Coverage *coverage) { return !coverage->files; }
 
 void coverage_write(const Coverage *coverage, FILE *out) {
     if (coverage->cut_short && !coverage->files) fputs("TN:" CUT_SHORT "\n", out);

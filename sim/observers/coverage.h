@@ -30,6 +30,8 @@ const CoverageItem *coverage_add(Coverage *coverage, const char *source, Coverag
 // Adds all of a tracefile. An empty file adds nothing. After a failure, a part may have been added.
 bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure);
 
+bool coverage_is_empty(const Coverage *coverage);
+
 // In a fixed order. The caller looks for errors on the stream.
 void coverage_write(const Coverage *coverage, FILE *out);
 

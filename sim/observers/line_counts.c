@@ -2,8 +2,8 @@
 // control comes from another or goes round a loop that is all within it, but not when a call returns to it.
 #include "sim/observers/counts.h"
 
-#include "sim/observers/source_path.h"
 #include "loader/sections.h"
+#include "loader/source_path.h"
 #include "loader/symbols.h"
 
 #include <stdlib.h>

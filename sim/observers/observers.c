@@ -121,6 +121,7 @@ static bool end(Observers *observers, MachineHalt halt, Failure *failure) {
         detach(observers, false, &(Failure){0});
         return true;
     }
+    if (observers->options.totals) *observers->options.totals = (RunTotals){machine->state.counters.packets, false};
     FILE *trace = observers->outputs[REPORT_TRACE].stream;
     CutShort cause = halt_cut_short(halt);
     if (trace && *cause.text) fprintf(trace, "cut short by %s\n", cause.text);

@@ -20,10 +20,18 @@ typedef struct Range {
 } Range;
 #define WHOLE_RANGE ((Range){0, UINT64_MAX})
 
+// What ran in all the processes and programs of a run.
+typedef struct RunTotals {
+    uint64_t packets;
+    bool partial; // a child was killed or is still running, so it is counted only up to its last turn
+} RunTotals;
+
 // The strings and the stream must outlast the observers.
 typedef struct ObserverOptions {
     const char *paths[REPORT_COUNT]; // or NULL
     FILE *summary;                   // or NULL
+    RunTotals *totals;               // or NULL; the first process fills it in when it ends or becomes a host program
+    bool coverage_is_part;           // of a suite's, so it may be empty
     Urgency *is_urgent;
     // A packet is traced if it is within all three.
     const char *traced_function; // or NULL

@@ -2,10 +2,9 @@
 #include "sim/observers/counts.h"
 
 #include "sim/core/symbolizer.h"
-#include "sim/observers/quoting.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 
 enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = PROFILE_MAX_INSTRUCTIONS };
@@ -70,7 +69,7 @@ static double ratio(uint64_t part, uint64_t whole) { return whole ? (double)part
 static void print_shares(const Share *shares, size_t count, uint64_t whole, FILE *out) {
     for (const Share *share = shares; share < shares + count; share++) {
         fprintf(out, "%7.1f%% %14" PRIu64 "  ", 100 * ratio(share->count, whole), share->count);
-        print_last_in_line(share->name, out);
+        put_line(share->name, out);
     }
 }
 
@@ -105,6 +104,12 @@ void counts_write_histogram(const Counts *counts, FILE *out) {
     print_shares(mix.instructions, mix.instruction_count, counts->machine->state.counters.instructions, out);
 }
 
+static void print_json_string(const char *text, FILE *out) {
+    fputc('"', out);
+    put_string(text, SYNTAX_JSON, out);
+    fputc('"', out);
+}
+
 static void print_json_shares(const char *list, const char *unit, const Share *shares, size_t count, FILE *out) {
     fprintf(out, ",\n  \"%s\": [", list);
     for (size_t i = 0; i < count; i++) {
@@ -115,7 +120,7 @@ static void print_json_shares(const char *list, const char *unit, const Share *s
     fputs("\n  ]", out);
 }
 
-static bool print_json(const Counts *counts, FILE *out) {
+bool counts_write_json(const Counts *counts, FILE *out) {
     const Counters *total = &counts->machine->state.counters;
     Mix mix;
     if (!measure_all(counts, &mix)) return false;
@@ -133,14 +138,4 @@ static bool print_json(const Counts *counts, FILE *out) {
     fputs("\n}\n", out);
     free(mix.functions);
     return true;
-}
-
-bool counts_write_json(const Counts *counts, FILE *out) {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    if (!utf8) return false;
-    locale_t before = uselocale(utf8);
-    bool printed = print_json(counts, out);
-    uselocale(before);
-    freelocale(utf8);
-    return printed;
 }

@@ -1,4 +1,4 @@
-#include "sim/observers/source_path.h"
+#include "loader/source_path.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "sim/observers/counts.h"
 
 #include "sim/core/symbolizer.h"
-#include "sim/observers/quoting.h"
-#include "sim/observers/source_path.h"
+#include "loader/source_path.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 
@@ -28,7 +28,7 @@ static Position position_of(const Machine *machine, uint32_t address) {
 static void print_name(const char *key, const char *name, FILE *out) {
     fputs(key, out);
     fputc('=', out);
-    print_last_in_line(name, out);
+    put_line(name, out);
 }
 
 static void print_file(const char *key, const SourceLine *line, FILE *out) {
@@ -63,7 +63,7 @@ void counts_write_profile(const Counts *counts, FILE *out) {
     fputs("# callgrind format\nversion: 1\ncreator: hexsim\ncmd:", out);
     for (char *const *argument = machine->options.arguments; *argument; argument++) {
         fputc(' ', out);
-        print_in_line(*argument, out);
+        put_string(*argument, SYNTAX_LINE, out);
     }
     if (counts->cut_short) fprintf(out, "\ndesc: Trigger: cut short by %s", counts->cut_short);
     fprintf(out, "\npositions: instr line\nevents: Packets\nsummary: %" PRIu64 "\n", machine->state.counters.packets);
