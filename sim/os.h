@@ -51,6 +51,13 @@ void machine_select(Machine *machine, const Thread *thread);
 static inline void machine_halt(Machine *machine, MachineHalt halt) { machine->state.halt = halt; }
 static inline bool machine_halted(const Machine *machine) { return machine->state.halt.kind != HALT_NONE; }
 
+// Tells the observers. If they fail, it halts the machine and gives false.
+static inline bool machine_announce(Machine *machine, ProcessEvent event) {
+    if (!machine->on_event || machine->on_event(machine->event_context, event)) return true;
+    machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
+    return false;
+}
+
 // Halts the machine because the host has no memory for it.
 void machine_lack_memory(Machine *machine);
 

@@ -27,7 +27,7 @@ static uint64_t next_random(uint64_t *state) {
 }
 
 int64_t machine_random(Machine *machine, void *bytes, size_t count) {
-    if (!machine->options.deterministic)
+    if (!machine->options.deterministic && !machine->options.seeded)
         return host_call(machine->host, SYS_getrandom, arg_filled(bytes, (int64_t)count), arg_number((int64_t)count));
     for (size_t i = 0; i < count; i++) ((uint8_t *)bytes)[i] = (uint8_t)next_random(&machine->state.random);
     return (int64_t)count;

@@ -35,8 +35,10 @@ typedef struct MachineOptions {
     bool allow_misaligned;
     bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
     bool deterministic;
-    bool offers_debugger;                      // a fault's report says how to open it there
-    uint64_t seed;                             // of a deterministic run
+    bool seeded;                // randomness comes from the seed, even in a run that is not deterministic
+    const char *kernel_release; // what uname says, or NULL
+    bool offers_debugger;       // a fault's report says how to open it there
+    uint64_t seed;              // of a deterministic or seeded run
     uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
     FILE *notices;                             // or NULL
     FILE *strace;                              // or NULL
@@ -85,6 +87,17 @@ typedef struct MachineState {
     MachineHalt halt;
 } MachineState;
 
+// What observers must hear of, to follow a run through its processes and programs.
+typedef enum ProcessEvent {
+    PROCESS_WILL_FORK,
+    PROCESS_FORK_FAILED,
+    PROCESS_IS_CHILD,
+    PROCESS_TURN_ENDED,
+    PROCESS_WILL_EXEC,      // another Hexagon program
+    PROCESS_WILL_EXEC_HOST, // a host program
+    PROCESS_HOST_EXEC_FAILED,
+} ProcessEvent;
+
 // The interfaces of sim/ may read all of this; sim/os.h is for changing it.
 typedef struct Machine {
     MachineOptions options;
@@ -103,6 +116,8 @@ typedef struct Machine {
     // Or NULL. Called before the program gives way to another; false, with `failure` set, halts the machine instead.
     bool (*before_exec)(void *context);
     void *exec_context;
+    bool (*on_event)(void *context, ProcessEvent event); // or NULL; on failure it sets `failure`
+    void *event_context;
 
     MachineState state;
     void *os_state;    // Os.state_bytes
