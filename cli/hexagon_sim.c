@@ -11,13 +11,14 @@ const int usage_status = FAILURE_SIMULATOR;
 
 enum { DEFAULT_FILL = 0x1f, CRASH_STATUS = 255, MAX_OPTIONS = 128 };
 
+enum { SUMMARY_PMU, SUMMARY_COUNTS };
+
 static RunOptions run;
 
 static struct {
     bool quiet, returns_status;
     const char *variant; // of the core, if it is not the one that is simulated
-    const char *pmu_file, *stats_file;
-    Output pmu, stats;
+    Output summaries[SUMMARY_COUNT];
     const Option *idle[MAX_OPTIONS]; // the options given that have no effect, once each
 } settings;
 
@@ -86,8 +87,8 @@ static const Option options[] = {
     {"--version", NULL, "print the version", SETTER(show_version)},
 
     {HEADING("Reports:")},
-    {"--pmu_statsfile", "FILE", "write event counts", TEXT(settings.pmu_file)},
-    {"--statsfile", "FILE", "write the counts of the summary", TEXT(settings.stats_file), .letter = 'S'},
+    {"--pmu_statsfile", "FILE", "write event counts", TEXT(run.summary_paths[SUMMARY_PMU])},
+    {"--statsfile", "FILE", "write the counts of the summary", TEXT(run.summary_paths[SUMMARY_COUNTS]), .letter = 'S'},
     {"--ihist", "FILE", "write how often each instruction ran", TEXT(run.observers.paths[REPORT_HISTOGRAM])},
     {"--pctrace", "FILE", "write hexsim's trace", SETTER(set_trace), .letter = 't'},
     {"--pctrace_min", "FILE", "the same", SETTER(set_trace), .letter = 'u'},
@@ -157,8 +158,10 @@ static void print_notes(void) {
 
 static bool before(const Machine *machine, Failure *failure) {
     if (!settings.quiet) print_revision(machine, stderr);
-    return (!settings.pmu_file || output_open(&settings.pmu, settings.pmu_file, run_is_urgent, failure)) &&
-           (!settings.stats_file || output_open(&settings.stats, settings.stats_file, run_is_urgent, failure));
+    for (int i = 0; i < SUMMARY_COUNT; i++)
+        if (run.summary_paths[i] && !output_open(&settings.summaries[i], run.summary_paths[i], run_is_urgent, failure))
+            return false;
+    return true;
 }
 
 static bool write_file(Output *file, const Machine *machine, MachineHalt halt, void (*print)(const Machine *, FILE *)) {
@@ -174,12 +177,15 @@ static bool write_file(Output *file, const Machine *machine, MachineHalt halt, v
 
 static int after(const Machine *machine, MachineHalt halt, int status) {
     if (halt.kind == HALT_FAULT) print_crash(machine, halt, stderr);
+    if (halt.kind == HALT_EXITED && status && !settings.returns_status)
+        fprintf(stderr, "hexagon-sim: the program failed with status %d; to exit with that instead of 0, add: -r\n",
+                status);
     fputs("\nDone!\n", stderr);
     print_counts(machine, stderr);
-    bool written = write_file(&settings.pmu, machine, halt, print_pmu_events);
-    written &= write_file(&settings.stats, machine, halt, print_counts);
-    if (halt.kind == HALT_FAULT || halt.kind == HALT_EXITED)
-        status = !settings.returns_status ? 0 : halt.kind == HALT_FAULT ? CRASH_STATUS : status;
+    bool written = write_file(&settings.summaries[SUMMARY_PMU], machine, halt, print_pmu_events);
+    written &= write_file(&settings.summaries[SUMMARY_COUNTS], machine, halt, print_counts);
+    if (halt.kind == HALT_FAULT) status = CRASH_STATUS;
+    if (halt.kind == HALT_EXITED && !settings.returns_status) status = 0;
     return status || written ? status : FAILURE_SIMULATOR;
 }
 

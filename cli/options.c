@@ -2,6 +2,10 @@
 
 #include "cli/option_table.h"
 
+#include <unistd.h>
+
+#define MAX_DISK (UINT64_C(1024) << 40)
+
 static RunOptions run;
 
 static const char *levels(unsigned index) {
@@ -25,6 +29,14 @@ static void set_level(const Option *option, const char *name) {
     run.machine.engine.level = parse_choice(option->name, name, levels);
     if (run.machine.engine.level > host_best_level())
         usage_error("this host lacks %s; the best it has is %s=%s", name, option->name, levels(host_best_level()));
+}
+
+static void set_variable(const Option *option, const char *entry) {
+    size_t length = strcspn(entry, "=");
+    if (!length) usage_error("%s needs NAME or NAME=VALUE, not '%s'", option->name, entry);
+    if (entry[length]) environment_set(&run.variables, entry, strlen(entry));
+    for (char **own = environ; *own && !entry[length]; own++)
+        if (!strncmp(*own, entry, length) && (*own)[length] == '=') environment_set(&run.variables, *own, strlen(*own));
 }
 
 static void set_statistics(UNUSED const Option *option, const char *path) {
@@ -71,16 +83,21 @@ static const Option options[] = {
     {"--allow-misaligned", NULL, "perform misaligned loads and stores instead of faulting",
      FLAG(run.machine.allow_misaligned)},
     {"--deterministic", NULL, "take time, randomness and ids from the simulation", FLAG(run.machine.deterministic)},
+    {"--env", "NAME[=VALUE]", "set a variable for the program, or pass on hexsim's; may be repeated",
+     SETTER(set_variable)},
     {"--sysroot", "DIR", "look for the dynamic loader and other files in DIR first", TEXT(run.machine.host.sysroot)},
     {"--allow-host-commands", NULL, "let a standalone program's system() run them",
      FLAG(run.machine.standalone.allow_host_commands)},
 
     {HEADING("Limits:")},
-    {"--sandbox", "DIR", "let the program see only DIR, as /, and no other process", TEXT(run.machine.host.sandbox)},
+    {"--sandbox", "DIR", "let the program see only DIR, as /, no other process and no variables",
+     TEXT(run.machine.host.sandbox)},
     {"--max-packets", "N", "stop after N packets", COUNT(run.max_packets, 0, UINT64_MAX)},
     {"--timeout", "SECONDS", "stop after that much real time", SECONDS(run.machine.host.timeout)},
     {"--max-memory", "SIZE", "for each process, such as 512M (default: 3G)",
      SIZE(run.machine.max_memory, MIN_MEMORY, MAX_MEMORY)},
+    {"--max-disk", "SIZE", "by which files may grow (default: 1G in a sandbox, or else no limit)",
+     SIZE(run.machine.host.max_disk_bytes, 1, MAX_DISK)},
     {"--max-threads", "N", "for each process (default: 4096)", COUNT(run.machine.max_threads, 1, MAX_THREADS)},
     {"--max-open-files", "N", "for each process (default: 4096)",
      COUNT(run.machine.host.max_open_files, MIN_OPEN_FILES, MAX_OPEN_FILES)},

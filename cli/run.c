@@ -34,16 +34,51 @@ bool run_is_urgent(void) {
 }
 
 static bool open_log(const char *path, Failure *failure) {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int descriptor = standard_stream_at(path);
+    if (descriptor < 0) descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0) return fail(failure, FAILURE_SIMULATOR, "cannot write %s: %s", path, strerror(errno));
     return output_adopt(&log_file, descriptor, path, run_is_urgent, failure);
+}
+
+static Inputs inputs_of(const RunOptions *options) {
+    const MachineOptions *machine = &options->machine;
+    return (Inputs){.program = machine->program,
+                    .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO]},
+                    .arguments = machine->arguments + 1,
+                    .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
+}
+
+// All are checked before the first is opened, so a refused run changes no file.
+static bool check_outputs(const RunOptions *options, Failure *failure) {
+    const char *const *streams = options->machine.standalone.streams;
+    const char *paths[2 + SUMMARY_COUNT + REPORT_COUNT] = {NULL, options->machine.strace ? options->strace_path : NULL};
+    size_t count = 2;
+    for (int i = 0; i < SUMMARY_COUNT; i++) paths[count++] = options->summary_paths[i];
+    for (int i = 0; i < REPORT_COUNT; i++) paths[count++] = options->observers.paths[i];
+    Inputs inputs = inputs_of(options);
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) { // in turn, since these may share a file
+        paths[0] = streams[stream];
+        if (!outputs_are_safe(paths, count, &inputs, failure)) return false;
+    }
+    return true;
+}
+
+static void make_environment(RunOptions *options) {
+    static Environment merged;
+    MachineOptions *machine = &options->machine;
+    if (!machine->host.sandbox && !options->variables.count) return;
+    if (!machine->host.sandbox) environment_add_all(&merged, machine->environment);
+    environment_add_all(&merged, environment_entries(&options->variables));
+    machine->environment = environment_entries(&merged);
 }
 
 // A plain stream would forget why it failed, and wait for ever for a reader, whatever signal came.
 static bool open_streams(RunOptions *options, Failure *failure) {
     reserve_standard_streams();
     if (!output_adopt(&errors, STDERR_FILENO, "standard error", run_is_urgent, failure)) return false;
-    stderr = options->machine.notices = errors.stream;
+    if (options->machine.notices == stderr) options->machine.notices = errors.stream;
+    stderr = errors.stream;
+    if (!check_outputs(options, failure)) return false;
     if (options->observers.summary) options->observers.summary = stderr;
     if (!options->machine.strace) return true;
     if (options->strace_path && !open_log(options->strace_path, failure)) return false;
@@ -77,6 +112,15 @@ static _Noreturn void leave(int status) {
     _exit(status);
 }
 
+// Whoever waits for the process must be able to tell a crash from an exit, whatever status the test expects.
+static _Noreturn void leave_after(const RunOptions *options, const Machine *machine, int signal, int status) {
+    if (signal && status == EXIT_SIGNAL + signal && (options->die_of_signal || machine->forked)) {
+        fflush(NULL);
+        die_of(signal);
+    }
+    leave(status);
+}
+
 static MachineHalt killed_by(int signal) { return (MachineHalt){.kind = HALT_KILLED, .signal = signal}; }
 
 // Says what has gone wrong with a file. The machine counts as failed, unless that came of its being cut short.
@@ -94,7 +138,7 @@ static void debug(const RunOptions *options, Machine *machine) {
     else if (strace && !output_flush(strace, &machine->failure))
         machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
     else if (status != DEBUGGER_LEFT && machine->state.halt.kind != HALT_FAILED)
-        leave(status);
+        leave_after(options, machine, machine->state.halt.signal, status);
     signals_redirect(TO_GUEST);
 }
 
@@ -108,7 +152,9 @@ static int refuse(const RunOptions *options, Machine *machine, const Failure *fa
     fprintf(stderr, "hexsim: %s\n", failure->text);
     int status = options->load_failure_status ?: (int)failure->kind;
     if (machine && host_timed_out(machine->host)) status = EXIT_LIMIT;
-    if (signals_request_to_end()) status = EXIT_SIGNAL + signals_request_to_end();
+    int request = signals_request_to_end();
+    if (request && options->die_of_signal) die_of(request);
+    if (request) status = EXIT_SIGNAL + request;
     signals_pass_to(NULL);
     running = NULL;
     machine_destroy(machine);
@@ -124,7 +170,7 @@ static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Obser
     bool written = observers_finish(observers, halt, &machine->failure);
     if (!written) halt = note_failure(machine, halt);
     if (options->result && !machine->forked)
-        *options->result = (RunResult){machine->state.counters.packets, !written || halt.kind == HALT_FAILED};
+        *options->result = (RunResult){machine->state.counters.packets, !written || halt.kind == HALT_FAILED, halt};
     if (halt.kind == HALT_FAILED) return halt;
     Output *wanted = strace ?: options->observers.summary ? &errors : NULL;
     return !wanted || output_flush(wanted, &machine->failure) ? halt : note_failure(machine, halt);
@@ -139,6 +185,7 @@ int run_program(RunOptions *options) {
     mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
     Failure failure;
     if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
+    make_environment(options);
     signals_catch(&options->machine, options->debugger);
     Machine *machine = machine_create(&options->machine, &failure);
     if (!machine) return refuse(options, NULL, &failure);
@@ -153,10 +200,10 @@ int run_program(RunOptions *options) {
     if (options->debugger) debug(options, machine);
 
     MachineHalt halt = run_to_end(options, machine, observers);
-    if (halt.signal && (options->die_of_signal || machine->forked)) die_of(halt.signal);
-
     int status = exit_status(machine, halt);
-    if (!options->after || machine->forked || halt.kind == HALT_FAILED) leave(status);
-    status = options->after(machine, halt, status);
-    leave(status || output_flush(&errors, &failure) ? status : FAILURE_SIMULATOR);
+    if (options->after && !machine->forked && halt.kind != HALT_FAILED) {
+        status = options->after(machine, halt, status);
+        if (!status && !output_flush(&errors, &failure)) status = FAILURE_SIMULATOR;
+    }
+    leave_after(options, machine, halt.signal, status);
 }

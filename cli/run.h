@@ -1,25 +1,30 @@
 // Running one program as this process's whole job, for the front ends.
 #pragma once
 
+#include "cli/environment.h"
 #include "debugger/debugger.h"
 #include "sim/hexsim.h"
 #include "sim/observers/observers.h"
 
 enum { EXIT_LIMIT = 124, EXIT_SIGNAL = 128 };
+enum { SUMMARY_COUNT = 2 };
 
 // For the process that forked this one.
 typedef struct RunResult {
     uint64_t packets;
     bool reports_lost;
+    MachineHalt halt;
 } RunResult;
 
 typedef struct RunOptions {
     MachineOptions machine;
     ObserverOptions observers;
     uint64_t max_packets;
+    Environment variables; // added to the machine's environment, which in a sandbox starts empty
     DebugOptions debug;
-    Debugger *debugger;      // or NULL
-    const char *strace_path; // in place of standard error, or NULL
+    Debugger *debugger;                       // or NULL
+    const char *strace_path;                  // in place of standard error, or NULL
+    const char *summary_paths[SUMMARY_COUNT]; // that the hooks below write, or NULL
     bool disassemble;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind

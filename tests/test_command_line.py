@@ -39,6 +39,11 @@ def test_help_and_version(hexsim):
     (["--timeout=0", "x"], "positive number of seconds"),
     (["--timeout=nan", "x"], "positive number of seconds"),
     (["--sysroot=missing", "x"], "sysroot missing: No such file"),
+    (["--env==1", "x"], "NAME or NAME=VALUE"),
+    (["--max-memory=5g", "x"], "a size from 1M to 4G"),
+    (["--max-memory=1MB", "x"], "a size from 1M to 4G"),
+    (["--max-disk=K", "x"], "a size from 1 to 1024T"),
+    (["--max-threads=0", "x"], "must be from 1 to"),
 ])
 def test_bad_usage(hexsim, words, complaint):
     done = hexsim(*words)
@@ -147,3 +152,14 @@ def test_random_damage_never_ends_the_simulator(hexsim, faulting_program, tmp_pa
             damaged[generator.randrange(generator.choice([300, len(data), len(data)]))] = generator.randrange(256)
         (tmp_path / "program").write_bytes(damaged)
         assert hexsim("--max-packets=1000", "program", errors="replace").returncode >= 0
+
+
+@pytest.mark.parametrize("options, variables", [
+    ([], "A=1 TOKEN=secret"),
+    (["--env=B=x=y", "--env", "A=", "--env=ABSENT"], "A= B=x=y TOKEN=secret"),
+    (["--sandbox=."], ""),
+    (["--env=A", "--sandbox=.", "--env=B=1", "--env=B=2", "--env=TOK"], "A=1 B=2"),
+])
+def test_environment(hexsim, guest, options, variables):
+    done = hexsim(*options, guest("linux/endings.c"), "show_environment", env={"A": "1", "TOKEN": "secret"})
+    assert (done.returncode, sorted(done.stdout.split())) == (0, variables.split())

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 REVISION = "hexagon-sim INFO: The rev_id used in the simulation is 0x00004060 (v60a_512)\n"
+DROPPED = "hexagon-sim: the program failed with status 7; to exit with that instead of 0, add: -r\n"
 COUNTS = ("\tT0: Insns=4 Packets=3\n\tT1: Insns=0 Packets=0\n\tT2: Insns=0 Packets=0\n\tT3: Insns=0 Packets=0\n"
           "\tTotal: Insns=4 Pcycles=8\n")
 
@@ -41,7 +42,7 @@ def test_forms_of_the_command(simulate, standalone_c_guest, line, arguments, sta
 
 def test_summary_and_statistics(simulate, seven, tmp_path):
     done = simulate(seven, "--pmu_statsfile=pmu", "-S", "stats")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", REVISION + "\nDone!\n" + COUNTS)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", REVISION + DROPPED + "\nDone!\n" + COUNTS)
     assert (tmp_path / "stats").read_text() == COUNTS
     events = (tmp_path / "pmu").read_text()
     assert re.search(r"^QDSP6_clk_cnt +:8$", events, re.M)
@@ -72,14 +73,14 @@ def test_options_without_effect_say_so_once_unless_quiet(simulate, seven):
     notes = simulate(*words).stderr
     assert notes.count("--timing has no effect") == 1 and "cycle counts are the untimed ones" in notes
     assert "--cosim_file has no effect" in notes and "v66g_1024 is simulated as plain v66" in notes
-    assert simulate(*words, "--quiet").stderr == "\nDone!\n" + COUNTS
+    assert simulate(*words, "--quiet").stderr == DROPPED + "\nDone!\n" + COUNTS
 
 
-@pytest.mark.parametrize("options, status", [([], 0), (["-r"], 255)])
-def test_crash(simulate, standalone_c_guest, options, status):
+@pytest.mark.parametrize("options", [[], ["-r"]])
+def test_crash(simulate, standalone_c_guest, options):
     program = standalone_c_guest("int main(int count, char **words) { return *(int *)(0x200001 + count); }")
     done = simulate(*options, program)
-    assert done.returncode == status
+    assert done.returncode == 255
     assert "CRASH!\nI think the exception was: 0x20, Misaligned Load @ 0x200002\n\nDone!\n" in done.stderr
     assert "misaligned load in thread 0" in done.stderr
 

@@ -102,14 +102,6 @@ bool output_flush(Output *output, Failure *failure) {
 
 // Opening.
 
-// Opening /dev/stdout anew would write over what the guest prints there.
-static int standard_stream_at(const char *path) {
-    struct stat file, stream;
-    for (int number = STDOUT_FILENO; number <= STDERR_FILENO && stat(path, &file) == 0; number++)
-        if (fstat(number, &stream) == 0 && is_same_inode(&file, &stream)) return number;
-    return -1;
-}
-
 // A named pipe cannot be opened until it has a reader. Gives errno, or 0.
 static int open_existing(Output *output) {
     struct stat status;
@@ -182,9 +174,10 @@ static bool open_stream(Output *output, Failure *failure) {
 }
 
 bool output_open(Output *output, const char *path, Urgency *is_urgent, Failure *failure) {
-    int standard = standard_stream_at(path);
+    int standard = standard_stream_at(path); // opening it anew would write over what the guest prints there
     *output =
         (Output){.path = path, .is_urgent = is_urgent, .folder = -1, .owner = getpid(), .borrowed = standard >= 0};
+    if (!outputs_are_safe(&path, 1, NULL, failure)) return false;
     if (!output->borrowed)
         open_file(output);
     else if ((output->descriptor = fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)

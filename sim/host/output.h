@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/host/host.h"
+#include "sim/host/output_guard.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -28,7 +29,8 @@ typedef struct Output {
     bool begun, borrowed;
 } Output;
 
-// The path is resolved now, so nothing that a guest does to it later can redirect the output.
+// The path is resolved now, so nothing that a guest does to it later can redirect the output. It refuses what
+// outputs_are_safe does without a list of inputs; a caller that has one asks that first.
 bool output_open(Output *output, const char *path, Urgency *is_urgent, Failure *failure);
 
 // For a descriptor that stays the caller's, such as a standard stream. Messages call it `name`.
