@@ -1,18 +1,10 @@
-// The guest's descriptor table. Its numbers are its own, so it can neither see nor disturb the simulator's files.
-#include "sim/host/private.h"
+#include "sim/host/descriptors.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { INHERITED_LIMIT = 256, RESERVED = 16 };
-
-void close_pair(int ends[2]) {
-    for (int i = 0; i < 2; i++) {
-        if (ends[i] >= 0) close(ends[i]);
-        ends[i] = -1;
-    }
-}
 
 static int install(Host *host, int number, Descriptor descriptor) {
     descriptor.open = true;
@@ -21,10 +13,10 @@ static int install(Host *host, int number, Descriptor descriptor) {
     return number;
 }
 
-bool descriptors_inherit(Host *host, const HostOptions *options) {
+bool descriptors_inherit(Host *host, bool sandboxed, bool steady_pipes) {
     // One poll finds the open descriptors. It is refused if more are named than the process may have.
     struct pollfd probes[INHERITED_LIMIT];
-    int limit = getdtablesize(), count = host->owns_process && !options->sandbox ? limit : 3;
+    int limit = getdtablesize(), count = host->owns_process && !sandboxed ? limit : 3;
     host->host_descriptor_limit = limit - (limit > 4 * RESERVED ? RESERVED : limit / 4);
     if (count > INHERITED_LIMIT) count = INHERITED_LIMIT;
     if (count > host->descriptor_room) count = host->descriptor_room;
@@ -33,16 +25,16 @@ bool descriptors_inherit(Host *host, const HostOptions *options) {
     for (int number = 0; number < count; number++) {
         if (probes[number].revents & POLLNVAL || fcntl(number, F_GETFD) != 0) continue;
         struct stat status = {0};
-        if (options->steady_pipes || options->sandbox) fstat(number, &status);
-        if (options->sandbox && S_ISDIR(status.st_mode)) continue;
+        if (steady_pipes || sandboxed) fstat(number, &status);
+        if (sandboxed && S_ISDIR(status.st_mode)) continue;
         // A reader must see the end of a pipe that the guest closes, but the simulator keeps its standard error.
         bool shared = !host->owns_process || number == STDERR_FILENO;
         int descriptor = shared ? fcntl(number, F_DUPFD_CLOEXEC, 3) : number;
         if (descriptor < 0) return false;
-        bool steadied = options->steady_pipes && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-        install(host, number,
-                (Descriptor){
-                    .foreign = options->sandbox, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
+        bool steadied = steady_pipes && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+        install(
+            host, number,
+            (Descriptor){.foreign = sandboxed, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
     }
     return true;
 }

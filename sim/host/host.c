@@ -1,10 +1,13 @@
 #include "sim/host/host.h"
 
+#include "sim/host/descriptors.h"
+#include "sim/host/paths.h"
+#include "sim/host/process_table.h"
+#include "sim/host/processes.h"
 #include "sim/host/sandbox.h"
+#include "sim/host/waiting.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -17,7 +20,7 @@ static bool set_up(Host *host, const HostOptions *options, Failure *failure) {
         return fail(failure, FAILURE_SIMULATOR, "sysroot %s: %s", options->sysroot, strerror(errno));
     if (host->owns_process && options->max_open_files != DEFAULT_OPEN_FILES)
         process_set_limit(RLIMIT_NOFILE, options->max_open_files + OWN_DESCRIPTORS);
-    if (!descriptors_inherit(host, options) || !mailbox_open(host))
+    if (!descriptors_inherit(host, options->sandbox, options->steady_pipes) || !signal_pipe_open(host))
         return fail(failure, FAILURE_SIMULATOR, "cannot set up the guest's files: %s", strerror(errno));
     if (!alarm_start(host)) return fail(failure, FAILURE_SIMULATOR, "cannot set the time limit: %s", strerror(errno));
     return !options->sandbox || sandbox_create(host, options->sandbox, failure);
@@ -32,15 +35,16 @@ Host *host_create(const HostOptions *options, Failure *failure) {
     }
     *host = (Host){
         .owns_process = options->owns_process,
-        .family = {.size = options->max_processes, .lifeline = {-1, -1}},
+        .processes = {.size = options->max_processes, .lifeline = {-1, -1}},
         .notify = options->notify,
         .context = options->context,
+        .program = -1,
         .directory = AT_FDCWD,
         .umask = S_IWGRP | S_IWOTH,
         .file_size_limit = RLIM_INFINITY,
         .processor_limit = RLIM_INFINITY,
         .deadline = options->timeout ? host_nanoseconds(CLOCK_MONOTONIC) + options->timeout : 0,
-        .mailbox = {-1, -1},
+        .signal_pipe = {-1, -1},
         .descriptor_room = (int)room,
         .descriptor_limit = (int)room,
     };
@@ -54,21 +58,12 @@ void host_destroy(Host *host) {
     for (int number = 0; number < host->descriptor_end; number++) descriptor_close(host, number);
     if (host->directory != AT_FDCWD) close(host->directory);
     if (host->has_alarm) timer_delete(host->alarm);
-    close_pair(host->mailbox);
-    turns_release(&host->turns);
-    family_release(&host->family);
+    close_pair(host->signal_pipe);
+    run_lock_release(&host->run_lock);
+    process_table_release(&host->processes);
     sandbox_destroy(host->sandbox);
     free(host->sysroot);
     free(host);
-}
-
-void host_notice(Host *host, const char *format, ...) {
-    char text[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    host->notify(host->context, text);
 }
 
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure) {
@@ -83,4 +78,25 @@ Image *host_open_image(Host *host, int directory, const char *path, Failure *fai
     return image;
 }
 
-void host_set_program(Host *host, const Image *program) { host->program = program; }
+void host_set_program(Host *host, const Image *program) { host->program = program->descriptor; }
+
+bool host_sandbox_holds(const Host *host, const char *path) { return sandbox_holds(host->sandbox, path); }
+
+bool host_timed_out(const Host *host) { return deadline_passed(host); }
+
+void host_forget_watches(Host *host) {
+    for (int number = 0; number < host->descriptor_end; number++) host->descriptors[number].watched = 0;
+}
+
+void host_post_signal(Host *host, const HostSignal *signal) {
+    int error = errno;
+    if (write(host->signal_pipe[1], signal, sizeof *signal) > 0) host->has_signals = true;
+    errno = error;
+}
+
+void host_interrupt(Host *host) {
+    host->interrupted = true;
+    host_post_signal(host, &(HostSignal){0});
+}
+
+bool host_take_interrupt(Host *host) { return host->interrupted && atomic_exchange(&host->interrupted, false); }

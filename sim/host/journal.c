@@ -1,8 +1,7 @@
 #include "sim/host/journal.h"
 
-#include "sim/host/private.h"
-
-#include <stdlib.h>
+#include "sim/host/state.h"
+#include "base/array.h"
 
 // It is followed by what the call wrote through each argument.
 typedef struct Entry {
@@ -50,17 +49,10 @@ bool journal_replay(Journal *journal, long call, const HostArg *args, int64_t *r
     return true;
 }
 
-static bool make_room(Journal *journal, size_t size) {
-    size_t needed = journal->end - journal->start + size;
-    if (needed <= journal->capacity) return true;
-    uint8_t *bytes = realloc(journal->bytes, 2 * needed);
-    if (bytes) journal->bytes = bytes, journal->capacity = 2 * needed;
-    return bytes;
-}
-
 void journal_record(Journal *journal, long call, const HostArg *args, int64_t result) {
     size_t size = entry_size(args, result);
-    if (call == HOST_FORK || call == HOST_SHARE_MEMORY || call == HOST_SHARE_FILE || !make_room(journal, size)) {
+    if (call == HOST_FORK || call == HOST_SHARE_MEMORY || call == HOST_SHARE_FILE ||
+        !ARRAY_RESERVE(journal->bytes, journal->end - journal->start + size, &journal->capacity)) {
         journal->broken = true;
         return;
     }

@@ -2,7 +2,7 @@
 // reaches the host, which is how a run is repeated without repeating its effects.
 #pragma once
 
-#include "sim/host/host.h"
+#include "sim/host/calls.h"
 
 typedef struct Journal {
     uint64_t start, position, end; // in bytes since recording began

@@ -1,5 +1,7 @@
 #include "sim/host/paths.h"
 
+#include "sim/host/descriptors.h"
+#include "sim/host/procfs.h"
 #include "sim/host/sandbox.h"
 
 #include <fcntl.h>
@@ -7,28 +9,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-DescriptorPath descriptor_path(int descriptor) {
-    DescriptorPath path;
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
-    return path;
-}
-
-bool descriptor_name(int descriptor, char name[PATH_MAX]) {
-    struct stat status;
-    ssize_t length = readlink(descriptor_path(descriptor).text, name, PATH_MAX - 1);
-    name[length < 0 ? 0 : length] = '\0';
-    bool deleted = strstr(name, " (deleted)") && fstat(descriptor, &status) == 0 && status.st_nlink == 0;
-    return length > 0 && !deleted;
-}
-
-void path_aim(HostPath *path, int descriptor) {
-    path->directory = AT_FDCWD;
-    stpcpy(path->storage, descriptor == AT_FDCWD ? "/proc/self/cwd" : descriptor_path(descriptor).text);
-    path->path = path->storage;
-    path->resolve = 0;
-    path->target = descriptor;
-}
 
 // A link to an absolute path, which is how a dynamic loader is usually installed, stays inside the sysroot.
 static bool find_in_sysroot(const Host *host, const char *path, bool follow, char *found) {
@@ -69,23 +49,6 @@ int path_resolve(Host *host, const HostArg *arg, PathUse use, HostPath *resolved
 
 void path_release(const HostPath *path) {
     if (path->held >= 0) close(path->held);
-}
-
-// Unlike openat, openat2 refuses what it has no use for.
-int open_resolving(int directory, const char *path, int flags, unsigned mode, uint64_t resolve) {
-    enum {
-        OF_PATHS = O_PATH | O_DIRECTORY | O_NOFOLLOW,
-        OF_FILES = O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT |
-                   O_NOATIME | O_TMPFILE | O_NOFOLLOW,
-        ATTEMPTS = 1000, // it gives up on ".." if anything on the host is renamed meanwhile
-    };
-    flags &= flags & O_PATH ? OF_PATHS : OF_FILES;
-    bool creates = flags & (O_CREAT | (O_TMPFILE & ~O_DIRECTORY));
-    struct open_how how = {.flags = flags | O_CLOEXEC, .mode = creates ? mode & ALLPERMS : 0, .resolve = resolve};
-    int descriptor = -EAGAIN;
-    for (int attempt = 0; descriptor == -EAGAIN && attempt < ATTEMPTS; attempt++)
-        descriptor = (int)or_errno(syscall(SYS_openat2, directory, path, &how, sizeof how));
-    return descriptor;
 }
 
 static int open_unconfined(const HostPath *path, int flags, unsigned mode) {

@@ -1,6 +1,14 @@
 // The one place where a guest's call becomes the host's.
+#include "sim/host/host.h"
+
+#include "sim/host/descriptors.h"
 #include "sim/host/journal.h"
+#include "sim/host/paths.h"
+#include "sim/host/process_table.h"
+#include "sim/host/processes.h"
 #include "sim/host/sandbox.h"
+#include "sim/host/sandbox_rules.h"
+#include "sim/host/waiting.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -73,7 +81,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     const HostPath *path = translated->paths;
     if (host->sandbox && call == SYS_readlinkat) return sandbox_read_link(host, path, args[1].data, raw[3]);
     if (host->sandbox && (call == SYS_kill || call == SYS_rt_sigqueueinfo))
-        return family_signal(host, (int)raw[0], (int)raw[1], args[2].data);
+        return process_table_signal(host, (int)raw[0], (int)raw[1], args[2].data);
     switch (call) {
     case SYS_umask: return exchange_umask(host, raw[0]);
     case SYS_mkdirat:
@@ -92,13 +100,13 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_WRITE: return transfer_if_ready(host, raw[0], &args[1]);
     case HOST_POLL: return poll_now(host, args[0].data, args[0].number / sizeof(struct pollfd));
     case HOST_SLEEP: return sleep_until_woken(host, raw[0]);
-    case HOST_TAKE_SIGNAL: return mailbox_take(host, args[0].data);
+    case HOST_TAKE_SIGNAL: return signal_pipe_take(host, args[0].data);
     case HOST_CLOCK: return host_nanoseconds((int)raw[0]);
     case HOST_CHANGE_DIRECTORY: return directory_change(host, (int)raw[0], (const char *)raw[1]);
     case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
     case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);
     case HOST_SHARE_FILE: return share(&args[0], (int)raw[1], raw[2], raw[3]);
-    case HOST_TAKE_TURN: turns_take_next(&host->turns); return 0;
+    case HOST_TAKE_TURN: run_lock_take(&host->run_lock); return 0;
     case HOST_FORK: return process_fork(host);
     case HOST_EXECUTE: return process_execute(host, path, args[1].data, args[2].data, raw[4], raw[5]);
     default: return or_errno(syscall(call, raw[0], raw[1], raw[2], raw[3], raw[4], raw[5]));

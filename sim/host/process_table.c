@@ -1,5 +1,6 @@
-// The guest's processes: how many there are, and in a sandbox, that they signal only each other and end together.
-#include "sim/host/paths.h"
+#include "sim/host/process_table.h"
+
+#include "sim/host/process_status.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -12,37 +13,37 @@
 
 static uint64_t identity_of(pid_t process) {
     if (process <= 0 || (kill(process, 0) != 0 && errno == ESRCH)) return VACANT;
-    return (uint64_t)procfs_status(process).start_time << 32 | (uint32_t)process;
+    return (uint64_t)process_status(process).start_time << 32 | (uint32_t)process;
 }
 
 static bool exists(uint64_t member) { return member != VACANT && identity_of((pid_t)member) == member; }
 
-static bool found_family(Host *host) {
-    Family *family = &host->family;
-    if (host->sandbox && family->lifeline[0] < 0 && pipe2(family->lifeline, O_CLOEXEC) != 0) return false;
+static bool create_table(Host *host) {
+    ProcessTable *table = &host->processes;
+    if (host->sandbox && table->lifeline[0] < 0 && pipe2(table->lifeline, O_CLOEXEC) != 0) return false;
     void *members =
-        mmap(NULL, family->size * sizeof(uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, table->size * sizeof(uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (members == MAP_FAILED) return false;
-    family->members = members;
-    family->members[0] = identity_of(getpid());
+    table->members = members;
+    table->members[0] = identity_of(getpid());
     return true;
 }
 
-void family_release(Family *family) {
-    if (family->members) munmap((void *)family->members, family->size * sizeof(uint64_t));
-    close_pair(family->lifeline);
+void process_table_release(ProcessTable *table) {
+    if (table->members) munmap((void *)table->members, table->size * sizeof(uint64_t));
+    close_pair(table->lifeline);
 }
 
-// A process keeps its place until it has been waited for. Those that are gone are only looked for when room is needed.
-static _Atomic uint64_t *reserve_place(Family *family) {
+// A process keeps its slot until it has been waited for. Those that are gone are only looked for when room is needed.
+static _Atomic uint64_t *reserve_slot(ProcessTable *table) {
     for (int round = 0; round < 2; round++) {
-        for (_Atomic uint64_t *place = family->members; place < family->members + family->size; place++) {
-            uint64_t member = *place;
+        for (_Atomic uint64_t *slot = table->members; slot < table->members + table->size; slot++) {
+            uint64_t member = *slot;
             if (round == 1 && member != EXPECTED && !exists(member))
-                atomic_compare_exchange_strong(place, &member, VACANT);
+                atomic_compare_exchange_strong(slot, &member, VACANT);
         }
-        for (_Atomic uint64_t *place = family->members; place < family->members + family->size; place++)
-            if (atomic_compare_exchange_strong(place, &(uint64_t){VACANT}, EXPECTED)) return place;
+        for (_Atomic uint64_t *slot = table->members; slot < table->members + table->size; slot++)
+            if (atomic_compare_exchange_strong(slot, &(uint64_t){VACANT}, EXPECTED)) return slot;
     }
     return NULL;
 }
@@ -59,13 +60,13 @@ static void tie_to_lifeline(int lifeline[2]) {
 }
 
 // The parent goes on only when the child is tied and listed, so that nothing can stop the child before.
-int64_t family_fork(Host *host) {
-    Family *family = &host->family;
-    if (!family->members && !found_family(host)) return -ENOMEM;
-    _Atomic uint64_t *place = reserve_place(family);
-    if (!place) {
+int64_t process_table_fork(Host *host) {
+    ProcessTable *table = &host->processes;
+    if (!table->members && !create_table(host)) return -ENOMEM;
+    _Atomic uint64_t *slot = reserve_slot(table);
+    if (!slot) {
         host_notice(host, "the program has reached the limit of %u processes; to allow more, add: --max-processes=N",
-                    family->size);
+                    table->size);
         return -EAGAIN;
     }
     int ready[2] = {-1, -1};
@@ -77,18 +78,18 @@ int64_t family_fork(Host *host) {
     } else if (ready[1] >= 0) {
         close(ready[0]);
         ready[0] = -1;
-        tie_to_lifeline(family->lifeline);
+        tie_to_lifeline(table->lifeline);
     }
-    atomic_compare_exchange_strong(place, &(uint64_t){EXPECTED}, identity_of(child ? (pid_t)child : getpid()));
+    atomic_compare_exchange_strong(slot, &(uint64_t){EXPECTED}, identity_of(child ? (pid_t)child : getpid()));
     close_pair(ready);
     return child;
 }
 
-bool family_has(const Host *host, int process) {
-    const Family *family = &host->family;
+bool process_table_has(const Host *host, int process) {
+    const ProcessTable *table = &host->processes;
     if (process == getpid()) return true;
-    for (unsigned i = 0; family->members && i < family->size; i++)
-        if ((pid_t)family->members[i] == process && exists(family->members[i])) return true;
+    for (unsigned i = 0; table->members && i < table->size; i++)
+        if ((pid_t)table->members[i] == process && exists(table->members[i])) return true;
     return false;
 }
 
@@ -97,19 +98,20 @@ static int signal_member(const Host *host, pid_t process, int signal, const sigi
     int handle = (int)syscall(SYS_pidfd_open, process, 0);
     if (handle < 0) return errno == EMFILE || errno == ENFILE ? -EAGAIN : -ESRCH;
     int result = -ESRCH;
-    if (family_has(host, process)) result = (int)or_errno(syscall(SYS_pidfd_send_signal, handle, signal, info, 0));
+    if (process_table_has(host, process))
+        result = (int)or_errno(syscall(SYS_pidfd_send_signal, handle, signal, info, 0));
     close(handle);
     return result;
 }
 
-int family_signal(const Host *host, int target, int signal, const void *info) {
+int process_table_signal(const Host *host, int target, int signal, const void *info) {
     if (target > 0) return signal_member(host, target, signal, info);
-    const Family *family = &host->family;
+    const ProcessTable *table = &host->processes;
     int64_t group = target ? -(int64_t)target : getpgrp();
     int result = -ESRCH;
-    for (unsigned i = 0; family->members && i < family->size; i++) {
-        pid_t process = (pid_t)family->members[i];
-        if (process <= 0 || process == getpid() || !exists(family->members[i])) continue;
+    for (unsigned i = 0; table->members && i < table->size; i++) {
+        pid_t process = (pid_t)table->members[i];
+        if (process <= 0 || process == getpid() || !exists(table->members[i])) continue;
         if (target != -1 && getpgid(process) != group) continue;
         int outcome = signal_member(host, process, signal, info);
         if (result != 0) result = outcome;

@@ -1,5 +1,8 @@
-// A guest's child is a copy of the whole simulator, and a guest that executes a host program gives the process up.
-#include "sim/host/paths.h"
+#include "sim/host/processes.h"
+
+#include "sim/host/descriptors.h"
+#include "sim/host/process_table.h"
+#include "sim/host/waiting.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -9,18 +12,18 @@
 #include <unistd.h>
 
 int64_t process_fork(Host *host) {
-    if (!turns_prepare(&host->turns)) return -ENOMEM;
-    turns_leave(&host->turns);
-    // No signal may reach the child while it still has its parent's mailbox.
+    if (!run_lock_prepare(&host->run_lock)) return -ENOMEM;
+    run_lock_leave(&host->run_lock);
+    // No signal may reach the child while it still has its parent's signal pipe.
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     fflush(NULL);
-    int64_t child = family_fork(host);
+    int64_t child = process_table_fork(host);
     if (child == 0) {
-        close_pair(host->mailbox);
-        mailbox_open(host); // cannot fail for want of the two descriptors just freed
-        alarm_start(host);  // without it, the limit still ends all but a stopped process
+        close_pair(host->signal_pipe);
+        signal_pipe_open(host); // cannot fail for want of the two descriptors just freed
+        alarm_start(host);      // without it, the limit still ends all but a stopped process
     }
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     for (int number = 0; child >= 0 && number < host->descriptor_end; number++)

@@ -1,5 +1,6 @@
-// The host's /proc, where "self" is the simulator.
-#include "sim/host/paths.h"
+#include "sim/host/procfs.h"
+
+#include "sim/host/descriptors.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -24,21 +25,6 @@ bool procfs_shows_memory(int descriptor) {
     for (size_t i = 0; i < sizeof views / sizeof *views; i++)
         if (!strcmp(basename(name), views[i])) return true;
     return false;
-}
-
-ProcessStatus procfs_status(int process) {
-    char text[1024];
-    ProcessStatus status = {0};
-    snprintf(text, sizeof text, "/proc/%d/stat", process);
-    FILE *file = fopen(text, "re");
-    if (!file) return status;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    const char *field = strrchr(text, ')'); // the end of the second
-    if (field && field[1]) status.state = field[2];
-    for (int number = 3; field && number <= 22; number++) field = strchr(field + 1, ' ');
-    if (field) status.start_time = strtoull(field, NULL, 10);
-    return status;
 }
 
 typedef enum Folder {
@@ -79,7 +65,7 @@ static int guests_own(const Host *host, Folder folder, const char *name) {
         return descriptor && !*end ? descriptor->host : -ENOENT;
     }
     if (folder != FOLDER_OWN_PROCESS) return -EACCES;
-    if (!strcmp(name, "exe") && host->program) return host->program->descriptor;
+    if (!strcmp(name, "exe") && host->program >= 0) return host->program;
     return strcmp(name, "cwd") ? -EACCES : host->directory;
 }
 

@@ -1,15 +1,18 @@
 // Keeping the guest inside one folder and its own processes. docs/sandbox.md has the promises.
 #pragma once
 
-#include "sim/host/paths.h"
+#include "sim/host/host_path.h"
+#include "base/failure.h"
 
 typedef struct Sandbox {
     int root, sysroot; // the second is -1 if there is none
 } Sandbox;
 
-// sandbox_paths.c
 bool sandbox_create(Host *host, const char *folder, Failure *failure);
 void sandbox_destroy(Sandbox *sandbox);
+
+// Whether a file of the host's, or its folder, lies in the sandbox.
+bool sandbox_holds(const Sandbox *sandbox, const char *path);
 
 // Turns a path that is not empty into one that cannot lead anywhere else by the time that it is used.
 int sandbox_resolve(Host *host, HostPath *path, PathUse use, bool follow);
@@ -19,9 +22,3 @@ int64_t sandbox_read_link(const Host *host, const HostPath *path, char *text, si
 
 // The guest's name for the file of a host's descriptor. False if it has none.
 bool sandbox_name(const Host *host, int descriptor, char name[PATH_MAX]);
-
-// sandbox_rules.c
-
-// Gives 0 if the call may be made, perhaps with changed arguments, or else -errno. `path` is its first, if it has one,
-// and `foreign` says whether any of its files is.
-int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool foreign);

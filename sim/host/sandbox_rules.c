@@ -1,5 +1,6 @@
-// Which host calls a sandboxed guest may cause. One that is not named here is refused.
-#include "sim/host/sandbox.h"
+#include "sim/host/sandbox_rules.h"
+
+#include "sim/host/process_table.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -67,11 +68,13 @@ static int vet_ioctl(Host *host, const long *raw) {
     }
 }
 
-static int in_family(const Host *host, long process) { return !process || family_has(host, (int)process) ? 0 : -ESRCH; }
+static int in_table(const Host *host, long process) {
+    return !process || process_table_has(host, (int)process) ? 0 : -ESRCH;
+}
 
 static int vet_priority(Host *host, long call, const long *raw) {
     if (raw[0] != PRIO_PROCESS) return refuse(host, "reach other processes");
-    if (in_family(host, raw[1]) != 0) return -ESRCH;
+    if (in_table(host, raw[1]) != 0) return -ESRCH;
     return call == SYS_setpriority && raw[2] < getpriority(PRIO_PROCESS, raw[1]) ? -EACCES : 0;
 }
 
@@ -101,8 +104,8 @@ int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool for
     case SYS_ioctl: return vet_ioctl(host, raw);
 
     case SYS_getpgid:
-    case SYS_getsid: return in_family(host, raw[0]);
-    case SYS_setpgid: return in_family(host, raw[0]) ?: raw[1] == getpgrp() || !in_family(host, raw[1]) ? 0 : -EPERM;
+    case SYS_getsid: return in_table(host, raw[0]);
+    case SYS_setpgid: return in_table(host, raw[0]) ?: raw[1] == getpgrp() || !in_table(host, raw[1]) ? 0 : -EPERM;
     case SYS_getpriority:
     case SYS_setpriority: return vet_priority(host, call, raw);
     case SYS_prlimit64: return raw[0] || raw[2] ? -EPERM : 0;
@@ -115,7 +118,7 @@ int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool for
         return keep_ids(host, raw, 3, getegid());
 
         // clang-format off
-    // Resolving their paths, or family_signal, is what confines these.
+    // Resolving their paths, or process_table_signal, is what confines these.
     case SYS_faccessat: case SYS_readlinkat: case SYS_mkdirat: case SYS_unlinkat: case SYS_symlinkat: case SYS_renameat:
     case SYS_kill: case SYS_rt_sigqueueinfo:
     // These do only what a descriptor was opened for.

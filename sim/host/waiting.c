@@ -1,5 +1,6 @@
-// Files that may not be ready, and the one place where the simulator sleeps.
-#include "sim/host/private.h"
+#include "sim/host/waiting.h"
+
+#include "sim/host/descriptors.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -8,11 +9,7 @@
 
 enum { SHORT_PAUSE_MILLISECONDS = 250 };
 
-bool host_timed_out(const Host *host) {
-    return host->deadline && (uint64_t)host_nanoseconds(CLOCK_MONOTONIC) >= host->deadline;
-}
-
-bool mailbox_open(Host *host) { return pipe2(host->mailbox, O_CLOEXEC | O_NONBLOCK) == 0; }
+bool signal_pipe_open(Host *host) { return pipe2(host->signal_pipe, O_CLOEXEC | O_NONBLOCK) == 0; }
 
 // From the deadline on, SIGCONT comes again and again. It wakes a process that its guest has stopped, and interrupts a
 // call that waits after all, as when another process empties a pipe between our poll and our read.
@@ -26,24 +23,11 @@ bool alarm_start(Host *host) {
     return host->has_alarm && timer_settime(host->alarm, TIMER_ABSTIME, &times, NULL) == 0;
 }
 
-void host_post_signal(Host *host, const HostSignal *signal) {
-    int error = errno;
-    if (write(host->mailbox[1], signal, sizeof *signal) > 0) host->has_mail = true;
-    errno = error;
-}
-
-void host_interrupt(Host *host) {
-    host->interrupted = true;
-    host_post_signal(host, &(HostSignal){0});
-}
-
-bool host_take_interrupt(Host *host) { return host->interrupted && atomic_exchange(&host->interrupted, false); }
-
-int64_t mailbox_take(Host *host, HostSignal *signal) {
-    while (host->has_mail) {
-        host->has_mail = false;
-        if (read(host->mailbox[0], signal, sizeof *signal) <= 0) continue;
-        host->has_mail = true;
+int64_t signal_pipe_take(Host *host, HostSignal *signal) {
+    while (host->has_signals) {
+        host->has_signals = false;
+        if (read(host->signal_pipe[0], signal, sizeof *signal) <= 0) continue;
+        host->has_signals = true;
         if (signal->number) return sizeof *signal;
     }
     return 0;
@@ -57,15 +41,15 @@ static bool can_wait(Descriptor *descriptor) {
 }
 
 static bool is_ready(Descriptor *descriptor, short events) {
-    int hot_threshold = descriptor->pace == PACE_STEADIED ? SHORT_PAUSE_MILLISECONDS : 0;
-    bool ready = poll(&(struct pollfd){descriptor->host, events, 0}, 1, hot_threshold) > 0;
+    int milliseconds = descriptor->pace == PACE_STEADIED ? SHORT_PAUSE_MILLISECONDS : 0;
+    bool ready = poll(&(struct pollfd){descriptor->host, events, 0}, 1, milliseconds) > 0;
     if (descriptor->pace >= PACE_STEADIED) descriptor->pace = ready ? PACE_STEADIED : PACE_STALLED;
     return ready;
 }
 
 static int64_t read_steadily(const Host *host, Descriptor *descriptor, char *buffer, size_t size) {
     int64_t done = or_errno(read(descriptor->host, buffer, size));
-    while (descriptor->pace == PACE_STEADIED && done > 0 && (size_t)done < size && !host_timed_out(host) &&
+    while (descriptor->pace == PACE_STEADIED && done > 0 && (size_t)done < size && !deadline_passed(host) &&
            is_ready(descriptor, POLLIN)) {
         ssize_t more = read(descriptor->host, buffer + done, size - done);
         if (more <= 0) break;
@@ -93,8 +77,8 @@ int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
     size_t size = buffer->number;
     int64_t result = 0;
     if (size && can_wait(descriptor)) {
-        if (writing && size > PIPE_BUF) size = PIPE_BUF; // all the room that a poll promises
-        if (host_timed_out(host)) return HOST_NOT_READY; // a slow reader could keep one call going for ever
+        if (writing && size > PIPE_BUF) size = PIPE_BUF;  // all the room that a poll promises
+        if (deadline_passed(host)) return HOST_NOT_READY; // a slow reader could keep one call going for ever
         if (!is_ready(descriptor, events)) {
             int flags = fcntl(descriptor->host, F_GETFL);
             if ((flags & O_ACCMODE) == (writing ? O_RDONLY : O_WRONLY)) return -EBADF;
@@ -126,13 +110,9 @@ int64_t poll_now(Host *host, struct pollfd *files, size_t count) {
     return ready;
 }
 
-void host_forget_watches(Host *host) {
-    for (int number = 0; number < host->descriptor_end; number++) host->descriptors[number].watched = 0;
-}
-
 int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
     struct pollfd files[host->descriptor_end + 1];
-    files[0] = (struct pollfd){host->mailbox[0], POLLIN, 0};
+    files[0] = (struct pollfd){host->signal_pipe[0], POLLIN, 0};
     size_t count = 1;
     bool hopeless = nanoseconds == HOST_SLEEP_FOR_FILES;
     for (Descriptor *descriptor = host->descriptors; descriptor < host->descriptors + host->descriptor_end;
@@ -146,7 +126,7 @@ int64_t sleep_until_woken(Host *host, int64_t nanoseconds) {
         int64_t left = (int64_t)host->deadline - host_nanoseconds(CLOCK_MONOTONIC);
         if (limit < 0 || left < limit) limit = left > 0 ? left : 0;
     }
-    turns_leave(&host->turns);
+    run_lock_leave(&host->run_lock);
     struct timespec time = {limit / NANOSECONDS, limit % NANOSECONDS};
     if (ppoll(files, count, limit < 0 ? NULL : &time, NULL) != 0) return 1;
     return hopeless ? -EDEADLK : limit != nanoseconds;

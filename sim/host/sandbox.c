@@ -2,6 +2,8 @@
 // only say where to look: a wrong one can find another file of the folder, but none outside it.
 #include "sim/host/sandbox.h"
 
+#include "sim/host/descriptors.h"
+
 #include <ctype.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -41,16 +43,6 @@ void sandbox_destroy(Sandbox *sandbox) {
     free(sandbox);
 }
 
-// Both names are asked for each time, since either may have been renamed.
-static bool name_within(int root, int descriptor, char name[PATH_MAX]) {
-    char folder[PATH_MAX], file[PATH_MAX];
-    if (!descriptor_name(root, folder) || !descriptor_name(descriptor, file)) return false;
-    const char *rest = after(file, folder[1] ? folder : "");
-    if (!rest || (*rest && *rest != '/')) return false;
-    stpcpy(name, *rest ? rest : "/");
-    return true;
-}
-
 bool sandbox_name(const Host *host, int descriptor, char name[PATH_MAX]) {
     return name_within(host->sandbox->root, descriptor, name) || name_within(host->sandbox->sysroot, descriptor, name);
 }
@@ -63,10 +55,10 @@ static bool may_be_within(int root, const char *path) {
     return within;
 }
 
-bool host_sandbox_holds(const Host *host, const char *path) {
+bool sandbox_holds(const Sandbox *sandbox, const char *path) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
-    return may_be_within(host->sandbox->root, path) || may_be_within(host->sandbox->root, folder);
+    return may_be_within(sandbox->root, path) || may_be_within(sandbox->root, folder);
 }
 
 static int make_absolute(const Host *host, HostPath *path) {
@@ -159,9 +151,9 @@ int sandbox_resolve(Host *host, HostPath *path, PathUse use, bool follow) {
         if (!descriptor) return -ENOENT;
         path->foreign = path->lent = descriptor->foreign;
         path_aim(path, descriptor->host);
-    } else if (host->program && !strcmp(path->path, "/proc/self/exe")) {
+    } else if (host->program >= 0 && !strcmp(path->path, "/proc/self/exe")) {
         path->foreign = true;
-        path_aim(path, host->program->descriptor);
+        path_aim(path, host->program);
     } else if (device) {
         if ((path->held = open(device, O_PATH | O_CLOEXEC)) < 0) return -errno;
         path->foreign = true;

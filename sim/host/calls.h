@@ -1,0 +1,90 @@
+// What can be asked of the host layer, and how the arguments are described.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+typedef struct Host Host;
+
+typedef enum HostArgKind {
+    HOST_ARG_NUMBER,
+    HOST_ARG_DESCRIPTOR,
+    HOST_ARG_PATH,   // stands for two arguments: a directory's descriptor and a path from there
+    HOST_ARG_ENTRY,  // the same, where a symbolic link at the end is not followed
+    HOST_ARG_IN,     // bytes that the call reads
+    HOST_ARG_OUT,    // bytes that it may read and write
+    HOST_ARG_FILLED, // bytes of which it writes as many as its result says
+} HostArgKind;
+
+typedef struct HostArg {
+    HostArgKind kind;
+    int64_t number; // or the descriptor, or the size of the data
+    void *data;
+} HostArg;
+
+static inline HostArg arg_number(int64_t number) { return (HostArg){HOST_ARG_NUMBER, number, NULL}; }
+static inline HostArg arg_descriptor(int descriptor) { return (HostArg){HOST_ARG_DESCRIPTOR, descriptor, NULL}; }
+static inline HostArg arg_in(const void *data, int64_t size) { return (HostArg){HOST_ARG_IN, size, (void *)data}; }
+static inline HostArg arg_text(const char *text) { return arg_in(text, (int64_t)strlen(text) + 1); }
+static inline HostArg arg_out(void *data, int64_t size) { return (HostArg){HOST_ARG_OUT, size, data}; }
+static inline HostArg arg_filled(void *data, int64_t size) { return (HostArg){HOST_ARG_FILLED, size, data}; }
+static inline HostArg arg_path(int directory, const char *path, bool follow) {
+    return (HostArg){follow ? HOST_ARG_PATH : HOST_ARG_ENTRY, directory, (void *)path};
+}
+
+// A call is one of these, or the SYS_ number of one that neither blocks nor makes or drops a descriptor.
+enum {
+    HOST_OPEN = 0x10000,   // (path, flags, mode)
+    HOST_CLOSE,            // (number)
+    HOST_DUPLICATE,        // (descriptor, lowest new number, close on exec)
+    HOST_REPLACE,          // (descriptor, new number, close on exec)
+    HOST_CLOSE_ON_EXEC,    // (number, new setting or -1): gives the old one
+    HOST_CLOSE_FOR_EXEC,   // ()
+    HOST_LIMIT,            // (RLIMIT_ number, value): sets one of the guest's, if it is about files or processor time
+    HOST_PIPE,             // (out int[2], flags)
+    HOST_EVENT_FILE,       // (count, flags)
+    HOST_MEMORY_FILE,      // (in name, flags)
+    HOST_READ,             // (number, filled): may give HOST_NOT_READY
+    HOST_WRITE,            // (number, in): likewise, and may be partial
+    HOST_POLL,             // (out struct pollfd[]): does not wait
+    HOST_SLEEP,            // (nanoseconds or a HOST_SLEEP_ value): gives 0 when the time is over, or 1 if woken
+    HOST_TAKE_SIGNAL,      // (filled HostSignal)
+    HOST_CLOCK,            // (clock): gives nanoseconds
+    HOST_CHANGE_DIRECTORY, // (path)
+    HOST_GET_DIRECTORY,    // (filled): counts the final NUL
+    HOST_SHARE_MEMORY,     // (in pages from memory_share): makes them common to the processes that fork
+    HOST_SHARE_FILE,       // (out pages from memory_share, descriptor, offset, writable)
+    HOST_TAKE_TURN,        // (): waits until the related processes that make this call have had their turns, or sleep
+    HOST_FORK,             // ()
+    HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
+};
+
+// The call has done nothing. Like a poll that finds nothing, it makes sleeps end when the file is ready.
+enum { HOST_NOT_READY = -0x1000 };
+
+enum {
+    HOST_SLEEP_FOREVER = -1,
+    HOST_SLEEP_FOR_FILES = -2, // gives -EDEADLK if only the guest itself could make them ready
+};
+
+enum { HOST_MAX_ARGS = 6 };
+
+typedef struct HostSignal {
+    int32_t number, code;
+    int32_t process, user; // of the sender
+    int32_t value;         // or a child's status
+} HostSignal;
+
+// A path that leads to a descriptor's file.
+typedef struct DescriptorPath {
+    char text[32];
+} DescriptorPath;
+
+static inline DescriptorPath descriptor_path(int descriptor) {
+    DescriptorPath path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}

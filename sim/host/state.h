@@ -1,0 +1,71 @@
+// The host layer's state, which its modules share.
+#pragma once
+
+#include "sim/host/calls.h"
+#include "sim/host/run_lock.h"
+#include "base/host_clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <time.h>
+
+// Whether reading or writing a file can wait, and for whom.
+typedef enum Pace {
+    PACE_UNKNOWN,
+    PACE_IMMEDIATE,
+    PACE_GUEST,
+    PACE_OUTSIDE,
+    PACE_STEADIED, // an inherited pipe whose short pauses are hidden from the guest
+    PACE_STALLED,  // one that is in a long pause
+} Pace;
+
+typedef struct Descriptor {
+    bool open : 1, close_on_exec : 1;
+    bool foreign : 1; // a sandboxed guest may use its file, but not alter it
+    bool counter : 1; // an eventfd
+    uint8_t pace;
+    short watched; // poll events that end a sleep
+    int host;
+} Descriptor;
+
+typedef struct ProcessTable {
+    _Atomic uint64_t *members; // in memory that they share, or NULL before the first fork
+    unsigned size;
+    int lifeline[2]; // a pipe whose end kills the sandbox's other processes
+} ProcessTable;
+
+struct Host {
+    bool owns_process;
+    RunLock run_lock;
+    ProcessTable processes;
+    void (*notify)(void *context, const char *text);
+    void *context;
+    char *sysroot;
+    struct Sandbox *sandbox; // or NULL
+    int program;             // the descriptor of the guest's file, or -1
+    struct Journal *journal;
+    int directory;                             // the guest's working directory
+    unsigned umask;                            // if it does not own the process
+    uint64_t file_size_limit, processor_limit; // the guest's own
+    uint64_t deadline;
+    bool has_alarm;
+    timer_t alarm;
+    int signal_pipe[2]; // carries HostSignals, and so also ends sleeps
+    atomic_bool has_signals, interrupted;
+    int descriptor_room, descriptor_limit; // the user's limit, and the guest's own
+    int host_descriptor_limit;             // from here on, the host's numbers are kept for the simulator
+    int descriptor_end;                    // none from here on is open, or even cleared
+    Descriptor descriptors[];
+};
+
+static inline int64_t or_errno(int64_t result) { return result < 0 ? -errno : result; }
+
+static inline bool deadline_passed(const Host *host) {
+    return host->deadline && (uint64_t)host_nanoseconds(CLOCK_MONOTONIC) >= host->deadline;
+}
+
+__attribute__((format(printf, 2, 3))) void host_notice(Host *host, const char *format, ...);
+
+void close_pair(int ends[2]); // those that are not -1, which they become
