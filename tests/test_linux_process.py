@@ -59,7 +59,7 @@ def test_signal_from_outside_reaches_the_guest(build_folder, endings, sent, stat
                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout.readline() == b"ready\n"
         process.send_signal(sent)
-        assert process.wait() == status
+        assert process.wait() in (status, 128 - status)  # a shell shows death by a signal as 128 + signal
 
 
 def test_deadlock_says_where_each_thread_waits(hexsim, endings):

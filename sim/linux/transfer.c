@@ -28,7 +28,7 @@ static bool is_random_device(Call *call) {
 }
 
 static int64_t read_stream(Call *call, void *buffer, int64_t size) {
-    if (call->machine->options.deterministic && is_random_device(call))
+    if ((call->machine->options.deterministic || call->machine->options.seeded) && is_random_device(call))
         return machine_random(call->machine, buffer, size);
     int64_t result = host_call(call->host, HOST_READ, arg_number(call_int(call, 0)), arg_filled(buffer, size));
     return result == HOST_NOT_READY ? call_block(call, WAIT_FILE, INTERRUPT_MAY_RESTART) : result;
