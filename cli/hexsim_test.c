@@ -1,5 +1,6 @@
 // The hexsim-test command.
 #include "cli/runner/gate.h"
+#include "cli/runner/layout.h"
 #include "cli/runner/pool.h"
 #include "cli/runner/report.h"
 #include "cli/runner/suite.h"
@@ -7,8 +8,6 @@
 #include "cli/values.h"
 #include "sim/observers/coverage.h"
 
-#include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -30,18 +29,17 @@ static void add_coverage(Run *run, Test *test, const char *path) {
         test->reports_lost = true;
     }
     run->coverage_lost |= test->reports_lost;
-    run->coverage.cut_short |= !exists; // the test was killed, or never ran
+    run->coverage.cut_short |= !exists || test->verdict == VERDICT_UNFINISHED;
 }
 
 static bool save_coverage(Run *run) {
     Output *file = &run->coverage_file;
-    if (!run->coverage_lost) {
-        coverage_write(&run->coverage, file->stream);
-        return file_close(file);
-    }
-    output_close(file, false, &(Failure){0});
-    fprintf(stderr, "hexsim-test: %s is not written, since a test's part of it was lost\n", file->path);
-    return false;
+    if (run->coverage_lost) return file_withhold(file, "a test's part of it was lost");
+    if (coverage_is_empty(&run->coverage) && run->report.planned)
+        return file_withhold(file, run->coverage.cut_short ? "no test that ran has source lines"
+                                                           : "no test has source lines; compile them with -g");
+    coverage_write(&run->coverage, file->stream);
+    return file_close(file);
 }
 
 static void test_ended(void *context, Test *test, const char *coverage) {
@@ -65,25 +63,35 @@ static int list_tests(const Words *names, Output *output) {
     return file_flush(output) ? EXIT_SUCCESS : usage_status;
 }
 
-static void refuse_collisions(const Run *run) {
-    const Output *files[] = {&run->coverage_file, &run->gate.file, &run->report.junit};
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
-        for (size_t other = 0; other < i; other++)
-            if (files[i]->stream && files[other]->stream && outputs_collide(files[i], files[other]))
-                usage_error("%s is named for two reports", files[i]->path);
+// The gate may save to the file that it checks against.
+static void guard_reports(const Words *names, const Settings *settings) {
+    const char *paths[] = {settings->junit, settings->coverage, settings->save_packets};
+    enum { COUNT = sizeof paths / sizeof *paths };
+    bool replaces = false;
+    for (int i = 0; i < COUNT; i++) replaces |= paths[i] && access(paths[i], F_OK) == 0;
+    Words files = {0};
+    for (size_t i = 0; replaces && i < names->count; i++) test_list_inputs(names->items[i], settings, &files);
+    Failure failure;
+    if (!outputs_are_safe(paths, COUNT - 1, &(Inputs){.files = {settings->check_packets}}, &failure) ||
+        !outputs_are_safe(paths, COUNT, &(Inputs){.arguments = files.items, .folders = {settings->sandbox}}, &failure))
+        usage_error("%s", failure.text);
+    words_free(&files);
+    for (int i = 0; i < COUNT; i++)
+        if (paths[i]) refuse_suite_file(paths[i]);
 }
 
 static int run_tests(Words *names, const Settings *settings, Output *output) {
     Run run = {.output = output};
+    guard_reports(names, settings);
     if (settings->coverage) file_open(&run.coverage_file, settings->coverage);
     gate_open(&run.gate, settings, names);
     suite_select(names, settings);
     report_open(&run.report, settings, names->count);
-    refuse_collisions(&run);
     pool_run(names, settings, &(PoolListener){test_ended, show_progress, &run});
+    gate_mention_gone(&run.gate, &run.report);
     bool written = report_close(&run.report, run.gate.unknown);
     written &= file_flush(output);
-    written &= gate_close(&run.gate);
+    written &= gate_close(&run.gate, !run.report.counts[VERDICT_UNFINISHED]);
     if (settings->coverage) written &= save_coverage(&run);
     coverage_release(&run.coverage);
     if (pool_is_interrupted()) die_of(pool_interruption()); // so that a shell which runs us in a loop sees it too
@@ -92,7 +100,6 @@ static int run_tests(Words *names, const Settings *settings, Output *output) {
 }
 
 int main(int argc, char **argv) {
-    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM) out_of_memory();
     Settings settings = settings_parse(argc, argv);
     Output *output = file_guard_standard_streams();
     Words names = suite_find(settings.paths);

@@ -27,11 +27,21 @@ int main(int argc, char **argv) {
     case 'l':
         for (int i = 0; i < 256; i++) write(2, memset(block, '.', sizeof block), sizeof block);
         return *(volatile int *)8;
+    case 'k': system_call(129, system_call(172), 6); break;
+    case 'n': // a notice, far from either end of what it prints
+        for (int i = 0; i < 40; i++) {
+            write(2, memset(block, '.', sizeof block), sizeof block);
+            if (i == 20) system_call(999);
+        }
+        write(2, "\nhexsim: forged\n", 16);
+        break;
+    case 'v': for (char **variable = argv + argc + 1; *variable; variable++) print(*variable), print("\n"); break;
     case 'o': // an orphan in a session of its own makes the folder argv[2]
         if (system_call(220, 17) == 0) system_call(157), system_call(34, -100, argv[2], 0700);
         for (;;) system_call(73, 0, 0, ((long[4]){1}));
     case 's': for (;;) __asm__ volatile("");
     case 'x': return argv[1][1] - '0';
+    case 'X': return 127;
     case 'z': system_call(129, system_call(172), 19); break;
     }
     return 0;
@@ -86,16 +96,79 @@ def reproduce(tmp_path):
 
 
 def test_only_programs_are_found_and_each_once(runner, add, c_guest, tmp_path):
-    for name in ("b", "deep/er/a", ".hidden/c", "CMakeFiles/d"):
+    for name in ("b", "deep/er/a", ".hidden/c", "CMakeFiles/d", "meson-private/e"):
         add(name)
-    add("object", c_guest("int main(void) { return 0; }", "-c"))
+    shutil.copy(c_guest("int main(void) { return 0; }", "-c"), tmp_path / "suite/object.o")
     shutil.copy(c_guest(ACTOR), tmp_path / "suite/plain")
     shutil.copy("/bin/true", tmp_path / "suite")
     (tmp_path / "suite/loop").symlink_to(".")
-    (tmp_path / "suite/nowhere").symlink_to("missing")
+    for name in ("config.status", "plain.stdout", "b.args", "b.elf.stdin.bin"):
+        (tmp_path / "suite" / name).touch()
     os.mkfifo(tmp_path / "suite/pipe")
     done = runner("--list", "./suite/", tmp_path / "suite/b.elf")
     assert done.stdout.split() == ["suite/b.elf", "suite/deep/er/a.elf", "suite/plain"]
+
+
+def failures(done):
+    return dict(re.findall(r"^FAIL suite/(.*?): (.*) \(\S+ s\)$", done.stdout, re.M))
+
+
+def test_every_elf_file_that_cannot_run_fails(runner, add, c_guest, tmp_path):
+    add("good")
+    add("host", "/bin/true")
+    add("expected", "/bin/true", status="126")
+    add("object", c_guest("int main(void) { return 0; }", "-c"))
+    add("library", c_guest("int main(void) { return 0; }", "-fPIC", "-shared", "-Wl,-e,0"))
+    shutil.copy("/bin/true", tmp_path / "suite/LOUD.ELF")
+    os.mkfifo(tmp_path / "suite/pipe.elf")
+    (tmp_path / "suite/link.elf").symlink_to("missing")
+    for arguments in (["suite"], sorted((tmp_path / "suite").glob("*.[eE][lL][fF]"))):
+        done = runner(*arguments)
+        assert set(failures(done)) == {"LOUD.ELF", *(f"{name}.elf" for name in (
+            "host", "expected", "object", "library", "pipe", "link"))}
+        assert done.returncode == 1 and "\n1 passed, 7 failed" in done.stdout
+
+
+def test_files_that_no_program_uses_fail(runner, add, c_guest, tmp_path):
+    add("good", stdout="")
+    add("two", stdout="ignored", elf_stdout="")
+    add("linked")
+    shutil.copy(c_guest(ACTOR), tmp_path / "suite/fir.axf")
+    unused = [*(f"old.{suffix}" for suffix in "args options stdin stdin.bin stdout stdout.bin status".split()),
+              "fir.stdout", "good.STATUS", "gone.elf.stdout"]
+    for name in unused:
+        (tmp_path / "suite" / name).touch()
+    for name, target in {"nowhere": "missing", "itself": "itself", "linked.stdout": "missing"}.items():
+        (tmp_path / "suite" / name).symlink_to(target)
+    done = runner("suite")
+    reasons = failures(done)
+    assert set(reasons) == {*unused, "two.elf", "linked.elf", "nowhere", "itself"} and done.returncode == 1
+    assert all(reasons[name].startswith("no program uses it") for name in unused)
+    assert reasons["two.elf"] == "there is both suite/two.elf.stdout and suite/two.stdout: keep one"
+    assert reasons["nowhere"].startswith("a link that leads nowhere")
+    assert set(failures(runner("suite/fir.axf", "suite/good.elf"))) == {"fir.stdout"}
+
+
+def test_a_crash_passes_only_where_that_very_crash_is_expected(runner, add):
+    add("fault", args="f", status="11")
+    add("other", args="k", status="139")
+    add("option", options="--fast", status="125")
+    add("meant", args="k", status="134")
+    add("exits", args="X", status="127")
+    assert verdicts(runner("suite")) == {
+        "fault": "killed by SIGSEGV: status 139, expected 11", "other": "killed by SIGABRT: status 134, expected 139",
+        "option": "exit status 125 is the simulator's, which could not run it", "meant": "", "exits": ""}
+
+
+@pytest.mark.parametrize("options, margin", [([], ""), (["--tap"], "# ")])
+def test_notices_of_passing_tests_are_shown_once(runner, add, options, margin):
+    for name in "abc":
+        add(name, args="n")
+    add("quiet")
+    done = runner(*options, "suite")
+    assert re.search(rf"\n{margin}NOTE suite/a.elf and 2 more: system call 999 is not supported.*\n"
+                     rf"{margin}4 passed, 0 failed, 1 notice \(", done.stdout)
+    assert done.returncode == 0 and done.stdout.count("NOTE") == 1
 
 
 def test_statuses(runner, add, tmp_path):
@@ -174,7 +247,7 @@ def test_a_fault_comes_with_its_report_and_a_command(runner, add, reproduce):
     assert "<main+0x" in done.stdout and "The packet changed nothing" in done.stdout
     left_out = int(re.search(r"\[(\d+) bytes left out\]", done.stdout)[1])
     assert 2**20 - 2**16 < left_out < 2**20 - 2**16 + 2000 and len(done.stdout) < 2**16 + 2000
-    assert reproduce(done).returncode == 139
+    assert reproduce(done).returncode in (139, -signal.SIGSEGV)
 
 
 def test_each_test_has_an_empty_folder(runner, add):
@@ -202,6 +275,14 @@ def test_options_for_all_tests_come_before_their_own(runner, add):
     assert verdicts(runner("-X", "--max-packets=2", "suite")) == {"own": "", "plain": "exit status 124, expected 0"}
 
 
+@pytest.mark.parametrize("options", [[], ["--save-packets=counts"]])
+def test_options_for_all_tests_may_name_each_one_s_folder(runner, add, tmp_path, options):
+    add("it's here/a")
+    add("{dir}/b")
+    assert runner(*options, "-X", "--stats={dir}/s t.json", "suite").returncode == 0
+    assert {path.parent.name for path in tmp_path.rglob("s t.json")} == {"it's here", "{dir}"}
+
+
 def test_filter_and_shards(runner, add):
     for name in ("a1", "a2", "b", "a3", "a4"):
         add(name)
@@ -217,12 +298,55 @@ def test_filter_and_shards(runner, add):
     ("-j0 suite", "--jobs"), ("--timeout=soon suite", "seconds"), ("--hvx-length=64 suite", "goes after -X"),
     ("--junit=missing/report.xml suite", "cannot write"), ("--junit=/dev/full suite", "No space"),
     ("--max-growth=5 suite", "needs --check-packets"), ("--check-packets=missing suite", "No such file"),
-    ("--save-packets=suite/a.args suite", "not a file of packet counts"),
+    ("--junit=same --coverage=./same suite", "named for two reports"),
 ])
 def test_bad_usage(runner, add, arguments, message):
     add("a", args="x0")
     done = runner(*arguments.split())
     assert done.returncode == 125 and message in done.stderr
+
+
+@pytest.mark.parametrize("option", ["--junit", "--coverage", "--save-packets"])
+def test_no_report_overwrites_a_file_of_the_suite(runner, add, tmp_path, option):
+    add("a", stdout="")
+    add("b", args="a {dir}/data.pcm", stdin="")
+    for name in ("empty.elf", "data.pcm"):
+        (tmp_path / "suite" / name).touch()
+    shutil.copy("/bin/true", tmp_path / "suite/host")
+    os.link(tmp_path / "suite/b.stdin", tmp_path / "suite/alias")
+    before = {path: path.read_bytes() for path in (tmp_path / "suite").iterdir()}
+    for name in ("a.elf", "b.elf", "empty.elf", "host", "a.stdout", "alias", "data.pcm", "b.status"):
+        done = runner(option, f"suite/{name}", "suite/b.elf")
+        assert done.returncode == 125 and f"will not write over suite/{name}" in done.stderr
+    assert "will not write over" in runner("-X", "--profile={dir}/a.stdout", "suite/b.elf").stdout
+    assert {path: path.read_bytes() for path in (tmp_path / "suite").iterdir()} == before
+
+
+def test_no_report_overwrites_the_counts_that_are_checked(runner, add, tmp_path):
+    add("a", args="a report.xml")
+    (tmp_path / "report.xml").touch()
+    assert runner("--save-packets=counts", "--junit=report.xml", "suite").returncode == 0
+    assert runner("--check-packets=counts", "--junit=./counts", "suite").returncode == 125
+    assert (tmp_path / "counts").read_text().startswith("hexsim-packets")
+
+
+@pytest.mark.parametrize("option", ["--sandbox=suite", "-X--sandbox=.", "--save-packets=counts"])
+def test_confined_tests_get_only_the_variables_that_are_named(runner, add, tmp_path, option):
+    add("shows", args="v", options="--env OWN=3", stdout="BOARD=evk\nTOKEN=hush\nKEY=mum\nOWN=3")
+    add("fails", args="x1")
+    options = [option, "--env=BOARD=evk", "--env=TOKEN=hush", "-X--env=KEY"]
+    variables = {"TOKEN": "hush", "KEY": "mum", "SECRET": "sesame"}
+    assert runner(*options, "--junit=report.xml", "suite/shows.elf", variables=variables).returncode == 0
+    assert "sesame" not in (tmp_path / "report.xml").read_text()
+    runner(*options, "--junit=report.xml", "suite/fails.elf", variables=variables)
+    report = (tmp_path / "report.xml").read_text()
+    assert "--env=BOARD=evk --env=TOKEN --env=KEY" in report and not re.search("hush|mum|sesame", report)
+
+
+def test_the_command_of_a_gated_test_passes_its_variables_on(runner, add, reproduce, monkeypatch):
+    add("shows", args="v", status="1")
+    monkeypatch.setenv("BOARD", "the evk")
+    assert reproduce(runner("--save-packets=counts", "--env=BOARD", "suite")).stdout == "BOARD=the evk\n"
 
 
 AWKWARD_NAME = "<a & \"b\"> é # SKIP\nok 9\udcff"
@@ -293,7 +417,23 @@ def test_an_interruption_leaves_a_report_and_no_process(start, add, tmp_path, nu
                      process.communicate()[0], re.S)
     assert process.returncode == -number
     assert processes_in(tmp_path / "tmp") == [] and list((tmp_path / "tmp").iterdir()) == []
-    assert len(ElementTree.parse(tmp_path / "report.xml").findall(".//skipped")) == 2
+    suite = ElementTree.parse(tmp_path / "report.xml").find("testsuite")
+    assert [case.get("name") for case in suite.findall("testcase[error]")] == ["suite/2.elf", "suite/3.elf"]
+    assert (suite.get("errors"), suite.get("skipped")) == ("2", "0")
+
+
+def test_an_interrupted_run_is_not_taken_for_a_whole_one(start, add, tmp_path):
+    add("1")
+    add("2", args="s")
+    (tmp_path / "counts").write_text("hexsim-packets 1\n")
+    process = start("-j1", "--tap", "--save-packets=counts", "--coverage=all.info", "suite")
+    while not process.stdout.readline().startswith("ok 1"):
+        assert process.poll() is None
+    process.terminate()
+    assert re.match(r"not ok 2 - suite/2.elf\n.*\nBail out! 1 passed", process.stdout.read(), re.S)
+    assert "counts is not written" in process.stderr.read() and process.wait() == -signal.SIGTERM
+    assert (tmp_path / "counts").read_text() == "hexsim-packets 1\n"
+    assert (tmp_path / "all.info").read_text().startswith("TN:cut_short\n")
 
 
 @pytest.fixture
@@ -311,10 +451,23 @@ def test_the_gate_fails_what_grew_too_much(runner, add_packets, reproduce, tmp_p
     for name, packets in {"faster": 100, "limit": 205, "over": 206, "new": 10}.items():
         add_packets(name, packets)
     done = runner("--check-packets=counts", "--max-growth=2.5%", "suite")
-    assert verdicts(done) == {"faster": "", "limit": "", "new": "",
+    assert verdicts(done) == {"faster": "", "limit": "",
+                              "new": "counts has no count for it; to save one, add: --save-packets=counts",
                               "over": "206 packets, up 3.00% from 200 (2.5% is allowed)"}
     assert done.returncode == 1 and "1 without a saved packet count" in done.stdout
+    assert "NOTE suite/faster.elf: 100 packets, down 50.00% from 200" in done.stdout
     assert reproduce(done).returncode == 0
+
+
+def test_a_renamed_test_does_not_escape_the_gate(runner, add_packets, tmp_path):
+    for name in ("old", "elsewhere/ \\x41\n\udcff", "same"):
+        add_packets(name, 20)
+    runner("--save-packets=counts", "suite")
+    (tmp_path / "suite/old.elf").rename(tmp_path / "suite/new.elf")
+    for saving, status in ([], 1), (["--save-packets=counts"], 0), ([], 0):
+        done = runner("--check-packets=counts", *saving, "suite/new.elf", "suite/same.elf")
+        assert done.returncode == status
+        assert re.findall("NOTE (.*)", done.stdout) == ["counts has a count for suite/old.elf, which is gone"]
 
 
 def test_saving_keeps_the_counts_of_tests_that_did_not_run(runner, add_packets, tmp_path):
@@ -327,8 +480,10 @@ def test_saving_keeps_the_counts_of_tests_that_did_not_run(runner, add_packets, 
 
 
 @pytest.mark.parametrize("text, message", [
+    ("notes\n", "counts:1: not a file of packet counts"),
     ("hexsim-packets 2\n", "counts:1: this hexsim-test reads only format 1"),
     ("hexsim-packets 1\n1,000 suite/a.elf\n", "counts:2: expected a count"),
+    ("hexsim-packets 1\n9 a\n9 a\nhexsim-packets 1\n8 a\n", "counts:5: a has 8 packets here, but 9 on line 3"),
     ("hexsim-packets 1\n5 elsewhere/a.elf\n", "has no count for suite/a.elf"),
 ])
 def test_unfit_counts_are_refused(runner, add, tmp_path, text, message):
@@ -347,6 +502,18 @@ def test_counts_depend_on_neither_the_place_nor_the_environment(runner, add, tmp
     runner("--save-packets=counts", "suite", cwd=moved, variables={"ONE": "more"})
     assert (moved / "counts").read_text() == (tmp_path / "counts").read_text()
     assert len((moved / "counts").read_text().splitlines()) == 3
+
+
+def test_empty_coverage_never_replaces_a_file(runner, add, c_guest, tmp_path):
+    add("bare", c_guest(ACTOR, "-g0"))
+    (tmp_path / "all.info").write_text("earlier")
+    done = runner("--coverage=all.info", "suite")
+    assert done.returncode == 125 and "all.info is not written" in done.stderr
+    assert (tmp_path / "all.info").read_text() == "earlier"
+    add("lines")
+    done = runner("--coverage=all.info", "suite")
+    assert done.returncode == 0 and re.search("NOTE suite/bare.elf: .*no source lines", done.stdout)
+    assert "FNDA:1,main" in (tmp_path / "all.info").read_text()
 
 
 def test_coverage_adds_up_over_the_suite(runner, add, c_guest, tmp_path):

@@ -39,6 +39,13 @@ bool file_close(Output *file) {
     return output_close(file, true, &failure) || complain(&failure);
 }
 
+bool file_withhold(Output *file, const char *cause) {
+    if (!file->stream) return true;
+    output_close(file, false, &(Failure){0});
+    fprintf(stderr, "%s: %s is not written, since %s\n", program_invocation_short_name, file->path, cause);
+    return false;
+}
+
 bool file_flush(Output *file) {
     Failure failure;
     return output_flush(file, &failure) || complain(&failure);

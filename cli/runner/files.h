@@ -12,3 +12,6 @@ void file_open(Output *file, const char *path);
 // False, after a message, on failure.
 bool file_close(Output *file);
 bool file_flush(Output *file);
+
+// Closes it unwritten, so that an earlier one stays, and says why. False unless it was never open.
+bool file_withhold(Output *file, const char *cause);

@@ -1,5 +1,6 @@
 #include "cli/runner/gate.h"
 
+#include "cli/runner/layout.h"
 #include "cli/values.h"
 
 #include <ctype.h>
@@ -11,6 +12,7 @@
 
 #define FORMAT_NAME "hexsim-packets "
 #define FORMAT_VERSION "1"
+#define HEADER FORMAT_NAME FORMAT_VERSION
 
 static int compare_counts(const void *a, const void *b) {
     return strcmp(((const Count *)a)->name, ((const Count *)b)->name);
@@ -33,6 +35,20 @@ static char *spell(const char *name) {
     return text.bytes;
 }
 
+static char *unspell(const char *spelt) {
+    char *name = allocated(strdup(spelt)), *end = name;
+    for (const char *at = spelt; *at; at++) {
+        if (at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3])) {
+            *end++ = (char)strtol((char[]){at[2], at[3], '\0'}, NULL, 16);
+            at += 3;
+        } else {
+            *end++ = at[0] == '\\' && at[1] == '\\' ? *at++ : *at;
+        }
+    }
+    *end = '\0';
+    return name;
+}
+
 static Count *find_spelt(const Counts *counts, const char *name) {
     Count **found = tfind(&(Count){.name = (char *)name}, &counts->tree, compare_counts);
     return found ? *found : NULL;
@@ -45,7 +61,7 @@ static const Count *find(const Counts *counts, const char *name) {
     return count;
 }
 
-static void set_spelt(Counts *counts, const char *name, uint64_t packets) {
+static void set_spelt(Counts *counts, const char *name, uint64_t packets, unsigned line) {
     Count *count = find_spelt(counts, name);
     if (!count) {
         count = allocated(malloc(sizeof *count));
@@ -53,26 +69,26 @@ static void set_spelt(Counts *counts, const char *name, uint64_t packets) {
         allocated(tsearch(count, &counts->tree, compare_counts));
     }
     count->packets = packets;
+    count->line = line;
 }
 
-// Gives what is wrong with the line, or NULL.
-static const char *read_line(Counts *counts, char *line, bool *has_header) {
-    for (char *end = strchr(line, '\0'); end > line && isspace((unsigned char)end[-1]);) *--end = '\0';
-    line += strspn(line, " \t");
-    if (!*line || *line == '#') return NULL;
-    if (strncmp(line, FORMAT_NAME, strlen(FORMAT_NAME)) == 0) {
-        *has_header = true;
-        return strcmp(line, FORMAT_NAME FORMAT_VERSION) == 0 ? NULL
-                                                             : "this hexsim-test reads only format " FORMAT_VERSION;
-    }
-    if (!*has_header) return "not a file of packet counts, which starts with \"" FORMAT_NAME FORMAT_VERSION "\"";
+static void read_count(Counts *counts, const char *line, const char *path, unsigned number) {
     char *name;
     errno = 0;
     uint64_t packets = strtoull(line, &name, 10);
     if (!isdigit((unsigned char)*line) || errno || !isblank((unsigned char)*name))
-        return "expected a count, a space and a test's name";
-    set_spelt(counts, name + strspn(name, " \t"), packets);
-    return NULL;
+        usage_error("%s:%u: expected a count, a space and a test's name", path, number);
+    name += strspn(name, " \t");
+    const Count *earlier = find_spelt(counts, name);
+    if (earlier && earlier->packets != packets)
+        usage_error("%s:%u: %s has %" PRIu64 " packets here, but %" PRIu64 " on line %u; delete one of the lines", path,
+                    number, name, packets, earlier->packets, earlier->line);
+    set_spelt(counts, name, packets, number);
+}
+
+static char *trim(char *line) {
+    for (char *end = strchr(line, '\0'); end > line && isspace((unsigned char)end[-1]);) *--end = '\0';
+    return line + strspn(line, " \t");
 }
 
 static void read_counts(Counts *counts, const char *path, bool may_be_missing) {
@@ -84,8 +100,16 @@ static void read_counts(Counts *counts, const char *path, bool may_be_missing) {
     bool has_header = false;
     unsigned number = 1;
     for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n")); number++) {
-        const char *fault = read_line(counts, line, &has_header);
-        if (fault) usage_error("%s:%u: %s", path, number, fault);
+        line = trim(line);
+        if (!*line || *line == '#') continue;
+        if (strcmp(line, HEADER) == 0)
+            has_header = true;
+        else if (strncmp(line, FORMAT_NAME, strlen(FORMAT_NAME)) == 0)
+            usage_error("%s:%u: this hexsim-test reads only format " FORMAT_VERSION, path, number);
+        else if (!has_header)
+            usage_error("%s:%u: not a file of packet counts, which starts with \"" HEADER "\"", path, number);
+        else
+            read_count(counts, line, path, number);
     }
     free(text.bytes);
 }
@@ -98,6 +122,7 @@ void gate_open(Gate *gate, const Settings *settings, const Words *names) {
     }
     if (!settings->check_packets) return;
     read_counts(&gate->allowed, settings->check_packets, false);
+    if (settings->save_packets) return;
     for (size_t i = 0; i < names->count; i++)
         if (find(&gate->allowed, names->items[i])) return;
     usage_error("%s has no count for %s or any other test here; run from the folder in which it was saved",
@@ -105,22 +130,53 @@ void gate_open(Gate *gate, const Settings *settings, const Words *names) {
 }
 
 static void check_growth(Gate *gate, Test *test) {
+    const Settings *settings = gate->settings;
     const Count *allowed = find(&gate->allowed, test->name);
     gate->unknown += !allowed;
-    if (!allowed || test->packets <= allowed->packets) return;
-    double growth = 100 * (double)(test->packets - allowed->packets) / (double)allowed->packets;
-    if (growth <= gate->settings->max_growth) return;
-    test_condemn(test, VERDICT_FAILED,
-                 formatted("%" PRIu64 " packets, up %.2f%% from %" PRIu64 " (%g%% is allowed)", test->packets, growth,
-                           allowed->packets, gate->settings->max_growth));
+    if (!allowed && !settings->save_packets)
+        test_condemn(test, VERDICT_FAILED,
+                     formatted("%s has no count for it; to save one, add: --save-packets=%s", settings->check_packets,
+                               settings->check_packets));
+    if (!allowed) return;
+    double growth = 100 * ((double)test->packets - (double)allowed->packets) / (double)allowed->packets;
+    if (growth > settings->max_growth)
+        test_condemn(test, VERDICT_FAILED,
+                     formatted("%" PRIu64 " packets, up %.2f%% from %" PRIu64 " (%g%% is allowed)", test->packets,
+                               growth, allowed->packets, settings->max_growth));
+    else if (-growth > settings->max_growth && !settings->save_packets)
+        words_take(&test->notices, formatted("%" PRIu64 " packets, down %.2f%% from %" PRIu64 "; save the new count",
+                                             test->packets, -growth, allowed->packets));
 }
 
 void gate_judge(Gate *gate, Test *test) {
+    if (test->packets_partial && counts_packets(gate->settings))
+        words_add(&test->notices, "a child process was killed or left running, so the count of packets may vary");
     if (test->verdict == VERDICT_PASSED && gate->settings->check_packets) check_growth(gate, test);
     if (test->verdict != VERDICT_PASSED || !gate->settings->save_packets) return;
     char *spelt = spell(test->name);
-    set_spelt(&gate->saved, spelt, test->packets);
+    set_spelt(&gate->saved, spelt, test->packets, 0);
     free(spelt);
+}
+
+typedef struct Search {
+    const char *path;
+    Report *report;
+} Search;
+
+static void mention_if_gone(const void *node, VISIT visit, void *context) {
+    const Count *count = *(Count *const *)node;
+    const Search *search = context;
+    if (visit != postorder && visit != leaf) return;
+    char *name = unspell(count->name);
+    if (!is_program(name))
+        report_notice(search->report, formatted("%s has a count for %s, which is gone", search->path, count->name));
+    free(name);
+}
+
+void gate_mention_gone(const Gate *gate, Report *report) {
+    const char *checked = gate->settings->check_packets;
+    twalk_r(checked ? gate->allowed.tree : gate->saved.tree, mention_if_gone,
+            &(Search){checked ?: gate->settings->save_packets, report});
 }
 
 static void write_count(const void *node, VISIT visit, void *out) {
@@ -129,13 +185,13 @@ static void write_count(const void *node, VISIT visit, void *out) {
 }
 
 static void write_counts(const Counts *counts, FILE *out) {
-    fputs(FORMAT_NAME FORMAT_VERSION "\n", out);
+    fputs(HEADER "\n", out);
     twalk_r(counts->tree, write_count, out);
 }
 
-bool gate_close(Gate *gate) {
-    if (gate->file.stream) write_counts(&gate->saved, gate->file.stream);
-    bool saved = file_close(&gate->file);
+bool gate_close(Gate *gate, bool complete) {
+    if (gate->file.stream && complete) write_counts(&gate->saved, gate->file.stream);
+    bool saved = complete ? file_close(&gate->file) : file_withhold(&gate->file, "the run was interrupted");
     tdestroy(gate->allowed.tree, free_count);
     tdestroy(gate->saved.tree, free_count);
     return saved;

@@ -2,13 +2,14 @@
 
 #include "cli/options.h"
 #include "cli/runner/compare.h"
+#include "cli/runner/layout.h"
+#include "cli/runner/notices.h"
 #include "cli/values.h"
 #include "base/host_clock.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -23,6 +24,8 @@ enum { GRACE_SECONDS = 2, MAX_LAST_BLOCKS = 64 };
 typedef struct Progress {
     volatile double time_limit; // which the test's own options may have changed
     RunResult result;
+    RunTotals totals;
+    NoticeLog notices;
 } Progress;
 
 void job_create(Job *job, const Settings *settings, const char *root, unsigned number) {
@@ -87,19 +90,24 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
     words_add(&command, job->test.command.items[0]);
     for (size_t i = 1; i < job->test.command.count; i++) {
         if (i == job->test.program_index && job->coverage)
-            words_add(&command, formatted("--coverage=%s", job->coverage));
+            words_take(&command, formatted("--coverage=%s", job->coverage));
         words_add(&command, job->test.command.items[i]);
     }
     program_invocation_short_name = command.items[0];
     if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
-    optind = 0; // starts getopt afresh
     RunOptions run = parse_command_line((int)command.count, command.items);
     if (run.debug.mode) usage_error("a test cannot run in the debugger; give that command line to hexsim");
     if (run.machine.arguments != command.items + job->test.program_index + (job->coverage != NULL))
         usage_error("a test's options must all start with --, and each have its value");
     if (run.disassemble) usage_error("a test's options must let it run");
+    for (int kind = 0; kind < REPORT_COUNT; kind++)
+        if (run.observers.paths[kind]) refuse_suite_file(run.observers.paths[kind]);
     char *no_variables[] = {NULL};
     if (counts_packets(settings)) run.machine.environment = no_variables;
+    run.machine.notices = notice_log_stream(&job->progress->notices);
+    run.die_of_signal = true;
+    run.observers.totals = &job->progress->totals;
+    run.observers.coverage_is_part = job->coverage;
     run.result = &job->progress->result;
     job->progress->time_limit = (double)run.machine.host.timeout / 1e9;
     _exit(run_program(&run));
@@ -143,16 +151,31 @@ void job_kill_if_overdue(Job *job) {
     job->killed = true;
 }
 
+// These give why the test fails, or NULL. Status 128+N asks for signal N, but only if the guest dies of it.
+static char *judge_death(const Job *job, int number) {
+    const char *name = sigabbrev_np(number) ?: "RT";
+    if (job->progress->result.halt.signal != number)
+        return formatted("its process was ended by signal %d (%s)", number, strsignal(number));
+    if (job->test.expected_status == EXIT_SIGNAL + number) return NULL;
+    return formatted("killed by SIG%s: status %d, expected %d", name, EXIT_SIGNAL + number, job->test.expected_status);
+}
+
+static char *judge_exit(const Job *job, int status) {
+    int expected = job->test.expected_status;
+    if (status != expected) return formatted("exit status %d, expected %d", status, expected);
+    if (status >= FAILURE_SIMULATOR && status <= FAILURE_NOT_FOUND && job->progress->result.halt.kind != HALT_EXITED)
+        return formatted("exit status %d is the simulator's, which could not run it", status);
+    return NULL;
+}
+
 static void judge_status(Job *job, int status) {
     Test *test = &job->test;
     double limit = job->progress->time_limit;
-    char *reason = NULL;
+    char *reason;
     if (WIFSIGNALED(status) ? job->killed : WEXITSTATUS(status) == EXIT_LIMIT && test->seconds >= limit)
         reason = formatted("timed out after %g s", limit);
-    else if (WIFSIGNALED(status))
-        reason = formatted("its process was ended by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status) != test->expected_status)
-        reason = formatted("exit status %d, expected %d", WEXITSTATUS(status), test->expected_status);
+    else
+        reason = WIFSIGNALED(status) ? judge_death(job, WTERMSIG(status)) : judge_exit(job, WEXITSTATUS(status));
     if (reason) test_condemn(test, VERDICT_FAILED, reason);
 }
 
@@ -163,13 +186,15 @@ void job_finish(Job *job) {
     waitpid(job->process, &status, 0);
     job->process = 0;
     test->seconds = host_seconds() - job->start;
-    test->packets = job->progress->result.packets;
+    test->packets = job->progress->totals.packets;
+    test->packets_partial = job->progress->totals.partial;
     test->reports_lost = job->progress->result.reports_lost;
     // A process that has left the group could write for ever.
     for (int i = 0; i < MAX_LAST_BLOCKS && capture_read(&job->output) + capture_read(&job->errors); i++) continue;
     test->output = capture_excerpt(&job->output);
     test->errors = capture_excerpt(&job->errors);
+    notice_log_read(&job->progress->notices, &test->notices);
     judge_status(job, status);
-    if (test->expected.bytes && test->verdict != VERDICT_SKIPPED) compare_output(test, &job->output, job->actual);
+    if (test->expected.bytes && test->verdict != VERDICT_UNFINISHED) compare_output(test, &job->output, job->actual);
     clean_up(job);
 }

@@ -1,21 +1,24 @@
 #include "cli/runner/junit.h"
 
+#include "cli/runner/reproduction.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const elements[] = {
-    [VERDICT_FAILED] = "failure", [VERDICT_BROKEN] = "error", [VERDICT_SKIPPED] = "skipped"};
-
-// Many readers show this element alone, so it has all that explains the failure.
+// Many readers show this element alone, so it has all that explains the failure. Nothing is "skipped", which they
+// would show in green.
 static void put_verdict(const Test *test, const Settings *settings, FILE *out) {
-    fprintf(out, "      <%s message=\"", elements[test->verdict]);
+    const char *element = test->verdict == VERDICT_FAILED ? "failure" : "error";
+    fprintf(out, "      <%s message=\"", element);
     put_string(test->reason, SYNTAX_XML_NAME, out);
     fputs("\">", out);
+    put_string(test->reason, SYNTAX_XML, out);
+    fputc('\n', out);
     if (test->verdict == VERDICT_FAILED) {
         Text command;
         FILE *writer = text_writer(&command);
-        test_put_command(test, settings, writer);
+        put_reproduction(test, settings, writer);
         fclose(writer);
         put_text(test->difference, SYNTAX_XML, out);
         put_text(test->errors, SYNTAX_XML, out);
@@ -23,7 +26,7 @@ static void put_verdict(const Test *test, const Settings *settings, FILE *out) {
         put_text(command, SYNTAX_XML, out);
         free(command.bytes);
     }
-    fprintf(out, "</%s>\n", elements[test->verdict]);
+    fprintf(out, "</%s>\n", element);
 }
 
 static void put_stream(const char *element, Text text, FILE *out) {
@@ -49,11 +52,10 @@ void junit_put_case(const Test *test, const Settings *settings, FILE *out) {
 bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, int cases, FILE *out) {
     size_t total = 0;
     for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) total += counts[verdict];
-    fprintf(
-        out,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        "  <testsuite name=\"hexsim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
-        total, counts[VERDICT_FAILED], counts[VERDICT_BROKEN], counts[VERDICT_SKIPPED], seconds);
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+            "  <testsuite name=\"hexsim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"0\" time=\"%.3f\">\n",
+            total, counts[VERDICT_FAILED], counts[VERDICT_BROKEN] + counts[VERDICT_UNFINISHED], seconds);
     char block[BUFSIZ];
     ssize_t size;
     for (off_t at = 0; (size = pread(cases, block, sizeof block, at)) > 0; at += size) fwrite(block, 1, size, out);

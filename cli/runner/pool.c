@@ -129,7 +129,7 @@ static void serve_events(Pool *pool) {
 static void abandon_tests(Pool *pool) {
     for (Job *job = pool->jobs; job < pool->end; job++) {
         if (!job->process) continue;
-        test_condemn(&job->test, VERDICT_SKIPPED, formatted("interrupted"));
+        test_condemn(&job->test, VERDICT_UNFINISHED, formatted("interrupted"));
         kill(job->process, SIGTERM);
     }
     int ticks = 0;
@@ -144,7 +144,7 @@ static void abandon_tests(Pool *pool) {
     }
     for (; *pool->next; pool->next++)
         pool->listener->ended(pool->listener->context,
-                              &(Test){.name = *pool->next, .verdict = VERDICT_SKIPPED, .reason = "not run"}, NULL);
+                              &(Test){.name = *pool->next, .verdict = VERDICT_UNFINISHED, .reason = "not run"}, NULL);
 }
 
 // Processes that left their test's group have become our children, and theirs do when they die.

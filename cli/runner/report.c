@@ -2,12 +2,15 @@
 
 #include "cli/runner/junit.h"
 #include "cli/runner/pool.h"
+#include "cli/runner/reproduction.h"
 #include "cli/values.h"
+#include "base/array.h"
 #include "base/host_clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
@@ -63,9 +66,9 @@ static void print_details(const Report *report, const Test *test, const char *ma
     else if (!test->expected_exactly)
         print_section(margin, "output", test->output);
     print_section(margin, "errors", test->errors);
-    if (test->verdict == VERDICT_PASSED || test->verdict == VERDICT_BROKEN) return;
+    if (test->verdict != VERDICT_FAILED) return;
     printf("%sto reproduce:\n%s  ", margin, margin);
-    test_put_command(test, report->settings, stdout);
+    put_reproduction(test, report->settings, stdout);
     putchar('\n');
 }
 
@@ -100,22 +103,53 @@ static void print_plain(Report *report, const Test *test) {
 static void print_interrupted(const Report *report, const Test *test) {
     if (!test->folder) return;
     if (report->on_terminal) fputs(ERASE_LINE, stdout);
-    fputs(report->settings->tap ? "# STOP " : "STOP ", stdout);
+    fputs("STOP ", stdout);
     put_string(test->name, SYNTAX_NAME, stdout);
     printf(": %s (%.3f s)\n", test->reason, test->seconds);
-    print_section(report->settings->tap ? "# " : "  ", "errors", test->errors);
+    print_section("  ", "errors", test->errors);
+}
+
+static void add_remark(Report *report, Remark remark) {
+    if (!ARRAY_RESERVE(report->remarks, report->remark_count + 1, &report->remark_room)) out_of_memory();
+    report->remarks[report->remark_count++] = remark;
+}
+
+void report_notice(Report *report, char *text) { add_remark(report, (Remark){.text = text}); }
+
+static void count_notice(Report *report, const Test *test, const char *text) {
+    for (size_t i = 0; i < report->remark_count; i++) {
+        Remark *remark = &report->remarks[i];
+        if (strcmp(remark->text, text) != 0) continue;
+        if (remark->first_test && strcmp(test->name, remark->first_test) < 0) remark->first_test = test->name;
+        remark->tests++;
+        return;
+    }
+    add_remark(report, (Remark){allocated(strdup(text)), test->name, 1});
 }
 
 void report_test(Report *report, const Test *test) {
     report->done++;
     report->counts[test->verdict]++;
+    for (size_t i = 0; i < test->notices.count && test->verdict == VERDICT_PASSED; i++)
+        count_notice(report, test, test->notices.items[i]);
     if (report->cases.stream) junit_put_case(test, report->settings, report->cases.stream);
-    if (test->verdict == VERDICT_SKIPPED)
-        print_interrupted(report, test);
-    else if (report->settings->tap)
+    if (report->settings->tap)
         print_tap(report, test);
+    else if (test->verdict == VERDICT_UNFINISHED)
+        print_interrupted(report, test);
     else
         print_plain(report, test);
+}
+
+static void print_remark(const Report *report, const Remark *remark) {
+    fputs(report->settings->tap ? "# NOTE " : "NOTE ", stdout);
+    if (remark->first_test) {
+        put_string(remark->first_test, SYNTAX_NAME, stdout);
+        if (remark->tests > 1) printf(" and %zu more", remark->tests - 1);
+        fputs(": ", stdout);
+    }
+    put_string(remark->text, SYNTAX_LINES, stdout);
+    putchar('\n');
 }
 
 static bool write_junit(Report *report) {
@@ -130,12 +164,18 @@ static bool write_junit(Report *report) {
 }
 
 bool report_close(Report *report, size_t unchecked_counts) {
-    size_t skipped = report->counts[VERDICT_SKIPPED];
+    size_t unfinished = report->counts[VERDICT_UNFINISHED], notices = report->remark_count;
     if (report->on_terminal) fputs(ERASE_LINE, stdout);
-    if (report->settings->tap) fputs(skipped ? "Bail out! " : "# ", stdout);
+    for (size_t i = 0; i < notices; i++) {
+        print_remark(report, &report->remarks[i]);
+        free(report->remarks[i].text);
+    }
+    free(report->remarks);
+    if (report->settings->tap) fputs(unfinished ? "Bail out! " : "# ", stdout);
     printf("%zu passed, %zu failed", report->counts[VERDICT_PASSED], failures(report));
-    if (skipped) printf(", %zu interrupted or not run", skipped);
+    if (unfinished) printf(", %zu interrupted or not run", unfinished);
     if (unchecked_counts) printf(", %zu without a saved packet count", unchecked_counts);
+    if (notices) printf(", %zu notice%s", notices, notices > 1 ? "s" : "");
     printf(" (%.2f s)\n", host_seconds() - report->start);
     fflush(stdout); // the report may go there too
     return !report->junit.stream || write_junit(report);

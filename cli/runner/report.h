@@ -4,11 +4,20 @@
 #include "cli/runner/files.h"
 #include "cli/runner/test.h"
 
+// A notice of tests that passed, whose output is otherwise not shown.
+typedef struct Remark {
+    char *text;
+    const char *first_test; // or NULL if it is the runner's own
+    size_t tests;
+} Remark;
+
 typedef struct Report {
     const Settings *settings;
     size_t planned, done, counts[VERDICT_COUNT];
     double start, last_progress;
     bool on_terminal;
+    Remark *remarks;
+    size_t remark_count, remark_room;
     Output junit;
     Output cases; // its elements so far, in a file, so that memory does not grow with the suite
     int cases_descriptor;
@@ -16,6 +25,9 @@ typedef struct Report {
 
 void report_open(Report *report, const Settings *settings, size_t planned);
 void report_test(Report *report, const Test *test);
+
+// Keeps a notice for the end. Takes over the text.
+void report_notice(Report *report, char *text);
 
 // On a terminal, keeps one line up to date with the counts and this test's name.
 void report_progress(Report *report, const char *running);

@@ -1,91 +1,18 @@
 #include "cli/runner/settings.h"
 
-#include "cli/run.h"
-#include "cli/values.h"
+#include "cli/option_table.h"
+#include "cli/runner/text.h"
+#include "sim/hexsim.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { MAX_JOBS = 256 }; // each takes two of the usual 1024 descriptors
 
-static const char usage[] =
-    "Usage: hexsim-test [OPTION]... PATH...\n"
-    "Run the Hexagon programs in each PATH as tests, each in its own process and scratch folder.\n"
-    "\n"
-    "Choosing tests:\n"
-    "  --filter=REGEX        only those whose names match this extended regular expression\n"
-    "  --shard=I/N           only every Nth of them, starting with the Ith (from 1)\n"
-    "  --list                print their names instead of running them\n"
-    "\n"
-    "Running them:\n"
-    "  -j, --jobs=N          how many run at once (default: one for each processor)\n"
-    "  --timeout=SECONDS     the limit for each (default: 60)\n"
-    "  --sandbox=DIR         let each see only DIR, which is its / and its working directory\n"
-    "  -X, --hexsim-option=OPTION\n"
-    "                        an option of hexsim for all of them; may be repeated\n"
-    "\n"
-    "Reports:\n"
-    "  --junit=FILE          also write JUnit XML\n"
-    "  --tap                 print TAP instead of plain lines\n"
-    "  --coverage=FILE       write the coverage of all tests together, in lcov's format\n"
-    "  -v, --verbose         show the output of tests that pass too\n"
-    "  --help, --version\n"
-    "\n"
-    "The speed gate:\n"
-    "  --save-packets=FILE   record how many packets each passing test ran\n"
-    "  --check-packets=FILE  fail a test that runs more packets than FILE says\n"
-    "  --max-growth=PERCENT  allow that many more (default: 0)\n"
-    "\n"
-    "Optional files beside a program NAME or NAME.elf:\n"
-    "  NAME.args             its arguments, quoted as for a shell; {dir} is the program's folder\n"
-    "  NAME.options          options of hexsim, likewise\n"
-    "  NAME.stdin            its input, as text; NAME.stdin.bin holds exact bytes\n"
-    "  NAME.stdout           the output that it must print; NAME.stdout.bin holds exact bytes\n"
-    "  NAME.status           the status with which it must exit (default: 0)\n"
-    "\n"
-    "Exit status:\n"
-    "  0      all tests passed\n"
-    "  1      a test failed\n"
-    "  125    bad usage, no test was found, or a report could not be written\n";
-
-enum {
-    OPTION_CHECK_PACKETS = 256,
-    OPTION_COVERAGE,
-    OPTION_FILTER,
-    OPTION_HELP,
-    OPTION_JUNIT,
-    OPTION_LIST,
-    OPTION_MAX_GROWTH,
-    OPTION_SANDBOX,
-    OPTION_SAVE_PACKETS,
-    OPTION_SHARD,
-    OPTION_TAP,
-    OPTION_TIMEOUT,
-    OPTION_VERSION,
-};
-
-static const struct option long_options[] = {
-    {"check-packets", required_argument, NULL, OPTION_CHECK_PACKETS},
-    {"coverage", required_argument, NULL, OPTION_COVERAGE},
-    {"filter", required_argument, NULL, OPTION_FILTER},
-    {"help", no_argument, NULL, OPTION_HELP},
-    {"hexsim-option", required_argument, NULL, 'X'},
-    {"jobs", required_argument, NULL, 'j'},
-    {"junit", required_argument, NULL, OPTION_JUNIT},
-    {"list", no_argument, NULL, OPTION_LIST},
-    {"max-growth", required_argument, NULL, OPTION_MAX_GROWTH},
-    {"sandbox", required_argument, NULL, OPTION_SANDBOX},
-    {"save-packets", required_argument, NULL, OPTION_SAVE_PACKETS},
-    {"shard", required_argument, NULL, OPTION_SHARD},
-    {"tap", no_argument, NULL, OPTION_TAP},
-    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-    {"verbose", no_argument, NULL, 'v'},
-    {"version", no_argument, NULL, OPTION_VERSION},
-    {0},
-};
+static Settings parsed;
 
 static unsigned default_jobs(void) {
     cpu_set_t processors;
@@ -93,27 +20,21 @@ static unsigned default_jobs(void) {
     return count < MAX_JOBS ? count : MAX_JOBS;
 }
 
-static unsigned parse_jobs(const char *text) {
-    uint64_t jobs = parse_count("--jobs", text);
-    if (jobs < 1 || jobs > MAX_JOBS) usage_error("--jobs must be from 1 to %d, not %s", MAX_JOBS, text);
-    return jobs;
-}
-
-static void parse_shard(Settings *settings, const char *text) {
+static void set_shard(UNUSED const Option *option, const char *text) {
     char *end;
     long shard = strtol(text, &end, 10), count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
     if (*end || shard < 1 || shard > count || count > INT32_MAX)
         usage_error("--shard needs I/N with I from 1 to N, such as 2/4, not '%s'", text);
-    settings->shard = shard - 1;
-    settings->shard_count = count;
+    parsed.shard = shard - 1;
+    parsed.shard_count = count;
 }
 
-static double parse_percent(const char *text) {
+static void set_growth(UNUSED const Option *option, const char *text) {
     char *end;
     double percent = strtod(text, &end);
     if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 1e9))
         usage_error("--max-growth needs a percentage, such as 2.5, not '%s'", text);
-    return percent;
+    parsed.max_growth = percent;
 }
 
 const char *within_sandbox(const Settings *settings, const char *path) {
@@ -122,43 +43,79 @@ const char *within_sandbox(const Settings *settings, const char *path) {
     return within ? path + length : NULL;
 }
 
-static void parse_sandbox(Settings *settings, const char *folder) {
-    free(settings->sandbox);
-    settings->sandbox = realpath(folder, NULL);
+static void set_sandbox(UNUSED const Option *option, const char *folder) {
+    free(parsed.sandbox);
+    parsed.sandbox = realpath(folder, NULL);
     struct stat status;
-    if (!settings->sandbox || stat(settings->sandbox, &status) != 0) usage_error("sandbox %s: %m", folder);
+    if (!parsed.sandbox || stat(parsed.sandbox, &status) != 0) usage_error("sandbox %s: %m", folder);
     if (!S_ISDIR(status.st_mode)) usage_error("sandbox %s: %s", folder, strerror(ENOTDIR));
 }
 
-static void apply_option(Settings *settings, int option) {
-    switch (option) {
-    case 'j': settings->jobs = parse_jobs(optarg); break;
-    case 'v': settings->verbose = true; break;
-    case 'X': words_add(&settings->hexsim_options, optarg); break;
-    case OPTION_CHECK_PACKETS: settings->check_packets = optarg; break;
-    case OPTION_COVERAGE: settings->coverage = optarg; break;
-    case OPTION_FILTER: settings->filter = optarg; break;
-    case OPTION_JUNIT: settings->junit = optarg; break;
-    case OPTION_LIST: settings->list = true; break;
-    case OPTION_MAX_GROWTH: settings->max_growth = parse_percent(optarg); break;
-    case OPTION_SANDBOX: parse_sandbox(settings, optarg); break;
-    case OPTION_SAVE_PACKETS: settings->save_packets = optarg; break;
-    case OPTION_SHARD: parse_shard(settings, optarg); break;
-    case OPTION_TAP: settings->tap = true; break;
-    case OPTION_TIMEOUT: settings->timeout = optarg; break;
-    case OPTION_HELP: print_and_exit("%s", usage);
-    case OPTION_VERSION: print_and_exit("hexsim-test %s\n", HEXSIM_VERSION);
-    default: usage_error("an option of hexsim goes after -X"); // getopt_long has named the fault
-    }
+static void pass_on(const Option *option, const char *value) {
+    words_take(&parsed.hexsim_options, formatted("%s=%s", option->name, value));
 }
 
+static void add_option(UNUSED const Option *option, const char *word) { words_add(&parsed.hexsim_options, word); }
+
+static void show_version(UNUSED const Option *option, UNUSED const char *value) {
+    print_and_exit("hexsim-test %s\n", HEXSIM_VERSION);
+}
+
+static const Option options[] = {
+    {HEADING("Choosing tests:")},
+    {"--filter", "REGEX", "only those whose names match this extended regular expression", TEXT(parsed.filter)},
+    {"--shard", "I/N", "only every Nth of them, starting with the Ith (from 1)", SETTER(set_shard)},
+    {"--list", NULL, "print their names instead of running them", FLAG(parsed.list)},
+
+    {HEADING("Running them:")},
+    {"--jobs", "N", "how many run at once (default: one for each processor)", COUNT(parsed.jobs, 1, MAX_JOBS),
+     .letter = 'j'},
+    {"--timeout", "SECONDS", "the limit for each (default: 60)", TEXT(parsed.timeout)},
+    {"--sandbox", "DIR", "let each see only DIR, which is its / and its working directory", SETTER(set_sandbox)},
+    {"--env", "NAME[=VALUE]", "give each this variable, also in a sandbox and under the gate", SETTER(pass_on)},
+    {"--hexsim-option", "OPTION", "an option of hexsim for all of them; may be repeated", SETTER(add_option),
+     .letter = 'X'},
+
+    {HEADING("Reports:")},
+    {"--junit", "FILE", "also write JUnit XML", TEXT(parsed.junit)},
+    {"--tap", NULL, "print TAP instead of plain lines", FLAG(parsed.tap)},
+    {"--coverage", "FILE", "write the coverage of all tests together, in lcov's format", TEXT(parsed.coverage)},
+    {"--verbose", NULL, "show the output of tests that pass too", FLAG(parsed.verbose), .letter = 'v'},
+    {"--help", NULL, "print this text", SETTER(show_help)},
+    {"--version", NULL, "print the version", SETTER(show_version)},
+
+    {HEADING("The speed gate:")},
+    {"--save-packets", "FILE", "record how many packets each passing test ran", TEXT(parsed.save_packets)},
+    {"--check-packets", "FILE", "fail a test that runs more packets than FILE says, or is not in it",
+     TEXT(parsed.check_packets)},
+    {"--max-growth", "PERCENT", "allow that many more (default: 0)", SETTER(set_growth)},
+    {0},
+};
+
+static const CommandLine command_line = {
+    .usage = "Usage: hexsim-test [OPTION]... PATH...\n"
+             "Run the Hexagon programs in each PATH as tests, each in its own process and scratch folder.\n",
+    .options = options,
+    .epilogue = "Optional files beside a program NAME or NAME.elf:\n"
+                "  NAME.args             its arguments, quoted as for a shell; {dir} is the program's folder\n"
+                "  NAME.options          options of hexsim, likewise\n"
+                "  NAME.stdin            its input, as text; NAME.stdin.bin holds exact bytes\n"
+                "  NAME.stdout           the output that it must print; NAME.stdout.bin holds exact bytes\n"
+                "  NAME.status           the status with which it must exit (default: 0)\n"
+                "\n"
+                "Exit status:\n"
+                "  0      all tests passed\n"
+                "  1      a test failed\n"
+                "  125    bad usage, no test was found, or a report could not be written\n",
+    .options_anywhere = true,
+    .unknown_hint = "an option of hexsim goes after -X",
+};
+
 Settings settings_parse(int argc, char **argv) {
-    Settings settings = {.shard_count = 1, .jobs = default_jobs(), .timeout = "60"};
-    for (int option; (option = getopt_long(argc, argv, "j:vX:", long_options, NULL)) != -1;)
-        apply_option(&settings, option);
-    parse_seconds("--timeout", settings.timeout);
-    if (settings.max_growth > 0 && !settings.check_packets) usage_error("--max-growth needs --check-packets");
-    if (optind == argc) usage_error("no PATH to look for tests in");
-    settings.paths = argv + optind;
-    return settings;
+    parsed = (Settings){.shard_count = 1, .jobs = default_jobs(), .timeout = "60"};
+    parsed.paths = options_parse(&command_line, argc, argv);
+    parse_seconds("--timeout", parsed.timeout);
+    if (parsed.max_growth > 0 && !parsed.check_packets) usage_error("--max-growth needs --check-packets");
+    if (!*parsed.paths) usage_error("no PATH to look for tests in");
+    return parsed;
 }

@@ -1,30 +1,29 @@
 #include "cli/runner/suite.h"
 
+#include "cli/runner/layout.h"
 #include "cli/runner/text.h"
 #include "cli/values.h"
 
 #include <dirent.h>
-#include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
+#include <locale.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// A damaged program counts too, so that it fails rather than vanishes.
-static bool is_test(const char *path, const char *name) {
-    Elf32_Ehdr header = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = descriptor < 0 ? -1 : read(descriptor, &header, sizeof header);
-    if (size < 0) usage_error("%s: %s", path, strerror(errno));
-    close(descriptor);
-    if (size < (ssize_t)sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return fnmatch("*.elf", name, 0) == 0;
-    bool library = !header.e_entry || !fnmatch("*.so", name, 0) || !fnmatch("*.so.*", name, 0);
-    return header.e_machine == EM_QDSP6 && (header.e_type == ET_EXEC || (header.e_type == ET_DYN && !library));
+static bool is_test(const char *path) {
+    if (is_program(path)) return true;
+    char *fault = explain_stray(path);
+    bool stray = fault;
+    free(fault);
+    return stray;
+}
+
+// Those folders hold the programs with which CMake and Meson have tried the compiler.
+static bool is_passed_over(const char *name) {
+    return name[0] == '.' || strcmp(name, "CMakeFiles") == 0 || strcmp(name, "meson-private") == 0;
 }
 
 static void add_test(Words *names, const char *path, const char *here) {
@@ -47,8 +46,7 @@ static void visit_folder(const char *path, const Folder *folder, Words *names, c
         if (outer->status.st_dev == folder->status.st_dev && outer->status.st_ino == folder->status.st_ino) return;
     DIR *entries = opendir(path);
     for (const struct dirent *entry; entries && (errno = 0, entry = readdir(entries));) {
-        // CMakeFiles holds the programs with which CMake has tried the compiler.
-        if (entry->d_name[0] == '.' || strcmp(entry->d_name, "CMakeFiles") == 0) continue;
+        if (is_passed_over(entry->d_name)) continue;
         char *inner = formatted("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entry->d_name);
         visit(inner, folder, names, here);
         free(inner);
@@ -63,10 +61,19 @@ static void visit(const char *path, const Folder *outer, Words *names, const cha
     if (stat(path, &file.status) != 0 && lstat(path, &file.status) != 0) usage_error("%s: %s", path, strerror(errno));
     if (S_ISDIR(file.status.st_mode))
         visit_folder(path, &file, names, here);
-    else if (S_ISREG(file.status.st_mode) && is_test(path, basename(path)))
+    else if (is_test(path))
         add_test(names, path, here);
     else if (!outer)
         usage_error("%s is neither a Hexagon program nor a folder", path);
+}
+
+// A search of the program's folder would find these too.
+static void add_strays_beside(const char *program, Words *names, const char *here) {
+    Words paths = {0};
+    if (is_program(program)) find_namesakes(program, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        if (!is_program(paths.items[i]) && is_test(paths.items[i])) add_test(names, paths.items[i], here);
+    words_free(&paths);
 }
 
 static int compare_names(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
@@ -88,7 +95,10 @@ Words suite_find(char *const *paths) {
     Words names = {0};
     char *here = getcwd(NULL, 0);
     if (!here) usage_error("cannot look for tests: %s", strerror(errno));
-    for (char *const *path = paths; *path; path++) visit(*path, NULL, &names, here);
+    for (char *const *path = paths; *path; path++) {
+        visit(*path, NULL, &names, here);
+        add_strays_beside(*path, &names, here);
+    }
     free(here);
     if (!names.count) usage_error("found no Hexagon program in %s%s", paths[0], paths[1] ? " or the other paths" : "");
     qsort(names.items, names.count, sizeof *names.items, compare_names);
@@ -99,6 +109,7 @@ Words suite_find(char *const *paths) {
 }
 
 static void apply_filter(Words *names, const char *filter) {
+    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM) out_of_memory(); // so that [äö] is two letters
     regex_t pattern;
     int error = regcomp(&pattern, filter, REG_EXTENDED | REG_NOSUB);
     if (error) {

@@ -1,4 +1,5 @@
 // Finds tests. A test's name is its path, from the working directory if it lies in there.
+// A stray (layout.h) is a test that fails.
 #pragma once
 
 #include "cli/runner/settings.h"

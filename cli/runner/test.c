@@ -1,13 +1,11 @@
 #include "cli/runner/test.h"
 
+#include "cli/runner/layout.h"
+
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 typedef struct Companion {
     char *path; // from the working directory, or NULL if there is no such file
@@ -24,22 +22,16 @@ void test_condemn(Test *test, Verdict verdict, char *reason) {
     test->reason = reason;
 }
 
-static const char *file_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
-
-// A link that leads nowhere counts, so that it is reported.
-static char *find_companion(const char *program, const char *suffix) {
-    const char *extension = strrchr(file_name(program), '.');
-    size_t lengths[] = {strlen(program), extension && strcmp(extension, ".elf") == 0 ? extension - program : 0};
-    for (unsigned i = 0; i < 2 && lengths[i]; i++) {
-        char *path = formatted("%.*s%s", (int)lengths[i], program, suffix);
-        if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0) return path;
-        free(path);
-    }
-    return NULL;
+static void refuse_both(Test *test, const char *one, const char *other) {
+    test_condemn(test, VERDICT_BROKEN, formatted("there is both %s and %s: keep one", one, other));
 }
 
 static Companion read_bytes(Test *test, const char *suffix) {
-    Companion file = {.path = find_companion(test->name, suffix)};
+    Words paths = {0};
+    find_companions(test->name, suffix, &paths);
+    if (paths.count > 1) refuse_both(test, paths.items[0], paths.items[1]);
+    Companion file = {.path = paths.count ? allocated(strdup(paths.items[0])) : NULL};
+    words_free(&paths);
     if (file.path) file.text = text_read(file.path);
     if (file.path && !file.text.bytes)
         test_condemn(test, VERDICT_BROKEN, formatted("%s: %s", file.path, strerror(errno)));
@@ -64,8 +56,7 @@ static void release(Companion file) {
 static Companion read_stream(Test *test, const char *suffix, const char *exact_suffix, bool *exact) {
     Companion text = read_text(test, suffix, ", or add .bin to its name if it is not text");
     Companion bytes = read_bytes(test, exact_suffix);
-    if (text.path && bytes.path)
-        test_condemn(test, VERDICT_BROKEN, formatted("there is both %s and %s: keep one", text.path, bytes.path));
+    if (text.path && bytes.path) refuse_both(test, text.path, bytes.path);
     *exact = bytes.path;
     release(*exact ? text : bytes);
     return *exact ? bytes : text;
@@ -105,76 +96,55 @@ static void read_status(Test *test) {
     release(file);
 }
 
-static void add_formatted(Words *words, char *word) {
-    words_add(words, word);
-    free(word);
-}
-
-static void build_command(Test *test, const Settings *settings) {
-    const char *folder = counts_packets(settings) ? FOLDER_LINK : test->folder;
+static void build_command(Test *test, const Settings *settings, const char *folder) {
     Words *command = &test->command;
     words_add(command, "hexsim");
-    add_formatted(command, formatted("--timeout=%s", settings->timeout));
+    words_take(command, formatted("--timeout=%s", settings->timeout));
     if (counts_packets(settings)) words_add(command, "--deterministic");
-    for (size_t i = 0; i < settings->hexsim_options.count; i++) words_add(command, settings->hexsim_options.items[i]);
+    for (size_t i = 0; i < settings->hexsim_options.count; i++)
+        words_add_expanded(command, settings->hexsim_options.items[i], folder);
     read_words(test, ".options", folder, command);
-    if (settings->sandbox) add_formatted(command, formatted("--sandbox=%s", settings->sandbox)); // the last one holds
+    if (settings->sandbox) words_take(command, formatted("--sandbox=%s", settings->sandbox)); // the last one holds
     test->program_index = command->count;
-    add_formatted(command, formatted("%s/%s", folder, file_name(test->name)));
+    words_take(command, formatted("%s/%s", folder, file_name(test->name)));
     const char *inside = settings->sandbox ? within_sandbox(settings, test->folder) : NULL;
     read_words(test, ".args", !inside ? folder : *inside ? inside : "/", command);
 }
 
-void test_prepare(Test *test, const Settings *settings) {
+static bool find_folder(Test *test) {
     char *folder = formatted("%.*s.", (int)(file_name(test->name) - test->name), test->name);
     test->folder = realpath(folder, NULL);
+    if (!test->folder && errno == ENOMEM) out_of_memory();
+    if (!test->folder) test_condemn(test, VERDICT_BROKEN, formatted("cannot reach its folder: %m"));
     free(folder);
-    if (!test->folder) {
-        test_condemn(test, VERDICT_BROKEN, formatted("cannot reach its folder: %s", strerror(errno)));
-        return;
-    }
-    build_command(test, settings);
+    return test->folder;
+}
+
+void test_prepare(Test *test, const Settings *settings) {
+    char *fault = explain_stray(test->name);
+    if (fault) test_condemn(test, VERDICT_BROKEN, fault);
+    if (test->reason || !find_folder(test)) return;
+    build_command(test, settings, counts_packets(settings) ? FOLDER_LINK : test->folder);
     read_streams(test, settings);
     read_status(test);
 }
 
+void test_list_inputs(const char *name, const Settings *settings, Words *paths) {
+    Test test = {.name = name};
+    words_add(paths, name);
+    find_companions(name, NULL, paths);
+    if (find_folder(&test)) build_command(&test, settings, test.folder);
+    for (size_t i = test.program_index + 1; i < test.command.count; i++) {
+        const char *word = test.command.items[i]; // outside a sandbox, a relative path leads into the scratch folder
+        if (settings->sandbox || strchr(word, '/')) words_add(paths, word);
+    }
+    test_release(&test);
+}
+
 void test_release(Test *test) {
     words_free(&test->command);
+    words_free(&test->notices);
     void *owned[] = {test->folder, test->input_path,       test->input.bytes,  test->expected.bytes,
                      test->reason, test->difference.bytes, test->output.bytes, test->errors.bytes};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) free(owned[i]);
-}
-
-// The hexsim that was built or installed with this program.
-static void put_simulator(FILE *out) {
-    char *runner = realpath((const char *)getauxval(AT_EXECFN), NULL);
-    char *simulator = runner ? formatted("%s/hexsim", dirname(runner)) : NULL;
-    put_word(simulator ?: "hexsim", out);
-    free(simulator);
-    free(runner);
-}
-
-void test_put_command(const Test *test, const Settings *settings, FILE *out) {
-    fputs("(cd \"$(mktemp -d)\" && ", out);
-    if (counts_packets(settings)) {
-        fputs("ln -s ", out);
-        put_word(test->folder, out);
-        fputs(" " FOLDER_LINK " && ", out);
-    }
-    if (test->input_normalised) {
-        fputs("sed '1s/^\\xef\\xbb\\xbf//; s/\\r$//; $a\\' ", out); // as text_normalise
-        put_word(test->input_path, out);
-        fputs(" | ", out);
-    }
-    if (counts_packets(settings)) fputs("env -i ", out);
-    put_simulator(out);
-    for (size_t i = 1; i < test->command.count; i++) {
-        fputc(' ', out);
-        put_word(test->command.items[i], out);
-    }
-    if (!test->input_normalised) {
-        fputs(" <", out);
-        put_word(test->input_path ?: "/dev/null", out);
-    }
-    fputc(')', out);
 }

@@ -11,8 +11,8 @@
 typedef enum Verdict {
     VERDICT_PASSED,
     VERDICT_FAILED,
-    VERDICT_BROKEN,  // it could not be started
-    VERDICT_SKIPPED, // the run was interrupted
+    VERDICT_BROKEN,     // it could not be started
+    VERDICT_UNFINISHED, // the run was interrupted
     VERDICT_COUNT,
 } Verdict;
 
@@ -31,17 +31,19 @@ typedef struct Test {
     Verdict verdict;
     char *reason; // for any verdict but a pass
     Text difference, output, errors;
+    Words notices;
     double seconds;
-    uint64_t packets;
-    bool reports_lost; // the simulator failed, or could not write them
+    uint64_t packets;     // of all its processes
+    bool packets_partial; // a child was killed, or outlived it
+    bool reports_lost;    // the simulator failed, or could not write them
 } Test;
 
 // Reads the files beside the program. What is wrong with them makes the test broken.
 void test_prepare(Test *test, const Settings *settings);
 void test_release(Test *test);
 
+// Adds every file that the test may read: its program, its companions, and whatever its arguments name.
+void test_list_inputs(const char *name, const Settings *settings, Words *paths);
+
 // Takes over the reason. The first verdict stands.
 void test_condemn(Test *test, Verdict verdict, char *reason);
-
-// Writes a command for bash that runs the test as the runner does.
-void test_put_command(const Test *test, const Settings *settings, FILE *out);
