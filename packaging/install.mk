@@ -7,6 +7,11 @@ VERSION := $(shell sed -n 's/^.define HEXSIM_VERSION "\(.*\)"/\1/p' sim/hexsim.h
 COMMANDS := hexsim hexsim-test
 MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1)
 
+# The pages keep their places, and the sources to which they link go with them, so that every link works.
+PAGES = $(wildcard README.md CHANGELOG.md docs/*.md)
+LINKED_SOURCES = $(shell grep -ohP '\x5d\x28\.\./\K[\w/.-]+\.\w+' docs/*.md)
+DOCUMENTS = LICENSE $(PAGES) $(filter-out examples/%,$(LINKED_SOURCES))
+
 .PHONY: install uninstall deb
 
 SUMMARY_hexsim := simulate a Hexagon DSP program
@@ -38,10 +43,11 @@ install: all $(MAN_PAGES) $(BUILD)/hexsim.pc
 	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(MAN_PAGES)
 	install -m 644 packaging/completion.bash $(INSTALLED)/share/bash-completion/completions/hexsim
 	ln -sf hexsim $(INSTALLED)/share/bash-completion/completions/hexsim-test
-	install -D -m 644 -t $(INSTALLED)/share/doc/hexsim LICENSE $(wildcard README.md docs/*.md)
-	install -D -m 644 -t $(INSTALLED)/share/hexsim packaging/toolchain.cmake
+	install -D -m 644 -t $(INSTALLED)/share/hexsim packaging/toolchain.cmake packaging/target.h.in
 	for file in $(shell find examples -type f ! -name '*.mk'); do \
 	    install -D -m 644 $$file $(INSTALLED)/share/hexsim/$$file || exit; done
+	for file in $(DOCUMENTS); do install -D -m 644 $$file $(INSTALLED)/share/doc/hexsim/$$file || exit; done
+	ln -sfn ../../hexsim/examples $(INSTALLED)/share/doc/hexsim/examples
 
 uninstall:
 	rm -rf $(addprefix $(INSTALLED)/,lib/hexsim share/hexsim share/doc/hexsim)

@@ -59,6 +59,14 @@ def check_manuals_and_completion(prefix):
     assert complete(prefix, "hexsim --stats program --e") == []
 
 
+def check_links(prefix):
+    folder = prefix / "share/doc/hexsim"
+    links = [page.parent / target for page in [*folder.glob("*.md"), *folder.glob("docs/*.md")]
+             for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
+    assert folder / "docs/running.md" in links and [link for link in links if not link.exists()] == []
+    assert {page.name for page in ROOT.glob("[CR]*.md")} == {page.name for page in folder.glob("*.md")}
+
+
 def check_library(prefix, folder, compiler, kernel):
     """The example, changed to insist on the JIT."""
     example = (prefix / "share/hexsim/examples/library/host_test.c").read_text()
@@ -82,6 +90,7 @@ def check_ctest(prefix, folder, *definitions):
 def test_the_installed_tree_and_the_package(prefix, build_folder, tmp_path, guest, asm_guest, llvm_tool):
     check_programs(prefix, asm_guest("r0 = #0"))
     check_manuals_and_completion(prefix)
+    check_links(prefix)
     check_library(prefix, tmp_path, llvm_tool("clang"), guest(ROOT / "examples/library/kernel.c", hvx=128))
     check_ctest(prefix, tmp_path / "linux")
     check_ctest(prefix, tmp_path / "standalone", "-DHEXSIM_OS=standalone")
@@ -92,4 +101,5 @@ def test_the_installed_tree_and_the_package(prefix, build_folder, tmp_path, gues
     package = next(build_folder.glob(f"hexsim_{output(build_folder / 'hexsim', '--version').split()[1]}_*.deb"))
     assert re.search(r"libdw1.*libllvm", output("dpkg-deb", "--field", package, "Depends"))
     output("dpkg-deb", "--extract", package, tmp_path / "unpacked")
+    check_links(tmp_path / "unpacked/usr")
     check_programs(tmp_path / "unpacked/usr", asm_guest("r0 = #0"))

@@ -1,0 +1,111 @@
+"""The CMake toolchain file, on small projects."""
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# It prints the core for which it was compiled, and whether the simulator's vectors are short or long.
+LENGTH = """#include "examples/freestanding.h"
+static volatile char bytes[256] __attribute__((aligned(128)));
+int main(void) {
+    __asm__ volatile("v0 = vsplat(%1); vmem(%0+#0) = v0" : : "r"(bytes), "r"(-1) : "v0", "memory");
+    char text[] = {'v', '0' + __HEXAGON_ARCH__ / 10, '0' + __HEXAGON_ARCH__ % 10, bytes[64] ? 'L' : 'S', '\\n'};
+    write(1, text, sizeof text);
+    return !bytes[__HVX_LENGTH__ - 1] || bytes[__HVX_LENGTH__];
+}
+"""
+
+
+class Project:
+    def __init__(self, folder, simulator):
+        self.source, self.build, self.simulator = folder / "the source", folder / "the build", simulator
+        self.source.mkdir()
+
+    def write(self, text, program=LENGTH):
+        (self.source / "main.c").write_text(program)
+        (self.source / "CMakeLists.txt").write_text(
+            f'cmake_minimum_required(VERSION 3.17)\nproject(p C)\nenable_testing()\ninclude_directories("{ROOT}")\n'
+            f"add_executable(main main.c)\nadd_test(NAME main COMMAND main)\n{text}\n")
+
+    def test(self, *definitions):
+        """Configures, builds and tests. Gives whether all went well, and the log with its lines joined."""
+        log = ""
+        for command in (["cmake", "-S", self.source, "-B", self.build, f"-DHEXSIM_EXECUTABLE={self.simulator}",
+                         f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/packaging/toolchain.cmake", *definitions],
+                        ["cmake", "--build", self.build], ["ctest", "--verbose", "--test-dir", self.build]):
+            done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"MAKEFLAGS": ""})
+            log += " ".join((done.stdout + done.stderr).split())
+            if done.returncode:
+                return False, log
+        return True, log
+
+
+@pytest.fixture
+def project(tmp_path, build_folder):
+    return Project(tmp_path, build_folder / "hexsim")
+
+
+def test_new_settings_reach_the_compiler_and_the_simulator(project):
+    project.write("")
+    for definition, expected in {"HEXSIM_HVX_LENGTH=64": "v60S", "HEXSIM_HVX_LENGTH=128": "v60L",
+                                 "HEXSIM_ARCH=v66": "v66L", "CMAKE_C_FLAGS=-O2": "v66L",
+                                 "CMAKE_C_FLAGS=-mcpu=hexagonv68": "v68L"}.items():
+        passed, log = project.test(f"-D{definition}")
+        assert passed and f"1: {expected} " in log, log
+    passed, log = project.test("-DHEXSIM_OS=standalone")
+    assert not passed and "use a new one for standalone" in log
+
+
+def test_a_project_that_replaces_all_flags_keeps_the_length(project):
+    project.write('set(CMAKE_C_FLAGS -O1)\nset_target_properties(main PROPERTIES COMPILE_OPTIONS "-mhvx")')
+    passed, log = project.test()
+    assert passed and "1: v60L " in log, log
+
+
+@pytest.mark.parametrize("text, definition, advice", [
+    ("", "CMAKE_C_FLAGS=-mhvx-length=64b", "Set HEXSIM_HVX_LENGTH"),
+    ("target_compile_options(main PRIVATE -mhvx-length=64b)", "HEXSIM_HVX_LENGTH=128", "Set HEXSIM_HVX_LENGTH"),
+    ("target_compile_options(main PRIVATE -mhvx)", "HEXSIM_HVX_LENGTH=OFF", "Set HEXSIM_HVX_LENGTH"),
+    ("", "HEXSIM_OPTIONS=--hvx-length;64", "set HEXSIM_HVX_LENGTH"),
+    ("", "HEXSIM_OPTIONS=--arch=v66", "set HEXSIM_ARCH"),
+])
+def test_two_lengths_or_cores_are_refused(project, text, definition, advice):
+    project.write(text)
+    passed, log = project.test(f"-D{definition}")
+    assert not passed and advice in log and "Test project" not in log
+
+
+def test_checks_and_searches_are_about_the_target(project, tmp_path):
+    (tmp_path / "own/include").mkdir(parents=True)
+    (tmp_path / "own/include/own.h").touch()
+    project.write("""
+        foreach(module CheckFunctionExists CheckLibraryExists CheckIncludeFile CheckCSourceCompiles CheckTypeSize)
+            include(${module})
+        endforeach()
+        check_function_exists(no_such_function FUNCTION)
+        check_library_exists(no_such_library main "" LIBRARY)
+        check_include_file(linux/limits.h HOST_HEADER)
+        find_path(HOST_PATH libelf.h)
+        find_library(HOST_LIBRARY elf)
+        find_package(PkgConfig)
+        pkg_check_modules(HOST_MODULE libelf)
+        check_include_file(stdint.h HEADER)
+        check_c_source_compiles("int main(void) { return 0; }" SOURCE)
+        check_type_size(long SIZE)
+        find_path(OWN_PATH own.h)
+        find_file(OWN_FILE main.c PATHS ${PROJECT_SOURCE_DIR})
+        foreach(name FUNCTION LIBRARY HOST_HEADER HOST_PATH HOST_LIBRARY HOST_MODULE_FOUND
+                PKG_CONFIG_FOUND HEADER SOURCE OWN_PATH OWN_FILE)
+            if(${name})
+                message("true:${name}")
+            endif()
+        endforeach()
+        message("true:SIZE_${SIZE}")""")
+    passed, log = project.test(f"-DCMAKE_PREFIX_PATH={tmp_path}/own")
+    assert re.findall(r"true:([A-Z_4-8]+)", log) == [
+        "PKG_CONFIG_FOUND", "HEADER", "SOURCE", "OWN_PATH", "OWN_FILE", "SIZE_4"]
+    assert passed, log
