@@ -68,8 +68,9 @@ replacing = $(foreach function,$1,-Xlinker --wrap=$(function))
 $(addprefix $(BUILD)/tests/fuzz/,loader debugger remote): private override LDFLAGS += \
     $(call replacing,host_perform host_open_image host_take_interrupt)
 $(BUILD)/tests/fuzz/remote: private override LDFLAGS += \
-    $(call replacing,link_accept link_receive link_send link_watch link_unwatch)
-$(BUILD)/guided/debugger/%.o: private override CPPFLAGS += -Dfopen=harmless_fopen -Dmalloc=scarce_malloc -Dcalloc=scarce_calloc
+    $(call replacing,connection_accept connection_receive connection_send connection_watch connection_unwatch)
+$(BUILD)/guided/debugger/%.o: private override CPPFLAGS += -Dfopen=harmless_fopen -Doutput_open=harmless_output_open \
+    -Dmalloc=scarce_malloc -Dcalloc=scarce_calloc
 
 # The programs that are debugged, and the loader's seeds. They are the same wherever the project is.
 FUZZ_GUESTS := $(patsubst %,$(FUZZ_FOLDER)/guests/%.elf,plain optimised standalone threads)
