@@ -85,7 +85,10 @@ def run(tmp_path, c_guest, standalone_c_guest):
         for name in files:
             (tmp_path / "out" / name).unlink()
         assert not os.listdir(tmp_path / "tmp")
-        return process.returncode, timeless(errors), timeless(replies + output), files
+        status = process.returncode
+        if status == -signal.SIGSEGV and "bad address" in errors:  # the guest's crash, not the simulator's
+            status = 128 + signal.SIGSEGV
+        return status, timeless(errors), timeless(replies + output), files
     return launch
 
 

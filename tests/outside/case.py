@@ -25,7 +25,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Outcome:
-    status: int | None  # None when time ran out
+    status: int | None  # as a shell gives it, or None when time ran out
     output: str
     errors: str
 
@@ -36,7 +36,8 @@ def execute(command: Command, seconds: float) -> Outcome:
             done = subprocess.run(command, cwd=scratch, timeout=seconds, stdin=subprocess.DEVNULL, capture_output=True)
         except subprocess.TimeoutExpired:
             return Outcome(None, "", f"still running after {seconds} s")
-    return Outcome(done.returncode, done.stdout.decode("latin-1"), done.stderr.decode(errors="replace"))
+    status = done.returncode if done.returncode >= 0 else 128 - done.returncode
+    return Outcome(status, done.stdout.decode("latin-1"), done.stderr.decode(errors="replace"))
 
 
 def fingerprint(words: Sequence[str | Path]) -> str:
