@@ -7,13 +7,12 @@ FUZZ_GOALS := $(FUZZ_TARGETS:%=fuzz/%)
 
 ifndef FUZZ_FOLDER
 # The fuzzers are part of the build that test-sanitize uses.
-fuzz $(FUZZ_GOALS):
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize SANITIZE=address,undefined FUZZ_FOLDER=$(BUILD)/fuzz $@
+fuzz $(FUZZ_GOALS): sanitize-folder
+	+@$(call sanitized_make,$(BUILD)/sanitize) FUZZ_FOLDER=$(BUILD)/fuzz $@
 else
 FUZZ_SEED ?= 1
 FUZZ_RUNS ?= 2000
 fuzz: $(FUZZ_GOALS)
-export UBSAN_OPTIONS := print_stacktrace=1
 
 # Objects are compiled again to report their coverage, but for those that are huge, have flags of their own, or walk
 # the whole address space.

@@ -1,23 +1,32 @@
-# make lint. One file's clang-tidy run is the target tidy/FILE.
+# make lint is quick. make tidy adds clang-tidy's static analyser, which takes some thirty times as long as its other
+# checks. For one file they are lint/FILE and tidy/FILE.
 
 clang_tool = $(shell $(GUEST_CC) -print-prog-name=$1)
 
 LINTED := $(shell find $(filter-out build/ $(BUILD)/,$(wildcard */)) -name '*.[ch]' -o -name '*.cpp')
-TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(LINTED)))
+C_FILES := $(filter %.c,$(LINTED))
+# Each of these expands all the scalar instructions again, as exec/reference/scalar_staged.c does.
+REPEATS := exec/interp/fused.c exec/interp/scalar_handlers.c exec/jit/stencils.c exec/jit/llvm/library.c
+# The outside programs need headers that only `./bootstrap tools` installs.
+LINT_TARGETS := $(addprefix lint/,$(filter-out $(REPEATS) tests/outside/%,$(C_FILES)))
+TIDY_TARGETS := $(addprefix tidy/,$(C_FILES))
+both = $(addprefix lint/,$1) $(addprefix tidy/,$1)
 
+lint/% $(addprefix tidy/,$(REPEATS)): TIDY_CHECKS = --checks='-clang-analyzer-*'
 TIDY_FLAGS = $(CPPFLAGS) $(LANGUAGE)
-tidy/hvx/operations.c: TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_128)
-tidy/exec/jit/llvm/%: TIDY_FLAGS += $(LLVM_INCLUDE)
-tidy/exec/jit/stitch.c: TIDY_FLAGS += $(if $(STENCIL_TABLES),-DHAVE_STENCILS)
-tidy/exec/jit/stitch.c: | $(STENCIL_TABLES)
-tidy/tests/outside/%: TIDY_FLAGS = -isystem /usr/include/halide14
-tidy/tests/guests/% tidy/examples/% tidy/bench/workloads/%: TIDY_FLAGS = -I. -ffreestanding \
+$(call both,hvx/operations.c): TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_128)
+$(call both,exec/jit/llvm/%): TIDY_FLAGS += $(LLVM_INCLUDE)
+$(call both,exec/jit/stitch.c): TIDY_FLAGS += $(if $(STENCIL_TABLES),-DHAVE_STENCILS)
+$(call both,exec/jit/stitch.c): | $(STENCIL_TABLES)
+$(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
+$(call both,tests/guests/% examples/% bench/workloads/%): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
-tidy/examples/library/host_test.c: TIDY_FLAGS = $(LANGUAGE) -Isim
+$(call both,examples/library/host_test.c): TIDY_FLAGS = $(LANGUAGE) -Isim
 
-.PHONY: lint lint-format lint-python $(TIDY_TARGETS)
+.PHONY: lint lint-format lint-python tidy $(LINT_TARGETS) $(TIDY_TARGETS)
 
-lint: lint-format lint-python $(TIDY_TARGETS)
+lint: lint-format lint-python $(LINT_TARGETS)
+tidy: $(TIDY_TARGETS)
 
 lint-format:
 	@$(call clang_tool,clang-format) --dry-run --Werror $(LINTED)
@@ -26,5 +35,5 @@ lint-python:
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy .
 
-$(TIDY_TARGETS): tidy/%: % | $(GENERATED)
-	@$(call clang_tool,clang-tidy) --quiet $< -- $(TIDY_FLAGS)
+$(LINT_TARGETS) $(TIDY_TARGETS): | $(GENERATED)
+	@$(call clang_tool,clang-tidy) --quiet $(TIDY_CHECKS) $(patsubst lint/%,%,$(@:tidy/%=%)) -- $(TIDY_FLAGS)

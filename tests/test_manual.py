@@ -16,7 +16,7 @@ PROGRAMS = {"hexsim": "hexsim", "hexsim-test": "hexsim-test", "hexagon-sim": "co
 HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": "hexagon-sim", "qemu-hexagon": "linux"}
 
 # These need root, the network, zig, QEMU, what other tests build, or minutes. Only their names are checked.
-NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|build/\S*tests/)|/proc/sys|build/guests|\(qemu-hexagon")
+NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|\.ci/|build/\S*tests/)|/proc/sys|build/guests|\(qemu-hexagon")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 DEVELOPERS_PAGES = {f"docs/{name}.md" for name in
                     ("architecture", "builtins", "fuzzing", "instructions", "packets", "performance", "testing")}
@@ -90,8 +90,10 @@ def sources(*patterns):
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    if b"__asan_init" in (BUILD / "hexsim").read_bytes() or not HAS_JIT:
-        pytest.skip("the manual is about a complete build that can be installed")
+    if b"__asan_init" in (BUILD / "hexsim").read_bytes():
+        pytest.skip("a sanitized build is not for installing")
+    if not HAS_JIT:
+        pytest.skip("the manual is about a build with the JIT")
     folder = tmp_path_factory.mktemp("usr")
     subprocess.run(["make", "-s", f"BUILD={os.path.relpath(BUILD, ROOT)}", "install", f"PREFIX={folder}"], cwd=ROOT,
                    check=True)

@@ -6,34 +6,39 @@ PYTHON ?= /usr/bin/python3
 GUEST_CC ?= $(or $(notdir $(CLANG)),clang)
 OUTSIDE_CACHE ?= build/outside
 export GUEST_CC
+PYTEST = $(PYTHON) -m pytest -p tests.skips
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-.PHONY: test test-unit test-end-to-end test-jit test-sanitize test-gcc check-aarch64 objects test-outside differential
+UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/%=%)
 
-# One kind after the other, even under -j, so that their reports do not mix.
-test: all test-unit
-	@$(MAKE) --no-print-directory test-end-to-end
+.PHONY: test test-unit $(UNIT_RUNS) test-end-to-end test-jit test-gcc check-aarch64 objects test-outside differential \
+    recorded
+
+test: test-end-to-end test-unit
 
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) $$(pkg-config --libs check) -o $@
 
-# Check's own limit, 4 s a test, is too near for a busy machine or a sanitized build.
-test-unit: $(UNIT_TESTS)
-	@status=0; for test in $^; do CK_DEFAULT_TIMEOUT=600 $$test || status=1; done; exit $$status
+test-unit: $(UNIT_RUNS)
 
+# Check's own limit, 4 s a test, is too near for a busy machine or a sanitized build. Each report is printed in one
+# piece, since under -j other tests run beside it.
+$(UNIT_RUNS): unit/%: $(BUILD)/tests/unit/% | all
+	@report=$$(CK_DEFAULT_TIMEOUT=600 $< 2>&1); status=$$?; printf '%s\n' "$$report"; exit $$status
+
+# One process more than there are cores, because some tests wait.
 test-end-to-end: all $(TEST_TOOLS)
-	BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(PYTEST_FLAGS),--numprocesses=auto)
+	BUILD=$(BUILD) $(PYTEST) $(or $(PYTEST_FLAGS),--numprocesses=$$(($$(nproc) + 1))) $(PYTEST_FILES)
 
 test-jit:
 	JIT_EVERY=1 CK_TIMEOUT_MULTIPLIER=10 $(MAKE) test
 
-test-sanitize:
-	UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined test
-
-test-gcc:
+# The plug-in's bitcode comes from clang whatever CC is.
+test-gcc: all
+	@$(if $(BITCODE),$(call lend,$(BUILD)/gcc,$(BITCODE) $(LLVM_STAMP)))
 	$(MAKE) BUILD=$(BUILD)/gcc CC=gcc test
 
 check-aarch64:
@@ -46,6 +51,11 @@ differential: all $(TEST_TOOLS)
 	$(PYTHON) -m tests.differential.run --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' \
 	    --generator $(BUILD)/tests/tools/random_program $(DIFFERENTIAL_FLAGS)
 
+recorded:
+	OUTSIDE_CACHE=$(OUTSIDE_CACHE) $(PYTEST) tests/recorded/test_recording.py
+
 test-outside: all
 	$(if $(SUITES),,$(PYTHON) -m tests.outside.disassembly --cache $(OUTSIDE_CACHE) --simulator $(BUILD)/hexsim)
 	$(PYTHON) -m tests.outside.run --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' $(SUITES)
+
+include tests/sanitize.mk

@@ -33,4 +33,4 @@ $(THREADS)/hexsim-jit.so: $(call instrumented,$(PLUGIN_SOURCES:%.c=$(BUILD)/%.o)
 .PHONY: test-threads
 test-threads: $(THREADS)/hexsim $(THREADS)/tests/library/api $(THREADS)/hexsim-jit.so
 	TSAN_OPTIONS=halt_on_error=1:report_thread_leaks=0:atexit_sleep_ms=0 CK_DEFAULT_TIMEOUT=600 BUILD=$(THREADS) \
-	    $(PYTHON) -m pytest $(THREADS_TESTS) $(PYTEST_FLAGS)
+	    $(PYTEST) $(THREADS_TESTS) $(PYTEST_FLAGS)
