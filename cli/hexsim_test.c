@@ -35,9 +35,12 @@ static void add_coverage(Run *run, Test *test, const char *path) {
 static bool save_coverage(Run *run) {
     Output *file = &run->coverage_file;
     if (run->coverage_lost) return file_withhold(file, "a test's part of it was lost");
-    if (coverage_is_empty(&run->coverage) && run->report.planned)
-        return file_withhold(file, run->coverage.cut_short ? "no test that ran has source lines"
-                                                           : "no test has source lines; compile them with -g");
+    if (!run->report.planned && access(file->path, F_OK) == 0) {
+        file_withhold(file, "this shard is empty");
+        return true;
+    }
+    if (run->report.planned && coverage_is_empty(&run->coverage))
+        return file_withhold(file, "no test that ran has source lines; they come with -g");
     coverage_write(&run->coverage, file->stream);
     return file_close(file);
 }

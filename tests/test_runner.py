@@ -509,6 +509,7 @@ def test_empty_coverage_never_replaces_a_file(runner, add, c_guest, tmp_path):
     (tmp_path / "all.info").write_text("earlier")
     done = runner("--coverage=all.info", "suite")
     assert done.returncode == 125 and "all.info is not written" in done.stderr
+    assert runner("--coverage=all.info", "--shard=2/2", "suite").returncode == 0
     assert (tmp_path / "all.info").read_text() == "earlier"
     add("lines")
     done = runner("--coverage=all.info", "suite")

@@ -32,10 +32,10 @@ bool is_program(const char *path) {
     if (ending(path, EXTENSION)) return true;
     Elf32_Ehdr header = {0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return false;
+    if (descriptor < 0) return true;
     ssize_t size = read(descriptor, &header, sizeof header);
     close(descriptor);
-    if (size < 0 || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return false;
+    if (size < 0 || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return size < 0;
     bool library = !header.e_entry || !fnmatch("*.so", file_name(path), 0) || !fnmatch("*.so.*", file_name(path), 0);
     return header.e_machine == EM_QDSP6 && (header.e_type == ET_EXEC || (header.e_type == ET_DYN && !library));
 }
@@ -88,7 +88,6 @@ char *explain_stray(const char *path) {
     struct stat status;
     if (is_companion(path)) return NULL; // its program's test says what is wrong with it
     if (stat(path, &status) != 0) return formatted("%s: %m", exists(path) ? "a link that leads nowhere" : "it is gone");
-    if (S_ISREG(status.st_mode) && access(path, R_OK) != 0) return formatted("cannot read it: %m");
     if (S_ISDIR(status.st_mode) || is_program(path)) return NULL;
     if (ending(path, EXTENSION)) return formatted("not an ordinary file");
     const char *suffix = companion_suffix(path), *name = file_name(path);

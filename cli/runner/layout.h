@@ -7,7 +7,7 @@
 
 const char *file_name(const char *path);
 
-// One that is damaged or for another processor counts if its name ends in .elf, so that it fails rather than vanishes.
+// Any file counts that cannot be read or whose name ends in .elf, so that it fails rather than vanishes.
 bool is_program(const char *path);
 
 // Exits if the path, which is that of a report, has the name of a program or a companion, or would become one.
