@@ -43,7 +43,7 @@ install: all $(MAN_PAGES) $(BUILD)/hexsim.pc
 	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(MAN_PAGES)
 	install -m 644 packaging/completion.bash $(INSTALLED)/share/bash-completion/completions/hexsim
 	ln -sf hexsim $(INSTALLED)/share/bash-completion/completions/hexsim-test
-	install -D -m 644 -t $(INSTALLED)/share/hexsim packaging/toolchain.cmake packaging/target.h.in
+	install -D -m 644 -t $(INSTALLED)/share/hexsim $(wildcard packaging/*.cmake) packaging/target.h.in
 	for file in $(shell find examples -type f ! -name '*.mk'); do \
 	    install -D -m 644 $$file $(INSTALLED)/share/hexsim/$$file || exit; done
 	for file in $(DOCUMENTS); do install -D -m 644 $$file $(INSTALLED)/share/doc/hexsim/$$file || exit; done

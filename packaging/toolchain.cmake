@@ -36,6 +36,7 @@ elseif(CMAKE_SYSROOT)
     set(CMAKE_SYSTEM_NAME Linux)
     set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld")
     set(CMAKE_CXX_FLAGS_INIT --driver-mode=g++)
+    set(CMAKE_CXX_LINK_FLAGS --driver-mode=g++) # in case the user replaces those
     list(APPEND CMAKE_CROSSCOMPILING_EMULATOR "--sysroot=${CMAKE_SYSROOT}")
 else()
     set(CMAKE_SYSTEM_NAME Linux)
@@ -80,7 +81,16 @@ foreach(_hexsim_language C CXX ASM)
         "--start-no-unused-arguments ${_hexsim_compile_flags} --end-no-unused-arguments"
         "<DEFINES> <INCLUDES> <FLAGS> -o <OBJECT> -c <SOURCE>")
 endforeach()
+if(NOT CMAKE_USER_MAKE_RULES_OVERRIDE)
+    set(CMAKE_USER_MAKE_RULES_OVERRIDE "${CMAKE_CURRENT_LIST_DIR}/listing-rules.cmake")
+endif()
 add_link_options(${_hexsim_flags})
+
+# CMake's trial programs are linked, and in freestanding C++ their main would have a mangled name.
+get_property(_hexsim_in_trial GLOBAL PROPERTY IN_TRY_COMPILE)
+if(_hexsim_in_trial)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fhosted>)
+endif()
 
 # The host's headers and libraries are not for Hexagon, so find_path, find_library and find_package keep to these.
 

@@ -1,6 +1,7 @@
 """The CMake toolchain file, on small projects."""
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class Project:
     def __init__(self, folder, simulator):
         self.source, self.build, self.simulator = folder / "the source", folder / "the build", simulator
         self.source.mkdir()
+        self.installed = shutil.copytree(ROOT / "packaging", folder / "the toolchain")
+        (self.installed / "examples").symlink_to(ROOT / "examples")
 
     def write(self, text, program=LENGTH):
         (self.source / "main.c").write_text(program)
@@ -35,7 +38,7 @@ class Project:
         """Configures, builds and tests. Gives whether all went well, and the log with its lines joined."""
         log = ""
         for command in (["cmake", "-S", self.source, "-B", self.build, f"-DHEXSIM_EXECUTABLE={self.simulator}",
-                         f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/packaging/toolchain.cmake", *definitions],
+                         f"-DCMAKE_TOOLCHAIN_FILE={self.installed}/toolchain.cmake", *definitions],
                         ["cmake", "--build", self.build], ["ctest", "--verbose", "--test-dir", self.build]):
             done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"MAKEFLAGS": ""})
             log += " ".join((done.stdout + done.stderr).split())
@@ -64,6 +67,8 @@ def test_a_project_that_replaces_all_flags_keeps_the_length(project):
     project.write('set(CMAKE_C_FLAGS -O1)\nset_target_properties(main PROPERTIES COMPILE_OPTIONS "-mhvx")')
     passed, log = project.test()
     assert passed and "1: v60L " in log, log
+    subprocess.run(["cmake", "--build", project.build, "--target", "main.i"], check=True)
+    assert "!bytes[128 - 1]" in (project.build / "CMakeFiles/main.dir/main.c.i").read_text()
 
 
 @pytest.mark.parametrize("text, definition, advice", [
@@ -77,6 +82,16 @@ def test_two_lengths_or_cores_are_refused(project, text, definition, advice):
     project.write(text)
     passed, log = project.test(f"-D{definition}")
     assert not passed and advice in log and "Test project" not in log
+
+
+def test_checks_link_for_bare_metal_in_both_languages(project):
+    project.write("""
+        enable_language(CXX)
+        include(CheckFunctionExists)
+        check_function_exists(printf PRINTF)
+        check_function_exists(fork FORK)""", "int main(void) { return 0; }")
+    passed, log = project.test("-DHEXSIM_OS=standalone")
+    assert passed and "printf - found" in log and "fork - not found" in log, log
 
 
 def test_checks_and_searches_are_about_the_target(project, tmp_path):
