@@ -9,7 +9,7 @@
 
 const int usage_status = FAILURE_SIMULATOR;
 
-enum { DEFAULT_FILL = 0x1f, CRASH_STATUS = 255, MAX_OPTIONS = 128 };
+enum { DEFAULT_FILL = 0x1f, CRASH_STATUS = 255 };
 
 enum { SUMMARY_PMU, SUMMARY_COUNTS };
 
@@ -19,7 +19,7 @@ static struct {
     bool quiet, returns_status;
     const char *variant; // of the core, if it is not the one that is simulated
     Output summaries[SUMMARY_COUNT];
-    const Option *idle[MAX_OPTIONS]; // the options given that have no effect, once each
+    const Option *idle[MAX_ROWS]; // the options given that have no effect, once each
 } settings;
 
 static void set_core(UNUSED const Option *option, const char *name) {
@@ -126,7 +126,6 @@ static const Option options[] = {
     // clang-format on
     {0},
 };
-_Static_assert(sizeof options / sizeof *options <= MAX_OPTIONS, "settings.idle must have room for them all");
 
 // -mv60 and -mhmx would read as -m, the memory trace, with a file's name.
 static char *respell(char *word) {
@@ -194,6 +193,7 @@ int main(int argc, char **argv) {
     run.machine.max_memory = MAX_MEMORY; // it has no option for more
     run.machine.os = OS_STANDALONE;
     run.machine.standalone.memory_fill = DEFAULT_FILL;
+    run.die_of_signal = true;
     run.before = before;
     run.after = after;
 

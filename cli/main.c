@@ -9,6 +9,7 @@ const int usage_status = FAILURE_SIMULATOR;
 int main(int argc, char **argv) {
     RunOptions run = parse_command_line(argc, argv);
     if (run.debug.mode) run.debugger = run.debug.mode == DEBUG_REMOTELY ? debug_remotely : debug_at_prompt;
+    run.die_of_signal = true;
     run.machine.offers_debugger = !run.debugger;
     if (run.disassemble) survive_failed_writes();
     return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);

@@ -1,5 +1,6 @@
 #include "cli/option_table.h"
 
+#include <assert.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,29 +112,40 @@ static const Option *row_found(const CommandLine *line, int found, const char *w
     usage_error("unknown option %s%s%s", word, line->unknown_hint ? "; " : "", line->unknown_hint ?: "");
 }
 
+// Taking --sandbox=DIR for the name of a trace would drop it without a word.
+static void check_path(const Option *option, const char *next_word) {
+    bool takes_path = !strcmp(option->argument, "FILE") || !strcmp(option->argument, "DIR");
+    if (takes_path && next_word[0] == '-' && next_word[1])
+        usage_error("%s needs a value before %s; if that is its %s, write ./%s", option->name, next_word,
+                    option->argument, next_word);
+}
+
 static void apply(const Option *option, const char *value) {
     if (option->set) option->set(option, value);
 }
 
 char **options_parse(const CommandLine *line, int argc, char **argv) {
     parsing = line;
-    size_t rows = 0;
-    for (const Option *option = line->options; is_row(option); option++, rows++) {
+    for (const Option *option = line->options; is_row(option); option++) {
+        assert(option - line->options < MAX_ROWS);
         const char *value = option->variable ? getenv(option->variable) : NULL;
         if (value) apply(option, value);
     }
-    struct option names[rows + 1];
-    char letters[2 * rows + sizeof "+:"], **operands = argv + 1;
+    struct option names[MAX_ROWS + 1];
+    char letters[2 * MAX_ROWS + sizeof "+:"], **operands = argv + 1;
     describe_to_getopt(line, names, letters);
     optind = 0; // starts afresh, as a forked test must
     for (int word = 1; word < argc; word = optind) {
         if (line->respell) argv[word] = line->respell(argv[word]);
         int found = (line->single_dash ? getopt_long_only : getopt_long)(argc, argv, letters, names, NULL);
         if (found == -1) break;
-        if (found == OPERAND)
+        if (found == OPERAND) {
             *operands++ = optarg;
-        else
-            apply(row_found(line, found, argv[word]), optarg);
+            continue;
+        }
+        const Option *option = row_found(line, found, argv[word]);
+        if (optarg && optarg == argv[word + 1]) check_path(option, optarg);
+        apply(option, optarg);
     }
     char **rest = argv + (optind ?: argc);
     if (!line->options_anywhere) return rest;

@@ -41,6 +41,8 @@ struct Option {
 Setter set_flag, set_text, set_count, set_size, set_seconds, set_range, set_choice, set_vector_length;
 Setter show_help;
 
+enum { MAX_ROWS = 128 };
+
 typedef struct CommandLine {
     const char *usage, *epilogue; // the help before and after the options; the latter may be NULL
     const Option *options;        // ends with a row of zeros

@@ -77,7 +77,7 @@ static const Option options[] = {
     {HEADING("The machine:")},
     {"--os", "SYSTEM", "a Linux process or bare metal (default: told from the file)", SETTER(set_system),
      .choices = systems},
-    {"--hvx-length", "BYTES", "bytes in an HVX vector (default: 128; standalone: 64 at first)",
+    {"--hvx-length", "BYTES", "bytes in an HVX vector (default: what the file shows)",
      VECTOR_LENGTH(run.machine.vector_bytes)},
     {"--arch", "CORE", "the core (default: what the file says)", SETTER(set_core), .choices = core_names},
     {"--allow-misaligned", NULL, "perform misaligned loads and stores instead of faulting",
@@ -139,7 +139,8 @@ static const CommandLine command_line = {
              "Run a Hexagon program. Everything after PROGRAM is the program's own.\n",
     .options = options,
     .epilogue = "The exit status is the program's, or:\n"
-                "  128+N  it faulted or was killed: 132 invalid packet, 135 misaligned, 139 bad address\n"
+                "  128+N  it faulted or was killed, and hexsim died of the same signal:\n"
+                "         132 invalid packet, 135 misaligned, 139 bad address\n"
                 "  124    it reached a limit, or its threads are deadlocked\n"
                 "  125    bad usage, or the simulator failed\n"
                 "  126    PROGRAM is not a Hexagon program that can be loaded\n"

@@ -53,8 +53,12 @@ static void set_prefix(UNUSED const Option *option, const char *path) {
 }
 
 static void set_seed(const Option *option, const char *text) {
-    run.machine.deterministic = true;
+    run.machine.seeded = true;
     run.machine.seed = parse_count(option->name, text);
+}
+
+static void set_release(UNUSED const Option *option, const char *text) {
+    run.machine.kernel_release = *text ? text : NULL;
 }
 
 static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.strace = stderr; }
@@ -94,8 +98,8 @@ static const Option options[] = {
     {"-strace", NULL, "print each system call", SETTER(set_strace), .variable = "QEMU_STRACE"},
     {"-D", "FILE", "print them to FILE", TEXT(run.strace_path), .variable = "QEMU_LOG_FILENAME"},
     {"-d", "ITEMS", "of the items, only strace has an effect", SETTER(set_log_items), .variable = "QEMU_LOG"},
-    {"-seed", "N", "take randomness, and time too, from the simulation", SETTER(set_seed),
-     .variable = "QEMU_RAND_SEED"},
+    {"-seed", "N", "the seed of the program's random bytes", SETTER(set_seed), .variable = "QEMU_RAND_SEED"},
+    {"-r", "RELEASE", "the kernel's release, as uname gives it", SETTER(set_release), .variable = "QEMU_UNAME"},
     {"-version", NULL, "print the version", SETTER(show_version), .variable = "QEMU_VERSION"},
     {"-h", NULL, "print this text", SETTER(show_help)},
     {"-help", NULL, "the same", SETTER(show_help)},
@@ -104,7 +108,6 @@ static const Option options[] = {
     {"-B", .argument = "ADDRESS"},
     {"-R", .argument = "SIZE"},
     {"-p", .argument = "SIZE"},
-    {"-r", .argument = "RELEASE"},
     {"-tb-size", .argument = "SIZE"},
     {"-dfilter", .argument = "RANGES"},
     {"-trace", .argument = "EVENTS"},

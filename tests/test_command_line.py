@@ -1,12 +1,16 @@
 """hexsim's options, its exit statuses, and what it says of a file that it cannot run."""
+import json
 import os
 import random
 import re
+import resource
+import signal
 import struct
+import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
+from conftest import BUILD, ROOT
 
 SPIN = "1: jump 1b"
 VECTOR_LENGTH = "r1 = #0\n r0 = and(sp,#-256)\n r2 = r0\n v0 = vmem(r0++#1)\n v1 = v0\n r0 = sub(r0,r2)"
@@ -15,6 +19,34 @@ VECTOR_LENGTH = "r1 = #0\n r0 = and(sp,#-256)\n r2 = r0\n v0 = vmem(r0++#1)\n v1
 def test_status_is_the_guests(hexsim, asm_guest):
     done = hexsim(asm_guest("r0 = #0x12a"))
     assert (done.returncode, done.stdout, done.stderr) == (0x2a, "", "")
+
+
+@pytest.mark.parametrize("code, number", [
+    ("r0 = memw(##0)", signal.SIGSEGV), ("r0 = memw(##1)", signal.SIGBUS), (".word 0x57e0c000", signal.SIGILL),
+    *((f"r6 = #172\n trap0(#1)\n r1 = #{number}\n r6 = #129\n trap0(#1)", number) for number in (6, 9, 13, 32, 40))])
+def test_it_dies_of_the_guests_signal_with_reports_and_no_core(asm_guest, tmp_path, code, number):
+    most = resource.getrlimit(resource.RLIMIT_CORE)[1]
+    with subprocess.Popen([BUILD / "hexsim", "--stats=stats", asm_guest(code)], cwd=tmp_path,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (most, most))) as process:
+        ending = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    assert (ending.si_code, ending.si_status) == (os.CLD_KILLED, number)
+    assert os.listdir(tmp_path) == ["stats"] and "packets" in json.loads((tmp_path / "stats").read_text())
+
+
+def test_a_status_that_looks_like_a_signal_is_still_an_exit(hexsim, asm_guest):
+    assert hexsim(asm_guest("r0 = #139"), as_shell=False).returncode == 139
+
+
+def test_ctest_does_not_pass_a_crash(c_guest, tmp_path):
+    program = c_guest('int main(int n, char **words) { print("done\\n"); return n > 1 ? *(volatile int *)0 : 1; }')
+    (tmp_path / "CTestTestfile.cmake").write_text("".join(
+        f'add_test({name}_{end} "{BUILD}/hexsim" "{program}" {word})\n'
+        f"set_tests_properties({name}_{end} PROPERTIES {name} {value})\n"
+        for name, value in {"WILL_FAIL": "TRUE", "PASS_REGULAR_EXPRESSION": "done"}.items()
+        for end, word in {"fails": "", "crashes": "x"}.items()))
+    report = subprocess.run(["ctest"], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.findall(r"_(\w{5,7}) \.+\W*(Passed|Exception)", report) == [("fails", "Passed"),
+                                                                         ("crashes", "Exception")] * 2
 
 
 def test_help_and_version(hexsim):
@@ -39,6 +71,7 @@ def test_help_and_version(hexsim):
     (["--timeout=0", "x"], "positive number of seconds"),
     (["--timeout=nan", "x"], "positive number of seconds"),
     (["--sysroot=missing", "x"], "sysroot missing: No such file"),
+    (["--trace", "--sandbox=.", "x"], "--trace needs a value before --sandbox=."),
     (["--env==1", "x"], "NAME or NAME=VALUE"),
     (["--max-memory=5g", "x"], "a size from 1M to 4G"),
     (["--max-memory=1MB", "x"], "a size from 1M to 4G"),
@@ -151,7 +184,9 @@ def test_random_damage_never_ends_the_simulator(hexsim, faulting_program, tmp_pa
         for _ in range(8):
             damaged[generator.randrange(generator.choice([300, len(data), len(data)]))] = generator.randrange(256)
         (tmp_path / "program").write_bytes(damaged)
-        assert hexsim("--max-packets=1000", "program", errors="replace").returncode >= 0
+        (tmp_path / "stats").unlink(missing_ok=True)
+        done = hexsim("--max-packets=1000", "--stats=stats", "program", errors="replace", as_shell=False)
+        assert done.returncode >= 0 or (tmp_path / "stats").exists()  # which a crash of its own would not leave
 
 
 @pytest.mark.parametrize("options, variables", [

@@ -180,7 +180,7 @@ def test_a_signal_says_where_the_guest_was(start, line, number):
     assert "ready\n" in iter(process.stdout.readline, "")
     process.send_signal(number)
     status, errors = ending(process)
-    assert status == (-number if QEMU in line else 128 + number)
+    assert status == -number
     assert re.search(rf"killed by {number.name} in thread 0, packet \d+\n  0x\w+ <\w+", errors)
 
 
@@ -196,7 +196,7 @@ def test_a_signal_ends_a_debugger_that_waits(start, number, state):
             assert link.recv(1) == b"+"
         process.send_signal(number)
         status, errors = ending(process)
-    assert status == 128 + number and errors.startswith(f"guest: killed by {number.name} in thread 0, packet 0\n")
+    assert status == -number and errors.startswith(f"guest: killed by {number.name} in thread 0, packet 0\n")
 
 
 @pytest.mark.parametrize("program", ["hexsim", QEMU])
@@ -213,10 +213,11 @@ def test_an_ignored_signal_stays_ignored(start):
     process.send_signal(signal.SIGHUP)
     time.sleep(0.1)
     process.terminate()
-    assert ending(process)[0] == 128 + signal.SIGTERM
+    assert ending(process)[0] == -signal.SIGTERM
 
 
-@pytest.mark.parametrize("limit, cause, expected", [("", "SIGTERM", 143), ("--timeout=0.3", "the time limit", 124)])
+@pytest.mark.parametrize("limit, cause, expected", [("", "SIGTERM", -signal.SIGTERM),
+                                                    ("--timeout=0.3", "the time limit", 124)])
 def test_reports_of_a_run_that_was_cut_short_say_so(start, tmp_path, limit, cause, expected):
     process = start(f"hexsim {limit} --stats --stats=stats --profile=profile --coverage=coverage --trace=trace "
                     "--trace-packets=0-9 guest spin")
@@ -236,7 +237,7 @@ def test_hexagon_sim_s_files_say_so_too(start, tmp_path):
     process = start(f"{SIM} --statsfile stats --pmu_statsfile pmu --ihist histogram bare spin")
     process.stdout.readline()
     process.terminate()
-    assert ending(process)[0] == 143
+    assert ending(process)[0] == -signal.SIGTERM
     assert all("cut short by SIGTERM\n" in (tmp_path / name).read_text() for name in ("stats", "pmu", "histogram"))
 
 
@@ -249,10 +250,10 @@ def test_an_interrupted_suite_s_coverage_says_so(start, tmp_path):
 
 
 @pytest.mark.parametrize("line, stream, expected", [
-    ("hexsim --trace=/dev/stdout guest spin", "stdout", 143),
-    ("hexsim --strace guest calls", "stderr", 143),
+    ("hexsim --trace=/dev/stdout guest spin", "stdout", -signal.SIGTERM),
+    ("hexsim --strace guest calls", "stderr", -signal.SIGTERM),
     ("hexsim --strace --timeout=1 guest calls", "stderr", 124),
-    ("hexsim --script=script guest spin", "stdout", 143),
+    ("hexsim --script=script guest spin", "stdout", -signal.SIGTERM),
     ("hexsim-test --tap suite", "stdout", -signal.SIGTERM),
 ])
 def test_a_reader_that_takes_nothing_does_not_hold_up_the_end(start, line, stream, expected):

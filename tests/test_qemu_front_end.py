@@ -1,6 +1,8 @@
 """compat/qemu-hexagon. The expected behaviour is that of QEMU 10's."""
+import os
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -63,6 +65,34 @@ def test_tracing(qemu, asm_guest, tmp_path):
     assert "exit_group(3)" in qemu("-strace", program).stderr
     assert qemu("-d", "strace", "-D", "log", "-one-insn-per-tb", program).stderr == ""
     assert "exit_group(3)" in (tmp_path / "log").read_text()
+
+
+@pytest.fixture(scope="module")
+def facts(c_guest):
+    """Prints the kernel's release, the time and a random word."""
+    return c_guest(r"""int main(void) {
+        char name[6][65]; long long now[2]; unsigned word;
+        CHECK(system_call(160, name) == 0 && system_call(403, 0, now) == 0 && system_call(278, &word, 4, 0) == 4);
+        print(name[2]), print(" "), print_hex(now[0]), print_hex(word);
+        return 0;
+    }""")
+
+
+def test_seed_changes_randomness_only(qemu, facts):
+    start = int(time.time())
+    runs = [qemu("-seed", seed, facts).stdout.split() for seed in "112"]
+    assert runs[0][2] == runs[1][2] != runs[2][2]
+    assert runs[0][0] == os.uname().release and start <= int(runs[0][1], 16) <= time.time()
+
+
+def test_kernel_release(qemu, facts):
+    assert qemu("-r", "4.19.7", facts).stdout.split()[0] == "4.19.7"
+    assert qemu("-r", "", facts).stdout.split()[0] == os.uname().release
+    assert qemu(facts, env={"QEMU_UNAME": "5" * 99}).stdout.split()[0] == "5" * 64
+
+
+def test_a_prefix_that_does_not_exist_is_ignored(qemu, asm_guest):
+    assert qemu("-L", "absent", asm_guest("r0 = #3")).returncode == 3
 
 
 def test_version(qemu):
