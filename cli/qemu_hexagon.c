@@ -132,7 +132,7 @@ int main(int argc, char **argv) {
     machine->max_memory = MAX_MEMORY; // it has no option for more
     // QEMU has one vector length, performs misaligned accesses, and takes every trap0 for a system call.
     machine->os = OS_LINUX;
-    machine->vector_bytes = 128;
+    machine->fallback_vector_bytes = 128;
     machine->any_trap_calls = true;
     machine->allow_misaligned = true;
     run.die_of_signal = true;

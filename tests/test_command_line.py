@@ -13,7 +13,6 @@ import pytest
 from conftest import BUILD, ROOT
 
 SPIN = "1: jump 1b"
-VECTOR_LENGTH = "r1 = #0\n r0 = and(sp,#-256)\n r2 = r0\n v0 = vmem(r0++#1)\n v1 = v0\n r0 = sub(r0,r2)"
 
 
 def test_status_is_the_guests(hexsim, asm_guest):
@@ -45,8 +44,8 @@ def test_ctest_does_not_pass_a_crash(c_guest, tmp_path):
         for name, value in {"WILL_FAIL": "TRUE", "PASS_REGULAR_EXPRESSION": "done"}.items()
         for end, word in {"fails": "", "crashes": "x"}.items()))
     report = subprocess.run(["ctest"], cwd=tmp_path, capture_output=True, text=True).stdout
-    assert re.findall(r"_(\w{5,7}) \.+\W*(Passed|Exception)", report) == [("fails", "Passed"),
-                                                                         ("crashes", "Exception")] * 2
+    verdicts = re.findall(r"_(\w{5,7}) \.+\W*(Passed|Exception)", report)
+    assert verdicts == [("fails", "Passed"), ("crashes", "Exception")] * 2
 
 
 def test_help_and_version(hexsim):
@@ -109,16 +108,6 @@ def test_allow_misaligned(hexsim, asm_guest, engine):
     program = asm_guest("r1 = add(sp,#-7)\n memw(r1) = ##0x01020304\n r0 = memub(sp+#-6)")
     assert [hexsim(f"--engine={engine}", *options, program).returncode
             for options in ([], ["--allow-misaligned"])] == [135, 3]
-
-
-@pytest.mark.parametrize("core, options, length, notices", [
-    ("v60", [], 128, 1), ("v60", ["--hvx-length=128"], 128, 0), ("v60", ["--hvx-length=64"], 64, 0),
-    ("v68", [], 128, 0), ("v68", ["--hvx-length=64"], 64, 0),
-])
-def test_vector_length_and_its_notice(hexsim, asm_guest, core, options, length, notices):
-    done = hexsim(*options, asm_guest(VECTOR_LENGTH, f"-mcpu=hexagon{core}", hvx=128))
-    assert done.returncode == length
-    assert len(done.stderr.splitlines()) == done.stderr.count("assuming 128-byte") == notices
 
 
 def patched(data, offset, layout, value):

@@ -120,7 +120,7 @@ def test_standard_error_that_cannot_be_written(start, line, cause):
 
 def test_a_message_for_a_closed_stream_lands_in_no_report(start, tmp_path):
     process = start("hexsim --trace=trace --max-packets=2 guest", lambda: os.closerange(0, 3))
-    assert ending(process)[0] == 124 and "limit" not in (tmp_path / "trace").read_text()
+    assert ending(process)[0] == 124 and "stopped by" not in (tmp_path / "trace").read_text()
 
 
 @pytest.mark.parametrize("line", [*(line for line in REPORTS if "save-packets" not in line), LOG])
