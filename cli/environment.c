@@ -5,9 +5,14 @@
 
 #include <string.h>
 
+static void resize(Environment *environment, size_t count) {
+    if (!ARRAY_RESERVE(environment->entries, count + 1, &environment->room)) out_of_memory();
+    environment->count = count;
+    environment->entries[count] = NULL;
+}
+
 char **environment_entries(Environment *environment) {
-    if (!ARRAY_RESERVE(environment->entries, environment->count + 1, &environment->room)) out_of_memory();
-    environment->entries[environment->count] = NULL;
+    resize(environment, environment->count);
     return environment->entries;
 }
 
@@ -20,14 +25,14 @@ void environment_unset(Environment *environment, const char *name, size_t length
         else
             free(old);
     }
-    environment->count = kept;
+    resize(environment, kept);
 }
 
 void environment_set(Environment *environment, const char *entry, size_t length) {
     char *copy = allocated(strndup(entry, length));
     environment_unset(environment, copy, strcspn(copy, "="));
-    char **entries = environment_entries(environment);
-    entries[environment->count++] = copy;
+    resize(environment, environment->count + 1);
+    environment->entries[environment->count - 1] = copy;
 }
 
 void environment_add_all(Environment *environment, char *const *entries) {

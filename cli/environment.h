@@ -5,7 +5,7 @@
 
 // Starts as zeros, and lasts as long as the process.
 typedef struct Environment {
-    char **entries;
+    char **entries; // end with NULL, unless there have never been any
     size_t count, room;
 } Environment;
 

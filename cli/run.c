@@ -68,7 +68,7 @@ static void make_environment(RunOptions *options) {
     MachineOptions *machine = &options->machine;
     if (!machine->host.sandbox && !options->variables.count) return;
     if (!machine->host.sandbox) environment_add_all(&merged, machine->environment);
-    environment_add_all(&merged, environment_entries(&options->variables));
+    if (options->variables.count) environment_add_all(&merged, options->variables.entries);
     machine->environment = environment_entries(&merged);
 }
 

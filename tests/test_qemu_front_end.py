@@ -25,11 +25,12 @@ def test_it_ends_as_the_guest_does(qemu, asm_guest, endings):
     assert done.returncode == -signal.SIGSEGV and "load from a bad address" in done.stderr
 
 
-@pytest.mark.parametrize("words", [[], ["missing"], ["."], ["-frobnicate", "x"], ["-cpu", "v1", "x"],
-                                   ["-s", "big", "x"]])
-def test_its_own_failures_give_one(qemu, words):
-    done = qemu(*words)
-    assert done.returncode == 1 and done.stderr
+@pytest.mark.parametrize("line, cause", [
+    ("", "no program"), ("missing", "No such file"), (".", "a directory"), ("-frobnicate x", "unknown option"),
+    ("-cpu v1 x", "not 'v1'"), ("-s big x", "-s needs a size"), ("-D -strace x", "-D needs a value before -strace")])
+def test_its_own_failures_give_one(qemu, line, cause):
+    done = qemu(*line.split())
+    assert done.returncode == 1 and cause in done.stderr
 
 
 def test_it_allows_quietly_what_qemu_does(qemu, asm_guest):
