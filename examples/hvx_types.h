@@ -1,6 +1,8 @@
 // HVX's intrinsics and types, when the compiler has HVX on.
 #pragma once
 
+#include "examples/hvx_note.h"
+
 #ifdef __HVX__
 #include <hvx_hexagon_protos.h>
 

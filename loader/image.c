@@ -176,6 +176,7 @@ void image_close(Image *image) {
     symbols_release(image);
     elf_end(image->elf);
     close(image->descriptor);
+    free(image->vector_evidence);
     free(image->segments);
     free(image->interpreter);
     free(image->path);

@@ -2,6 +2,7 @@
 
 #include "sim/linux/linux.h"
 #include "sim/os.h"
+#include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/core/state.h"
+#include "loader/vector_evidence.h"
 
 typedef struct Os {
     size_t state_bytes, thread_bytes; // of plain data, which starts as zeros
@@ -30,6 +31,11 @@ typedef struct Os {
 
     // Sees the state that is about to replace its own, in case it has caches to drop. May be NULL.
     void (*will_restore)(Machine *machine, const void *state);
+
+    // For a system that has a say in the vector length; otherwise both are NULL. The first changes nothing, and gives
+    // the length, or 0 with the reason. The second gives the threads MachineState.vector_bytes.
+    unsigned (*choose_vector_length)(Machine *machine, VectorEvidence evidence, const char **why);
+    void (*adopt_vector_length)(Machine *machine);
 } Os;
 
 // A new thread, last in the order of turns: a copy of `model` but for its counters, or else one for cpu_init to set up.

@@ -29,6 +29,8 @@ HOST_LEVELS = {
 
 ASSEMBLY_START = ".text\n.globl _start\n.type _start, @function\n_start:\n"
 ASSEMBLY_EXIT = "\n.text\nr6 = #94\ntrap0(#1)\n"
+# It is not loaded, so it moves no address.
+LENGTH_NOTE = '.section .note.tests, "", @note\n.p2align 2\n.word 7, 4, 1\n.asciz "hexsim"\n.p2align 2\n.word {}\n'
 
 
 @pytest.fixture(params=ENGINES)
@@ -105,13 +107,15 @@ def cached_file(name, key, write):
 
 @pytest.fixture(scope="session")
 def guest():
-    """guest(source, *flags, hvx=None) builds a file of tests/guests, or any absolute path, into a program.
+    """guest(source, *flags, hvx=None, note=True) builds a file of tests/guests, or any absolute path, into a program.
 
-    The flags go to clang after the default ones; a Path among them is a further input. hvx is a vector length."""
-    def build(source, *flags, hvx=None):
+    The flags go to clang after the default ones; a Path among them is a further input. hvx is a vector length, which
+    a note in the file records unless note is false."""
+    def build(source, *flags, hvx=None, note=True):
         source = GUESTS / source
         vector_flags = ["-mhvx", f"-mhvx-length={hvx}b"] if hvx else []
-        command = [GUEST_CC, *GUEST_FLAGS, *vector_flags, source, *flags]
+        notes = [inline_source("note.s", LENGTH_NOTE.format(hvx))] if hvx and note else []
+        command = [GUEST_CC, *GUEST_FLAGS, *vector_flags, source, *flags, *notes]
         inputs = [word.read_bytes() for word in command if isinstance(word, Path)]
         return cached_file(f"{source.stem}.elf", b"".join([shared_inputs(), repr(command).encode(), *inputs]),
                            lambda output: subprocess.run([*command, "-o", output], check=True))
@@ -155,5 +159,7 @@ def standalone_c_guest(standalone_guest):
 
 @pytest.fixture(scope="session")
 def bare_guest(guest):
-    """bare_guest(text, ...) builds assembly that runs from its first line, with nothing after it."""
-    return lambda text, *flags, **options: guest(inline_source("guest.s", ASSEMBLY_START + text), *flags, **options)
+    """bare_guest(text, ...) builds assembly that runs from its first line, with nothing after it, not even a note."""
+    def build(text, *flags, note=False, **options):
+        return guest(inline_source("guest.s", ASSEMBLY_START + text), *flags, note=note, **options)
+    return build

@@ -9,6 +9,7 @@ SECTIONS {
     .handler_data : { *(.handler_data) } /* with the start-up code, in the megabyte that is always mapped */
     .text ALIGN(0x1000) : { *(.text.start) *(.text .text.*) }
     .rodata : { *(.rodata .rodata.*) }
+    .note.hexsim : { *(.note.hexsim) }
     .data ALIGN(0x1000) : { *(.data .data.* .sdata .sdata.*) }
     .bss : ALIGN(32) {
         bss_start = .;

@@ -2,6 +2,8 @@
 #include "sim/os.h"
 
 #include "sim/core/stepping.h"
+#include "sim/core/vector_length.h"
+#include "exec/cpu/system.h"
 #include "exec/memory/budget.h"
 #include "exec/memory/debug_filter.h"
 #include "exec/profile/profile.h"
@@ -84,6 +86,11 @@ static void next_turn(Machine *machine) {
     if (machine_thread(machine)->waiting) machine->os->idle(machine);
 }
 
+static bool needs_vector_length(const Machine *machine, const Cpu *cpu, CpuStop stop) {
+    return stop == STOP_FAULT && cpu->event.cause == CAUSE_HVX_DISABLED && !machine->state.vector_bytes &&
+           (!cpu->system || system_thread(cpu)->reg[SREG_SSR] >> SSR_XE_SHIFT);
+}
+
 // Within its turn.
 static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     Thread *thread = machine_thread(machine);
@@ -99,6 +106,11 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     total->instructions += thread->cpu.counters.instructions - before.instructions;
     total->hvx_instructions += thread->cpu.counters.hvx_instructions - before.hvx_instructions;
     if (stop == STOP_NONE || (stop == STOP_FAULT && !machine_check_memory(machine))) return;
+    if (needs_vector_length(machine, &thread->cpu, stop)) {
+        // The packet is tried again at once, so that a debugger does not stop before it twice.
+        if (vector_length_settle(machine, thread)) run_thread(machine, 1, false);
+        return;
+    }
     machine->os->handle(machine, thread, stop);
     machine_check_memory(machine);
     if (host_timed_out(machine->host)) machine->state.turn_end = 0; // a turn of slow calls could last for hours

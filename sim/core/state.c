@@ -1,6 +1,7 @@
 #include "sim/core/state.h"
 
 #include "sim/core/page_store.h"
+#include "sim/core/vector_length.h"
 #include "sim/os.h"
 #include "exec/memory/budget.h"
 #include "exec/memory/changes.h"
@@ -78,7 +79,8 @@ bool machine_check_memory(Machine *machine) {
 
 bool machine_replace_program(Machine *machine, Image *program, Failure *failure) {
     release_program(machine);
-    machine_add_image(machine, program);
+    machine->state.vector_bytes = machine->options.vector_bytes;
+    machine->images[machine->image_count++] = program;
     host_set_program(machine->host, program);
     machine->memory = memory_create();
     if (!machine->memory)
@@ -93,6 +95,7 @@ bool machine_replace_program(Machine *machine, Image *program, Failure *failure)
 }
 
 void machine_add_image(Machine *machine, Image *image) {
+    vector_length_check_library(machine, image);
     // A run that goes back to a snapshot loads its libraries again.
     const Image *known = machine->page_store ? machine_image_at(machine, image->start) : NULL;
     bool repeated = known && known->start == image->start && !strcmp(known->path, image->path);

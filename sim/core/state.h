@@ -34,6 +34,7 @@ typedef struct MachineOptions {
     unsigned max_threads;
     bool allow_misaligned;
     bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
+    bool embedded;       // in a host program, through the library
     bool deterministic;
     bool seeded;                // randomness comes from the seed, even in a run that is not deterministic
     const char *kernel_release; // what uname says, or NULL
@@ -84,6 +85,7 @@ typedef struct MachineState {
     unsigned current;           // index of the thread whose turn it is
     uint64_t turn_end;          // the packet at which that turn is over
     uint64_t idle_time, random; // for sim/core/clock.h
+    unsigned vector_bytes;      // 0 until sim/core/vector_length.h has settled it
     MachineHalt halt;
 } MachineState;
 
@@ -132,6 +134,8 @@ MachineHalt machine_run(Machine *machine, uint64_t packets);
 
 // The thread that ran last. There is always one.
 static inline Thread *machine_thread(const Machine *machine) { return machine->threads[machine->state.current]; }
+
+static inline Arch machine_arch(const Machine *machine) { return machine->options.arch ?: machine->images[0]->arch; }
 
 Thread *thread_numbered(const Machine *machine, unsigned number);  // or NULL
 Image *machine_image_at(const Machine *machine, uint32_t address); // or NULL

@@ -2,6 +2,7 @@
 #include "sim/library/private.h"
 
 #include "sim/core/symbolizer.h"
+#include "sim/core/vector_length.h"
 #include "sim/linux/process.h"
 #include "exec/memory/mmu.h"
 #include "decode/registers.h"
@@ -36,7 +37,7 @@ hexsim_status hexsim_write_register(hexsim_machine *machine, const char *name, u
 }
 
 size_t hexsim_vector_length(const hexsim_machine *machine) {
-    return machine->inner ? current_cpu(machine)->vector_bytes : 0;
+    return machine->inner ? vector_length_expected(machine->inner) : 0;
 }
 
 static hexsim_status find_vector(hexsim_machine *machine, const char *name, size_t size, unsigned *reg) {

@@ -40,7 +40,9 @@ hexsim_status require(hexsim_machine *machine, unsigned phases) {
 
 hexsim_machine *hexsim_create(void) {
     hexsim_machine *machine = malloc(sizeof *machine);
-    if (machine) *machine = (hexsim_machine){.phase = PHASE_EMPTY, .options.engine.level = host_best_level()};
+    if (machine)
+        *machine =
+            (hexsim_machine){.phase = PHASE_EMPTY, .options = {.engine.level = host_best_level(), .embedded = true}};
     return machine;
 }
 

@@ -9,7 +9,6 @@
 enum {
     RELOCATABLE_BASE = 0x10000000,
     DEFAULT_STACK_BYTES = 8 << 20,
-    DEFAULT_VECTOR_BYTES = 128,
     INITIAL_USR = 0x56000, // prefetching is on
     RANDOM_BYTES = 16,
 };
@@ -166,10 +165,9 @@ static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry,
     const MachineOptions *options = &machine->options;
     const Image *program = machine->images[0];
     Cpu *cpu = &thread->cpu;
-    cpu_init(cpu, machine->memory, options->arch ?: program->arch, options->vector_bytes ?: options->fallback_vector_bytes ?: DEFAULT_VECTOR_BYTES);
+    cpu_init(cpu, machine->memory, machine_arch(machine), machine->state.vector_bytes ?: MAX_VECTOR_BYTES);
     cpu->allow_misaligned = options->allow_misaligned;
-    // V60 code is as likely to be for one length as for the other, so its first use of HVX draws a notice.
-    cpu->hvx_enabled = options->vector_bytes || options->fallback_vector_bytes || program->arch != ARCH_V60;
+    cpu->hvx_enabled = machine->state.vector_bytes;
     cpu->reg[REG_PC] = entry;
     cpu->reg[REG_SP] = stack;
     cpu_write(cpu, REG_USR, INITIAL_USR);

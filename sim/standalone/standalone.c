@@ -3,6 +3,7 @@
 
 #include "sim/core/clock.h"
 #include "sim/standalone/board.h"
+#include "sim/standalone/vector_mode.h"
 #include "exec/memory/mmu.h"
 #include "exec/memory/views.h"
 
@@ -71,13 +72,11 @@ static bool redirect_streams(Machine *machine, Failure *failure) {
     return true;
 }
 
-static Arch arch_of(const Machine *machine) { return machine->options.arch ?: machine->images[0]->arch; }
-
 // A hardware thread joins the machine when it is first started, and stays.
 static Thread *add_thread(Machine *machine, unsigned number) {
     Thread *thread = machine_add_thread(machine, NULL);
     if (!thread) return NULL;
-    cpu_init(&thread->cpu, machine->memory, arch_of(machine), board_of(machine)->vector_bytes);
+    cpu_init(&thread->cpu, machine->memory, machine_arch(machine), board_of(machine)->vector_bytes);
     thread->cpu.allow_misaligned = machine->options.allow_misaligned;
     thread->cpu.system = &board_of(machine)->system;
     thread->cpu.hardware_thread = thread->number = number;
@@ -86,14 +85,11 @@ static Thread *add_thread(Machine *machine, unsigned number) {
 }
 
 static bool start(Machine *machine, Failure *failure) {
-    Board *board = board_of(machine);
-    uint32_t *reg = board->system.reg;
-    board->length_is_fixed = arch_of(machine) > ARCH_V66 && machine->options.vector_bytes != 64;
-    board->vector_bytes = board->length_is_fixed ? 128 : machine->options.vector_bytes ?: 64;
-    reg[SREG_SYSCFG] = board->vector_bytes == 128 ? SYSCFG_V2X : 0;
+    uint32_t *reg = board_of(machine)->system.reg;
+    vector_mode_reset(machine);
     reg[SREG_MODECTL] = 1;
     reg[SREG_CFGBASE] = CONFIGURATION_BASE;
-    reg[SREG_REV] = core_revision(arch_of(machine));
+    reg[SREG_REV] = core_revision(machine_arch(machine));
     Thread *thread = add_thread(machine, 0);
     if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     thread->cpu.reg[REG_PC] = machine->images[0]->entry;
@@ -107,22 +103,10 @@ static void add_started_threads(Machine *machine) {
         if (!add_thread(machine, __builtin_ctz(missing))) machine_lack_memory(machine);
 }
 
-// A register keeps its first 64 bytes. The rest is cleared, since engines may leave anything there.
-static void adopt_vector_length(Machine *machine) {
-    Board *board = board_of(machine);
-    unsigned bytes = board->length_is_fixed || board->system.reg[SREG_SYSCFG] & SYSCFG_V2X ? 128 : 64;
-    for (unsigned i = 0; bytes != board->vector_bytes && i < machine->state.thread_count; i++) {
-        Cpu *cpu = &machine->threads[i]->cpu;
-        cpu->vector_bytes = bytes;
-        for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) memset(cpu_vector(cpu, reg) + 64, 0, MAX_VECTOR_BYTES - 64);
-    }
-    board->vector_bytes = bytes;
-}
-
 static void settle(Machine *machine) {
     const uint32_t *modes = &board_of(machine)->system.reg[SREG_MODECTL];
     add_started_threads(machine);
-    adopt_vector_length(machine);
+    vector_mode_follow(machine);
     if (!machine_halted(machine)) take_pending_events(machine);
     uint32_t awake = *modes & ~(*modes >> MODECTL_WAITING_SHIFT);
     for (unsigned i = 0; i < machine->state.thread_count; i++) {
@@ -130,6 +114,7 @@ static void settle(Machine *machine) {
         thread->waiting =
             !(awake >> thread->number & 1) || system_thread(&thread->cpu)->wanted || task_of(thread)->blocked;
         adopt_ssr(thread);
+        if (!machine->state.vector_bytes) thread->cpu.hvx_enabled = false;
     }
     if (!(*modes & ALL_THREADS))
         machine_halt(machine,
@@ -207,4 +192,6 @@ const Os standalone_os = {
     .idle = idle,
     .describe_wait = describe_wait,
     .will_restore = will_restore,
+    .choose_vector_length = vector_mode_choose,
+    .adopt_vector_length = vector_mode_adopt,
 };

@@ -5,9 +5,6 @@
 
 extern const Os standalone_os;
 
-// A header does not tell a bare-metal program from a Linux one, so this goes by its code.
-bool looks_standalone(const Image *program);
-
 // What the REV register reads on that core.
 static inline uint32_t core_revision(Arch arch) { return 0x4000 | arch; }
 

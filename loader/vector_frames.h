@@ -1,0 +1,7 @@
+// Vector lengths that show in the way functions lay out vectors on the stack.
+#pragma once
+
+#include "loader/image.h"
+
+// A union of 64 and 128, or 0.
+unsigned lengths_in_frames(Image *image);

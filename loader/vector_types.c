@@ -1,0 +1,117 @@
+// A vector type's size alone shows nothing: 128 bytes may be a pair of short vectors, and 64 may be half a long one.
+#include "loader/vector_types.h"
+
+#include "loader/debug_info.h"
+#include "loader/sections.h"
+
+#include <dwarf.h>
+#include <errno.h>
+#include <string.h>
+
+enum { DWARF_V0 = 99, MAX_DEPTH = 32 };
+
+static bool starts_with(const char *text, const char *end, const char *prefix) {
+    return (size_t)(end - text) >= strlen(prefix) && !strncasecmp(text, prefix, strlen(prefix));
+}
+
+// The last option counts, as it does for the compiler.
+static unsigned length_in_command(const char *at, const char *end) {
+    static const char option[] = " -mhvx-length=";
+    unsigned length = 0;
+    while ((at = memmem(at, end - at, option, sizeof option - 1))) {
+        at += sizeof option - 1;
+        length = starts_with(at, end, "64b") ? 64 : starts_with(at, end, "128b") ? 128 : 0;
+    }
+    return length;
+}
+
+unsigned lengths_in_commands(const char *commands, size_t size) {
+    unsigned lengths = 0;
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strnlen(commands + at, size - at);
+        lengths |= length_in_command(commands + at, commands + at + length);
+    }
+    return lengths;
+}
+
+// Of the DIE's type, or 0 if that is not a vector.
+static Dwarf_Word vector_size(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    Dwarf_Word size;
+    bool found = dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) &&
+                 dwarf_peel_type(&type, &type) == 0 && dwarf_hasattr(&type, DW_AT_GNU_vector);
+    return found && dwarf_aggregate_size(&type, &size) == 0 ? size : 0;
+}
+
+// The names that the intrinsics' headers give to a register and to a pair.
+static unsigned length_of_typedef(Dwarf_Die *die) {
+    const char *name = dwarf_diename(die) ?: "";
+    bool single = !strcmp(name, "HVX_Vector") || !strcmp(name, "HVX_UVector");
+    bool pair = !strcmp(name, "HVX_VectorPair") || !strcmp(name, "HVX_UVectorPair");
+    Dwarf_Word length = single || pair ? vector_size(die) >> pair : 0;
+    return length == 64 || length == 128 ? length : 0;
+}
+
+// A variable that lies whole in an HVX register fills one or a pair, and a pair has the number of its even half.
+static unsigned lengths_of_variable(Dwarf_Die *die) {
+    Dwarf_Word size = vector_size(die);
+    Dwarf_Attribute location;
+    if (!size || !dwarf_attr(die, DW_AT_location, &location)) return 0;
+    unsigned lengths = 0;
+    Dwarf_Addr base, start, end;
+    Dwarf_Op *steps;
+    size_t count;
+    for (ptrdiff_t at = 0; (at = dwarf_getlocations(&location, at, &base, &start, &end, &steps, &count)) > 0;) {
+        if (count != 1 || steps->atom != DW_OP_regx || steps->number - DWARF_V0 >= 32) continue;
+        bool odd = (steps->number - DWARF_V0) % 2;
+        lengths |= size == 64 ? 64 : size == 256 || (size == 128 && odd) ? 128 : 0;
+    }
+    return lengths;
+}
+
+typedef struct Search {
+    unsigned lengths;
+    size_t allowance; // of DIEs, since a damaged tree may be walked many times over
+} Search;
+
+static void search_children(Search *search, Dwarf_Die *parent, unsigned depth) {
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); !end && search->allowance; end = dwarf_siblingof(&die, &die)) {
+        search->allowance--;
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_typedef)
+            search->lengths |= length_of_typedef(&die);
+        else if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+            search->lengths |= lengths_of_variable(&die);
+        else if (depth < MAX_DEPTH)
+            search_children(search, &die, depth + 1);
+    }
+}
+
+// Only a unit that has a vector type is worth a full walk.
+static bool has_vector_type(Dwarf_Die *unit) {
+    Dwarf_Die die;
+    for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
+        if (dwarf_tag(&die) == DW_TAG_array_type && dwarf_hasattr(&die, DW_AT_GNU_vector)) return true;
+    return false;
+}
+
+static void search_units(Image *image, Dwarf *dwarf, size_t bytes) {
+    Search search = {.allowance = bytes};
+    Dwarf_Die die;
+    errno = 0;
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+        Dwarf_Attribute attribute;
+        const char *producer = dwarf_formstring(dwarf_attr(&die, DW_AT_producer, &attribute)) ?: "";
+        search.lengths |= length_in_command(producer, strchr(producer, '\0'));
+        if (has_vector_type(&die)) search_children(&search, &die, 0);
+    }
+    image_note_error(image);
+    image->debug_lengths = search.lengths;
+}
+
+unsigned lengths_in_debug_info(Image *image) {
+    image_read_dwarf(image, search_units);
+    return image->debug_lengths;
+}
