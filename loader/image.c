@@ -6,6 +6,7 @@
 #include "loader/sections.h"
 #include "loader/symbols.h"
 #include "exec/memory/memory.h"
+#include "base/record_locks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -149,7 +150,7 @@ static bool read_headers(Image *image, ImageUse use, Failure *failure) {
 Image *image_adopt(int descriptor, const char *path, ImageUse use, Failure *failure) {
     Image *image = calloc(1, sizeof *image);
     if (!image) {
-        close(descriptor);
+        close_unless_locked(descriptor);
         out_of_memory(path, failure);
         return NULL;
     }
@@ -175,7 +176,7 @@ void image_close(Image *image) {
     debug_info_release(image);
     symbols_release(image);
     elf_end(image->elf);
-    close(image->descriptor);
+    close_unless_locked(image->descriptor);
     free(image->vector_evidence);
     free(image->segments);
     free(image->interpreter);

@@ -11,7 +11,7 @@ $(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(LIBRARY) | $(PL
 	$(if $(PLUGIN),ln -sfr $(PLUGIN) $(@D)/hexsim/)
 
 # Its tests and its example see nothing but the header and the shared library.
-LIBRARY_USERS := $(BUILD)/tests/library/api $(BUILD)/examples/library/host_test
+LIBRARY_USERS := $(BUILD)/tests/library/api $(BUILD)/tests/library/call $(BUILD)/examples/library/host_test
 test-end-to-end: $(LIBRARY_USERS)
 
 $(BUILD)/examples/library/host_test.o: private override CPPFLAGS += -Isim

@@ -31,7 +31,7 @@ static inline uint64_t semihost(uint32_t number, uintptr_t first, uintptr_t seco
 // Gives the number of bytes written, or -1.
 static inline long write(int descriptor, const void *bytes, size_t size) {
     long left = (long)semihost(0x05, (uintptr_t)(uintptr_t[]){descriptor, (uintptr_t)bytes, size}, 0);
-    return left < 0 ? -1 : (long)size - left;
+    return left < 0 || (size && left == (long)size) ? -1 : (long)size - left;
 }
 
 static inline uint64_t read_cycles(void) { return semihost(0x52, 0, 0); }

@@ -60,8 +60,8 @@ static bool redirect_streams(Machine *machine, Failure *failure) {
         if (!path) continue;
         // Appending lets both output streams share a file.
         int flags = stream == 0 ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
-        int64_t file =
-            host_call(machine->host, HOST_OPEN, arg_path(AT_FDCWD, path, true), arg_number(flags), arg_number(0666));
+        int64_t file = host_call(machine->host, HOST_OPEN, arg_path(AT_FDCWD, path, true), arg_number(flags),
+                                 arg_number(0666), arg_number(true));
         int64_t result =
             file < 0 ? file : host_call(machine->host, HOST_REPLACE, arg_descriptor(file), arg_number(stream));
         if (result < 0)
