@@ -34,9 +34,6 @@ static bool truncated(const Image *image, Failure *failure, const char *part, ui
                 image->path, (unsigned long long)size, (unsigned long long)needed, part);
 }
 
-const Arch known_cores[] = {ARCH_V60, ARCH_V62, ARCH_V65, ARCH_V66, ARCH_V67,
-                            ARCH_V68, ARCH_V69, ARCH_V71, ARCH_V73, 0};
-
 static const char *machine_name(unsigned machine) {
     switch (machine) {
     case EM_386: return "x86";
@@ -112,12 +109,13 @@ static bool read_segments(Image *image, const Elf32_Ehdr *file, uint64_t file_si
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         const Elf32_Phdr *header = &headers[i];
-        if (header->p_type != PT_LOAD && header->p_type != PT_INTERP) continue;
+        if (header->p_type != PT_LOAD && header->p_type != PT_INTERP && header->p_type != PT_DYNAMIC) continue;
         uint64_t end = (uint64_t)header->p_offset + header->p_filesz;
         if (header->p_filesz && end > file_size) return truncated(image, failure, "segments", end, file_size);
-        if (header->p_type == PT_LOAD ? !add_segment(image, header, file->e_phoff, failure)
-                                      : !read_interpreter(image, header, failure))
-            return false;
+        if (header->p_type == PT_DYNAMIC)
+            image->dynamic = (Segment){.file_offset = header->p_offset, .file_size = header->p_filesz};
+        if (header->p_type == PT_INTERP && !read_interpreter(image, header, failure)) return false;
+        if (header->p_type == PT_LOAD && !add_segment(image, header, file->e_phoff, failure)) return false;
         if (header->p_type == PT_LOAD && (total += header->p_memsz) > 1ULL << 32)
             return refuse(image, failure, "damaged: its segments add up to more than the limit of 4 GB");
     }

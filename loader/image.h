@@ -7,9 +7,6 @@
 
 #include <stddef.h>
 
-// Those that can be simulated, oldest first, and then 0.
-extern const Arch known_cores[];
-
 enum {
     MAX_PROGRAM_HEADERS = 1024,
     MAX_SYMBOLS = 4000000,
@@ -40,6 +37,7 @@ typedef struct Image {
 
     // Private to loader/.
     int descriptor;
+    Segment dynamic; // where the dynamic section lies in the file
     struct Elf *elf;
     struct Symbols *symbols;
     struct DebugInfo *debug_info;

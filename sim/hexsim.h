@@ -99,6 +99,8 @@ hexsim_status hexsim_set_text_option(hexsim_machine *machine, hexsim_option opti
 
 // Loads the machine's one program and leaves it before its first packet. The lists end with NULL, as for execve.
 // NULL for `arguments` stands for the path alone, and for `environment` for no variables.
+//
+// The file may also be a shared object that needs no other library. It is relocated, and its constructors are run.
 hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char *const *arguments,
                           const char *const *environment);
 
@@ -147,7 +149,8 @@ typedef enum hexsim_counter {
     HEXSIM_COUNTER_HVX_INSTRUCTIONS = 3,
 } hexsim_counter;
 
-// Since the program was loaded, or 0 for a counter that this version does not know.
+// Since the program was loaded, with the constructors of a shared object, or 0 for a counter that this version does not
+// know.
 uint64_t hexsim_count(const hexsim_machine *machine, hexsim_counter counter);
 
 // ---- Registers ----
@@ -158,7 +161,8 @@ uint64_t hexsim_count(const hexsim_machine *machine, hexsim_counter counter);
 hexsim_status hexsim_read_register(hexsim_machine *machine, const char *name, uint32_t *value);
 hexsim_status hexsim_write_register(hexsim_machine *machine, const char *name, uint32_t value);
 
-// The bytes in a vector at present, or 0 before hexsim_load.
+// The bytes in a vector at present, or 0 before hexsim_load. If neither HEXSIM_OPTION_HVX_LENGTH nor a Linux program's
+// file gives the length, this is 128, and the first vector instruction ends the run with HEXSIM_FAILED.
 size_t hexsim_vector_length(const hexsim_machine *machine);
 
 // "v0" to "v31", and "q0" to "q3" with a byte of 0 or 1 for each bit. `size` must be the vector length.

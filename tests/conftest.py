@@ -81,6 +81,12 @@ def hexsim(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def library_call():
+    """library_call(file, function, *numbers) is what tests/library/call.c prints."""
+    return lambda *words: subprocess.check_output([BUILD / "tests/library/call", *map(str, words)], text=True)
+
+
+@pytest.fixture(scope="session")
 def llvm_tool():
     """llvm_tool("llvm-objdump") is the path of that tool in the guest compiler's release."""
     return cache(lambda name: subprocess.check_output([GUEST_CC, f"-print-prog-name={name}"], text=True).strip())

@@ -27,11 +27,6 @@ def build(guest):
                                               note=False)
 
 
-@pytest.fixture
-def library_call(build_folder):
-    return lambda *words: subprocess.check_output([build_folder / "tests/library/call", *words], text=True)
-
-
 def note(length, owner="hexsim", kind=1):
     return f'.section .note.x, "a", @note\n.word 7, 4, {kind}\n.asciz "{owner}"\n.p2align 2\n.word {length}\n.text\n'
 

@@ -5,6 +5,7 @@
 #include "sim/os.h"
 #include "exec/memory/budget.h"
 #include "exec/memory/changes.h"
+#include "base/escape.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -121,7 +122,8 @@ void machine_notice(Machine *machine, const char *format, ...) {
     unsigned count = 0;
     for (const Notice *given = notice.next; given; given = given->next)
         if (!strcmp(given->text, notice.text) || ++count > MAX_NOTICES) return;
-    fprintf(machine->options.notices, "hexsim: %s\n", count < MAX_NOTICES ? notice.text : "no more notices are shown");
+    fputs("hexsim: ", machine->options.notices);
+    put_line(count < MAX_NOTICES ? notice.text : "no more notices are shown", machine->options.notices);
     Notice *kept = malloc(sizeof notice);
     if (kept) machine->notices_given = memcpy(kept, &notice, sizeof notice);
 }

@@ -137,6 +137,12 @@ static hexsim_status status_of_failure(FailureKind kind) {
     return kind == FAILURE_NOT_LOADABLE ? HEXSIM_ERROR_PROGRAM : HEXSIM_ERROR_HOST;
 }
 
+static hexsim_status prepare(hexsim_machine *machine) {
+    intercept_os(machine);
+    machine->phase = PHASE_IDLE;
+    return link_image(machine);
+}
+
 hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char *const *arguments,
                           const char *const *environment) {
     OR_RETURN(require(machine, PHASE_EMPTY));
@@ -147,13 +153,15 @@ hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char 
     Failure failure = {FAILURE_SIMULATOR, "out of memory"};
     if (options->program && options->arguments && options->environment)
         machine->inner = machine_create(options, &failure);
-    if (!machine->inner) {
-        forget_program(options);
-        return explain(machine, status_of_failure(failure.kind), "%s", failure.text);
-    }
-    intercept_os(machine);
-    machine->phase = PHASE_IDLE;
-    return HEXSIM_OK;
+    hexsim_status status =
+        machine->inner ? prepare(machine) : explain(machine, status_of_failure(failure.kind), "%s", failure.text);
+    if (status == HEXSIM_OK) return status;
+    machine_destroy(machine->inner);
+    machine->inner = NULL;
+    machine->phase = PHASE_EMPTY;
+    machine->has_faulted = false;
+    forget_program(options);
+    return status;
 }
 
 hexsim_status hexsim_take_snapshot(hexsim_machine *machine, hexsim_snapshot **snapshot) {

@@ -20,6 +20,7 @@ struct hexsim_machine {
     Phase phase;
     MachineOptions options; // it owns their strings
     Machine *inner;
+    bool is_shared_object;
     char *message;
 
     Os os; // the inner machine's, with the library's functions in front of the real one's
@@ -53,6 +54,9 @@ hexsim_status require(hexsim_machine *machine, unsigned phases);
 static inline Cpu *current_cpu(const hexsim_machine *machine) { return &machine_thread(machine->inner)->cpu; }
 
 void intercept_os(hexsim_machine *machine);
+
+// Stands in for the dynamic loader of a file that names none, so that its functions can be called.
+hexsim_status link_image(hexsim_machine *machine);
 
 const Device *device_at(const hexsim_machine *machine, uint32_t physical); // or NULL
 void reserve_device_pages(hexsim_machine *machine);

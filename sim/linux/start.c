@@ -1,6 +1,8 @@
 // What a program finds when it starts: its segments, its dynamic loader and its stack.
 #include "sim/linux/process.h"
 
+#include "loader/dynamic.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -180,6 +182,8 @@ bool start_program(Machine *machine, Thread *thread, Image *interpreter, char *c
     Image *program = machine->images[0];
     if (interpreter) machine_add_image(machine, interpreter);
     if (!load_image(machine, program, RELOCATABLE_BASE, failure)) return false;
+    bool is_for_calls = machine->options.embedded && !machine->state.counters.packets; // and not for execve
+    if (!is_for_calls && !image_check_is_program(program, failure)) return false;
     process->break_start = process->break_end = page_ceiling(program->last + 1ull);
     uint32_t top = map_stack(machine);
     if (!top) return fail(failure, FAILURE_NOT_LOADABLE, "%s: no room is left for the stack", program->path);

@@ -4,6 +4,7 @@
 #include "sim/core/clock.h"
 #include "sim/standalone/board.h"
 #include "sim/standalone/vector_mode.h"
+#include "loader/dynamic.h"
 #include "exec/memory/mmu.h"
 #include "exec/memory/views.h"
 
@@ -93,7 +94,8 @@ static bool start(Machine *machine, Failure *failure) {
     Thread *thread = add_thread(machine, 0);
     if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     thread->cpu.reg[REG_PC] = machine->images[0]->entry;
-    return load(machine, failure) && redirect_streams(machine, failure);
+    return image_check_is_program(machine->images[0], failure) && load(machine, failure) &&
+           redirect_streams(machine, failure);
 }
 
 static void add_started_threads(Machine *machine) {

@@ -1,6 +1,6 @@
 // Any words, on any core, must decode to a packet that agrees with its bits, with its text and with itself.
 #include "tests/fuzz/require.h"
-#include "loader/image.h"
+#include "decode/cores.h"
 #include "decode/disassemble.h"
 
 #include <string.h>
@@ -14,11 +14,7 @@ typedef struct Input {
 
 enum { DISTANCE = 0x1230 };
 
-static Arch core_number(unsigned number) {
-    unsigned count = 1;
-    while (known_cores[count]) count++;
-    return known_cores[number % count];
-}
+static Arch core_number(unsigned number) { return cores[number % CORE_COUNT].arch; }
 
 static bool is_in_duplex(const Packet *packet, const Insn *insn) { return !(packet->words[insn->word] >> 14 & 3); }
 
