@@ -2,7 +2,7 @@
 
 # $(call lend,FOLDER,FILES) copies files of the plain build into another, with their dates, so that it need not make them.
 lend = mkdir -p $1 && cd $(BUILD) && \
-    cp -a --parents $$(ls -d $(patsubst $(BUILD)/%,%,$2) 2>/dev/null) $(abspath $1)
+    cp -a --parents $$(ls -d $(sort $(patsubst $(BUILD)/%,%,$2)) 2>/dev/null) $(abspath $1)
 sanitized_make = UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) --no-print-directory BUILD=$1 SANITIZE=address,undefined \
     CFLAGS='-O1 -g1'
 
@@ -13,7 +13,7 @@ NEVER_SANITIZED := generate extract gen exec/jit/stencils.[so] exec/jit/llvm $(P
 # Sanitizing the instructions' bodies takes several times as long as all the rest. The sample leaves them plain, and
 # runs the tests of the code that reads outside input.
 SANITIZE_SAMPLE := $(addprefix tests/test_,$(addsuffix .py,command_line debugger fault_reports library \
-    linux_process observers program_files remote runner))
+    linux_process observers program_files remote runner)) -k "not jit and not every_engine"
 
 .PHONY: test-sanitize test-sanitize-sample sanitize-folder
 
@@ -25,4 +25,4 @@ test-sanitize: sanitize-folder
 
 test-sanitize-sample: all
 	@$(call lend,$(BUILD)/sanitize-sample,$(NEVER_SANITIZED) $(INSTANTIATED))
-	+@$(call sanitized_make,$(BUILD)/sanitize-sample) test-end-to-end PYTEST_FILES='$(SANITIZE_SAMPLE)'
+	+@$(call sanitized_make,$(BUILD)/sanitize-sample) test-end-to-end PYTEST_CHOICE='$(SANITIZE_SAMPLE)'

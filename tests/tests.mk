@@ -31,7 +31,7 @@ $(UNIT_RUNS): unit/%: $(BUILD)/tests/unit/% | all
 
 # One process more than there are cores, because some tests wait.
 test-end-to-end: all $(TEST_TOOLS)
-	BUILD=$(BUILD) $(PYTEST) $(or $(PYTEST_FLAGS),--numprocesses=$$(($$(nproc) + 1))) $(PYTEST_FILES)
+	BUILD=$(BUILD) $(PYTEST) $(or $(PYTEST_FLAGS),--numprocesses=$$(($$(nproc) + 1))) $(PYTEST_CHOICE)
 
 test-jit:
 	JIT_EVERY=1 CK_TIMEOUT_MULTIPLIER=10 $(MAKE) test
