@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 from contextlib import suppress
+from xml.etree import ElementTree
 
 import pytest
 from conftest import BUILD, GUEST_CC, HAS_JIT, ROOT
@@ -30,6 +31,7 @@ int main(int argc, char **argv) {
 }
 """
 SCRIPT = "break add\ncontinue\nbacktrace\nprint index\nwatch totals[0]\ndisplay r0\ndelete\ncontinue\nreverse-stepi\n"
+DISPLAY = "1: r0 = 0x00000000 (0)"
 
 
 @pytest.fixture(scope="session")
@@ -69,7 +71,7 @@ def run(tmp_path, c_guest, standalone_c_guest):
     (tmp_path / "suite/one.options").write_text("--engine=interp")
 
     def timeless(text):
-        return re.sub(r"\d+\.\d+( s|\"| million)", "", text)
+        return re.sub(r"\d+\.\d+(?= s|\"| million)", "1.0", text)
 
     def launch(line, variables={}, **options):
         program, *arguments = line.split()
@@ -107,17 +109,37 @@ def spread(requests):
     return range(1, requests + 1, requests // SAMPLES + 1)
 
 
+def admits_failure(name, text):
+    """Whether a report that is not the usual one is whole, and claims no success."""
+    if name == "junit":
+        return any(part.tag in ("failure", "error") for part in ElementTree.fromstring(text).iter())
+    if name == "packets":
+        return len(text.splitlines()) == 1  # Its header, and no count.
+    return re.search("cut[ _]short", text)
+
+
+def is_the_same_session(output, usual):
+    """The debugger may go on without a display or without its history, if it says so. All else must be as usual."""
+    notice = "no memory for|no history, since|history starts afresh"
+    cannot_go_back = re.search("no history, since|no further back", output)
+
+    def compared(text):
+        if cannot_go_back:
+            text = "".join(text.partition(re.search("exited with .*", usual)[0])[:2])
+        return [line for line in text.splitlines() if not re.search(notice, line) and line != DISPLAY]
+    return re.search(notice, output) and compared(output) == compared(usual)
+
+
 def is_true(line, result, usual):
     status, errors, output, files = result
     if result == usual:
         return True
+    if status == 0 and "--script" in line:
+        return errors == usual[1] and is_the_same_session(output, usual[2])
     # For these, 1 stands for a test, a start or a command that failed.
     failures = (125, 126, *[1] * bool(re.search("hexsim-test|qemu|--script", line)))
-    whole = all(text == usual[3].get(name) or name == "junit" and "</testsuites>" in text or "cut_short" in text
-                or name == "packets" for name, text in files.items())
+    whole = all(text == usual[3].get(name) or admits_failure(name, text) for name, text in files.items())
     told = re.search("(out of|no|Cannot allocate) memory|Memory exhausted", errors + output)
-    if status == 0 and "--script" in line:  # It goes on without the history, or a display.
-        return re.search("no memory for|no history, since|history starts afresh", output)
     return told and whole and (status in failures or status == usual[0] == 128 + signal.SIGSEGV)
 
 
@@ -141,8 +163,9 @@ LINES = [
 def test_each_request_in_turn(starve, line, lasting):
     requests, usual = starve(line)
     assert requests > 5 and usual[0] == (139 if "fault" in line else 0)
+    assert "--script" not in line or DISPLAY in usual[2] and "Undone:" in usual[2]
     results = {first: starve(line, first, NEVER if lasting else first)[1] for first in spread(requests)}
-    assert not {first: result[:2] for first, result in results.items() if not is_true(line, result, usual)}
+    assert not {first: result for first, result in results.items() if not is_true(line, result, usual)}
     assert any(result != usual for result in results.values())
 
 
