@@ -72,7 +72,7 @@ void image_abandon_dwarf(void) {
     if (escape) abandon();
 }
 
-void image_read_dwarf(Image *image, void (*read)(Image *image, Dwarf *dwarf, size_t bytes)) {
+void image_read_dwarf(Image *image, DwarfReader *read, void *context) {
     if (!image_dwarf(image)) return;
     const DebugInfo *info = image->debug_info;
     jmp_buf here;
@@ -81,7 +81,7 @@ void image_read_dwarf(Image *image, void (*read)(Image *image, Dwarf *dwarf, siz
     if (setjmp(here))
         image->omission = OMISSION_MEMORY;
     else
-        read(image, info->dwarf, info->bytes);
+        read(image, info->dwarf, info->bytes, context);
     dwarf_new_oom_handler(info->dwarf, previous);
     escape = NULL;
 }

@@ -16,6 +16,7 @@ void image_abandon_dwarf(void);
 
 // Calls the reader, if there is any DWARF, with its size. Running out of memory abandons it and is noted as an
 // omission.
-void image_read_dwarf(Image *image, void (*read)(Image *image, Dwarf *dwarf, size_t bytes));
+typedef void DwarfReader(Image *image, Dwarf *dwarf, size_t bytes, void *context);
+void image_read_dwarf(Image *image, DwarfReader *read, void *context);
 
 void debug_info_release(Image *image);

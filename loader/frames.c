@@ -3,6 +3,7 @@
 #include "loader/frames.h"
 
 #include "loader/debug_info.h"
+#include "loader/reader.h"
 #include "loader/sections.h"
 #include "base/array.h"
 #include "base/sorted_table.h"
@@ -12,11 +13,6 @@
 #include <string.h>
 
 enum { MAX_REMEMBERED = 8, FIRST_PRESERVED = 16, OPERAND_MASK = 0x3f };
-
-// Past its end it gives zeros.
-typedef struct Reader {
-    const uint8_t *next, *end;
-} Reader;
 
 // Of one function.
 typedef struct Description {
@@ -30,26 +26,7 @@ typedef struct Frames {
     size_t count, room;
 } Frames;
 
-static uint32_t take(Reader *reader, unsigned bytes) {
-    uint32_t value = 0;
-    for (unsigned i = 0; i < bytes && reader->next < reader->end; i++) value |= (uint32_t)*reader->next++ << 8 * i;
-    return value;
-}
-
-static uint32_t take_leb(Reader *reader, bool is_signed) {
-    uint32_t value = 0, byte, weight = 1;
-    do {
-        byte = take(reader, 1);
-        value += (byte & 0x7f) * weight;
-        weight <<= 7;
-    } while (byte & 0x80);
-    return is_signed && byte & 0x40 ? value - weight : value;
-}
-
-static void skip_block(Reader *reader) {
-    uint32_t size = take_leb(reader, false);
-    reader->next = size < reader->end - reader->next ? reader->next + size : reader->end;
-}
+static void skip_block(Reader *reader) { take_block(reader, take_leb(reader, false)); }
 
 // `place` is where the entry's first field is loaded. Every encoding that a 32-bit program needs has four bytes.
 static Description describe(const Dwarf_CIE *common, const Dwarf_FDE *entry, uint32_t place) {

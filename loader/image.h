@@ -44,7 +44,6 @@ typedef struct Image {
     struct Lines *lines;
     struct Frames *frames;
     struct VectorEvidence *vector_evidence;
-    unsigned debug_lengths; // what vector_types.c has found
 } Image;
 
 // An object file can be inspected but not run.

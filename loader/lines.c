@@ -88,8 +88,8 @@ static bool add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
 }
 
 // clang writes no .debug_aranges, so libdw cannot find the unit for an address by itself.
-static void add_units(Image *image, Dwarf *dwarf, size_t bytes) {
-    Lines *lines = image->lines;
+static void add_units(Image *image, Dwarf *dwarf, size_t bytes, void *context) {
+    Lines *lines = context;
     Dwarf_Die die;
     lines->allowance = (ptrdiff_t)bytes;
     errno = 0;
@@ -113,7 +113,7 @@ static void read_lines(Image *image) {
         image->omission = OMISSION_MEMORY;
         return;
     }
-    image_read_dwarf(image, add_units);
+    image_read_dwarf(image, add_units, lines);
     free(lines->ranges);
     if (image->omission == OMISSION_MEMORY) lines->count = 0; // a part of them would mislead
     if (lines->count) qsort(lines->rows, lines->count, sizeof *lines->rows, compare_rows);

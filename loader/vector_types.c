@@ -97,21 +97,22 @@ static bool has_vector_type(Dwarf_Die *unit) {
     return false;
 }
 
-static void search_units(Image *image, Dwarf *dwarf, size_t bytes) {
-    Search search = {.allowance = bytes};
+static void search_units(Image *image, Dwarf *dwarf, size_t bytes, void *context) {
+    Search *search = context;
+    search->allowance = bytes;
     Dwarf_Die die;
     errno = 0;
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
         Dwarf_Attribute attribute;
         const char *producer = dwarf_formstring(dwarf_attr(&die, DW_AT_producer, &attribute)) ?: "";
-        search.lengths |= length_in_command(producer, strchr(producer, '\0'));
-        if (has_vector_type(&die)) search_children(&search, &die, 0);
+        search->lengths |= length_in_command(producer, strchr(producer, '\0'));
+        if (has_vector_type(&die)) search_children(search, &die, 0);
     }
     image_note_error(image);
-    image->debug_lengths = search.lengths;
 }
 
 unsigned lengths_in_debug_info(Image *image) {
-    image_read_dwarf(image, search_units);
-    return image->debug_lengths;
+    Search search = {0};
+    image_read_dwarf(image, search_units, &search);
+    return search.lengths;
 }
