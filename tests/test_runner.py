@@ -27,6 +27,10 @@ int main(int argc, char **argv) {
     case 'l':
         for (int i = 0; i < 256; i++) write(2, memset(block, '.', sizeof block), sizeof block);
         return *(volatile int *)8;
+    case 'g': // a child that would run for ever
+        if (system_call(220, 17) == 0)
+            for (;;) system_call(73, 0, 0, ((long[4]){1}));
+        break;
     case 'k': system_call(129, system_call(172), 6); break;
     case 'n': // a notice, far from either end of what it prints
         for (int i = 0; i < 40; i++) {
@@ -231,7 +235,9 @@ def test_only_blank_lines_at_the_end_are_ignored(runner, add):
     add("end", args="c", stdin="a\n", stdout="a\n \n\n")
     add("middle", args="c", stdin="a\nb\n", stdout="a\n\nb\n")
     add("far", args="c", stdin="a" + "\n" * 50000 + "b\n", stdout="a\n")
-    assert verdicts(runner("suite")) == {"end": "", "middle": "output differs", "far": "output differs"}
+    add("short", args="c", stdin="a\n", stdout="a\nb\n")
+    add("silent", stdout="a\n")
+    assert verdicts(runner("suite")) == {"end": ""} | dict.fromkeys("middle far short silent".split(), "output differs")
 
 
 def test_exact_bytes_stay_exact(runner, add):
@@ -404,14 +410,16 @@ def processes_in(folder):
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="processes are found through /proc")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interruption_leaves_a_report_and_no_process(start, add, tmp_path, number):
-    add("1")
+    add("1", args="g")
     add("2", args="o {dir}/ready")
     add("3")
     process = start("-j1", "--junit=report.xml", "suite", preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     while not (tmp_path / "suite/ready").exists():
         assert process.poll() is None
         time.sleep(0.02)
-    assert len(processes_in(tmp_path / "tmp")) == 2
+    while len(processes_in(tmp_path / "tmp")) != 2:  # the first test's child has been killed, and has only to go
+        assert process.poll() is None
+        time.sleep(0.02)
     process.send_signal(number)
     assert re.search(r"STOP suite/2.elf.*killed by SIGTERM.*guest.c:.*1 passed, 0 failed, 2 interrupted or not run",
                      process.communicate()[0], re.S)
@@ -457,6 +465,15 @@ def test_the_gate_fails_what_grew_too_much(runner, add_packets, reproduce, tmp_p
     assert done.returncode == 1 and "1 without a saved packet count" in done.stdout
     assert "NOTE suite/faster.elf: 100 packets, down 50.00% from 200" in done.stdout
     assert reproduce(done).returncode == 0
+
+
+def test_a_test_that_fails_keeps_its_saved_count(runner, add, add_packets, tmp_path):
+    add_packets("grown", 30)
+    add("wrong", args="x1")
+    saved = "hexsim-packets 1\n20 suite/grown.elf\n5000 suite/wrong.elf\n"
+    (tmp_path / "counts").write_text(saved)
+    assert "0 passed, 2 failed" in runner("--check-packets=counts", "--save-packets=counts", "suite").stdout
+    assert (tmp_path / "counts").read_text() == saved
 
 
 def test_a_renamed_test_does_not_escape_the_gate(runner, add_packets, tmp_path):
