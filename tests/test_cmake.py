@@ -124,3 +124,22 @@ def test_checks_and_searches_are_about_the_target(project, tmp_path):
     assert re.findall(r"true:([A-Z_4-8]+)", log) == [
         "PKG_CONFIG_FOUND", "HEADER", "SOURCE", "OWN_PATH", "OWN_FILE", "SIZE_4"]
     assert passed, log
+
+
+def test_a_crash_fails_whatever_ctest_expects(project):
+    project.write("""
+        foreach(ending fault abort exit)
+            add_test(NAME ${ending}_will_fail COMMAND main ${ending})
+            set_tests_properties(${ending}_will_fail PROPERTIES WILL_FAIL TRUE)
+            add_test(NAME ${ending}_matches COMMAND main ${ending})
+            set_tests_properties(${ending}_matches PROPERTIES PASS_REGULAR_EXPRESSION "all is well")
+        endforeach()""", """#include "examples/freestanding.h"
+        int main(int argc, char **argv) {
+            write(1, "all is well\\n", 12);
+            if (argc > 1 && argv[1][0] == 'a') system_call(129, system_call(172), 6);
+            return argc > 1 && argv[1][0] == 'f' ? *(volatile int *)8 : argc > 1;
+        }""")
+    results = dict(re.findall(r"Test +#\d: (\w+) \.+[ *]+(\w+)", project.test()[1]))
+    assert results == {"main": "Passed", "exit_will_fail": "Passed", "exit_matches": "Passed",
+                       "fault_will_fail": "Exception", "fault_matches": "Exception",
+                       "abort_will_fail": "Subprocess", "abort_matches": "Subprocess"}
