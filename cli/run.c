@@ -193,6 +193,7 @@ int run_program(RunOptions *options) {
     signals_pass_to(machine);
     options->observers.is_urgent = run_is_urgent;
     options->debug.must_end = is_asked_to_end;
+    options->debug.inputs = inputs_of(options);
     if (strace_output(options)) strace_output(options)->interrupts = machine->host;
     if (options->before && !options->before(machine, &failure)) return refuse(options, machine, &failure);
     Observers *observers = observers_start(machine, &options->observers, &failure);

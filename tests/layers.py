@@ -13,8 +13,8 @@ ROOT = Path(__file__).resolve().parents[1]
 # A room is a folder without its subfolders, or one module. It may use its own row and those below.
 ROWS = [
     ["cli", "cli/runner", "gen", "gen/stencils"],
-    ["debugger/gdb", "debugger/commands"],
     ["debugger/debugger"],
+    ["debugger/gdb", "debugger/commands"],
     ["debugger/control"],
     ["debugger/values"],
     ["sim/library", "sim/hexsim"],

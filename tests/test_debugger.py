@@ -3,7 +3,9 @@ import os
 import pty
 import re
 import select
+import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -22,7 +24,7 @@ def debug(hexsim, tmp_path):
         (tmp_path / "script").write_text(script.replace("; ", "\n"))
         done = hexsim("--script=script", *options, program, *arguments, **more)
         assert done.returncode == status, done.stdout + done.stderr
-        return done.stderr if status else done.stdout
+        return done.stdout
     return run
 
 
@@ -57,7 +59,8 @@ def printed(output):
 
 
 def test_lines_forwards(debug, tour):
-    output = debug(tour, "break main; run; step; step; step; backtrace; finish; next; finish; next; s; s; until; c")
+    output = debug(tour, "break main; run; step; step; step; backtrace; finish; next; finish; next; s; s; until; c",
+                   status=TOUR_STATUS)
     assert stops(output)[:9] == "start first recursion first recursion product start loop body".split()
     assert re.findall(r"^#\d+ .*<(\w+).* tour.c:(\d+)", output, re.M) == [
         ("factorial", str(LINE["first"])), ("factorial", str(LINE["recursion"])), ("main", str(LINE["start"]))]
@@ -80,7 +83,8 @@ def test_next_over_recursion_and_back(debug, tour):
 
 @pytest.mark.parametrize("condition, holds", [("0.25", True), ("-0.0", False), ("1 - 1", False), ("0x100000000", True)])
 def test_a_condition_is_true_as_in_c(debug, linux_tour, condition, holds):
-    assert ("The program exited" not in debug(linux_tour, f"break main if {condition}; continue")) == holds
+    output = debug(linux_tour, f"break main if {condition}; continue", status=0 if holds else TOUR_STATUS)
+    assert (stops(output), "The program exited" in output) == (["start"] * holds, not holds)
 
 
 def test_a_breakpoint_on_an_optimised_function_is_at_its_entry(debug, guest):
@@ -96,7 +100,7 @@ def test_until(debug, linux_tour):
 
 def test_breakpoints_in_both_directions(debug, tour, engine):
     output = debug(tour, "b add if amount > 6; c; display amount; c; rc; cond 1; rc; dis 1; rc; ena; c 2; d 1; c",
-                   f"--engine={engine}")
+                   f"--engine={engine}", status=TOUR_STATUS)
     assert re.findall(r"1: amount = (\d+)", output) == ["9", "12", "9", "6", "6"]
     assert "no further back" in output and f"status {TOUR_STATUS} " in output
 
@@ -133,7 +137,7 @@ buffer: .space 128
 
 
 @pytest.mark.parametrize("point", ["break rare", "watch r5", "watch *buffer", "watch v3.w[5]", "watch p0"])
-def test_a_point_is_not_missed_in_compiled_code(debug, asm_guest, point):
+def test_a_breakpoint_is_not_missed_in_compiled_code(debug, asm_guest, point):
     output = debug(asm_guest(HOT_LOOP, hvx=128), f"goto 300000; {point}; c; echo =; p/d r2; d; c; {point}; rc",
                    "--compile-at-once")
     assert printed(output) == ["200001"]
@@ -180,7 +184,7 @@ MISTAKES = {
 
 def test_mistakes_are_named_and_lose_nothing(hexsim, linux_tour):
     done = hexsim("--debug", linux_tour, input="\n".join([*MISTAKES, "info breakpoints", "continue"]))
-    assert done.returncode == 1
+    assert done.returncode == TOUR_STATUS
     for wanted, said in zip(MISTAKES.values(), done.stderr.splitlines(), strict=True):
         assert wanted in said
     assert "No breakpoints" in done.stdout and f"status {TOUR_STATUS} " in done.stdout
@@ -244,6 +248,63 @@ def test_dumps(debug, linux_tour, tmp_path):
     assert (tmp_path / "scaled.pgm").read_bytes() == b"P5\n2 2\n255\n" + bytes([0, 85, 170, 255])
 
 
+@pytest.mark.parametrize("command", ["dump {} total", "picture {} pixels"])
+def test_a_dump_overwrites_no_input(hexsim, linux_tour, tmp_path, command):
+    for name in ("program", "other.elf"):
+        shutil.copy(linux_tour, tmp_path / name)
+    for name in ("in.raw", "piped", "earlier"):
+        (tmp_path / name).write_text("samples")
+    (tmp_path / "link").symlink_to("in.raw")
+    guarded = ["program", "./other.elf", "in.raw", "link", "piped", "script"]
+    (tmp_path / "script").write_text("\n".join(map(command.format, [*guarded, "earlier"])))
+    before = [(tmp_path / name).read_bytes() for name in guarded]
+    with open(tmp_path / "piped") as piped:
+        done = hexsim("--script=script", "program", "in.raw", stdin=piped)
+    assert done.returncode == 1 and re.findall(r"Will not write over (\S+),", done.stderr) == guarded
+    assert [(tmp_path / name).read_bytes() for name in guarded] == before
+    assert (tmp_path / "earlier").read_bytes() != b"samples"
+
+
+def test_a_dump_follows_no_link_that_a_sandboxed_guest_could_make(hexsim, linux_tour, tmp_path):
+    (tmp_path / "box").mkdir()
+    (tmp_path / "box/out").symlink_to("../outside")
+    done = hexsim("--sandbox=box", "--debug", linux_tour, input="dump box/out total\ndump box/plain total")
+    assert "no symbolic link" in done.stderr and not (tmp_path / "outside").exists()
+    assert (tmp_path / "box/plain").read_bytes() == bytes(4)
+
+
+ENDINGS = {
+    "r0 = #7": 7, "r0 = #0": 0, "r0 = #139": 139, "r0 = #0\n r0 = memw(r0)": -signal.SIGSEGV, "brkpt": -signal.SIGTRAP,
+    "r6 = #172\n trap0(#1)\n r1 = #6\n r6 = #129\n trap0(#1)": -signal.SIGABRT,
+    "r0 = sp\n r1 = #0\n r2 = memw(sp+#0)\n r3 = #0\n r6 = #98\n trap0(#1)": 124,  # a futex that nothing wakes
+}
+
+
+@pytest.mark.parametrize("code", ENDINGS)
+@pytest.mark.parametrize("afterwards", ["", "backtrace\nreverse-stepi\nquit", "nonsense"])
+def test_commands_give_the_status_of_the_program(hexsim, asm_guest, code, afterwards):
+    done = hexsim("--debug", asm_guest(code), input=f"continue\n{afterwards}", as_shell=False)
+    assert done.returncode in (ENDINGS[code] or (afterwards == "nonsense"), 128 - ENDINGS[code])
+
+
+def test_a_script_that_runs_out_of_time(debug, asm_guest):
+    assert "time" in debug(asm_guest("1: jump 1b"), "continue", "--timeout=0.2", status=124)
+
+
+def test_text_of_the_program_stays_text(hexsim, guest, tmp_path):
+    source = tmp_path / "a\33[2J.c"
+    source.write_bytes(b'const char *text = "\\33\\377\xc3\xa9\\"";\nstruct { int MEMBER; } record;\n'
+                       b"void _start(void) { int LOCALS = 1; /* \33[2J \x9b \xc2\x9b */ }\n")
+    program = guest(source, "-O0", "-w").read_bytes()
+    (tmp_path / "program").write_bytes(program.replace(b"MEMBER", b"MEMB\33\xff").replace(b"LOCALS", b"LOC\33\n\xff"))
+    done = hexsim("--debug", "program", text=False, stderr=subprocess.STDOUT,
+                  input=b"stepi 2\nlist\ndisassemble\ninfo locals\nprint record\nprint record.MEMBxx\nprint/s text")
+    output = done.stdout.decode()
+    assert "\33" not in output and "\x9b" not in output
+    for shown in (r"/* \x1b[2J \x9b \xc2\x9b */", "\na\\x1b[2J.c:3\n", r"{ MEMB\x1b\xff = 0 }", r'"\033\377é\""'):
+        assert shown in output
+
+
 def test_a_script_as_windows_saves_it(hexsim, linux_tour, tmp_path):
     script = tmp_path / "script"
     script.write_bytes(b"\xef\xbb\xbfbreak add \r\n# a comment\r\n\r\ncontinue\r\necho =\r\nprint amount")
@@ -278,7 +339,8 @@ def test_a_fault_stops_before_its_packet_and_can_be_mended(hexsim, debug, reques
     register = re.search(r"\^ (r\d+) = 0x00000002", report)[1]
     output = hexsim(*options[1].split(), program, input=f"set {register} = &good\ncontinue\n").stdout
     assert packets(output) == [int(options[2])] and "exited with status 42" in output
-    output = debug(program, f"c; echo =; p $packet; echo =; p/d {register}; set {register} = &good; c; goto 0; c")
+    output = debug(program, f"c; echo =; p $packet; echo =; p/d {register}; set {register} = &good; c; goto 0; c",
+                   status=42)
     assert printed(output) == [options[2], "2"] and "misaligned load" in output and "--stop-at" not in output
     assert output.count("exited with status 42") == 2  # the change is part of the history
 
@@ -289,12 +351,13 @@ def test_going_back_over_a_trap(debug, asm_guest):
 
 
 def test_going_back_from_a_handler_that_cannot_start(debug, bare_guest):
-    output = debug(bare_guest("r0 = #2\n evb = r0\n r1 = memw(r0)"), "continue; continue; reverse-stepi")
+    output = debug(bare_guest("r0 = #2\n evb = r0\n r1 = memw(r0)"), "continue; continue; reverse-stepi",
+                   status=128 + signal.SIGBUS)
     assert packets(output) == [2, 2, 1] and output.count("misaligned load") == 2
 
 
 def test_changing_the_past_drops_the_future(debug, tour):
-    output = debug(tour, "c; break add; rc; set amount = 100; d; c; run")
+    output = debug(tour, "c; break add; rc; set amount = 100; d; c; run", status=TOUR_STATUS - 15 + 100)
     assert re.findall(r"status (\d+)", output) == [str(TOUR_STATUS), *[str(TOUR_STATUS - 15 + 100)] * 2]
     assert output.count("is dropped") == 1
 
@@ -309,7 +372,7 @@ def test_threads(debug, busy):
 
 
 def test_what_the_system_writes_is_watched(debug, busy):
-    output = debug(busy, "watch state[0]; c; c; rc", arguments=["reading"], input="\1\0\0\0")
+    output = debug(busy, "watch state[0]; c; c; rc", arguments=["reading"], input="\1\0\0\0", status=4)
     assert output.count("state[0]: 0 -> 1\n") == 2 and output.count("{ trap0(#1) }  ") == 2
 
 
@@ -321,7 +384,8 @@ def test_history_starts_afresh_at_a_fork(debug, busy):
 
 
 def test_history_starts_afresh_at_execve(debug, busy):
-    output = debug(busy, "watch threads; c; break milestone; c; rc; d; c", arguments=["executing"], input="abc")
+    output = debug(busy, "watch threads; c; break milestone; c; rc; d; c", arguments=["executing"], input="abc",
+                   status=3)
     assert "now runs" in output and packets(output)[0] == packets(output)[2] < packets(output)[1]
     assert "exited with status 3" in output
 
@@ -337,7 +401,7 @@ def test_the_hunt_in_the_manual(debug, guest):
         return re.sub(r"0x[0-9a-f]+|[Pp]acket \d+|after \d+", "N", text)
     hunt = re.search(r"```\n\$ [^\n]*brighten.elf\n(.*?)```", (ROOT / "docs/debugger.md").read_text(), re.S)[1]
     script = "\n".join(re.findall(r"^\(hex\) (.*)", hunt, re.M))
-    output = general(debug(guest(ROOT / "examples/brighten.c", hvx=128), script, "--hvx-length=128"))
+    output = general(debug(guest(ROOT / "examples/brighten.c", hvx=128), script, "--hvx-length=128", status=1))
     results = [line for line in hunt.splitlines() if re.match(r"{|Watchpoint|Wrote", line)]
     assert len(results) > 5 and all(general(line) in output for line in results)
 
@@ -395,6 +459,7 @@ def test_the_prompt(terminal, linux_tour):
     prompt.ask("\3", "")
     prompt.ask("x/2dh samples\n", "1  -2")
     prompt.ask("\n", "3  -4")
+    prompt.ask("\33[200~print 1200+34\rprint 5600+78\33[201~\r", "1234.*5678")
     assert prompt.quit() == 0
 
 

@@ -1,14 +1,17 @@
 """The remote stub, with lldb and with packets written by hand."""
 import os
 import re
+import signal
 import socket
 import subprocess
+from contextlib import suppress
 
 import pytest
 
 LLDB = os.environ.get("GUEST_CC", "clang-22").replace("clang", "lldb")
 SPIN = 'int main(void) { print("spinning\\n"); for (;;) __asm__ volatile(""); }'
-PC = 41
+P3_0, PC = 36, 41
+NOBODY = 65534
 
 
 @pytest.fixture
@@ -27,8 +30,9 @@ def serve(build_folder):
         process.communicate()
 
 
-def lldb(program, port, *commands):
+def lldb(program, port, *commands, on_crash=()):
     words = [word for command in (f"gdb-remote 127.0.0.1:{port}", *commands) for word in ("-o", command)]
+    words += [word for command in on_crash for word in ("-k", command)]
     done = subprocess.run([LLDB, "--batch", "--no-lldbinit", program, *words], text=True, timeout=120,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     assert done.returncode == 0, done.stdout
@@ -54,6 +58,10 @@ class Client:
     def ask(self, text):
         self.send(text)
         return self.receive()
+
+    def monitor(self, command):
+        self.send("qRcmd," + command.encode().hex())
+        return "".join(bytes.fromhex(reply[1:]).decode() for reply in iter(self.receive, "OK"))
 
 
 def test_lldb_breaks_steps_watches_and_ends(serve, guest):
@@ -126,7 +134,7 @@ def test_malformed_packets_change_nothing(serve, asm_guest):
         assert client.socket.recv(1) == b"-"
     for packet in ("m", "m0,4", "m1,", "mx,y", "m100000000,4", "M0,4:00", "M0,ffffffff:", "p", "p-1", "pffff", "P0=1",
                    "P0=zzzzzzzz", "Z9,0,4", "Z2,0,0", "Z2,0,ffffffff", "z0", "Hg9", "H", "T9", "vCont;",
-                   "vCont;s:9", "bx", "c1234", "qRcmd,7", "qXfer:features:read:target.xml:", "Czz"):
+                   "vCont;s:9", "bx", "c1234", "C07", "G", "qRcmd,7", "qXfer:features:read:target.xml:", "Czz"):
         assert client.ask(packet) == "E01", packet
     assert [client.ask(packet) for packet in ("", "qUnknown", "X0,0:")] == ["", "", ""]
     assert client.ask("qXfer:features:read:target.xml:ffffff,10") == "l"
@@ -164,15 +172,122 @@ def test_an_interrupt_stops_the_guest(serve, c_guest):
     client.socket.sendall(b"\3")
     assert client.receive().startswith("T02")
     assert client.ask("s").startswith("T05")
-    assert client.ask("k") == "X09" and process.wait(30) == 137
+    assert client.ask("k") == "X09" and process.wait(30) in (-9, 137)
 
 
 @pytest.mark.parametrize("last_words", [b"", b"$m0", b"$c#63"])
 def test_a_dropped_connection_ends_the_run(serve, c_guest, last_words):
     process, port = serve("hexsim", "--gdb=0", c_guest(SPIN))
-    with Client(port).socket as connection:
-        connection.sendall(last_words)
+    client = Client(port)
+    assert client.ask("qC") == "QC1"
+    with client.socket:
+        client.socket.sendall(last_words)
     assert process.wait(30) == 125 and "connection ended" in process.stderr.read()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
+def test_another_user_is_refused(serve, asm_guest):
+    process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #7"))
+    for hangs_up in (False, True):
+        os.seteuid(NOBODY)
+        try:
+            stranger = socket.socket()
+        finally:
+            os.seteuid(0)
+        with stranger, suppress(ConnectionError):
+            stranger.settimeout(30)
+            stranger.connect(("127.0.0.1", port))
+            assert hangs_up or stranger.sendall(b"$k#6b") or stranger.recv(1) == b""
+        said = process.stderr.readline()
+        if hangs_up and "connection ended" in said:  # A kernel before 6.17 lists a closed socket as root's.
+            return
+        assert "refused a connection" in said
+    assert Client(port).ask("c") == "W07"
+
+
+def test_a_connection_that_is_closed_at_once_is_not_served(serve, asm_guest):
+    """Its owner cannot be told for sure."""
+    process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #7"))
+    process.send_signal(signal.SIGSTOP)
+    with Client(port).socket as connection:
+        connection.sendall(b"$D#44")
+    process.send_signal(signal.SIGCONT)
+    assert re.search("refused a connection|connection ended", process.stderr.readline())
+
+
+def test_a_sandboxed_stub_touches_no_file(serve, guest, tmp_path):
+    program = guest("tour.c", "-O0")
+    (tmp_path / "box").mkdir()
+    commands = [f"dump {tmp_path}/raw total", f"picture {tmp_path}/grey pixels", "list main", "thread"]
+    for options in ([f"--sandbox={tmp_path}/box"], []):
+        client = Client(serve("hexsim", "--gdb=0", "--stop-at=8", *options, program)[1])
+        replies = [client.monitor(command) for command in commands]
+        assert ["under --sandbox" in reply for reply in replies[:3]] == [bool(options)] * 3
+        assert ["//" in reply for reply in replies[2:]] == [not options] * 2  # the source's comments
+        assert sorted(os.listdir(tmp_path)) == ["box", *["grey", "raw"] * (not options)]
+
+
+def test_writing_all_registers(serve, asm_guest):
+    client = Client(serve("hexsim", "--gdb=0", asm_guest("r1 = p3:0\nr0 = add(r0,r1)"))[1])
+    registers = client.ask("g")
+    changed = "20000000" + registers[8:8 * P3_0] + "03000000" + registers[8 * P3_0 + 8:]
+    assert client.ask("G" + changed[:-2]) == "E01" and client.ask("g") == registers
+    assert client.ask("G" + changed) == "OK" and client.ask("c") == "W23"
+
+
+# The protocol's numbers are those of GDB's include/gdb/signals.def.
+@pytest.mark.parametrize("number, host",
+                         [(0x0f, signal.SIGTERM), (0x1e, signal.SIGUSR1), (0x0c, signal.SIGSYS), (0x2e, 34)])
+def test_resuming_with_a_signal(serve, asm_guest, number, host):
+    process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #7"))
+    assert Client(port).ask(f"C{number:02x}") == f"X{number:02x}" and process.wait(30) in (-host, 128 + host)
+
+
+def test_a_signal_reaches_its_handler(serve, c_guest):
+    client = Client(serve("hexsim", "--gdb=0", "--stop-at=1000", c_guest("""volatile int caught;
+        void handler(int number) { caught = number; }
+        int main(void) {
+            system_call(134, 12, (void *[5]){handler}, 0, 8);
+            while (!caught) continue;
+            return caught;
+        }"""))[1])
+    assert client.ask("vCont;C1f:1") == "W0c"
+
+
+def test_handing_a_fault_back_ends_the_program(serve, asm_guest):
+    process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #2\nr0 = memw(r0)"))
+    client = Client(port)
+    assert client.ask("c").startswith("O") and client.receive().startswith("T0a")
+    assert client.ask("C0a") == "X0a" and process.wait(30) in (-signal.SIGBUS, 135)
+
+
+def test_lldb_counts_every_hit_of_every_thread(serve, guest):
+    program = guest("linux/yielding.c")
+    output = lldb(program, serve("hexsim", "--gdb=0", program, "in_turn")[1],
+                  "breakpoint set --name yielding --skip-prologue false --auto-continue true", "continue",
+                  "breakpoint list --brief")
+    assert "exited with status = 0 " in output and "hit count = 21" in output
+
+
+def test_lldb_is_told_where_a_program_was_placed(serve, guest):
+    program = guest("tour.c", "-O0", "-fPIE", "-fvisibility=hidden", "-Wl,-pie,--no-dynamic-linker")
+    process, port = serve("hexsim", "--gdb=0", program)
+    Client(port).ask("k")
+    advice = process.stderr.readline().split("tell lldb: ")[1].strip()
+    assert "add(amount=3)" in lldb(program, serve("hexsim", "--gdb=0", program)[1], advice, "b add", "c", "kill")
+
+
+def test_lldb_can_mend_a_fault(serve, asm_guest):
+    program = asm_guest("r0 = #0\nr1 = memw(r0)\nr0 = #7")
+    assert "exited with status = 7 " in lldb(program, serve("hexsim", "--gdb=0", program)[1], "c", on_crash=[
+        "process handle --pass false SIGSEGV", "register write r0 `$sp`", "c", "quit"])
+
+
+def test_lldb_sees_memory_regions(serve, asm_guest):
+    program = asm_guest("r0 = #7")
+    output = lldb(program, serve("hexsim", "--gdb=0", program)[1],
+                  "memory region $pc", "memory region $sp", "memory region 0")
+    assert re.findall(r"^\[0x\w+-0x\w+\) (...)", output, re.M) == ["r-x", "rw-", "---"]
 
 
 def test_a_port_in_use(hexsim, c_guest):

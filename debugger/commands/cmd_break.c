@@ -1,28 +1,24 @@
 // The commands that set and manage breakpoints and watchpoints.
 #include "debugger/commands/commands.h"
 
-#include "debugger/control/source.h"
+#include "debugger/commands/stop_reports.h"
+#include "debugger/values/linespec.h"
 #include "sim/core/symbolizer.h"
 #include "base/allocate.h"
 
 #include <inttypes.h>
 
-void show_point_name(const Point *point, FILE *out) {
-    static const char *const names[] = {"Breakpoint", "Watchpoint", "Read watchpoint", "Write watchpoint",
-                                        "Access watchpoint"};
-    fprintf(out, "%s %u", point->temporary ? "Temporary breakpoint" : names[point->kind], point->number);
-}
-
-static void show_definition(const Session *session, const Point *point) {
-    show_point_name(point, session->out);
-    if (point->kind != POINT_BREAK)
+static void show_definition(const Session *session, const Breakpoint *breakpoint) {
+    show_breakpoint_name(breakpoint, session->out);
+    if (breakpoint->kind != BREAK_AT_CODE)
         fprintf(session->out, ": %s",
-                point->text ?: place_value(session->machine, point->watched.location.offset).text);
-    for (unsigned i = 0; i < point->address_count; i++)
-        fprintf(session->out, "%s %s", i ? " and" : ":", place_code(session->machine, point->addresses[i]).text);
-    if (point->condition) fprintf(session->out, " if %s", point->condition);
-    if (point->disabled) fputs(", disabled", session->out);
-    if (point->hits) fprintf(session->out, ", hit %" PRIu64 " time%s", point->hits, point->hits == 1 ? "" : "s");
+                breakpoint->text ?: place_value(session->machine, breakpoint->watched.location.offset).text);
+    for (unsigned i = 0; i < breakpoint->address_count; i++)
+        fprintf(session->out, "%s %s", i ? " and" : ":", place_code(session->machine, breakpoint->addresses[i]).text);
+    if (breakpoint->condition) fprintf(session->out, " if %s", breakpoint->condition);
+    if (breakpoint->disabled) fputs(", disabled", session->out);
+    if (breakpoint->hits)
+        fprintf(session->out, ", hit %" PRIu64 " time%s", breakpoint->hits, breakpoint->hits == 1 ? "" : "s");
     fputc('\n', session->out);
 }
 
@@ -38,112 +34,113 @@ static char *split_condition(char *text) {
     return NULL;
 }
 
-static bool check_condition(Session *session, const Point *point, const char *condition) {
+static bool check_condition(Session *session, const Breakpoint *breakpoint, const char *condition) {
     Scope scope = session_scope(session);
     uint64_t ignored;
     scope.dry = true;
-    if (point->kind == POINT_BREAK) scope.pc = point->addresses[0];
+    if (breakpoint->kind == BREAK_AT_CODE) scope.pc = breakpoint->addresses[0];
     return !condition || expression_number(&scope, condition, &ignored) || complain(session, "%s", scope.error);
 }
 
-static bool find_place(Session *session, Point *point) {
+static bool find_place(Session *session, Breakpoint *breakpoint) {
     Scope scope = session_scope(session);
-    point->address_count =
-        code_addresses(&scope, *point->text ? point->text : "*$pc", point->addresses, MAX_POINT_ADDRESSES);
-    return point->address_count || complain(session, "%s", scope.error);
+    breakpoint->address_count = linespec_addresses(&scope, *breakpoint->text ? breakpoint->text : "*$pc",
+                                                   breakpoint->addresses, MAX_BREAKPOINT_ADDRESSES);
+    return breakpoint->address_count || complain(session, "%s", scope.error);
 }
 
-static bool find_watched(Session *session, Point *point) {
+static bool find_watched(Session *session, Breakpoint *breakpoint) {
     Scope scope = session_scope(session);
-    if (!expression_value(&scope, point->text, &point->watched)) return complain(session, "%s", scope.error);
-    Location location = point->watched.location;
-    point->thread = session_thread(session)->number;
+    if (!expression_value(&scope, breakpoint->text, &breakpoint->watched)) return complain(session, "%s", scope.error);
+    Location location = breakpoint->watched.location;
+    breakpoint->thread = session_thread(session)->number;
     if (!location.space)
         return complain(session, "That is a value, and no register or memory. To watch an address: watch *(%s)",
-                        point->text);
+                        breakpoint->text);
     if (location.size == 0 || location.size > MAX_WATCHED_BYTES)
         return complain(session, "A watchpoint covers from 1 byte to %d MB.", MAX_WATCHED_BYTES >> 20);
-    if (location.space == SPACE_REGISTERS && location.reg >= REG_SYSTEM && point->kind != POINT_CHANGE)
+    if (location.space == SPACE_REGISTERS && location.reg >= REG_SYSTEM && breakpoint->kind != WATCH_CHANGE)
         return complain(session, "A system register can only be watched for changes, with watch.");
     return true;
 }
 
-static bool add_point(Session *session, const char *text, Point model) {
+static bool add_breakpoint(Session *session, const char *text, Breakpoint model) {
     char *words = allocated(strdup(text));
     model.text = words;
     model.condition = split_condition(words);
-    bool valid = (model.kind == POINT_BREAK ? find_place : find_watched)(session, &model) &&
+    bool valid = (model.kind == BREAK_AT_CODE ? find_place : find_watched)(session, &model) &&
                  check_condition(session, &model, model.condition);
-    const Point *point = valid ? points_add(&session->control->points, &model) : NULL;
-    if (point) show_definition(session, point);
-    if (valid && !point) complain(session, "The host has no memory to watch that.");
+    const Breakpoint *breakpoint = valid ? breakpoints_add(&session->control->breakpoints, &model) : NULL;
+    if (breakpoint) show_definition(session, breakpoint);
+    if (valid && !breakpoint) complain(session, "The host has no memory to watch that.");
     free(words);
-    return point;
+    return breakpoint;
 }
 
 bool command_break(Session *session, const char *text) {
-    return add_point(session, text, (Point){.kind = POINT_BREAK});
+    return add_breakpoint(session, text, (Breakpoint){.kind = BREAK_AT_CODE});
 }
 bool command_watch(Session *session, const char *text) {
-    return add_point(session, text, (Point){.kind = POINT_CHANGE});
+    return add_breakpoint(session, text, (Breakpoint){.kind = WATCH_CHANGE});
 }
 bool command_rwatch(Session *session, const char *text) {
-    return add_point(session, text, (Point){.kind = POINT_READ});
+    return add_breakpoint(session, text, (Breakpoint){.kind = WATCH_READ});
 }
 bool command_awatch(Session *session, const char *text) {
-    return add_point(session, text, (Point){.kind = POINT_ACCESS});
+    return add_breakpoint(session, text, (Breakpoint){.kind = WATCH_ACCESS});
 }
 
 bool command_tbreak(Session *session, const char *text) {
-    return add_point(session, text, (Point){.kind = POINT_BREAK, .temporary = true});
+    return add_breakpoint(session, text, (Breakpoint){.kind = BREAK_AT_CODE, .temporary = true});
 }
 
 // Moves *text past the number.
-static Point *take_point(Session *session, const char **text) {
+static Breakpoint *take_breakpoint(Session *session, const char **text) {
     char *end;
     size_t length = strcspn(*text, " \t");
     unsigned long number = strtoul(*text, &end, 10);
-    Point *point = end == *text + length ? session->control->points.first : NULL;
-    while (point && point->number != number) point = point->next;
-    if (!point)
+    Breakpoint *breakpoint = end == *text + length ? session->control->breakpoints.first : NULL;
+    while (breakpoint && breakpoint->number != number) breakpoint = breakpoint->next;
+    if (!breakpoint)
         complain(session, "No breakpoint or watchpoint has the number %.*s. Try: info breakpoints", (int)length, *text);
     *text = skip_blanks(*text + length);
-    return point;
+    return breakpoint;
 }
 
 bool command_condition(Session *session, const char *text) {
-    Point *point = take_point(session, &text);
-    if (!point || !check_condition(session, point, *text ? text : NULL)) return false;
-    point_set_condition(point, *text ? text : NULL);
-    show_definition(session, point);
+    Breakpoint *breakpoint = take_breakpoint(session, &text);
+    if (!breakpoint || !check_condition(session, breakpoint, *text ? text : NULL)) return false;
+    breakpoint_set_condition(breakpoint, *text ? text : NULL);
+    show_definition(session, breakpoint);
     return true;
 }
 
 // Does nothing unless all the numbers are good.
-static bool for_points(Session *session, const char *text, void (*apply)(Points *points, Point *point)) {
-    Points *points = &session->control->points;
+static bool for_breakpoints(Session *session, const char *text,
+                            void (*apply)(BreakpointTable *table, Breakpoint *breakpoint)) {
+    BreakpointTable *table = &session->control->breakpoints;
     for (const char *rest = text; *rest;)
-        if (!take_point(session, &rest)) return false;
-    for (Point *point = points->first, *next; point; point = next) {
+        if (!take_breakpoint(session, &rest)) return false;
+    for (Breakpoint *breakpoint = table->first, *next; breakpoint; breakpoint = next) {
         bool chosen = !*text;
-        next = point->next;
-        for (char *rest = (char *)text; *rest;) chosen |= strtoul(rest, &rest, 10) == point->number;
-        if (chosen) apply(points, point);
+        next = breakpoint->next;
+        for (char *rest = (char *)text; *rest;) chosen |= strtoul(rest, &rest, 10) == breakpoint->number;
+        if (chosen) apply(table, breakpoint);
     }
     return true;
 }
 
-static void enable(Points *points, Point *point) { points_enable(points, point, true); }
-static void disable(Points *points, Point *point) { points_enable(points, point, false); }
+static void enable(BreakpointTable *table, Breakpoint *breakpoint) { breakpoints_enable(table, breakpoint, true); }
+static void disable(BreakpointTable *table, Breakpoint *breakpoint) { breakpoints_enable(table, breakpoint, false); }
 
-bool command_delete(Session *session, const char *text) { return for_points(session, text, points_remove); }
-bool command_enable(Session *session, const char *text) { return for_points(session, text, enable); }
-bool command_disable(Session *session, const char *text) { return for_points(session, text, disable); }
+bool command_delete(Session *session, const char *text) { return for_breakpoints(session, text, breakpoints_remove); }
+bool command_enable(Session *session, const char *text) { return for_breakpoints(session, text, enable); }
+bool command_disable(Session *session, const char *text) { return for_breakpoints(session, text, disable); }
 
 bool command_info_breakpoints(Session *session, const char *text) {
     (void)text;
-    if (!session->control->points.first) fputs("No breakpoints or watchpoints.\n", session->out);
-    for (const Point *point = session->control->points.first; point; point = point->next)
-        show_definition(session, point);
+    if (!session->control->breakpoints.first) fputs("No breakpoints or watchpoints.\n", session->out);
+    for (const Breakpoint *breakpoint = session->control->breakpoints.first; breakpoint; breakpoint = breakpoint->next)
+        show_definition(session, breakpoint);
     return true;
 }

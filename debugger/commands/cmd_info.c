@@ -1,14 +1,18 @@
 // The commands that show code, callers, registers and threads.
 #include "debugger/commands/commands.h"
 
-#include "debugger/control/packets.h"
-#include "debugger/control/source.h"
+#include "debugger/commands/packets.h"
+#include "debugger/commands/printing.h"
+#include "debugger/commands/source.h"
+#include "debugger/values/lines.h"
+#include "debugger/values/linespec.h"
 #include "sim/core/backtrace.h"
 #include "sim/core/symbolizer.h"
 #include "sim/os.h"
 #include "exec/cpu/system.h"
 #include "decode/registers.h"
 #include "base/allocate.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 
@@ -30,10 +34,11 @@ bool command_backtrace(Session *session, const char *text) {
 static bool find_code(Session *session, const char *text, uint32_t *address) {
     Scope scope = session_scope(session);
     *address = scope.pc;
-    return !*text || code_addresses(&scope, text, address, 1) || complain(session, "%s", scope.error);
+    return !*text || linespec_addresses(&scope, text, address, 1) || complain(session, "%s", scope.error);
 }
 
 bool command_list(Session *session, const char *text) {
+    if (session->confined) return complain(session, "A remote debugger cannot read files under --sandbox.");
     bool goes_on = session->next_line && (!*text || session->repeating);
     if (!goes_on && !find_code(session, text, &session->listed_address)) return false;
     const SourceLine *row = machine_line_at(session->machine, session->listed_address);
@@ -76,9 +81,11 @@ bool command_disassemble(Session *session, const char *text) {
     const SourceLine *shown = NULL;
     while (address < end && !host_take_interrupt(session->machine->host)) {
         const SourceLine *line = machine_line_at(session->machine, address);
-        if (line && (!shown || shown->number != line->number || shown->file != line->file))
-            fprintf(session->out, "%s%s:%u%s\n", paint(&style, COLOUR_FAINT), basename(line->file), line->number,
-                    paint(&style, COLOUR_PLAIN));
+        if (line && (!shown || shown->number != line->number || shown->file != line->file)) {
+            fputs(paint(&style, COLOUR_FAINT), session->out);
+            put_string(basename(line->file), SYNTAX_LINE, session->out);
+            fprintf(session->out, ":%u%s\n", line->number, paint(&style, COLOUR_PLAIN));
+        }
         shown = line ?: shown;
         fprintf(session->out, "%s %s:  ", address == style.cpu->reg[REG_PC] ? "=>" : "  ",
                 place_value(session->machine, address).text);
@@ -151,6 +158,8 @@ static void show_local(void *context, const char *name) {
 
 bool command_info_locals(Session *session, const char *text) {
     (void)text;
+    const char *reason = why_locals_are_unknown(session->machine, session_thread(session)->cpu.reg[REG_PC]);
+    if (reason) return complain(session, "%s", reason);
     FILE *errors = session->errors;
     session->errors = session->out;
     visit_locals(session->machine, session_thread(session)->cpu.reg[REG_PC], show_local, session);

@@ -1,8 +1,10 @@
 // The commands that move the machine.
 #include "debugger/commands/commands.h"
 
+#include "debugger/commands/printing.h"
 #include "debugger/commands/stop_reports.h"
-#include "debugger/control/source.h"
+#include "debugger/values/lines.h"
+#include "debugger/values/linespec.h"
 #include "base/allocate.h"
 
 #include <inttypes.h>
@@ -11,7 +13,7 @@ static bool may_move(Session *session, Direction direction) {
     if (direction == FORWARDS && session->machine->state.halt.kind >= HALT_EXITED)
         return complain(session,
                         "The program has ended. Go back with reverse-continue or goto, or start again with run.");
-    session->previous = session_thread(session)->cpu;
+    session->control->previous = session_thread(session)->cpu;
     fflush(session->out);
     return true;
 }
@@ -27,24 +29,25 @@ bool command_continue(Session *session, const char *text) {
     uint64_t count;
     if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
     for (;;) {
-        Pause pause = move_to(session->control, direction, (Goal){0});
-        if (!--count || !pause.point || pause.point->temporary) return show_pause(session, pause, direction, false);
+        DebugStop stop = control_resume(session->control, direction, (Goal){0});
+        if (!--count || !stop.breakpoint || stop.breakpoint->temporary)
+            return report_stop(session, stop, direction, false);
     }
 }
 
-static bool stride_on(Session *session, const char *text, Stride stride) {
+static bool step_by(Session *session, const char *text, StepKind kind) {
     Direction direction = session->direction;
     uint64_t count;
     if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
     const Thread *thread = session_thread(session);
-    bool by_packets = stride < STRIDE_LINE || !machine_line_at(session->machine, thread->cpu.reg[REG_PC]);
-    return show_pause(session, move(session->control, thread, direction, stride, count), direction, by_packets);
+    bool by_packets = kind < STEP_LINE || !machine_line_at(session->machine, thread->cpu.reg[REG_PC]);
+    return report_stop(session, step_thread(session->control, thread, direction, kind, count), direction, by_packets);
 }
 
-bool command_stepi(Session *session, const char *text) { return stride_on(session, text, STRIDE_PACKET); }
-bool command_nexti(Session *session, const char *text) { return stride_on(session, text, STRIDE_PACKET_OVER_CALLS); }
-bool command_step(Session *session, const char *text) { return stride_on(session, text, STRIDE_LINE); }
-bool command_next(Session *session, const char *text) { return stride_on(session, text, STRIDE_LINE_OVER_CALLS); }
+bool command_stepi(Session *session, const char *text) { return step_by(session, text, STEP_PACKET); }
+bool command_nexti(Session *session, const char *text) { return step_by(session, text, STEP_PACKET_OVER_CALLS); }
+bool command_step(Session *session, const char *text) { return step_by(session, text, STEP_LINE); }
+bool command_next(Session *session, const char *text) { return step_by(session, text, STEP_LINE_OVER_CALLS); }
 
 bool command_finish(Session *session, const char *text) {
     (void)text;
@@ -53,12 +56,12 @@ bool command_finish(Session *session, const char *text) {
     if (!may_move(session, direction)) return false;
     if (!goal_in_caller(session->machine, session_thread(session), direction, &goal))
         return complain(session, "This is the outermost frame.");
-    Pause pause = move_to(session->control, direction, goal);
-    if (pause.reason == REASON_ARRIVED && direction == FORWARDS) {
+    DebugStop stop = control_resume(session->control, direction, goal);
+    if (stop.reason == REASON_ARRIVED && direction == FORWARDS) {
         uint32_t result = machine_thread(session->machine)->cpu.reg[REG_R0];
         fprintf(session->out, "Returned with r0 = 0x%08x (%d)\n", result, (int32_t)result);
     }
-    return show_pause(session, pause, direction, false);
+    return report_stop(session, stop, direction, false);
 }
 
 bool command_run(Session *session, const char *text) {
@@ -68,27 +71,27 @@ bool command_run(Session *session, const char *text) {
         fprintf(session->out, "Replaying from packet %" PRIu64 "; no output is repeated.\n",
                 moment_packet(control_now(control)));
     }
-    Point *point = points_breaking(&control->points); // the first packet has not been stopped at yet
-    if (!point) return command_continue(session, text);
-    point->hits++;
-    return show_pause(session, (Pause){.reason = REASON_POINT, .point = point}, FORWARDS, false);
+    Breakpoint *breakpoint = breakpoint_at_pc(&control->breakpoints); // the first packet has not been stopped at yet
+    if (!breakpoint) return command_continue(session, text);
+    breakpoint->hits++;
+    return report_stop(session, (DebugStop){.reason = REASON_BREAKPOINT, .breakpoint = breakpoint}, FORWARDS, false);
 }
 
 bool command_until(Session *session, const char *text) {
-    if (!*text) return stride_on(session, text, STRIDE_OUT_OF_LOOP);
+    if (!*text) return step_by(session, text, STEP_OUT_OF_LOOP);
     Scope scope = session_scope(session);
-    Point place = {.kind = POINT_BREAK};
-    place.address_count = code_addresses(&scope, text, place.addresses, MAX_POINT_ADDRESSES);
+    Breakpoint place = {.kind = BREAK_AT_CODE};
+    place.address_count = linespec_addresses(&scope, text, place.addresses, MAX_BREAKPOINT_ADDRESSES);
     if (!place.address_count) return complain(session, "%s", scope.error);
     if (!may_move(session, FORWARDS)) return false;
     Goal goal = {0};
     goal_in_caller(session->machine, session_thread(session), FORWARDS, &goal);
-    Points *points = &session->control->points;
-    Point *point = allocated(points_add(points, &place));
-    Pause pause = move_to(session->control, FORWARDS, goal);
-    if (pause.point == point) pause = (Pause){.reason = REASON_ARRIVED};
-    if (pause.reason != REASON_EXECUTED) points_remove(points, point);
-    return show_pause(session, pause, FORWARDS, false);
+    BreakpointTable *table = &session->control->breakpoints;
+    Breakpoint *breakpoint = allocated(breakpoints_add(table, &place));
+    DebugStop stop = control_resume(session->control, FORWARDS, goal);
+    if (stop.breakpoint == breakpoint) stop = (DebugStop){.reason = REASON_ARRIVED};
+    if (stop.reason != REASON_EXECUTED) breakpoints_remove(table, breakpoint);
+    return report_stop(session, stop, FORWARDS, false);
 }
 
 bool command_goto(Session *session, const char *text) {
@@ -96,8 +99,8 @@ bool command_goto(Session *session, const char *text) {
     if (!evaluate_number(session, text, &packet)) return false;
     if ((int64_t)packet < 0) return complain(session, "Packets are numbered from 0.");
     may_move(session, BACKWARDS);
-    Pause pause = control_go_to(session->control, packet_moment(packet));
-    show_pause(session, pause, FORWARDS, false);
+    DebugStop stop = control_go_to(session->control, packet_moment(packet));
+    report_stop(session, stop, FORWARDS, false);
     return session->machine->forked || session->machine->state.counters.packets == packet ||
            complain(session, "Packet %" PRIu64 " was not reached.", packet);
 }
@@ -107,8 +110,7 @@ bool command_thread(Session *session, const char *text) {
     if (*text && !evaluate_number(session, text, &number)) return false;
     if (number > UINT32_MAX || !thread_numbered(session->machine, number))
         return complain(session, "There is no thread %s. Try: info threads", text);
-    if (session->thread != number) session->previous = thread_numbered(session->machine, number)->cpu;
-    session->thread = number;
+    control_select(session->control, thread_numbered(session->machine, number));
     show_position(session);
     return true;
 }

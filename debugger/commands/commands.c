@@ -38,11 +38,6 @@ bool take_word(const char **text, const char *word) {
     return true;
 }
 
-bool evaluate_number(Session *session, const char *text, uint64_t *number) {
-    Scope scope = session_scope(session);
-    return expression_number(&scope, text, number) || complain(session, "%s", scope.error);
-}
-
 typedef struct Name {
     char text[64];
 } Name;

@@ -22,12 +22,5 @@ void visit_completions(const Session *session, const char *line, NameVisitor *vi
 
 // For the commands themselves.
 
-static inline const char *skip_blanks(const char *text) { return text + strspn(text, " \t"); }
-
 // Moves *text past the word, if it starts with it.
 bool take_word(const char **text, const char *word);
-
-bool evaluate_number(Session *session, const char *text, uint64_t *number);
-bool print_expression(Session *session, const char *text, bool labelled); // the arguments of a print
-void show_displays(Session *session);
-void show_point_name(const Point *point, FILE *out); // "Breakpoint 1"

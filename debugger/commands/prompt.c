@@ -1,11 +1,11 @@
-// Where commands come from: a script, a terminal, or a pipe.
-#include "debugger/debugger.h"
+#include "debugger/commands/prompt.h"
 
 #include "debugger/commands/commands.h"
-#include "debugger/control/source.h"
-#include "debugger/control/waiting.h"
+#include "debugger/commands/source.h"
 #include "sim/core/report.h"
+#include "sim/os.h"
 #include "base/allocate.h"
+#include "base/array.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,13 +21,13 @@ static Urgency *must_end;
 typedef struct Matches {
     const char *start;
     char **names;
-    size_t count;
+    size_t count, room;
 } Matches;
 
 static void add_match(void *context, const char *name) {
     Matches *matches = context;
     if (strncmp(name, matches->start, strlen(matches->start)) != 0) return;
-    matches->names = (char **)allocated(reallocarray((void *)matches->names, matches->count + 1, sizeof(char *)));
+    if (!ARRAY_RESERVE(matches->names, matches->count + 1, &matches->room)) out_of_memory();
     matches->names[matches->count++] = allocated(strdup(name));
 }
 
@@ -77,8 +77,11 @@ static void converse(Session *session, FILE *terminal, const Output *output) {
             repeat_command(session);
             continue;
         }
-        add_history(line);
-        run_command(session, line);
+        for (char *rest = line; rest && goes_on(session, output);) { // a paste comes as one string
+            const char *command = strsep(&rest, "\r\n");
+            if (*command) add_history(command);
+            run_command(session, command);
+        }
     }
     if (!session->quitting) fputc('\n', session->out);
 }
@@ -86,7 +89,7 @@ static void converse(Session *session, FILE *terminal, const Output *output) {
 // A byte at a time: what follows a command may be the guest's input, and a forked child shares the file's position.
 static bool read_line(int descriptor, char **line, size_t *capacity) {
     for (size_t length = 0;; length++) {
-        if (length == *capacity) *line = allocated(realloc(*line, *capacity = 2 * length + 128));
+        if (!ARRAY_RESERVE(*line, length + 1, capacity)) out_of_memory();
         errno = 0;
         ssize_t count = await_input(descriptor, must_end) ? read(descriptor, *line + length, 1) : -1;
         if (count > 0 && !(*line)[length]) return errno = EILSEQ, false;
@@ -121,19 +124,25 @@ static void open_session(Session *session, const DebugOptions *options) {
     if (!report_omissions(session->machine)) out_of_memory(); // now, as the next allocation would not name the cause
 }
 
-// Gives the exit status.
+static int status_of(MachineHalt ending) {
+    return ending.kind == HALT_EXITED ? ending.status : ending.signal ? 128 + ending.signal : FAILURE_LIMIT;
+}
+
+// Gives the exit status. What goes wrong at a terminal has been seen there, and does not count.
 static int take_commands(Session *session, int script, int in, const Output *output) {
     if (script >= 0) run_lines(session, script, output);
-    bool failed = session->failed;
-    if (isatty(in)) {
+    if (script < 0 && !isatty(in)) run_lines(session, in, output);
+    int status = session->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    MachineHalt ending = session->control->ending;
+    if (isatty(in) && !session->quitting) {
         FILE *terminal = allocated(fdopen(own_copy(in), "r"));
         converse(session, terminal, output);
         fclose(terminal);
-    } else if (script < 0) {
-        run_lines(session, in, output);
-        failed = session->failed;
+    } else if (ending.kind && ending.kind != HALT_FAILED && !session->machine->forked) {
+        machine_halt(session->machine, ending);
+        return status_of(ending) ?: status;
     }
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return status;
 }
 
 int debug_at_prompt(Machine *machine, const DebugOptions *options) {
@@ -149,6 +158,7 @@ int debug_at_prompt(Machine *machine, const DebugOptions *options) {
     if (!output_adopt(&output, out, "standard output", must_end, &failure)) out_of_memory();
     output.interrupts = machine->host;
     Session *session = session_create(machine, output.stream, stderr);
+    session->options = options;
     session->moves = true;
     session->colour = isatty(out) && !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
     open_session(session, options);

@@ -1,22 +1,27 @@
 #include "debugger/commands/session.h"
 
-#include "debugger/control/packets.h"
-#include "debugger/control/source.h"
+#include "debugger/commands/packets.h"
+#include "debugger/commands/source.h"
+#include "debugger/values/lines.h"
 #include "sim/core/symbolizer.h"
 #include "base/allocate.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 
+static bool never(void) { return false; }
+
 Session *session_create(Machine *machine, FILE *out, FILE *errors) {
-    Session *session = allocated(aligned_alloc(_Alignof(Session), sizeof(Session)));
+    static const DebugOptions defaults = {.must_end = never};
+    Session *session = allocated(malloc(sizeof(Session)));
     *session = (Session){.machine = machine,
                          .control = control_create(machine),
+                         .options = &defaults,
                          .out = out,
                          .errors = errors,
                          .examine_format = 'x',
                          .examine_unit = 'w'};
-    session->previous = machine_thread(machine)->cpu;
     return session;
 }
 
@@ -30,10 +35,6 @@ void session_destroy(Session *session) {
     free(session);
 }
 
-Thread *session_thread(const Session *session) {
-    return thread_numbered(session->machine, session->thread) ?: machine_thread(session->machine);
-}
-
 Scope session_scope(const Session *session) { return scope_of(session->machine, session_thread(session)); }
 
 Style session_style(const Session *session) {
@@ -43,10 +44,12 @@ Style session_style(const Session *session) {
 bool complain(Session *session, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fflush(session->out);
-    vfprintf(session->errors, format, arguments);
-    fputc('\n', session->errors);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) out_of_memory();
     va_end(arguments);
+    fflush(session->out);
+    put_line(text, session->errors);
+    free(text);
     return false;
 }
 
@@ -59,7 +62,7 @@ void show_position(Session *session) {
     fprintf(session->out, "%s%s%s\n", paint(&style, COLOUR_PLACE), place_code(machine, pc).text,
             paint(&style, COLOUR_PLAIN));
     const SourceLine *line = machine_line_at(machine, pc);
-    if (line) print_source(line, line->number, line->number, 0, session->out);
+    if (line && !session->confined) print_source(line, line->number, line->number, 0, session->out);
     fputs("=> ", session->out);
     print_packet_at(&style, pc);
     session->next_line = 0;

@@ -1,6 +1,7 @@
 // What the commands share, whether they come from the prompt, a script or a remote debugger's `monitor`.
 #pragma once
 
+#include "debugger/control/front_end.h"
 #include "debugger/control/stepping.h"
 #include "debugger/values/expression.h"
 #include "debugger/values/format.h"
@@ -12,18 +13,18 @@ typedef struct Display {
 } Display;
 
 typedef struct Session {
-    Cpu previous; // the selected thread at the stop before this one, for marking what has changed
     Machine *machine;
     Control *control;
     FILE *out, *errors;
+    const DebugOptions *options;
     bool colour;
     bool moves;    // commands may run the machine
+    bool confined; // they may neither read nor write files
     bool quitting; // or, in a forked child, leaving
     bool failed;   // some command has
     bool repeating;
     Direction direction; // of the command that is running
     char *repeat;        // what Enter runs, or NULL
-    unsigned thread;     // the selected one's number
     unsigned fresh_starts;
     Display *displays;
     unsigned last_display;
@@ -35,14 +36,17 @@ typedef struct Session {
     unsigned next_line;
 } Session;
 
+// It has default options, and neither moves nor is confined, until the caller says otherwise.
 Session *session_create(Machine *machine, FILE *out, FILE *errors);
 void session_destroy(Session *session);
 
-Thread *session_thread(const Session *session);
+static inline Thread *session_thread(const Session *session) { return control_thread(session->control); }
 Scope session_scope(const Session *session);
 Style session_style(const Session *session);
 
-// Prints a line on the stream for errors and gives false.
+static inline const char *skip_blanks(const char *text) { return text + strspn(text, " \t"); }
+
+// Prints a line, escaped, on the stream for errors and gives false.
 __attribute__((format(printf, 2, 3))) bool complain(Session *session, const char *format, ...);
 
 // Says where the selected thread stands: the packet's number, the source line and the packet.

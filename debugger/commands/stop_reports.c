@@ -1,15 +1,22 @@
 #include "debugger/commands/stop_reports.h"
 
-#include "debugger/commands/commands.h"
-#include "debugger/control/packets.h"
+#include "debugger/commands/packets.h"
+#include "debugger/commands/printing.h"
 #include "sim/core/report.h"
 #include "sim/core/symbolizer.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 
+void show_breakpoint_name(const Breakpoint *breakpoint, FILE *out) {
+    static const char *const names[] = {"Breakpoint", "Watchpoint", "Read watchpoint", "Write watchpoint",
+                                        "Access watchpoint"};
+    fprintf(out, "%s %u", breakpoint->temporary ? "Temporary breakpoint" : names[breakpoint->kind], breakpoint->number);
+}
+
 typedef struct Report {
     Session *session;
-    const Point *watchpoint; // or NULL
+    const Breakpoint *watchpoint; // or NULL
     const char *verb;
 } Report;
 
@@ -17,13 +24,14 @@ static void show_last_step(void *context) {
     const Report *report = context;
     const Session *session = report->session;
     const PastPacket *step = &session->control->last;
-    const Point *point = report->watchpoint;
+    const Breakpoint *breakpoint = report->watchpoint;
     const Thread *thread = step->known ? thread_numbered(session->machine, step->thread) : NULL;
     Style style = session_style(session);
-    if (point) print_change(&style, point->text, &point->watched, point->previous, point->seen, 0);
+    if (breakpoint)
+        print_change(&style, breakpoint->text, &breakpoint->watched, breakpoint->previous, breakpoint->seen, 0);
     if (!thread) return;
     style.cpu = &thread->cpu;
-    if (point)
+    if (breakpoint)
         fprintf(session->out, "%s %s:\n", report->verb, place_code(session->machine, step->record.packet.address).text);
     else if (report->verb)
         fprintf(session->out, "%s\n", report->verb);
@@ -56,39 +64,40 @@ static void show_lack_of_history(const Session *session) {
         fprintf(session->out, "There is no history, since %s.\n", history->failure.text);
 }
 
-static void show_point(Session *session, Point *point, Direction direction) {
-    show_point_name(point, session->out);
-    fputs(point->kind == POINT_BREAK ? "\n" : ", ", session->out);
-    if (point->kind == POINT_BREAK) return;
+static void show_hit(Session *session, Breakpoint *breakpoint, Direction direction) {
+    show_breakpoint_name(breakpoint, session->out);
+    fputs(breakpoint->kind == BREAK_AT_CODE ? "\n" : ", ", session->out);
+    if (breakpoint->kind == BREAK_AT_CODE) return;
     if (direction == FORWARDS)
-        show_last_step(&(Report){session, point, "After the packet at"});
+        show_last_step(&(Report){session, breakpoint, "After the packet at"});
     else
-        control_look_ahead(session->control, show_last_step, &(Report){session, point, "Before the packet at"});
+        control_look_ahead(session->control, show_last_step, &(Report){session, breakpoint, "Before the packet at"});
 }
 
-bool show_pause(Session *session, Pause pause, Direction direction, bool by_packets) {
+bool report_stop(Session *session, DebugStop stop, Direction direction, bool by_packets) {
     Control *control = session->control;
-    session->quitting |= pause.reason == REASON_FORKED;
-    if (pause.reason == REASON_FORKED) return true;
-    if (pause.reason == REASON_EXECUTED)
-        fprintf(session->out, "The process now runs %s. Breakpoints and watchpoints are gone.\n",
-                session->machine->images[0]->path);
+    session->quitting |= stop.reason == REASON_FORKED;
+    if (stop.reason == REASON_FORKED) return true;
+    if (stop.reason == REASON_EXECUTED) {
+        fputs("The process now runs ", session->out);
+        put_string(session->machine->images[0]->path, SYNTAX_LINE, session->out);
+        fputs(". Breakpoints and watchpoints are gone.\n", session->out);
+    }
     if (session->fresh_starts != control->fresh_starts && control->history.count)
         fprintf(session->out, "The history starts afresh at packet %" PRIu64 ".\n",
                 moment_packet(control->history.checkpoints[0].moment));
     session->fresh_starts = control->fresh_starts;
-    bool stepped = by_packets && (pause.point ? pause.point->kind == POINT_BREAK : pause.reason == REASON_ARRIVED);
+    bool stepped =
+        by_packets && (stop.breakpoint ? stop.breakpoint->kind == BREAK_AT_CODE : stop.reason == REASON_ARRIVED);
     if (stepped && direction == FORWARDS) show_last_step(&(Report){session, NULL, NULL});
     if (stepped && direction == BACKWARDS)
         control_look_ahead(control, show_last_step, &(Report){session, NULL, "Undone:"});
-    if (pause.point) show_point(session, pause.point, direction);
-    if (pause.point && pause.point->temporary) points_remove(&control->points, pause.point);
-    if (pause.reason == REASON_NO_HISTORY) show_lack_of_history(session);
-    bool has_position = pause.reason != REASON_HALT || show_halt(session, pause.halt);
-    if (session->thread != machine_thread(session->machine)->number)
-        session->previous = machine_thread(session->machine)->cpu;
-    session->thread = machine_thread(session->machine)->number;
+    if (stop.breakpoint) show_hit(session, stop.breakpoint, direction);
+    if (stop.breakpoint && stop.breakpoint->temporary) breakpoints_remove(&control->breakpoints, stop.breakpoint);
+    if (stop.reason == REASON_NO_HISTORY) show_lack_of_history(session);
+    bool has_position = stop.reason != REASON_HALT || show_halt(session, stop.halt);
+    control_select(control, machine_thread(session->machine));
     if (has_position) show_position(session);
-    if (pause.halt.kind < HALT_EXITED) show_displays(session);
+    if (stop.halt.kind < HALT_EXITED) show_displays(session);
     return true;
 }

@@ -3,5 +3,7 @@
 
 #include "debugger/commands/session.h"
 
+void show_breakpoint_name(const Breakpoint *breakpoint, FILE *out); // "Breakpoint 1"
+
 // It also selects the thread that stopped. Gives true, since a guest that faults or ends is no failure of a command.
-bool show_pause(Session *session, Pause pause, Direction direction, bool by_packets);
+bool report_stop(Session *session, DebugStop stop, Direction direction, bool by_packets);

@@ -6,19 +6,20 @@
 #include "exec/cpu/observer.h"
 #include "exec/memory/debug_filter.h"
 
-enum { MAX_POINT_ADDRESSES = 32, MAX_WATCHED_BYTES = 16 << 20 };
+enum { MAX_BREAKPOINT_ADDRESSES = 32, MAX_WATCHED_BYTES = 16 << 20 };
 
-typedef enum PointKind {
-    POINT_BREAK,
-    POINT_CHANGE,
-    POINT_READ,
-    POINT_WRITE, // whether it changes the value or not
-    POINT_ACCESS,
-} PointKind;
+typedef enum BreakpointKind {
+    BREAK_AT_CODE,
+    WATCH_CHANGE,
+    WATCH_READ,
+    WATCH_WRITE, // whether it changes the value or not
+    WATCH_ACCESS,
+} BreakpointKind;
 
-typedef struct Point {
-    struct Point *next;
-    PointKind kind;
+// As in GDB, a watchpoint is a kind of breakpoint, and the two share their numbers.
+typedef struct Breakpoint {
+    struct Breakpoint *next;
+    BreakpointKind kind;
     unsigned number;
     uint64_t hits;
     bool temporary, disabled;
@@ -26,7 +27,7 @@ typedef struct Point {
     char *condition; // or NULL
 
     unsigned address_count; // a line may have been compiled several times
-    uint32_t addresses[MAX_POINT_ADDRESSES];
+    uint32_t addresses[MAX_BREAKPOINT_ADDRESSES];
 
     Value watched;
     unsigned thread;   // whose registers, or whose view of memory
@@ -34,35 +35,35 @@ typedef struct Point {
     uint8_t *previous; // and before their last change
     uint8_t *scratch;
     bool accessed; // by the packet that has just run
-} Point;
+} Breakpoint;
 
-typedef struct Points {
+typedef struct BreakpointTable {
     Machine *machine;
-    Point *first;
+    Breakpoint *first;
     unsigned last_number;
     bool has_goal, debug_filter_is_stale;
     uint32_t goal; // a further address to stop before
     DebugFilter filter;
-} Points;
+} BreakpointTable;
 
-void points_open(Points *points, Machine *machine);
-void points_close(Points *points);
+void breakpoints_open(BreakpointTable *table, Machine *machine);
+void breakpoints_close(BreakpointTable *table);
 
 // Copies the model and its strings. NULL if the host has no memory for the watched bytes.
-Point *points_add(Points *points, const Point *model);
-void points_remove(Points *points, Point *point);
-void points_enable(Points *points, Point *point, bool enabled);
-void point_set_condition(Point *point, const char *condition);
-void points_set_goal(Points *points, uint32_t address);
+Breakpoint *breakpoints_add(BreakpointTable *table, const Breakpoint *model);
+void breakpoints_remove(BreakpointTable *table, Breakpoint *breakpoint);
+void breakpoints_enable(BreakpointTable *table, Breakpoint *breakpoint, bool enabled);
+void breakpoint_set_condition(Breakpoint *breakpoint, const char *condition);
+void breakpoints_set_goal(BreakpointTable *table, uint32_t address);
 
 // Before running, and after the state has changed by other means.
-void points_prepare(Points *points);
+void breakpoints_prepare(BreakpointTable *table);
 
 // The breakpoint at which the current thread stands, or NULL. A condition that cannot be evaluated counts as true.
-Point *points_breaking(const Points *points);
+Breakpoint *breakpoint_at_pc(const BreakpointTable *table);
 
-bool points_any_watching(const Points *points);
-void points_observe(Points *points, const Cpu *cpu, const PacketRecord *record);
+bool has_watchpoints(const BreakpointTable *table);
+void breakpoints_observe(BreakpointTable *table, const Cpu *cpu, const PacketRecord *record);
 
 // A watchpoint that has been set off since the last call, or NULL.
-Point *points_triggered(Points *points);
+Breakpoint *watchpoint_triggered(BreakpointTable *table);

@@ -6,6 +6,7 @@
 #include "sim/os.h"
 #include "base/allocate.h"
 
+#include <signal.h>
 #include <sys/param.h>
 
 enum {
@@ -16,20 +17,20 @@ enum {
     LANDING_PACKETS = 20000,
 };
 
-// One stretch of running forwards.
-typedef struct Leg {
+// One call of run_forwards.
+typedef struct Run {
     Control *control;
     Goal goal;
     Moment until;
-    bool blind;     // to breakpoints and watchpoints
+    bool ignores_breakpoints;
     bool searching; // it notes where it would stop, and goes on
     Moment found_at;
-    Pause found;
+    DebugStop found;
     bool keeps_steps;
     const Checkpoint *edit; // the next
     uint64_t work;
     uint32_t system[SREG_PCYCLELO]; // before the packet that is being observed
-} Leg;
+} Run;
 
 Control *control_create(Machine *machine) {
     Control *control = allocated(aligned_alloc(_Alignof(Control), sizeof(Control)));
@@ -37,14 +38,15 @@ Control *control_create(Machine *machine) {
     control->machine = machine;
     control->strace = machine->options.strace;
     history_open(&control->history, machine);
-    points_open(&control->points, machine);
+    breakpoints_open(&control->breakpoints, machine);
     control_go_to(control, 0);
+    control->previous = machine_thread(machine)->cpu;
     return control;
 }
 
 void control_destroy(Control *control) {
     control->machine->options.strace = control->strace;
-    points_close(&control->points);
+    breakpoints_close(&control->breakpoints);
     history_close(&control->history);
     free(control);
 }
@@ -57,12 +59,21 @@ static void restore(Control *control, const Checkpoint *checkpoint) {
     history_restore(&control->history, checkpoint);
     lift_halt(control->machine);
     control->attempts = checkpoint->moment & MAX_ATTEMPTS;
-    points_prepare(&control->points);
+    breakpoints_prepare(&control->breakpoints);
 }
 
-static void keep_step(const Leg *leg, unsigned thread, const PacketRecord *record) {
-    PastPacket *step = &leg->control->last;
-    memcpy(step->system, leg->system, sizeof step->system);
+Thread *control_thread(const Control *control) {
+    return thread_numbered(control->machine, control->thread) ?: machine_thread(control->machine);
+}
+
+void control_select(Control *control, const Thread *thread) {
+    if (control->thread != thread->number) control->previous = thread->cpu;
+    control->thread = thread->number;
+}
+
+static void keep_step(const Run *run, unsigned thread, const PacketRecord *record) {
+    PastPacket *step = &run->control->last;
+    memcpy(step->system, run->system, sizeof step->system);
     step->known = true;
     step->thread = thread;
     step->record = *record;
@@ -75,32 +86,32 @@ static void keep_step(const Leg *leg, unsigned thread, const PacketRecord *recor
 }
 
 static bool observe(void *context, const Cpu *cpu, const PacketRecord *record) {
-    Leg *leg = context;
-    Control *control = leg->control;
+    Run *run = context;
+    Control *control = run->control;
     unsigned thread = machine_thread(control->machine)->number;
-    points_observe(&control->points, cpu, record);
-    if (leg->keeps_steps || (leg->goal.thread == thread && leg->goal.count == cpu->counters.packets))
-        keep_step(leg, thread, record);
+    breakpoints_observe(&control->breakpoints, cpu, record);
+    if (run->keeps_steps || (run->goal.thread == thread && run->goal.count == cpu->counters.packets))
+        keep_step(run, thread, record);
     return true;
 }
 
-static void attempt(Leg *leg) {
-    Control *control = leg->control;
+static void attempt(Run *run) {
+    Control *control = run->control;
     Machine *machine = control->machine;
     uint64_t packet = machine->state.counters.packets;
-    Observer observer = {.committed = observe, .context = leg};
+    Observer observer = {.committed = observe, .context = run};
     machine->options.strace = control_now(control) < control->latest ? NULL : control->strace;
-    if (leg->keeps_steps || leg->goal.kind == GOAL_COUNT) machine->observer = &observer;
+    if (run->keeps_steps || run->goal.kind == GOAL_COUNT) machine->observer = &observer;
     const Cpu *cpu = &machine_thread(machine)->cpu;
     for (unsigned number = 0; machine->observer && cpu->system && number < SREG_PCYCLELO; number++)
-        leg->system[number] = system_read(cpu, cpu->hardware_thread, number);
+        run->system[number] = system_read(cpu, cpu->hardware_thread, number);
     machine_attempt(machine);
     machine->observer = NULL;
     if (machine->state.counters.packets != packet)
         control->attempts = 0;
     else if (!machine_halted(machine) && control->attempts < MAX_ATTEMPTS)
         control->attempts++;
-    leg->work += SLOW_PACKET_WORK;
+    run->work += SLOW_PACKET_WORK;
 }
 
 // Its memory is new, and so has no debug filter.
@@ -110,168 +121,181 @@ static bool has_lost_history(const Control *control) {
     return control->history.journal.broken || has_executed(control->machine);
 }
 
-static void run_fast(Leg *leg) {
-    Control *control = leg->control;
+static bool has_stepped_at_once(const Run *run) {
+    const Thread *thread = run->goal.at_once ? thread_numbered(run->control->machine, run->goal.thread) : NULL;
+    return thread && !thread->waiting && thread->cpu.counters.packets == run->goal.count;
+}
+
+static void run_fast(Run *run) {
+    Control *control = run->control;
     Machine *machine = control->machine;
     const Thread *thread = machine_thread(machine);
     uint64_t start = machine->state.counters.packets;
-    uint64_t end = moment_packet(MIN(leg->until, leg->edit ? leg->edit->moment : END_OF_TIME));
-    if (end <= start || has_lost_history(control)) return;
+    uint64_t end = moment_packet(MIN(run->until, run->edit ? run->edit->moment : END_OF_TIME));
+    if (end <= start || has_lost_history(control) || has_stepped_at_once(run)) return;
     uint64_t packets = end - start;
-    if (leg->goal.kind == GOAL_COUNT && leg->goal.thread == thread->number)
-        packets = MIN(packets, leg->goal.count - thread->cpu.counters.packets);
-    if (leg->goal.kind == GOAL_COUNT && !leg->searching && !thread_numbered(machine, leg->goal.thread)) return;
+    if (run->goal.kind == GOAL_COUNT && run->goal.thread == thread->number)
+        packets = MIN(packets, run->goal.count - thread->cpu.counters.packets);
+    if (run->goal.kind == GOAL_COUNT && !run->searching && !thread_numbered(machine, run->goal.thread)) return;
     machine_run_fast(machine, packets);
     if (machine->state.counters.packets != start) control->attempts = 0;
-    leg->work += machine->state.counters.packets - start;
+    run->work += machine->state.counters.packets - start;
 }
 
-static void keep_history(Leg *leg) {
-    Control *control = leg->control;
+static void keep_history(Run *run) {
+    Control *control = run->control;
     History *history = &control->history;
     bool lost = has_lost_history(control);
     if (lost) {
         history_forget_all(history);
         control->fresh_starts++;
         control->latest = control_now(control);
-        points_prepare(&control->points);
+        breakpoints_prepare(&control->breakpoints);
     }
     bool urgent = lost || history_is_filling(history);
-    if (!urgent && leg->work < WORK_BETWEEN_CLOCKS) return;
+    if (!urgent && run->work < WORK_BETWEEN_CLOCKS) return;
+    bool lacks_start = !lost && !history->count && control_now(control);
     if (urgent || history_is_due(history)) history_record(history, control_now(control), false);
-    leg->edit = history_edit_from(history, control_now(control) + 1);
-    leg->work = 0;
+    control->fresh_starts += lacks_start && history->count;
+    run->edit = history_edit_from(history, control_now(control) + 1);
+    run->work = 0;
 }
 
 // Brings the machine to the state that belongs to the current moment.
-static MachineHalt arrive(Leg *leg) {
-    Control *control = leg->control;
+static MachineHalt arrive(Run *run) {
+    Control *control = run->control;
     Moment now = control_now(control);
-    if (now > control->latest) control->latest = now;
-    if (leg->edit && leg->edit->moment == now) {
-        restore(control, leg->edit);
-        leg->edit = history_edit_from(&control->history, now + 1);
+    if (now > control->latest) control->latest = now, control->ending = (MachineHalt){0};
+    if (run->edit && run->edit->moment == now) {
+        restore(control, run->edit);
+        run->edit = history_edit_from(&control->history, now + 1);
     }
-    keep_history(leg);
+    keep_history(run);
     MachineHalt halt =
         machine_halted(control->machine) ? control->machine->state.halt : machine_settle(control->machine);
+    if (halt.kind == HALT_TIMEOUT || (halt.kind > HALT_TIMEOUT && now == control->latest)) control->ending = halt;
     control->settled = !halt.kind || halt.kind == HALT_FAULT;
     return halt;
 }
 
-static bool is_at_goal(const Leg *leg) {
-    const Goal *goal = &leg->goal;
-    const Thread *thread = machine_thread(leg->control->machine);
+static bool is_at_goal(const Run *run) {
+    const Goal *goal = &run->goal;
+    const Thread *thread = machine_thread(run->control->machine);
     const Cpu *cpu = &thread->cpu;
     if (goal->kind == GOAL_NONE) return false;
     if (thread->number != goal->thread)
-        return goal->kind == GOAL_COUNT && !leg->searching && !thread_numbered(leg->control->machine, goal->thread);
+        return goal->kind == GOAL_COUNT && !run->searching && !thread_numbered(run->control->machine, goal->thread);
     return goal->kind == GOAL_COUNT ? cpu->counters.packets == goal->count
                                     : cpu->reg[REG_PC] == goal->address && cpu->reg[REG_SP] >= goal->stack;
 }
 
-// True if the leg is to end.
-static bool find(Leg *leg, Moment moment, Point *point) {
-    leg->found_at = moment;
-    leg->found = (Pause){.reason = point ? REASON_POINT : REASON_ARRIVED, .point = point};
-    return !leg->searching;
+// True if the run is to end.
+static bool find(Run *run, Moment moment, Breakpoint *breakpoint) {
+    run->found_at = moment;
+    run->found = (DebugStop){.reason = breakpoint ? REASON_BREAKPOINT : REASON_ARRIVED, .breakpoint = breakpoint};
+    return !run->searching;
 }
 
-static bool check_watchpoints(Leg *leg, Moment cause) {
-    Point *point = leg->blind ? NULL : points_triggered(&leg->control->points);
-    return point && find(leg, cause, point);
+static bool check_watchpoints(Run *run, Moment cause) {
+    Breakpoint *breakpoint = run->ignores_breakpoints ? NULL : watchpoint_triggered(&run->control->breakpoints);
+    return breakpoint && find(run, cause, breakpoint);
 }
 
-static bool check_position(Leg *leg) {
-    Point *point = leg->blind ? NULL : points_breaking(&leg->control->points);
-    return (point || is_at_goal(leg)) && find(leg, control_now(leg->control), point);
+static bool check_position(Run *run) {
+    Breakpoint *breakpoint = run->ignores_breakpoints ? NULL : breakpoint_at_pc(&run->control->breakpoints);
+    return (breakpoint || is_at_goal(run)) && find(run, control_now(run->control), breakpoint);
 }
 
 // A trap that nothing serves halts the machine after its packet, and the user may have gone on from there.
-static bool was_passed(const Leg *leg, MachineHalt halt) {
-    return halt.kind == HALT_FAULT && halt.stop != STOP_FAULT && (leg->blind || leg->searching) &&
-           control_now(leg->control) < leg->control->latest;
+static bool was_passed(const Run *run, MachineHalt halt) {
+    return halt.kind == HALT_FAULT && halt.stop != STOP_FAULT && (run->ignores_breakpoints || run->searching) &&
+           control_now(run->control) < run->control->latest;
 }
 
-static Pause run(Leg *leg) {
-    Control *control = leg->control;
+static DebugStop run_forwards(Run *run) {
+    Control *control = run->control;
     Machine *machine = control->machine;
-    if (leg->goal.kind == GOAL_ADDRESS) points_set_goal(&control->points, leg->goal.address);
-    points_prepare(&control->points);
+    if (run->goal.kind == GOAL_ADDRESS) breakpoints_set_goal(&control->breakpoints, run->goal.address);
+    breakpoints_prepare(&control->breakpoints);
     lift_halt(machine);
-    leg->keeps_steps |= !leg->blind && points_any_watching(&control->points);
-    leg->edit = history_edit_from(&control->history, control_now(control) + 1);
-    leg->work = WORK_BETWEEN_CLOCKS;
-    leg->found_at = END_OF_TIME;
-    for (bool leaving = control->settled && !leg->searching, watched = false;; leaving = false) {
-        if (machine->forked) return (Pause){.reason = REASON_FORKED};
+    run->keeps_steps |= !run->ignores_breakpoints && has_watchpoints(&control->breakpoints);
+    run->edit = history_edit_from(&control->history, control_now(control) + 1);
+    run->work = WORK_BETWEEN_CLOCKS;
+    run->found_at = END_OF_TIME;
+    for (bool leaving = control->settled && !run->searching, watched = false;; leaving = false) {
+        if (machine->forked) return (DebugStop){.reason = REASON_FORKED};
         bool executed = has_executed(machine);
-        while (executed && control->points.first) points_remove(&control->points, control->points.first);
-        MachineHalt halt = arrive(leg);
-        if (was_passed(leg, halt)) {
+        while (executed && control->breakpoints.first)
+            breakpoints_remove(&control->breakpoints, control->breakpoints.first);
+        MachineHalt halt = arrive(run);
+        if (was_passed(run, halt)) {
             lift_halt(machine);
             continue;
         }
-        if (halt.kind) return (Pause){.reason = REASON_HALT, .halt = halt};
-        if (executed && !leg->blind) return (Pause){.reason = REASON_EXECUTED};
+        if (halt.kind) return (DebugStop){.reason = REASON_HALT, .halt = halt};
+        if (executed && !run->ignores_breakpoints) return (DebugStop){.reason = REASON_EXECUTED};
         Moment now = control_now(control);
         // A call that had to wait may have just written to memory.
-        if (watched || check_watchpoints(leg, packet_moment(moment_packet(now) - 1))) return leg->found;
-        if (now >= leg->until) return (Pause){.reason = REASON_ARRIVED};
-        if (!leaving && check_position(leg)) return leg->found;
-        attempt(leg);
+        if (watched || check_watchpoints(run, packet_moment(moment_packet(now) - 1))) return run->found;
+        if (now >= run->until) return (DebugStop){.reason = REASON_ARRIVED};
+        if (has_stepped_at_once(run) && machine_thread(machine)->number != run->goal.thread) {
+            control->settled = false; // a breakpoint at the current thread's PC is still to be hit
+            return (DebugStop){.reason = REASON_ARRIVED};
+        }
+        if (!leaving && check_position(run)) return run->found;
+        attempt(run);
         if (machine_halted(machine) || has_executed(machine) || machine->forked) continue;
-        watched = check_watchpoints(leg, now);
-        if (!watched) run_fast(leg);
+        watched = check_watchpoints(run, now);
+        if (!watched) run_fast(run);
     }
 }
 
-static Pause counted(Pause pause) {
-    if (pause.point) pause.point->hits++;
-    return pause;
+static DebugStop counted(DebugStop stop) {
+    if (stop.breakpoint) stop.breakpoint->hits++;
+    return stop;
 }
 
-Pause control_forward(Control *control, Goal goal) {
+DebugStop control_forward(Control *control, Goal goal) {
     control->last.known = false;
-    return counted(run(&(Leg){.control = control, .goal = goal, .until = END_OF_TIME}));
+    return counted(run_forwards(&(Run){.control = control, .goal = goal, .until = END_OF_TIME}));
 }
 
-static Pause run_blind(Control *control, Moment until) {
-    return run(&(Leg){.control = control, .until = until, .blind = true});
+static DebugStop run_past_breakpoints(Control *control, Moment until) {
+    return run_forwards(&(Run){.control = control, .until = until, .ignores_breakpoints = true});
 }
 
-Pause control_go_to(Control *control, Moment moment) {
+DebugStop control_go_to(Control *control, Moment moment) {
     const Checkpoint *start = history_at_or_before(&control->history, moment);
     Moment now = control_now(control);
     control->last.known = false;
     if (!start && moment < now) {
         if (control->history.count) control_go_to(control, control->history.checkpoints[0].moment);
-        return (Pause){.reason = REASON_NO_HISTORY};
+        return (DebugStop){.reason = REASON_NO_HISTORY};
     }
     if (start && (moment < now || start->moment > now)) restore(control, start);
     if (moment <= control->latest && moment - control_now(control) > 2 * packet_moment(LANDING_PACKETS)) {
-        Pause pause = run_blind(control, moment - packet_moment(LANDING_PACKETS));
-        if (pause.reason != REASON_ARRIVED) return pause;
+        DebugStop stop = run_past_breakpoints(control, moment - packet_moment(LANDING_PACKETS));
+        if (stop.reason != REASON_ARRIVED) return stop;
         history_record(&control->history, control_now(control), false);
     }
-    return run_blind(control, moment);
+    return run_past_breakpoints(control, moment);
 }
 
-Pause control_backward(Control *control, Goal goal) {
+DebugStop control_backward(Control *control, Goal goal) {
     for (Moment end = control_now(control);;) {
         const Checkpoint *start = end ? history_at_or_before(&control->history, end - 1) : NULL;
         if (!start) {
             control_go_to(control, end);
-            return (Pause){.reason = REASON_NO_HISTORY};
+            return (DebugStop){.reason = REASON_NO_HISTORY};
         }
-        Leg leg = {.control = control, .goal = goal, .until = end, .searching = true};
+        Run run = {.control = control, .goal = goal, .until = end, .searching = true};
         end = start->moment;
         restore(control, start);
-        Pause pause = run(&leg);
-        if (pause.reason == REASON_HALT && control_now(control) < leg.until) return pause;
-        if (leg.found_at == END_OF_TIME) continue;
-        pause = control_go_to(control, leg.found_at);
-        return pause.reason == REASON_ARRIVED ? counted(leg.found) : pause;
+        DebugStop stop = run_forwards(&run);
+        if (stop.reason == REASON_HALT && control_now(control) < run.until) return stop;
+        if (run.found_at == END_OF_TIME) continue;
+        stop = control_go_to(control, run.found_at);
+        return stop.reason == REASON_ARRIVED ? counted(run.found) : stop;
     }
 }
 
@@ -287,19 +311,49 @@ void control_look_ahead(Control *control, void (*look)(void *context), void *con
     Moment now = control_now(control);
     if (now >= control->latest) return;
     control->last.known = false;
-    run(&(Leg){.control = control, .until = now + 1, .keeps_steps = true});
+    run_forwards(&(Run){.control = control, .until = now + 1, .keeps_steps = true});
     look(context);
     control_go_to(control, now);
 }
 
-bool control_write(Control *control, Thread *thread, Location location, const void *bytes) {
+static void drop_future(Control *control) {
+    control->latest = control_now(control);
+    history_forget_from(&control->history, control->latest);
+}
+
+static void record_edit(Control *control) { history_record(&control->history, control->latest, true); }
+
+bool control_write(Control *control, Location location, const void *bytes) {
+    Thread *thread = control_thread(control);
     if (!location_write(&thread->cpu, location, bytes)) return false;
     if (location.space == SPACE_REGISTERS && location.reg >= REG_SYSTEM) { // as if the thread had written it
         thread->cpu.event = (Event){0};
         control->machine->os->handle(control->machine, thread, STOP_SYSTEM);
     }
-    control->latest = control_now(control);
-    history_forget_from(&control->history, control->latest);
-    history_record(&control->history, control->latest, true);
+    drop_future(control);
+    record_edit(control);
     return true;
+}
+
+void control_signal(Control *control, int signal) {
+    Machine *machine = control->machine;
+    MachineHalt fault = control->ending;
+    if (machine->state.halt.kind >= HALT_EXITED) return;
+    drop_future(control);
+    lift_halt(machine);
+    if (fault.kind == HALT_FAULT && fault.signal == signal) {
+        machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = signal});
+    } else {
+        machine->os->receive(machine, &(HostSignal){.number = signal, .code = SI_USER});
+        machine_shorten_turn(machine, UINT64_MAX); // signals are delivered between turns
+    }
+    record_edit(control);
+}
+
+void control_give_turn(Control *control, const Thread *thread) {
+    if (thread == machine_thread(control->machine) || thread->waiting || control_now(control) < control->latest) return;
+    machine_select(control->machine, thread);
+    control->settled = true;
+    drop_future(control);
+    record_edit(control);
 }

@@ -6,18 +6,18 @@
 
 typedef enum Direction { FORWARDS, BACKWARDS } Direction;
 
-typedef enum Stride {
-    STRIDE_PACKET,
-    STRIDE_PACKET_OVER_CALLS,
-    STRIDE_LINE,
-    STRIDE_LINE_OVER_CALLS,
-    STRIDE_OUT_OF_LOOP, // as the last, but on to a line that lies further down the code
-} Stride;
+typedef enum StepKind {
+    STEP_PACKET,
+    STEP_PACKET_OVER_CALLS,
+    STEP_LINE,
+    STEP_LINE_OVER_CALLS,
+    STEP_OUT_OF_LOOP, // as the last, but on to a line that lies further down the code
+} StepKind;
 
-Pause move_to(Control *control, Direction direction, Goal goal);
+DebugStop control_resume(Control *control, Direction direction, Goal goal);
 
 // Where there is no line information, a line is a packet.
-Pause move(Control *control, const Thread *thread, Direction direction, Stride stride, uint64_t count);
+DebugStop step_thread(Control *control, const Thread *thread, Direction direction, StepKind kind, uint64_t count);
 
 // The goal at which the thread's function has returned, or is about to be called. False if its caller is unknown.
 bool goal_in_caller(const Machine *machine, const Thread *thread, Direction direction, Goal *goal);

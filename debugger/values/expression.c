@@ -30,8 +30,10 @@ static void expect(Evaluation *e, const char *token) {
 
 static size_t name_length(const char *text) {
     size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_') length++;
-    return length;
+    for (;; length++) {
+        if (!strncmp(text + length, "::", 2)) length += 2;
+        if (!isalnum((unsigned char)text[length]) && text[length] != '_') return length;
+    }
 }
 
 static void take_name(Evaluation *e, char *name) {
@@ -59,8 +61,19 @@ static Value parse_register(Evaluation *e, int reg) {
     return value_of_register(e->scope->cpu, reg - 1, 2);
 }
 
+static Lookup variable_named(Evaluation *e, const char *name, Value *value) {
+    return local_named(e->scope, name, value) ?: member_of_this(e, name, value) ?: global_named(e->scope, name, value) ?: outer_local_named(e->scope, name, value);
+}
+
 // With "$" a name is a register's. Without, the program's own names come first.
 static Value parse_name(Evaluation *e) {
+    static const char *const obstacles[] = {
+        [LOOKUP_OPTIMISED_OUT] = "is optimised out here",
+        [LOOKUP_IN_PROLOGUE] = "has no place until the function's prologue has run",
+        [LOOKUP_THREAD_LOCAL] = "is thread-local, which is not supported",
+        [LOOKUP_UNSUPPORTED] = "is kept in a way that is not supported, such as in pieces",
+        [LOOKUP_AMBIGUOUS] = "is in several namespaces or classes; say which, with ::",
+    };
     Scope *scope = e->scope;
     char name[NAME_BYTES];
     bool marked = accept(e, "$");
@@ -68,11 +81,13 @@ static Value parse_name(Evaluation *e) {
     if (marked && !strcmp(name, "packet"))
         return integer_value(scope->machine->state.counters.packets, BASE_UNSIGNED, 8);
     Value value;
-    Lookup found = marked ? LOOKUP_MISSING : variable_named(scope->machine, scope->cpu, scope->pc, name, &value);
-    if (found == LOOKUP_FOUND) return value;
+    Lookup found = marked ? LOOKUP_MISSING : variable_named(e, name, &value);
+    if (found == LOOKUP_FOUND) return referent_of(e, value);
     int reg = register_named(scope->cpu, name);
     if (reg >= 0 && !found) return parse_register(e, reg);
-    if (found) give_up(e, "\"%s\" is optimised out here.", name);
+    if (found) give_up(e, "\"%s\" %s.", name, obstacles[found]);
+    const char *reason = marked ? NULL : why_locals_are_unknown(scope->machine, scope->pc);
+    if (reason) give_up(e, "No symbol \"%s\". %s", name, reason);
     Suggestion suggestion = suggestion_for(name);
     visit_names(scope, suggestion_consider, &suggestion);
     give_up(e, "No %s \"%s\".%s", marked ? "register" : "symbol", name, suggestion.text);

@@ -3,19 +3,6 @@
 
 #include "debugger/values/variables.h"
 
-// What names mean, and what went wrong.
-typedef struct Scope {
-    const Machine *machine;
-    const Cpu *cpu;
-    uint32_t pc;
-    bool dry; // only check the form and the names: read nothing
-    char error[512];
-} Scope;
-
-static inline Scope scope_of(const Machine *machine, const Thread *thread) {
-    return (Scope){machine, &thread->cpu, thread->cpu.reg[REG_PC], false, ""};
-}
-
 // Evaluates as much of the text as is an expression, and leaves *text after it. These give false on an error.
 bool expression_prefix(Scope *scope, const char **text, Value *value);
 

@@ -1,11 +1,14 @@
 #include "debugger/values/format.h"
 
-#include "debugger/values/variables.h"
+#include "debugger/values/types.h"
 #include "sim/core/symbolizer.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 
 enum { MAX_ELEMENTS = 256, MAX_STRING = 200, MAX_CHANGED_ROWS = 16, MAX_RECORD_NESTING = 8, MAX_MEMBERS = 4096 };
+
+static const char NOT_SUPPORTED[] = "<not supported>";
 
 // What may still be shown of one value.
 typedef struct Budget {
@@ -17,25 +20,17 @@ const char *paint(const Style *style, Colour colour) {
     return style->colour ? sequences[colour] : "";
 }
 
-static void escape(char text[8], uint8_t byte, char quote) {
-    static const char plain[] = "\n\t\r\\", letters[] = "ntr\\";
-    const char *known = byte ? strchr(plain, byte) : NULL;
-    if (known || byte == (uint8_t)quote)
-        snprintf(text, 8, "\\%c", known ? letters[known - plain] : quote);
-    else
-        snprintf(text, 8, byte >= ' ' && byte <= '~' ? "%c" : "\\%03o", byte);
-}
-
 uint32_t print_string(const Style *style, uint32_t address) {
-    uint8_t byte = 1;
+    char text[MAX_STRING], byte = 1;
     uint32_t length = 0;
-    fputc('"', style->out);
-    while (length < MAX_STRING && location_read(style->cpu, memory_location(address + length, 1), &byte) && byte) {
-        char text[8];
-        escape(text, byte, '"');
-        fputs(text, style->out);
-        length++;
+    while (length < MAX_STRING && location_read(style->cpu, memory_location(address + length, 1), &byte) && byte)
+        text[length++] = byte;
+    if (byte && !length) {
+        fprintf(style->out, "<cannot read 0x%08x>", address);
+        return 0;
     }
+    fputc('"', style->out);
+    put_bytes(text, length, SYNTAX_C_STRING, style->out);
     fputs(byte ? "\"..." : "\"", style->out);
     return length + !byte;
 }
@@ -46,7 +41,7 @@ static char natural_format(const Type *type) {
 
 static Place number_text(const Style *style, const Type *type, uint64_t number) {
     Place place;
-    char *text = place.text, character[8];
+    char *text = place.text, character[8] = "\\000";
     unsigned size = type_size(type);
     uint64_t bits = size < 8 ? number & ((1ULL << 8 * size) - 1) : number;
     char format = style->format && style->format != 's' ? style->format : natural_format(type);
@@ -58,7 +53,7 @@ static Place number_text(const Style *style, const Type *type, uint64_t number) 
     case 'u': snprintf(text, sizeof place, "%" PRIu64, bits); break;
     case 'f': snprintf(text, sizeof place, "%.*g", size == 4 ? 9 : 17, float_from_bits(bits, size)); break;
     case 'c':
-        escape(character, number, '\'');
+        if ((char)number) copy_escaped(character, sizeof character, (char[]){(char)number, '\0'}, SYNTAX_C_CHARACTER);
         snprintf(text, sizeof place, "%" PRId64 " '%s'", (int64_t)number, character);
         break;
     case 't':
@@ -94,6 +89,7 @@ static void print_array(const Style *style, const Type *type, const uint8_t *byt
                         unsigned nesting, Budget *budget) {
     Type element = type_inside(*type);
     size_t size = type_size(&element);
+    if (!type_length(type)) fputs(" ...", style->out); // its length is not known
     for (size_t i = 0; i < type_length(type); i++) {
         fputs(i ? ", " : " ", style->out);
         if (!budget->elements || !size) {
@@ -114,7 +110,13 @@ static void print_record(const Style *style, const Type *type, const uint8_t *by
         }
         budget->members--;
         const uint8_t *now = bytes + member.offset, *old = before ? before + member.offset : NULL;
-        fprintf(style->out, "%s%s%s", separator, member.name, *member.name ? " = " : "");
+        fprintf(style->out, "%s%s", separator, member.is_base ? "<" : "");
+        put_string(member.name, SYNTAX_LINE, style->out);
+        fputs(member.is_base ? "> = " : *member.name ? " = " : "", style->out);
+        if (!member.is_placed) {
+            fputs(NOT_SUPPORTED, style->out);
+            continue;
+        }
         if (!member.bit_count) {
             print_part(style, &member.type, now, old, nesting + 1, budget);
             continue;
@@ -134,6 +136,8 @@ static void print_part(const Style *style, const Type *type, const uint8_t *byte
         fputc('{', style->out);
         (type_is_array(type) ? print_array : print_record)(style, type, bytes, before, nesting, budget);
         fputs(" }", style->out);
+    } else if (type_is(type, BASE_UNKNOWN)) {
+        print_marked(style, NOT_SUPPORTED, 0, before && memcmp(bytes, before, type_size(type)) != 0);
     } else {
         print_marked(style, number_text(style, type, number_from_bytes(type, bytes)).text, 0,
                      before && memcmp(bytes, before, type_size(type)) != 0);
@@ -177,7 +181,7 @@ void print_value(const Style *style, const Value *value, const uint8_t *bytes, c
     if (value->is_register && !style->format) chosen.format = 'x';
     if (style->format == 's' && type_is_array(type) && value->location.space == SPACE_MEMORY)
         print_string(style, value->location.offset);
-    else if (type_is_array(type) || type_is(type, BASE_RECORD))
+    else if (!type_is_scalar(type))
         print_part(&chosen, type, bytes, before, 0, &budget);
     else if (style->format == 's')
         print_string(style, number_from_bytes(type, bytes));
@@ -240,7 +244,7 @@ void print_change(const Style *style, const char *name, const Value *value, cons
     while (type_is_array(&lane)) lane = type_inside(lane);
     uint32_t size = value->location.size;
     bool changed = memcmp(before, after, size) != 0, is_array = type_is_array(&value->type);
-    if (changed && is_array && !is_mask(&value->type) && !type_is(&lane, BASE_RECORD)) {
+    if (changed && is_array && !is_mask(&value->type) && type_is_scalar(&lane)) {
         print_changed_rows(style, name, (Lanes){&lane, before, after, size / type_size(&lane)}, indent);
         return;
     }

@@ -7,7 +7,7 @@
 enum { REG_SYSTEM = 256, SYSTEM_REGISTER_COUNT = 64 };
 
 // Where the compiler's numbers for each file of registers start.
-enum { DWARF_P0 = 63, DWARF_C0 = 67, DWARF_V0 = 99 };
+enum { DWARF_PAIRS = 32, DWARF_P0 = 63, DWARF_C0 = 67, DWARF_V0 = 99 };
 
 typedef enum Space { SPACE_NONE, SPACE_MEMORY, SPACE_REGISTERS } Space;
 

@@ -1,6 +1,7 @@
 #include "debugger/values/operators.h"
 
 #include "debugger/values/suggest.h"
+#include "debugger/values/types.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -43,6 +44,7 @@ Value fetch(Evaluation *e, Value value) {
         give_up(e, "That has several lanes. Choose one, as in v1.h[0].");
     if (type_is_array(&value.type)) return address_of(e, value, type_inside(value.type));
     if (type_is(&value.type, BASE_RECORD)) give_up(e, "That is a struct or union. Choose one of its members.");
+    if (type_is(&value.type, BASE_UNKNOWN)) give_up(e, UNKNOWN_TYPE_ERROR);
     if (value.location.space) read_bytes(e, value.location, &value.bits);
     return result_of(value.type, value.bits);
 }
@@ -148,6 +150,8 @@ static Value integer_arithmetic(Evaluation *e, int symbol, uint64_t a, uint64_t 
 static Value pointer_arithmetic(Evaluation *e, int symbol, Value pointer, Value other) {
     Type target = type_inside(pointer.type);
     int64_t step = (int64_t)type_size(&target) ?: 1;
+    if (!type_size(&target) && other.bits && !e->scope->dry)
+        give_up(e, "The size of what that points to is not known.");
     if (type_is_pointer(&other.type)) return integer_value((int32_t)(pointer.bits - other.bits) / step, BASE_SIGNED, 4);
     uint64_t distance = whole_number(e, other) * step;
     return result_of(pointer.type, symbol == '+' ? pointer.bits + distance : pointer.bits - distance);
@@ -189,41 +193,72 @@ Value element_of(Evaluation *e, Value value, int64_t index) {
 Value repeat(Evaluation *e, Value first, int64_t count) {
     if (e->scope->dry) count = 1;
     if (count < 1 || count > INT32_MAX) give_up(e, "A range needs at least one element, and fewer than 2^31.");
+    if (!type_size(&first.type) && !e->scope->dry) give_up(e, "The size of that is not known.");
     Value value = part_at(first, type_around(first.type, count), 0);
     if (!value.location.space && type_size(&value.type) > sizeof value.bits) give_up(e, "Only memory can be repeated.");
     return value;
 }
 
-static bool find_member(Evaluation *e, Value record, Suggestion *wanted, unsigned nesting, Value *found) {
-    for (Member member = {0}; next_member(&record.type, &member);) {
+Value referent_of(Evaluation *e, Value value) { return value.type.is_reference ? apply_unary(e, '*', value) : value; }
+
+// The member's offset is from the start of the outermost record. A class's own members hide those of its bases.
+static bool find_member(Evaluation *e, const Type *record, Suggestion *wanted, unsigned nesting, Member *found) {
+    bool inherited = false;
+    for (Member member = {0}, inner; next_member(record, &member);) {
         if (++e->members > MAX_SEARCHED_MEMBERS)
             give_up(e, "That has more members than the limit of %d.", MAX_SEARCHED_MEMBERS);
-        *found = part_at(record, member.type, member.offset);
-        if (!*member.name && type_is(&member.type, BASE_RECORD) && nesting < MAX_LAYERS &&
-            find_member(e, *found, wanted, nesting + 1, found))
-            return true;
         suggestion_consider(wanted, member.name);
-        if (strcmp(member.name, wanted->typed) != 0) continue;
-        if (!member.bit_count) return true;
-        uint64_t bytes[2] = {found->bits};
-        found->location.size = (member.first_bit + member.bit_count + 7) / 8;
-        if (found->location.space) read_bytes(e, found->location, bytes);
-        *found = result_of(member.type, bit_field_value(&member, (uint8_t *)bytes));
-        return true;
+        if (!strcmp(member.name, wanted->typed)) return *found = member, true;
+        if ((*member.name && !member.is_base) || !type_is(&member.type, BASE_RECORD) || nesting == MAX_ENTRY_NESTING ||
+            !find_member(e, &member.type, wanted, nesting + 1, &inner))
+            continue;
+        inner.offset += member.offset;
+        inner.is_placed &= member.is_placed;
+        inner.is_ambiguous |= member.is_base && inherited;
+        *found = inner;
+        if (!member.is_base) return true;
+        inherited = true;
     }
-    return false;
+    return inherited;
+}
+
+static Value member_value(Evaluation *e, Value record, const Member *member) {
+    if (!member->is_placed)
+        give_up(e, "The place of \"%s\" is given in a way that is not supported, as in a virtual base class.",
+                member->name);
+    if (member->is_ambiguous)
+        give_up(e, "Several base classes have \"%s\". Name one, as in object.Base.member.", member->name);
+    Value value = part_at(record, member->type, member->offset);
+    if (!member->bit_count) return referent_of(e, value);
+    uint64_t bytes[2] = {value.bits};
+    value.location.size = (member->first_bit + member->bit_count + 7) / 8;
+    if (value.location.space) read_bytes(e, value.location, bytes);
+    return result_of(member->type, bit_field_value(member, (uint8_t *)bytes));
+}
+
+Lookup member_of_this(Evaluation *e, const char *name, Value *value) {
+    Value object;
+    Lookup lookup = local_named(e->scope, "this", &object);
+    if (!lookup || !type_is_pointer(&object.type)) return LOOKUP_MISSING;
+    Type record = type_inside(object.type);
+    Suggestion wanted = suggestion_for(name);
+    Member member;
+    if (!type_is(&record, BASE_RECORD) || !find_member(e, &record, &wanted, 0, &member)) return LOOKUP_MISSING;
+    if (lookup == LOOKUP_FOUND) *value = member_value(e, apply_unary(e, '*', object), &member);
+    return lookup;
 }
 
 Value part_named(Evaluation *e, Value value, const char *name) {
     if (type_is_pointer(&value.type)) value = apply_unary(e, '*', value);
     Suggestion suggestion = suggestion_for(name);
-    Value member;
+    Member member;
     Type lane;
     bool is_record = type_is(&value.type, BASE_RECORD);
-    if (is_record && find_member(e, value, &suggestion, 0, &member)) return member;
+    if (is_record && find_member(e, &value.type, &suggestion, 0, &member)) return member_value(e, value, &member);
     if (is_record) give_up(e, "No member \"%s\".%s", name, suggestion.text);
-    if (!lane_type_named(name, strlen(name), &lane))
-        give_up(e, "No lane type \"%s\". There are b, ub, h, uh, w, uw, d, ud, sf and df.", name);
+    bool names_lanes = lane_type_named(name, strlen(name), &lane);
+    if (type_is(&value.type, BASE_UNKNOWN) && (!names_lanes || !value.type.base_size)) give_up(e, UNKNOWN_TYPE_ERROR);
+    if (!names_lanes) give_up(e, "No lane type \"%s\". There are b, ub, h, uh, w, uw, d, ud, sf and df.", name);
     if (type_size(&value.type) < lane.base_size) give_up(e, "That is smaller than one such lane.");
     return part_at(value, type_around(lane, type_size(&value.type) / lane.base_size), 0);
 }

@@ -1,7 +1,7 @@
 // What the operators of expressions do to values. An error ends the whole evaluation.
 #pragma once
 
-#include "debugger/values/expression.h"
+#include "debugger/values/variables.h"
 
 #include <setjmp.h>
 
@@ -31,6 +31,12 @@ Value apply_binary(Evaluation *e, int symbol, Value left, Value right);
 
 Value element_of(Evaluation *e, Value value, int64_t index);
 Value repeat(Evaluation *e, Value first, int64_t count);
+
+// What a C++ reference refers to; any other value stays as it is.
+Value referent_of(Evaluation *e, Value value);
+
+// In a member function, a member of its object.
+Lookup member_of_this(Evaluation *e, const char *name, Value *value);
 
 // A record's member, or the same bytes as lanes.
 Value part_named(Evaluation *e, Value value, const char *name);

@@ -3,13 +3,15 @@
 #include <string.h>
 
 Type type_around(Type inner, uint32_t layer) {
-    if (inner.depth == MAX_LAYERS) return type_around(base_type(BASE_UNSIGNED, 1), LAYER_POINTER);
+    if (inner.depth == MAX_LAYERS) inner = unknown_type(type_size(&inner));
+    inner.is_reference = false;
     inner.layers[inner.depth++] = layer;
     return inner;
 }
 
 Type type_inside(Type type) {
     type.depth--;
+    type.is_reference = false;
     return type;
 }
 

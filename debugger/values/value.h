@@ -9,8 +9,9 @@ typedef enum BaseKind {
     BASE_UNSIGNED,
     BASE_SIGNED,
     BASE_FLOAT,
-    BASE_RECORD, // a struct or union
-    BASE_MASK,   // a bit of a Q register, which is kept as a byte
+    BASE_RECORD,  // a struct or union
+    BASE_UNKNOWN, // bytes that cannot be interpreted; the size is 0 if that is unknown too
+    BASE_MASK,    // a bit of a Q register, which is kept as a byte
 } BaseKind;
 
 enum { MAX_LAYERS = 8 };
@@ -21,6 +22,7 @@ typedef struct Type {
     BaseKind base;
     uint32_t base_size;
     Dwarf_Die record;
+    bool is_reference; // the outermost pointer is C++'s kind
     unsigned depth;
     uint32_t layers[MAX_LAYERS]; // innermost first: an array's length, or LAYER_POINTER
 } Type;
@@ -33,16 +35,25 @@ typedef struct Value {
 } Value;
 
 static inline Type base_type(BaseKind base, uint32_t size) { return (Type){.base = base, .base_size = size}; }
+static inline Type unknown_type(uint32_t size) { return base_type(BASE_UNKNOWN, size); }
 static inline bool type_is_pointer(const Type *type) {
     return type->depth && type->layers[type->depth - 1] == LAYER_POINTER;
 }
 static inline bool type_is_array(const Type *type) { return type->depth && !type_is_pointer(type); }
 static inline bool type_is(const Type *type, BaseKind base) { return !type->depth && type->base == base; }
+static inline bool type_is_scalar(const Type *type) {
+    return !type_is_array(type) && !type_is(type, BASE_RECORD) && !type_is(type, BASE_UNKNOWN);
+}
 static inline uint32_t type_length(const Type *array) { return array->layers[array->depth - 1]; }
 
-Type type_around(Type inner, uint32_t layer); // past MAX_LAYERS, a pointer to bytes
+Type type_around(Type inner, uint32_t layer); // past MAX_LAYERS, what is inside becomes unknown
 Type type_inside(Type type);                  // of an array or pointer
 uint64_t type_size(const Type *type);
+
+// What to say of a value of BASE_UNKNOWN.
+#define UNKNOWN_TYPE_ERROR                                                                                        \
+    "That type is not supported, or its debug information is missing. See its bytes with x or with lanes, as in " \
+    "name.ub."
 
 // The type of lanes that are named "b", "ub", "h", "uh", "w", "uw", "d", "ud", "sf" or "df".
 bool lane_type_named(const char *name, size_t length, Type *type);

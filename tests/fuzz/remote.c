@@ -46,28 +46,29 @@ static uint8_t checksum(const char *text, size_t size) {
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
-bool __real_link_receive(Link *link, char *packet);
-void __real_link_send(Link *link, const char *text, size_t size);
+bool __real_connection_receive(Connection *connection, char *packet);
+void __real_connection_send(Connection *connection, const char *text, size_t size);
 
-bool __wrap_link_accept(Link *link, Host *host, uint16_t port, Urgency *must_end) {
+bool __wrap_connection_accept(Connection *connection, Host *host, uint16_t port, Urgency *must_end) {
     (void)port;
-    *link = (Link){.socket = sockets[0], .acknowledges = true, .host = host, .must_end = must_end, .wake = -1};
+    *connection =
+        (Connection){.socket = sockets[0], .acknowledges = true, .host = host, .must_end = must_end, .wake = -1};
     return true;
 }
 
 // All packets are sent beforehand, and the watcher would take them for noise.
-void __wrap_link_watch(Link *link) { (void)link; }
-void __wrap_link_unwatch(Link *link) { (void)link; }
+void __wrap_connection_watch(Connection *connection) { (void)connection; }
+void __wrap_connection_unwatch(Connection *connection) { (void)connection; }
 
-bool __wrap_link_receive(Link *link, char *packet) {
+bool __wrap_connection_receive(Connection *connection, char *packet) {
     REQUIRE(replies_due == 0);
-    return replies_due = __real_link_receive(link, packet);
+    return replies_due = __real_connection_receive(connection, packet);
 }
 
-void __wrap_link_send(Link *link, const char *text, size_t size) {
+void __wrap_connection_send(Connection *connection, const char *text, size_t size) {
     static char frame[1 << 16];
     while (read(sockets[1], frame, sizeof frame) > 0) continue;
-    __real_link_send(link, text, size);
+    __real_connection_send(connection, text, size);
     REQUIRE(read(sockets[1], frame, sizeof frame) == (ssize_t)size + 4);
     frame[size + 4] = '\0';
     REQUIRE(*frame == '$' && strcspn(frame + 1, "$#*}") == size);
@@ -90,7 +91,7 @@ static void send_line(const char *line, FILE *out) {
 static bool never(void) { return false; }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size == 0 || size > LINK_PACKET_BYTES) return 0;
+    if (size == 0 || size > MAX_PACKET_BYTES) return 0;
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, sockets) == 0);
     char *lines = strndup((const char *)data + 1, size - 1);
     FILE *out = fdopen(fcntl(sockets[1], F_DUPFD, 0), "w");

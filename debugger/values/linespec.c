@@ -1,32 +1,13 @@
-#include "debugger/control/source.h"
+#include "debugger/values/linespec.h"
 
+#include "debugger/values/expression.h"
+#include "debugger/values/lines.h"
 #include "debugger/values/suggest.h"
 #include "sim/core/symbolizer.h"
 #include "base/allocate.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <limits.h>
+#include <dwarf.h>
 #include <stdarg.h>
-#include <sys/stat.h>
-
-const SourceLine *machine_line_at(const Machine *machine, uint32_t address) {
-    Image *image = machine_image_at(machine, address);
-    return image ? line_at(image, address) : NULL;
-}
-
-uint32_t after_prologue(const Machine *machine, uint32_t function) {
-    const Symbol *symbol = machine_symbol_at(machine, function);
-    const SourceLine *row = machine_line_at(machine, function);
-    if (!symbol || !row || symbol->address != function) return function;
-    Image *image = machine_image_at(machine, function);
-    if (is_optimised(image, function)) return function; // its prologue may be bypassed, or end inside a loop
-    size_t count;
-    const SourceLine *rows = lines_all(image, &count);
-    for (; row < rows + count && row->address - function < symbol->size; row++)
-        if (row->ends_prologue) return row->address;
-    return function;
-}
 
 __attribute__((format(printf, 2, 3))) static unsigned refuse(Scope *scope, const char *format, ...) {
     va_list arguments;
@@ -43,18 +24,25 @@ static bool is_in_file(const SourceLine *row, const char *name) {
            (length == whole || row->file[whole - length - 1] == '/');
 }
 
+// The same for all addresses in one block or one inlined copy of a function.
+static const void *block_identity(const Machine *machine, uint32_t address) {
+    Blocks blocks = blocks_around(machine, address);
+    return blocks.count ? blocks.dies[blocks.count - 1].addr : NULL;
+}
+
 // One address for each block that has code of the line.
-static unsigned addresses_in(Image *image, const char *file, unsigned line, uint32_t *addresses, unsigned room) {
+static unsigned addresses_in(const Machine *machine, Image *image, const char *file, unsigned line, uint32_t *addresses,
+                             unsigned room) {
     size_t count;
     const SourceLine *rows = lines_all(image, &count);
-    uint64_t blocks[room];
+    const void *blocks[room];
     unsigned found = 0, best = 0;
     for (const SourceLine *row = rows; row < rows + count; row++)
         if (is_in_file(row, file) && row->number >= line && (!best || row->number < best)) best = row->number;
     for (const SourceLine *row = rows; row < rows + count && found < room; row++) {
         if (row->number != best || !is_in_file(row, file)) continue;
         bool repeats = false;
-        blocks[found] = block_identity(image, row->address);
+        blocks[found] = block_identity(machine, row->address);
         for (unsigned i = 0; i < found; i++) repeats |= blocks[i] == blocks[found];
         if (!repeats) addresses[found++] = row->address;
     }
@@ -66,7 +54,7 @@ static unsigned line_addresses(Scope *scope, const char *file, unsigned line, ui
     Suggestion suggestion = suggestion_for(file);
     bool has_lines = false;
     for (unsigned i = 0; i < machine->image_count; i++) {
-        unsigned found = addresses_in(machine->images[i], file, line, addresses, room);
+        unsigned found = addresses_in(machine, machine->images[i], file, line, addresses, room);
         for (unsigned n = 0; n < found; n++) addresses[n] = after_prologue(machine, addresses[n]);
         if (found) return found;
         size_t count;
@@ -99,7 +87,33 @@ static uint32_t packet_start(const Scope *scope, uint32_t address) {
     return start;
 }
 
-unsigned code_addresses(Scope *scope, const char *text, uint32_t *addresses, unsigned room) {
+typedef struct Overloads {
+    const Machine *machine;
+    Image *image;
+    const char *name;
+    uint32_t *addresses;
+    unsigned count, room;
+} Overloads;
+
+static void add_overload(void *context, Dwarf_Die *function) {
+    Overloads *found = context;
+    Qualifier qualifier = qualifier_of(function);
+    Dwarf_Addr base, start, end;
+    if (found->count < found->room && omitted_length(&qualifier, found->name) >= 0 &&
+        dwarf_ranges(function, 0, &base, &start, &end) > 0 && !was_dropped(found->image, function))
+        found->addresses[found->count++] = after_prologue(found->machine, start + found->image->bias);
+}
+
+// As in GDB, a C++ name stands for every function whose qualified name ends with it.
+static unsigned overload_addresses(Overloads found) {
+    for (unsigned i = 0; i < found.machine->image_count; i++) {
+        found.image = found.machine->images[i];
+        visit_definitions(found.machine, found.image, DW_TAG_subprogram, unqualified(found.name), add_overload, &found);
+    }
+    return found.count;
+}
+
+unsigned linespec_addresses(Scope *scope, const char *text, uint32_t *addresses, unsigned room) {
     if (is_line_number(text)) {
         const SourceLine *here = machine_line_at(scope->machine, scope->pc), *in_main = NULL;
         const Symbol *start = symbol_named(scope->machine->images[0], "main");
@@ -122,49 +136,12 @@ unsigned code_addresses(Scope *scope, const char *text, uint32_t *addresses, uns
         addresses[0] = after_prologue(scope->machine, symbol->address);
         return 1;
     }
+    unsigned overloads = overload_addresses((Overloads){scope->machine, NULL, text, addresses, 0, room});
+    if (overloads) return overloads;
     uint64_t number;
     if (!expression_number(scope, text + (*text == '*'), &number)) return 0;
     addresses[0] = packet_start(scope, number);
     if (addresses[0] == (uint32_t)number) return 1;
     return refuse(scope, "0x%08x is inside the packet at %s.", (uint32_t)number,
                   place_value(scope->machine, addresses[0]).text);
-}
-
-// A damaged file may name a device or a pipe.
-static FILE *open_regular(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-    FILE *file = fopen(path, "re");
-    if (!file && errno == ENOMEM) out_of_memory();
-    return file;
-}
-
-static FILE *open_source(const SourceLine *row) {
-    char path[PATH_MAX];
-    bool is_relative = *row->file != '/' && row->directory;
-    snprintf(path, sizeof path, "%s%s%s", is_relative ? row->directory : "", is_relative ? "/" : "", row->file);
-    return open_regular(path) ?: open_regular(basename(row->file));
-}
-
-bool print_source(const SourceLine *row, unsigned first, unsigned last, unsigned marked, FILE *out) {
-    FILE *file = open_source(row);
-    if (!file) return false;
-    char *line = NULL;
-    size_t capacity = 0;
-    unsigned number = 0;
-    while (number < last && getline(&line, &capacity, file) >= 0) {
-        if (++number < first) continue;
-        line[strcspn(line, "\r\n")] = '\0';
-        for (char *at = line; *at; at++)
-            if (iscntrl((unsigned char)*at) && *at != '\t') *at = '?';
-        fprintf(out, "%s%-5u %s\n",
-                !marked            ? ""
-                : number == marked ? "=> "
-                                   : "   ",
-                number, number == 1 ? without_byte_order_mark(line) : line);
-    }
-    if (number < last && !feof(file) && errno == ENOMEM) out_of_memory();
-    free(line);
-    fclose(file);
-    return number >= first;
 }

@@ -1,17 +1,8 @@
 // Packets as text, and what they changed.
 #pragma once
 
+#include "debugger/control/control.h"
 #include "debugger/values/format.h"
-#include "exec/cpu/observer.h"
-#include "exec/cpu/system.h"
-
-// A packet that has run.
-typedef struct PastPacket {
-    bool known;
-    unsigned thread;
-    uint32_t system[SREG_PCYCLELO]; // a standalone thread's system registers before it, but for the counters
-    PacketRecord record;
-} PastPacket;
 
 // On one line. Gives the address of the next packet, or 0 after saying that there is nothing to read.
 uint32_t print_packet_at(const Style *style, uint32_t address);

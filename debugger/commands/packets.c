@@ -1,4 +1,4 @@
-#include "debugger/control/packets.h"
+#include "debugger/commands/packets.h"
 
 #include "sim/core/symbolizer.h"
 #include "decode/disassemble.h"
