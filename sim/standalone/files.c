@@ -37,7 +37,8 @@ static int64_t find_name(Request *request, uint32_t address, uint32_t length, Na
 
 // A standard stream that was closed when the run began keeps its number, since the guest cannot close those.
 static int64_t open_name(Request *request, const Name *name, int flags) {
-    int64_t file = host_call(request->host, HOST_OPEN, path_of(name), arg_number(flags), arg_number(0644));
+    int64_t file =
+        host_call(request->host, HOST_OPEN, path_of(name), arg_number(flags), arg_number(0644), arg_number(true));
     if (file < 0 || file > STDERR_FILENO) return file;
     int64_t moved = host_call(request->host, HOST_DUPLICATE, arg_descriptor(file), arg_number(STDERR_FILENO + 1));
     host_call(request->host, HOST_CLOSE, arg_number(file));

@@ -8,7 +8,9 @@
 typedef enum ResultKind {
     RESULT_NOTHING, // unless it fails
     RESULT_NUMBER,
-    RESULT_HANDLE, // 0 on failure, instead of -1
+    RESULT_HANDLE,    // 0 on failure, instead of -1
+    RESULT_TRUTH,     // likewise
+    RESULT_REMAINDER, // of the count in the third word, which is all left on failure
     RESULT_PAIR,
 } ResultKind;
 
@@ -107,13 +109,16 @@ static int64_t serve(const Service *service, Request *request) {
     }
     memcpy(request->arg, &reg[REG_R0 + 1], sizeof request->arg);
     OR_FAIL(request_read(request, reg[REG_R0 + 1], request->arg, service->words * sizeof *request->arg));
+    request->has_words = true;
     return service->serve ? service->serve(request) : 0;
 }
 
-static void give_result(Machine *machine, uint32_t *reg, ResultKind kind, int64_t result) {
+static void give_result(const Request *request, ResultKind kind, int64_t result) {
+    uint32_t *reg = request->thread->cpu.reg;
     if (result < 0) {
-        reg[REG_R0] = kind == RESULT_HANDLE ? 0 : -1;
-        reg[REG_R0 + 1] = board_of(machine)->last_error = (int32_t)-result;
+        reg[REG_R0] = kind == RESULT_HANDLE || kind == RESULT_TRUTH ? 0 : UINT32_MAX;
+        if (kind == RESULT_REMAINDER && request->has_words) reg[REG_R0] = request->arg[2];
+        reg[REG_R0 + 1] = board_of(request->machine)->last_error = (int32_t)-result;
     } else if (kind != RESULT_NOTHING) {
         reg[REG_R0] = result;
         // A handle of 0 with no error is the end of a directory.
@@ -129,7 +134,8 @@ void semihost(Machine *machine, Thread *thread) {
         *progress = (Progress){.packet = cpu->event.packet, .block = cpu->reg[REG_R0 + 1]};
     cpu->reg[REG_RESERVATION] = 0;
     const Service *service = service_of(thread);
-    int64_t result = serve(service, &(Request){machine, machine->host, thread, .progress = progress});
+    Request request = {machine, machine->host, thread, .progress = progress};
+    int64_t result = serve(service, &request);
     task->blocked = result == REQUEST_BLOCKED;
     if (result == REQUEST_MISSED) {
         cpu->reg[REG_PC] = cpu->event.packet;
@@ -138,6 +144,6 @@ void semihost(Machine *machine, Thread *thread) {
         *progress = (Progress){0};
         if (machine->options.strace && machine->state.halt.kind != HALT_FAULT)
             trace(thread, result, machine->options.strace);
-        give_result(machine, cpu->reg, service ? service->result : RESULT_NUMBER, result);
+        give_result(&request, service ? service->result : RESULT_NUMBER, result);
     }
 }

@@ -16,6 +16,7 @@ typedef struct Request {
     Host *host;
     Thread *thread;
     uint32_t arg[4];
+    bool has_words; // those that r1 points to have been read
     Progress *progress;
 } Request;
 

@@ -82,10 +82,7 @@ static int64_t seek(Request *request, int32_t offset, int whence) {
                      arg_number(whence));
 }
 
-int64_t semihost_seek(Request *request) {
-    OR_FAIL(seek(request, (int32_t)request->arg[1], SEEK_SET));
-    return 0;
-}
+int64_t semihost_seek(Request *request) { return seek(request, (int32_t)request->arg[1], SEEK_SET); }
 
 int64_t semihost_ftell(Request *request) {
     int64_t position = seek(request, 0, SEEK_CUR);

@@ -28,7 +28,7 @@ static void console(void) {
     EQUAL(semihost(0x07, 0, 0), 'x');
     EQUAL(CALL(0x06, 0, WORD(buffer), 10), 8), CHECK(same(buffer, "yz"));
     EQUAL(semihost(0x07, 0, 0), -1);
-    EQUAL(CALL(0x09, 1), 0), FAILS(CALL(0x09, 50), EBADF);
+    EQUAL(CALL(0x09, 1), 0), FAILS_WITH(CALL(0x09, 50), 0, EBADF);
 }
 
 // Starts from "12", opens it in that mode, writes "x", and reads from the start.
@@ -36,9 +36,9 @@ static void try_mode(uint32_t mode, bool writes, bool reads, const char *content
     uint32_t file = CALL(0x01, WORD("mode"), 4, 4);
     CALL(0x05, file, NAME("12")), CALL(0x02, file);
     file = CALL(0x01, WORD("mode"), mode, 4);
-    EQUAL(CALL(0x05, file, NAME("x")), writes ? 0 : -1);
+    EQUAL(CALL(0x05, file, NAME("x")), writes ? 0 : 1);
     CALL(0x0a, file, 0);
-    EQUAL(CALL(0x06, file, WORD(buffer), 1), reads ? 0 : -1);
+    EQUAL(CALL(0x06, file, WORD(buffer), 1), reads ? 0 : 1);
     CALL(0x02, file);
     file = CALL(0x01, WORD("mode"), 0, 4);
     memset(buffer, 0, 10);
@@ -62,14 +62,15 @@ static void modes(void) {
 static void open_files(void) {
     uint32_t file = CALL(0x01, WORD("made, and more"), 13, 4), status[15] = {[14] = 99};
     EQUAL(CALL(0x05, file, NAME("0123456789")), 0), EQUAL(CALL(0x0c, file), 10);
-    EQUAL(CALL(0x0a, file, 7), 0), EQUAL(CALL(0x100, file), 7), FAILS(CALL(0x0a, file, -1), EINVAL);
+    EQUAL(CALL(0x0a, file, 7), 7), EQUAL(CALL(0x100, file), 7), FAILS(CALL(0x0a, file, -1), EINVAL);
     EQUAL(CALL(0x06, file, WORD(buffer), 5), 2), EQUAL(buffer[2], '9'), EQUAL(CALL(0x06, file, WORD(buffer), 5), 5);
     EQUAL(CALL(0x186, file, 6, 0), 0), FAILS(CALL(0x186, file, 0, 1U << 31), EINVAL);
     EQUAL(CALL(0x101, file, WORD(status)), 0), EQUAL(status[4], 0100644), EQUAL(status[8], 6), EQUAL(status[14], 99);
-    FAILS(CALL(0x05, file, 0xfffffff0, 32), EFAULT), FAILS(CALL(0x101, file, 0xfffffff0), EFAULT);
+    FAILS_WITH(CALL(0x05, file, 0xfffffff0, 32), 32, EFAULT), FAILS(CALL(0x101, file, 0xfffffff0), EFAULT);
     FAILS(semihost(0x05, 0xfffffffc, 0), EFAULT);
     EQUAL(CALL(0x02, file), 0);
-    static const uint16_t on_files[] = {0x02, 0x05, 0x06, 0x0a, 0x0c, 0x100, 0x101, 0x186};
+    FAILS_WITH(CALL(0x05, file, WORD(buffer), 9), 9, EBADF), FAILS_WITH(CALL(0x06, file, WORD(buffer), 16), 16, EBADF);
+    static const uint16_t on_files[] = {0x02, 0x0a, 0x0c, 0x100, 0x101, 0x186};
     for (unsigned i = 0; i < sizeof on_files / sizeof *on_files; i++)
         FAILS(CALL(on_files[i], file, WORD(buffer), 0), EBADF);
 }
