@@ -1,4 +1,5 @@
 """The limits on what a guest takes, and the ends of its waits."""
+import errno
 import fcntl
 import os
 import resource
@@ -8,6 +9,7 @@ import subprocess
 import pytest
 
 from tests.conftest import BUILD
+from tests.test_linux_calls import cases_of
 
 SANITIZED = b"__asan_init" in (BUILD / "hexsim").read_bytes()
 unsanitized = pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory does not fit under ulimit -d")
@@ -154,9 +156,43 @@ def test_timeout_ends_a_semihosting_read(start_waiting, standalone_c_guest):
         assert process.wait(30) == 124
 
 
-def test_timeout_ends_a_host_program(start_waiting, probes):
-    with start_waiting("--timeout=0.5", probes, "execute", "/bin/cat") as process:
-        assert process.wait(30) == -signal.SIGALRM
+@pytest.mark.parametrize("case, script, status", [
+    ("execute", "trap '' ALRM TERM; sleep 100; :", 124),
+    ("execute", "kill -STOP $$", 124),
+    ("execute", "setsid sleep 100 & exit 3", 3),
+    ("execute_in_child", "trap '' ALRM TERM; sleep 100; :", 124),
+    ("execute_and_leave", "sleep 100; :", 0),
+])
+def test_timeout_ends_a_host_program_and_all_that_it_starts(start_waiting, probes, case, script, status):
+    with start_waiting("--timeout=1", probes, case, "/bin/sh", "-c", "echo started; " + script) as process:
+        assert process.communicate(timeout=30)[0] == b"started\n"  # the pipe ends when the last of them does
+        assert process.returncode == status
+
+
+def test_host_program_under_a_timeout_gets_signals_and_gives_its_end(start_waiting, probes):
+    with start_waiting("--timeout=100", probes, "execute", "/bin/sh", "-c", "echo; exec cat") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGUSR1)
+        assert process.wait(30) == -signal.SIGUSR1
+
+
+@pytest.mark.parametrize("options", [[], ["--sandbox=."]], ids=["free", "confined"])
+@pytest.mark.parametrize("case", cases_of("disk"))
+def test_disk_space(hexsim, guest, tmp_path, case, options):
+    with open(tmp_path / "output", "w") as output:
+        done = hexsim("--max-disk=1M", *options, guest("linux/disk.c"), case, stdout=output)
+    assert done.returncode == 0, (tmp_path / "output").read_text()[-200:]
+    assert "limit of 1 MiB of disk space; to allow more, add: --max-disk=SIZE" in done.stderr
+
+
+@pytest.mark.parametrize("options, status", [([], 0), (["--sandbox=."], errno.ENOSPC)])
+def test_only_the_sandbox_limits_disk_space_by_default(hexsim, c_guest, options, status):
+    program = c_guest("""int main(void) {
+        int file = system_call(279, "memfd", 0);
+        CHECK(system_call(46, file, 0, 1 << 30, 0) == 0);
+        return -system_call(46, file, 0, (1 << 30) + 1, 0);
+    }""")
+    assert hexsim(*options, program).returncode == status
 
 
 @unsanitized

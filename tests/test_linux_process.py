@@ -1,9 +1,11 @@
 """A Linux program seen from outside: its start, its ends, and the options that watch or tame it."""
+import os
 import re
 import signal
 import struct
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -115,6 +117,36 @@ def test_deterministic_run_does_not_see_how_input_is_divided(build_folder, endin
             time.sleep(0.002)
         trace = process.communicate()[1].decode()
     assert re.findall(r"read\(0, .* = (\d+)", trace) == ["64", "36", "0"]
+
+
+def test_made_up_ids_reach_no_stranger(build_folder, guest, tmp_path):
+    """In a namespace of its own, a bystander has the id that the program takes for its own."""
+    script = """echo 999 >/proc/sys/kernel/ns_last_pid; setsid sleep 100 &
+        trap : USR1; "$@" && kill -0 1000 && cut -d' ' -f2,19 /proc/1000/stat"""
+    namespace = ["unshare", "-Urpf", "--mount-proc", "--kill-child", "setsid", "sh", "-c"]
+    if subprocess.run([*namespace, "echo 9 >/proc/sys/kernel/ns_last_pid"], capture_output=True).returncode:
+        pytest.skip("this user cannot have a PID namespace")
+    done = subprocess.run([*namespace, script, "sh", build_folder / "hexsim", "--deterministic",
+                           guest("linux/probes.c"), "use_own_ids", "/proc/1000/comm"], capture_output=True, text=True)
+    assert done.stdout == f"hexsim\n(sleep) {os.nice(0)}\n", done.stderr
+
+
+def dirty_kilobytes(build_folder, guest, folder, *call):
+    folder.mkdir()
+    with subprocess.Popen([build_folder / "hexsim", guest("linux/probes.c"), "write_mapping_and_wait", *call],
+                          cwd=folder, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"ready\n"
+        maps = Path(f"/proc/{process.pid}/smaps").read_text()
+        process.kill()
+    return sum(map(int, re.search(r"/mapped\n.*?Shared_Dirty: *(\d+).*?Private_Dirty: *(\d+)", maps, re.S).groups()))
+
+
+@pytest.mark.parametrize("call", ["msync", "sync"])
+def test_flushing_leaves_no_dirty_page(build_folder, guest, tmp_path, call):
+    if subprocess.check_output(["stat", "-fc%T", tmp_path], text=True) == "tmpfs\n":
+        pytest.skip("tmpfs has no disk to write to")
+    assert dirty_kilobytes(build_folder, guest, tmp_path / "flushed", call) == 0
+    assert dirty_kilobytes(build_folder, guest, tmp_path / "left") > 0
 
 
 def test_deterministic_run_skips_idle_time(hexsim, endings):

@@ -6,14 +6,13 @@ import re
 import shutil
 import stat
 import subprocess
-from pathlib import Path
 
 import pytest
 from conftest import HAS_JIT
 
-from tests.test_linux_calls import CASES
+from tests.test_linux_calls import CASES, cases_of
 
-ESCAPES = re.findall(r"^CASE\((\w+)\)", (Path(__file__).parent / "guests/linux/escapes.c").read_text(), re.M)
+ESCAPES = cases_of("escapes")
 REACHED = 42
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can do it at all")
 
@@ -124,13 +123,11 @@ def test_semihosting_escape(hexsim, standalone_c_guest, box, outside, escape, co
     assert not confined or state_of(outside) == before
 
 
-NEED_THE_HOST = ["own_program_by_process_id", "host_program_gets_the_descriptors_and_directory"]
-
-
-@pytest.mark.parametrize("source, name", [case for case in CASES if case[1] not in NEED_THE_HOST])
+@pytest.mark.parametrize("source, name", [case for case in CASES
+                                          if not case[1].startswith(("host_program", "own_program_by_process_id"))])
 def test_ordinary_calls_work(hexsim, guest, tmp_path, source, name):
     shutil.copy(guest(f"linux/{source}.c"), tmp_path / "p")
-    done = hexsim("--timeout=30", "--sandbox=.", "./p", name)
+    done = hexsim("--timeout=30", "--sandbox=.", "--max-disk=8G", "./p", name)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
 
 
@@ -189,7 +186,7 @@ def test_terminal_can_be_asked_but_not_controlled(hexsim, probes, options, resul
 
 
 @pytest.mark.parametrize("options, status", [(["--sandbox=."], 0), ([], -10)])
-def test_signal_to_the_group_stays_in_the_family(hexsim, probes, options, status):
+def test_signal_to_the_group_reaches_only_the_programs_processes(hexsim, probes, options, status):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, process_group=0) as bystander:
         assert hexsim(*options, probes, "signal_own_group", process_group=bystander.pid).returncode == 0
     assert bystander.returncode == status
@@ -217,6 +214,36 @@ def test_sysroot_lends_files_for_reading(hexsim, probes, box, outside, tmp_path)
     assert hexsim(*options, "show_each", "/link", "/sub/file").stdout == "secretinside"
     assert errors(hexsim(*options, "write_each", "/secret")) == ["EACCES"]
     assert errors(hexsim(*options, "open_each", "/../beyond")) == ["ENOENT"]
+
+
+@pytest.fixture
+def sysroot(tmp_path):
+    folder = tmp_path / "root/hexsim-lib"
+    (folder / "folder").mkdir(parents=True)
+    (folder / "file").write_text("library")
+    (folder / "link").symlink_to("file")
+    (tmp_path / "to_nothing").symlink_to("root/hexsim-lib/folder/new")
+    return folder
+
+
+@pytest.mark.parametrize("options, folder, status", [
+    ([], "root/hexsim-lib", 0),
+    (["--sysroot=root"], "/hexsim-lib", errno.EROFS),
+    (["--sysroot=root"], "root/hexsim-lib", errno.EROFS),
+    (["--sysroot=root", "--sandbox=."], "root/hexsim-lib", errno.EROFS),
+], ids=["no sysroot", "lent", "by its own name", "in the sandbox"])
+@pytest.mark.parametrize("attempt", cases_of("sysroot"))
+def test_sysroot_cannot_be_changed(hexsim, guest, sysroot, attempt, options, folder, status):
+    before = state_of(sysroot)
+    done = hexsim(*options, guest("linux/sysroot.c"), attempt, folder)
+    assert done.returncode == status, done.stderr
+    assert not status or (state_of(sysroot) == before and "may not change the sysroot" in done.stderr)
+
+
+def test_folder_in_the_sysroot_where_the_program_starts_is_its_own(hexsim, guest, sysroot):
+    run = ["--sysroot=..", guest("linux/sysroot.c")]
+    assert hexsim(*run, "truncate", "/hexsim-lib", cwd=sysroot).returncode == errno.EROFS
+    assert hexsim(*run, "truncate", ".", cwd=sysroot).returncode == 0
 
 
 def test_reports_and_source_lines_still_work(hexsim, c_guest, box, tmp_path, engine):

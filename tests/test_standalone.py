@@ -56,6 +56,25 @@ def test_a_call_finds_its_buffer_through_the_programs_miss_handler(hexsim, stand
     assert (done.returncode, done.stdout, done.stderr) == (0, data, data[:10])
 
 
+@pytest.mark.parametrize("options", [[], ["--sandbox=."]], ids=["free", "confined"])
+@pytest.mark.parametrize("name, stream", [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/1", 1),
+                                          ("/proc/self/fd/2", 2)])
+def test_opening_a_stream_by_name_keeps_its_output(hexsim, standalone_c_guest, tmp_path, options, name, stream):
+    program = standalone_c_guest("""int main(int count, char **words) {
+        int stream = *words[2] - '0';
+        for (int mode = 4; mode <= 8; mode += 2) {
+            write(stream, "a", 1);
+            int file = semihost(0x01, (uintptr_t)(uintptr_t[]){(uintptr_t)words[1], mode, 99}, 0);
+            write(file, "b", 1);
+            semihost(0x02, (uintptr_t)&file, 0);
+        }
+        return write(stream, "c", 1) != 1;
+    }""")
+    with open(tmp_path / "log", "w") as log:
+        done = hexsim(*options, program, name, stream, **{"stdout" if stream == 1 else "stderr": log})
+    assert (done.returncode, (tmp_path / "log").read_text()) == (0, "abababc")
+
+
 def test_host_commands_run_when_allowed(hexsim, standalone_c_guest):
     program = standalone_c_guest("""int main(void) {
         printf("%x\\n", (int)semihost(0x12, (uintptr_t)(uintptr_t[]){(uintptr_t)"echo hi; exit 3", 15}, 0));

@@ -37,13 +37,14 @@ static inline HostArg arg_path(int directory, const char *path, bool follow) {
 
 // A call is one of these, or the SYS_ number of one that neither blocks nor makes or drops a descriptor.
 enum {
-    HOST_OPEN = 0x10000,   // (path, flags, mode)
+    HOST_OPEN = 0x10000,   // (path, flags, mode, whether a name such as /dev/stdout shares its descriptor)
     HOST_CLOSE,            // (number)
     HOST_DUPLICATE,        // (descriptor, lowest new number, close on exec)
     HOST_REPLACE,          // (descriptor, new number, close on exec)
     HOST_CLOSE_ON_EXEC,    // (number, new setting or -1): gives the old one
-    HOST_CLOSE_FOR_EXEC,   // ()
-    HOST_LIMIT,            // (RLIMIT_ number, value): sets one of the guest's, if it is about files or processor time
+    HOST_CLOSE_FOR_EXEC,   // (): also drops all views
+    HOST_LIMIT,            // (RLIMIT_ number, value): sets one of the guest's
+    HOST_TRUNCATE,         // (descriptor, size): as truncate; O_PATH will do, whose closing drops no record lock
     HOST_PIPE,             // (out int[2], flags)
     HOST_EVENT_FILE,       // (count, flags)
     HOST_MEMORY_FILE,      // (in name, flags)
@@ -57,6 +58,11 @@ enum {
     HOST_GET_DIRECTORY,    // (filled): counts the final NUL
     HOST_SHARE_MEMORY,     // (in pages from memory_share): makes them common to the processes that fork
     HOST_SHARE_FILE,       // (out pages from memory_share, descriptor, offset, writable)
+    HOST_ADD_VIEW,         // (address, size, descriptor, offset): keeps the file of a private mapping at hand
+    HOST_MOVE_VIEW,        // (address, size, new address, new size that is no less)
+    HOST_DROP_VIEW,        // (address, size)
+    HOST_READ_VIEW,        // (address, filled): up to a page of what the file holds now; gives 0 past its end
+    HOST_IS_RELATIVE,      // (id): whether it is one of the guest's processes, or the group of one
     HOST_TAKE_TURN,        // (): waits until the related processes that make this call have had their turns, or sleep
     HOST_FORK,             // ()
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
@@ -71,6 +77,8 @@ enum {
 };
 
 enum { HOST_MAX_ARGS = 6 };
+
+enum { VIEW_PAGE = 1 << 16 }; // views have the guest's addresses, and consist of such pages
 
 typedef struct HostSignal {
     int32_t number, code;

@@ -1,5 +1,7 @@
 #include "sim/host/descriptors.h"
 
+#include "base/record_locks.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,12 +46,17 @@ Descriptor *descriptor_find(const Host *host, int64_t number) {
     return open ? (Descriptor *)&host->descriptors[number] : NULL;
 }
 
+int descriptor_first_free(const Host *host, int64_t lowest) {
+    for (int number = (int)lowest; number < host->descriptor_limit; number++)
+        if (!descriptor_find(host, number)) return number;
+    return -EMFILE;
+}
+
 int descriptor_add(Host *host, Descriptor descriptor, int64_t lowest) {
     if (descriptor.host < 0) return descriptor.host;
-    for (int number = (int)lowest; number < host->descriptor_limit && descriptor.host < host->host_descriptor_limit;
-         number++)
-        if (!descriptor_find(host, number)) return install(host, number, descriptor);
-    close(descriptor.host);
+    int number = descriptor_first_free(host, lowest);
+    if (number >= 0 && descriptor.host < host->host_descriptor_limit) return install(host, number, descriptor);
+    close_unless_locked(descriptor.host);
     return -EMFILE;
 }
 
@@ -62,6 +69,7 @@ int descriptor_close(Host *host, int64_t number) {
 
 int descriptor_duplicate(Host *host, int64_t original, int64_t lowest, bool close_on_exec) {
     if (lowest < 0 || lowest >= host->descriptor_limit) return -EINVAL;
+    if (descriptor_first_free(host, lowest) < 0) return -EMFILE;
     Descriptor copy = host->descriptors[original];
     copy.host = (int)or_errno(fcntl(copy.host, F_DUPFD_CLOEXEC, 3));
     copy.close_on_exec = close_on_exec;

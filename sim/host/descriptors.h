@@ -8,6 +8,7 @@ bool descriptors_inherit(Host *host, bool sandboxed, bool steady_pipes);
 
 // These take and give the guest's numbers.
 Descriptor *descriptor_find(const Host *host, int64_t number);
+int descriptor_first_free(const Host *host, int64_t lowest);           // or -EMFILE
 int descriptor_add(Host *host, Descriptor descriptor, int64_t lowest); // passes on a host's number that is -errno
 int descriptor_close(Host *host, int64_t number);
 int descriptor_duplicate(Host *host, int64_t original, int64_t lowest, bool close_on_exec);

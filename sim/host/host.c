@@ -1,10 +1,12 @@
 #include "sim/host/host.h"
 
 #include "sim/host/descriptors.h"
+#include "sim/host/disk.h"
 #include "sim/host/paths.h"
 #include "sim/host/process_table.h"
 #include "sim/host/processes.h"
 #include "sim/host/sandbox.h"
+#include "sim/host/sysroot.h"
 #include "sim/host/waiting.h"
 
 #include <fcntl.h>
@@ -16,8 +18,9 @@
 enum { OWN_DESCRIPTORS = 256 }; // more than the simulator needs
 
 static bool set_up(Host *host, const HostOptions *options, Failure *failure) {
-    if (options->sysroot && !(host->sysroot = realpath(options->sysroot, NULL)))
-        return fail(failure, FAILURE_SIMULATOR, "sysroot %s: %s", options->sysroot, strerror(errno));
+    if (options->sysroot && !sysroot_open(host, options->sysroot, options->sandbox ?: ".", failure)) return false;
+    uint64_t disk_limit = options->max_disk_bytes ?: options->sandbox ? DEFAULT_SANDBOX_DISK : 0;
+    if (disk_limit && !(host->disk = disk_create(disk_limit))) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     if (host->owns_process && options->max_open_files != DEFAULT_OPEN_FILES)
         process_set_limit(RLIMIT_NOFILE, options->max_open_files + OWN_DESCRIPTORS);
     if (!descriptors_inherit(host, options->sandbox, options->steady_pipes) || !signal_pipe_open(host))
@@ -38,11 +41,10 @@ Host *host_create(const HostOptions *options, Failure *failure) {
         .processes = {.size = options->max_processes, .lifeline = {-1, -1}},
         .notify = options->notify,
         .context = options->context,
+        .may_lock = true, // locks outlast the execve that started the simulator
         .program = -1,
         .directory = AT_FDCWD,
         .umask = S_IWGRP | S_IWOTH,
-        .file_size_limit = RLIM_INFINITY,
-        .processor_limit = RLIM_INFINITY,
         .deadline = options->timeout ? host_nanoseconds(CLOCK_MONOTONIC) + options->timeout : 0,
         .signal_pipe = {-1, -1},
         .descriptor_room = (int)room,
@@ -62,7 +64,10 @@ void host_destroy(Host *host) {
     run_lock_release(&host->run_lock);
     process_table_release(&host->processes);
     sandbox_destroy(host->sandbox);
-    free(host->sysroot);
+    sysroot_release(&host->sysroot);
+    views_release(&host->views);
+    run_lock_release(&host->disk_lock);
+    disk_destroy(host->disk);
     free(host);
 }
 

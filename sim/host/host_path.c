@@ -47,3 +47,9 @@ int open_resolving(int directory, const char *path, int flags, unsigned mode, ui
         descriptor = (int)or_errno(syscall(SYS_openat2, directory, path, &how, sizeof how));
     return descriptor;
 }
+
+int open_path(const HostPath *path, int flags, unsigned mode) {
+    int descriptor = open_resolving(path->directory, path->path, flags, mode, path->resolve);
+    if ((descriptor != -ENOSYS && descriptor != -EPERM) || path->resolve & RESOLVE_IN_ROOT) return descriptor;
+    return (int)or_errno(openat(path->directory, path->path, flags | O_CLOEXEC, mode)); // an old kernel or container
+}

@@ -25,7 +25,8 @@ typedef enum PathUse {
 
 void path_aim(HostPath *path, int descriptor);
 int open_resolving(int directory, const char *path, int flags, unsigned mode, uint64_t resolve);
-bool descriptor_name(int descriptor, char name[PATH_MAX]); // the host's, of the host's descriptor
+int open_path(const HostPath *path, int flags, unsigned mode); // without the guest's rules
+bool descriptor_name(int descriptor, char name[PATH_MAX]);     // the host's, of the host's descriptor
 
 // The name of a descriptor's file as seen from a folder. False if it lies elsewhere.
 bool name_within(int root, int descriptor, char name[PATH_MAX]);

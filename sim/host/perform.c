@@ -2,12 +2,15 @@
 #include "sim/host/host.h"
 
 #include "sim/host/descriptors.h"
+#include "sim/host/disk.h"
+#include "sim/host/execute.h"
 #include "sim/host/journal.h"
 #include "sim/host/paths.h"
 #include "sim/host/process_table.h"
 #include "sim/host/processes.h"
 #include "sim/host/sandbox.h"
 #include "sim/host/sandbox_rules.h"
+#include "sim/host/sysroot.h"
 #include "sim/host/waiting.h"
 
 #include <fcntl.h>
@@ -42,7 +45,19 @@ static int64_t share(const HostArg *pages, int descriptor, int64_t offset, bool 
     return area == MAP_FAILED ? -errno : 0;
 }
 
-static int open_file(Host *host, const HostPath *path, int flags, unsigned mode) {
+// The guest's descriptor for which the path is only a name, or -1.
+static int named_descriptor(const Host *host, const HostPath *path) {
+    for (int number = 0; path->target >= 0 && number < host->descriptor_end; number++)
+        if (host->descriptors[number].open && host->descriptors[number].host == path->target) return number;
+    return -1;
+}
+
+// To open a stream's file anew would empty it, or write over it from its start.
+static int open_file(Host *host, const HostPath *path, int flags, unsigned mode, bool shares_streams) {
+    int stream = shares_streams && flags & O_ACCMODE && !(flags & O_EXCL) ? named_descriptor(host, path) : -1;
+    if (stream >= 0 && !(fcntl(path->target, F_GETFL) & O_ACCMODE)) return -EACCES;
+    if (stream >= 0) return descriptor_duplicate(host, stream, 0, flags & O_CLOEXEC);
+    if (descriptor_first_free(host, 0) < 0) return -EMFILE;
     int file = path_open(host, path, flags, mode);
     return descriptor_add(host,
                           (Descriptor){.close_on_exec = flags & O_CLOEXEC, .foreign = path->foreign, .host = file}, 0);
@@ -61,8 +76,8 @@ static int open_memory_file(Host *host, const char *name, unsigned flags) {
 }
 
 static void set_limit(Host *host, long resource, uint64_t value) {
-    if (resource == RLIMIT_FSIZE) host->file_size_limit = value;
-    if (resource == RLIMIT_CPU) host->processor_limit = value;
+    host->limits[resource] = value;
+    host->limits_set |= 1U << resource;
     if (resource == RLIMIT_NOFILE && value <= (unsigned)host->descriptor_room) host->descriptor_limit = (int)value;
 }
 
@@ -82,17 +97,19 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     if (host->sandbox && call == SYS_readlinkat) return sandbox_read_link(host, path, args[1].data, raw[3]);
     if (host->sandbox && (call == SYS_kill || call == SYS_rt_sigqueueinfo))
         return process_table_signal(host, (int)raw[0], (int)raw[1], args[2].data);
+    if (call == SYS_fcntl && raw[1] == F_SETLK) host->may_lock = true;
     switch (call) {
     case SYS_umask: return exchange_umask(host, raw[0]);
     case SYS_mkdirat:
     case SYS_mknodat: return or_errno(syscall(call, raw[0], raw[1], masked(host, raw[2]), raw[3]));
-    case HOST_OPEN: return open_file(host, path, (int)raw[2], masked(host, raw[3]));
+    case HOST_OPEN: return open_file(host, path, (int)raw[2], masked(host, raw[3]), raw[4]);
     case HOST_CLOSE: return descriptor_close(host, raw[0]);
     case HOST_DUPLICATE: return descriptor_duplicate(host, args[0].number, raw[1], raw[2]);
     case HOST_REPLACE: return descriptor_replace(host, args[0].number, raw[1], raw[2]);
     case HOST_CLOSE_ON_EXEC: return descriptor_close_on_exec(host, raw[0], raw[1]);
-    case HOST_CLOSE_FOR_EXEC: descriptors_close_for_exec(host); return 0;
+    case HOST_CLOSE_FOR_EXEC: descriptors_close_for_exec(host), views_release(&host->views); return 0;
     case HOST_LIMIT: set_limit(host, raw[0], raw[1]); return 0;
+    case HOST_TRUNCATE: return or_errno(truncate(descriptor_path((int)raw[0]).text, raw[1]));
     case HOST_PIPE: return descriptor_pipe(host, args[0].data, (int)raw[1]);
     case HOST_EVENT_FILE: return open_counter(host, raw[0], (int)raw[1]);
     case HOST_MEMORY_FILE: return open_memory_file(host, args[0].data, raw[1]);
@@ -102,13 +119,19 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_SLEEP: return sleep_until_woken(host, raw[0]);
     case HOST_TAKE_SIGNAL: return signal_pipe_take(host, args[0].data);
     case HOST_CLOCK: return host_nanoseconds((int)raw[0]);
-    case HOST_CHANGE_DIRECTORY: return directory_change(host, (int)raw[0], (const char *)raw[1]);
+    case HOST_CHANGE_DIRECTORY: return directory_change(host, path);
     case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
     case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);
     case HOST_SHARE_FILE: return share(&args[0], (int)raw[1], raw[2], raw[3]);
+    case HOST_ADD_VIEW: return views_add(&host->views, raw[0], raw[1], (int)raw[2], raw[3]);
+    case HOST_MOVE_VIEW: return views_move(&host->views, raw[0], raw[1], raw[2], raw[3]);
+    case HOST_DROP_VIEW: views_drop(&host->views, raw[0], raw[1]); return 0;
+    case HOST_READ_VIEW: return views_read(&host->views, raw[0], args[1].data, args[1].number);
+    case HOST_IS_RELATIVE: return process_table_has(host, (int)raw[0]) || process_table_has_group(host, (int)raw[0]);
     case HOST_TAKE_TURN: run_lock_take(&host->run_lock); return 0;
     case HOST_FORK: return process_fork(host);
-    case HOST_EXECUTE: return process_execute(host, path, args[1].data, args[2].data, raw[4], raw[5]);
+    case HOST_EXECUTE:
+        return execute_host_program(host, &(HostProgram){path, args[1].data, args[2].data, raw[4], raw[5]});
     default: return or_errno(syscall(call, raw[0], raw[1], raw[2], raw[3], raw[4], raw[5]));
     }
 }
@@ -147,20 +170,37 @@ static int translate(Host *host, long call, const HostArg *args, Translated *tra
             *next++ = arg->kind == HOST_ARG_NUMBER ? arg->number : (long)arg->data;
         }
     }
-    return host->sandbox ? sandbox_vet(host, call, translated->raw, translated->paths, translated->foreign) : 0;
+    return 0;
+}
+
+// The sandbox itself guards what it lends from a sysroot.
+static int vet(Host *host, long call, const HostArg *args, Translated *translated) {
+    bool foreign = translated->foreign;
+    int error = host->sandbox ? sandbox_vet(host, call, translated->raw, translated->paths, foreign) : 0;
+    if (error || !host->sysroot.name || (host->sandbox && foreign)) return error;
+    return sysroot_vet(host, call, args, translated->raw, translated->paths, foreign);
 }
 
 static bool can_grow_file(long call) {
-    return call == HOST_WRITE || call == SYS_pwrite64 || call == SYS_ftruncate || call == SYS_fallocate ||
-           call == SYS_copy_file_range;
+    return call == HOST_WRITE || call == SYS_pwrite64 || call == SYS_ftruncate || call == HOST_TRUNCATE ||
+           call == SYS_fallocate || call == SYS_copy_file_range;
 }
 
 // The guest's limit on the size of files holds only during its calls, so that it cannot cut a report short.
 static int64_t dispatch_within_limit(Host *host, long call, const HostArg *args, const Translated *translated) {
-    bool limited = host->file_size_limit != RLIM_INFINITY && host->owns_process && can_grow_file(call);
-    uint64_t own = limited ? process_set_limit(RLIMIT_FSIZE, host->file_size_limit) : 0;
+    bool limited = host->limits_set >> RLIMIT_FSIZE & 1 && host->owns_process && can_grow_file(call);
+    uint64_t own = limited ? process_set_limit(RLIMIT_FSIZE, host->limits[RLIMIT_FSIZE]) : 0;
     int64_t result = dispatch(host, call, args, translated);
     if (limited) process_set_limit(RLIMIT_FSIZE, own);
+    return result;
+}
+
+static int64_t dispatch_within_disk(Host *host, long call, const HostArg *args, const Translated *translated) {
+    if (!host->disk) return dispatch_within_limit(host, call, args, translated);
+    DiskChange change;
+    int64_t result = disk_begin(host, call, args, translated->raw, translated->paths, &change)
+                         ?: dispatch_within_limit(host, call, args, translated);
+    disk_end(host, &change, result);
     return result;
 }
 
@@ -177,7 +217,7 @@ static int64_t perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS])
     Translated translated; // its paths are too large to clear for every call
     translated.path_count = 0;
     translated.foreign = false;
-    int64_t result = translate(host, call, args, &translated) ?: dispatch_within_limit(host, call, args, &translated);
+    int64_t result = translate(host, call, args, &translated) ?: vet(host, call, args, &translated) ?: dispatch_within_disk(host, call, args, &translated);
     while (translated.path_count) path_release(&translated.paths[--translated.path_count]);
     if (result == -EMFILE) explain_lack_of_files(host);
     return result;

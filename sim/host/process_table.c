@@ -93,6 +93,16 @@ bool process_table_has(const Host *host, int process) {
     return false;
 }
 
+bool process_table_has_group(const Host *host, int group) {
+    const ProcessTable *table = &host->processes;
+    if (group == getpgrp()) return true;
+    for (unsigned i = 0; table->members && i < table->size; i++) {
+        pid_t process = (pid_t)table->members[i];
+        if (process > 0 && getpgid(process) == group && exists(table->members[i])) return true;
+    }
+    return false;
+}
+
 // The process is held while it is checked, so that its number cannot change hands.
 static int signal_member(const Host *host, pid_t process, int signal, const siginfo_t *info) {
     int handle = (int)syscall(SYS_pidfd_open, process, 0);

@@ -25,8 +25,8 @@ bool sandbox_create(Host *host, const char *folder, Failure *failure) {
     if (!sandbox) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     *sandbox = (Sandbox){open_folder(folder), -1};
     if (sandbox->root < 0) return fail(failure, FAILURE_SIMULATOR, "sandbox %s: %s", folder, strerror(errno));
-    if (host->sysroot && (sandbox->sysroot = open_folder(host->sysroot)) < 0)
-        return fail(failure, FAILURE_SIMULATOR, "sysroot %s: %s", host->sysroot, strerror(errno));
+    if (host->sysroot.name && (sandbox->sysroot = open_folder(host->sysroot.name)) < 0)
+        return fail(failure, FAILURE_SIMULATOR, "sysroot %s: %s", host->sysroot.name, strerror(errno));
     int start = find(sandbox->root, "/", O_DIRECTORY);
     if (start < 0)
         return fail(failure, FAILURE_SIMULATOR, "the sandbox needs the openat2 call of Linux 5.6, which fails here: %s",

@@ -22,6 +22,11 @@ static int only_inside(Host *host, bool foreign) {
 
 static void drop_set_id(long *mode) { *mode &= ~(long)(S_ISUID | S_ISGID); }
 
+static bool has_set_id(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & (S_ISUID | S_ISGID);
+}
+
 // A resolved path is a link to its file, which has to be followed even if that file is itself a link.
 static void follow_to_file(const HostPath *path, long *flags) {
     if (path->target >= 0) *flags &= ~(long)AT_SYMLINK_NOFOLLOW;
@@ -97,6 +102,7 @@ int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool for
         drop_set_id(&raw[2]);
         return S_ISCHR(raw[2]) || S_ISBLK(raw[2]) ? refuse(host, "make a device file") : 0;
     case SYS_renameat2: return raw[4] & RENAME_WHITEOUT ? refuse(host, "make a device file") : 0;
+    case HOST_TRUNCATE: return only_inside(host, foreign) ?: has_set_id((int)raw[0]) ? -EACCES : 0;
     case SYS_ftruncate:
     case SYS_fallocate:
     case SYS_flock: return only_inside(host, foreign);
@@ -127,7 +133,7 @@ int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool for
     // These concern the process itself, or its children.
     case SYS_getpid: case SYS_getppid: case SYS_getuid: case SYS_geteuid: case SYS_getgid: case SYS_getegid:
     case SYS_getresuid: case SYS_getresgid: case SYS_getgroups: case SYS_getrusage: case SYS_times: case SYS_umask:
-    case SYS_setsid: case SYS_waitid: case SYS_uname: case SYS_getrandom:
+    case SYS_msync: case SYS_sync: case SYS_setsid: case SYS_waitid: case SYS_uname: case SYS_getrandom:
     case SYS_sched_get_priority_max: case SYS_sched_get_priority_min: return 0;
     // clang-format on
     default: return call > HOST_OPEN ? 0 : refuse(host, "make one of its calls"); // the others are this layer's own

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/host/calls.h"
+#include "sim/host/file_views.h"
 #include "sim/host/run_lock.h"
 #include "base/host_clock.h"
 
@@ -9,6 +10,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
 
 // Whether reading or writing a file can wait, and for whom.
@@ -23,7 +25,7 @@ typedef enum Pace {
 
 typedef struct Descriptor {
     bool open : 1, close_on_exec : 1;
-    bool foreign : 1; // a sandboxed guest may use its file, but not alter it
+    bool foreign : 1; // from outside the sandbox, or from the sysroot: the guest may use it, but not alter it
     bool counter : 1; // an eventfd
     uint8_t pace;
     short watched; // poll events that end a sleep
@@ -36,19 +38,31 @@ typedef struct ProcessTable {
     int lifeline[2]; // a pipe whose end kills the sandbox's other processes
 } ProcessTable;
 
+typedef struct Sysroot {
+    char *name;     // or NULL if there is none
+    char *writable; // the folder in it where the guest started, or NULL
+} Sysroot;
+
 struct Host {
     bool owns_process;
-    RunLock run_lock;
+    bool forked;   // it is not the guest's first process
+    bool watched;  // it has started a watchdog
+    bool may_lock; // it may hold record locks
+    RunLock run_lock, disk_lock;
+    struct Disk *disk; // or NULL if there is no limit
+    FileViews views;
     ProcessTable processes;
     void (*notify)(void *context, const char *text);
     void *context;
-    char *sysroot;
+    Sysroot sysroot;
     struct Sandbox *sandbox; // or NULL
     int program;             // the descriptor of the guest's file, or -1
     struct Journal *journal;
-    int directory;                             // the guest's working directory
-    unsigned umask;                            // if it does not own the process
-    uint64_t file_size_limit, processor_limit; // the guest's own
+    int directory; // the guest's working directory
+    bool directory_is_foreign;
+    unsigned umask;      // if it does not own the process
+    uint32_t limits_set; // bit n: the guest has set limits[n]
+    uint64_t limits[RLIM_NLIMITS];
     uint64_t deadline;
     bool has_alarm;
     timer_t alarm;

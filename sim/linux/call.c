@@ -1,5 +1,7 @@
 #include "sim/linux/call.h"
 
+#include "sim/linux/file_pages.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -59,6 +61,7 @@ static int64_t invoke(Call *call, char texts[CALL_ARGS][PATH_MAX]) {
     for (unsigned i = 0; i < CALL_ARGS; i++) {
         if (row->args[i] != ARG_PATH && row->args[i] != ARG_ENTRY && row->args[i] != ARG_TEXT) continue;
         TRY(guest_text(call, call->arg[i], texts[i], PATH_MAX));
+        if (row->args[i] != ARG_TEXT) process_path_to_host(call->machine, texts[i]);
         call->text[i] = texts[i];
     }
     if (row->result == GIVES_NOTHING) strace_line(call, CALL_NO_RESULT);
@@ -112,7 +115,11 @@ int64_t call_unsupported(Call *call, const char *what, uint32_t value, int64_t e
 }
 
 void *guest_span(Call *call, uint32_t address, uint64_t size, Access access) {
-    return size ? memory_span(call->machine->memory, address, size, access) : (void *)"";
+    Machine *machine = call->machine;
+    if (!size) return (void *)"";
+    void *span = memory_span(machine->memory, address, size, access);
+    return !span && file_pages_catch_up(machine, address, size) ? memory_span(machine->memory, address, size, access)
+                                                                : span;
 }
 
 int guest_read(Call *call, uint32_t address, void *to, size_t size) {

@@ -2,7 +2,7 @@
 #include "sim/linux/call.h"
 
 #include "sim/linux/file_constants.h"
-#include "exec/memory/sharing.h"
+#include "sim/linux/file_pages.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -30,7 +30,7 @@ int64_t sys_openat(Call *call) {
     bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
     int64_t result =
         host_call(call->host, HOST_OPEN, call_path(call, 0, follow), arg_number(flags), arg_number(call->arg[3]));
-    if (flags & O_TRUNC) memory_recheck_shared(call->machine->memory);
+    if (flags & O_TRUNC && result >= 0) file_pages_recheck(call->machine, (int)result);
     return result == HOST_NOT_READY ? call_block(call, WAIT_POLLING, INTERRUPT_MAY_RESTART) : result;
 }
 
@@ -138,6 +138,16 @@ static int64_t control_with_data(Call *call, uint32_t size, Access access) {
     return control(call, SYS_ioctl, access == ACCESS_WRITE ? arg_out(data, size) : arg_in(data, size));
 }
 
+static int64_t control_with_group(Call *call) {
+    int32_t group = 0;
+    bool sets = call->arg[1] == TIOCSPGRP;
+    if (sets) TRY(guest_read(call, call->arg[2], &group, sizeof group));
+    group = process_group_to_host(call->machine, group);
+    TRY(control(call, SYS_ioctl, arg_out(&group, sizeof group)));
+    group = process_group_from_host(call->machine, group);
+    return sets ? 0 : guest_write(call, call->arg[2], &group, sizeof group);
+}
+
 int64_t sys_ioctl(Call *call) {
     enum { TERMIOS_BYTES = 36 };
     TRY(close_on_exec(call, call_int(call, 0), -1));
@@ -150,12 +160,12 @@ int64_t sys_ioctl(Call *call) {
     case TIOCSWINSZ: return control_with_data(call, sizeof(struct winsize), ACCESS_READ);
     case FIONREAD:
     case TIOCOUTQ:
-    case TIOCGPGRP:
-    case TIOCGSID:
     case TIOCGPTN: return control_with_data(call, sizeof(int), ACCESS_WRITE);
     case FIONBIO:
-    case TIOCSPGRP:
     case TIOCSPTLCK: return control_with_data(call, sizeof(int), ACCESS_READ);
+    case TIOCGPGRP:
+    case TIOCGSID:
+    case TIOCSPGRP: return control_with_group(call);
     case TCFLSH:
     case TCSBRK:
     case TCXONC:

@@ -49,7 +49,7 @@ static void forget_program(Call *call) {
     reset_signal_actions(process, ignored_signals(process));
     memset(process->timers + INTERVAL_TIMER_COUNT, 0, (MAX_TIMERS - INTERVAL_TIMER_COUNT) * sizeof(Timer));
     memset(process->pages, 0, sizeof process->pages);
-    process->search_start = 0;
+    process->search_start = process->saved_vectors = process->viewed_files = 0;
     host_call(call->host, HOST_CLOSE_FOR_EXEC, arg_number(0));
 }
 

@@ -1,7 +1,7 @@
 // Files and directories by name, and what is known about them. Those that need no conversion are in the table alone.
 #include "sim/linux/call.h"
 
-#include "exec/memory/sharing.h"
+#include "sim/linux/file_pages.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -83,10 +83,9 @@ int64_t sys_fstatfs64(Call *call) {
     return call->arg[1] == sizeof converted ? guest_write(call, call->arg[2], &converted, sizeof converted) : -EINVAL;
 }
 
-// Serves a call on a path by its twin on a descriptor.
-static int64_t through_descriptor(Call *call, int flags, int64_t (*twin)(Call *)) {
-    int64_t descriptor =
-        host_call(call->host, HOST_OPEN, arg_path(AT_FDCWD, call->text[0], true), arg_number(flags | O_NONBLOCK));
+// Serves a call on a path by its twin on a descriptor. To close any other kind would drop the guest's record locks.
+static int64_t through_descriptor(Call *call, int64_t (*twin)(Call *)) {
+    int64_t descriptor = host_call(call->host, HOST_OPEN, arg_path(AT_FDCWD, call->text[0], true), arg_number(O_PATH));
     TRY(descriptor);
     call->arg[0] = descriptor;
     int64_t result = twin(call);
@@ -94,19 +93,26 @@ static int64_t through_descriptor(Call *call, int flags, int64_t (*twin)(Call *)
     return result;
 }
 
-int64_t sys_statfs64(Call *call) { return through_descriptor(call, O_PATH, sys_fstatfs64); }
+int64_t sys_statfs64(Call *call) { return through_descriptor(call, sys_fstatfs64); }
 
-int64_t sys_ftruncate64(Call *call) {
-    memory_recheck_shared(call->machine->memory);
-    return host_call(call->host, SYS_ftruncate, call_descriptor(call, 0), arg_number(call_wide(call, 2)));
+static int64_t after_resizing(Call *call, int64_t result) {
+    file_pages_recheck(call->machine, call_int(call, 0));
+    return result;
 }
 
-int64_t sys_truncate64(Call *call) { return through_descriptor(call, O_WRONLY, sys_ftruncate64); }
+static int64_t set_size(Call *call, long number) {
+    return after_resizing(call,
+                          host_call(call->host, number, call_descriptor(call, 0), arg_number(call_wide(call, 2))));
+}
+
+static int64_t truncate_path(Call *call) { return set_size(call, HOST_TRUNCATE); }
+
+int64_t sys_ftruncate64(Call *call) { return set_size(call, SYS_ftruncate); }
+int64_t sys_truncate64(Call *call) { return through_descriptor(call, truncate_path); }
 
 int64_t sys_fallocate(Call *call) {
-    memory_recheck_shared(call->machine->memory);
-    return host_call(call->host, SYS_fallocate, call_descriptor(call, 0), arg_number(call->arg[1]),
-                     arg_number(call_wide(call, 2)), arg_number(call_wide(call, 4)));
+    return after_resizing(call, host_call(call->host, SYS_fallocate, call_descriptor(call, 0), arg_number(call->arg[1]),
+                                          arg_number(call_wide(call, 2)), arg_number(call_wide(call, 4))));
 }
 
 int64_t sys_faccessat2(Call *call) {

@@ -4,12 +4,10 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-static bool is_set(const Process *process, unsigned resource) { return process->limits_set >> resource & 1; }
-
 static int64_t get_limit(Call *call, uint32_t resource, Limit *limit) {
     if (resource >= LIMIT_COUNT) return -EINVAL;
     *limit = call->process->limits[resource];
-    if (is_set(call->process, resource)) return 0;
+    if (limit_is_set(call->process, resource)) return 0;
     TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_number(0),
                   arg_out(limit, sizeof *limit)));
     unsigned files = call->machine->options.host.max_open_files;
@@ -32,7 +30,7 @@ static int64_t set_limit(Call *call, uint32_t resource, Limit limit) {
 
 // As in Linux, the soft limit moves on by a second each time that it is reached.
 void enforce_processor_limit(Machine *machine) {
-    if (!is_set(process_of(machine), RLIMIT_CPU)) return;
+    if (!limit_is_set(process_of(machine), RLIMIT_CPU)) return;
     Limit *limit = &process_of(machine)->limits[RLIMIT_CPU];
     uint64_t seconds = machine_time(machine, CLOCK_KIND_BUSY) / NANOSECONDS;
     if (seconds < limit->soft) return;

@@ -1,6 +1,7 @@
 #include "sim/linux/linux.h"
 
 #include "sim/linux/call.h"
+#include "sim/linux/file_pages.h"
 
 #include <signal.h>
 
@@ -39,6 +40,7 @@ static void handle(Machine *machine, Thread *thread, CpuStop stop) {
         enable_hvx(machine, thread);
         return;
     }
+    if (stop == STOP_FAULT && file_pages_serve_fault(machine, &cpu->event)) return;
     cpu->reg[REG_RESERVATION] = 0;
     machine_shorten_turn(machine, TRAP_COST);
     if (stop != STOP_TRAP0 || cpu->event.number == TRAP_DEBUG)

@@ -13,7 +13,15 @@ enum { LINUX_PAGE_BITS = 16, LINUX_PAGE = 1 << LINUX_PAGE_BITS, LINUX_PAGE_COUNT
 static inline uint32_t page_floor(uint32_t address) { return address & -(uint32_t)LINUX_PAGE; }
 static inline uint64_t page_ceiling(uint64_t address) { return (address + LINUX_PAGE - 1) & -(uint64_t)LINUX_PAGE; }
 
-enum { PAGE_OF_FILE = 1, PAGE_SHARED = 2, PAGE_NEVER_WRITABLE = 4 };
+enum {
+    PAGE_OF_FILE = 1,
+    PAGE_SHARED = 2,
+    PAGE_NEVER_WRITABLE = 4,
+    PAGE_VIEWED = 8, // a copy of a file of which the host layer keeps a view; other private ones are of an image
+    PAGE_PAST_END =
+        16, // of that file. It allows no access, and keeps the permissions that it was given in the next bits.
+    PAGE_PERMISSIONS_SHIFT = 5,
+};
 
 #define NEVER INT64_MAX
 
@@ -72,12 +80,15 @@ typedef struct Process {
     bool shares_memory; // it has made a shared mapping that it could write
     unsigned forks;
     Relative relatives[MAX_RELATIVES];
+    int32_t outer_group; // the host's number for the process group in which a deterministic run began
     uint32_t limits_set; // bit n: limits[n] holds; otherwise the host's does
     Limit limits[LIMIT_COUNT];
 
     uint32_t break_start, break_end;
     uint32_t search_start; // no page from the start of the mapping area up to here is free
     uint32_t stack_bytes;
+    uint64_t viewed_files;  // bit n: a file whose inode is n modulo 64 has been mapped privately
+    uint32_t saved_vectors; // address of the area for the HVX registers of interrupted code, or 0
     uint32_t signal_return; // address of the code that handlers return to
 
     SignalAction actions[SIGNAL_COUNT + 1];
@@ -117,6 +128,9 @@ typedef struct Task {
 } Task;
 
 static inline Process *process_of(const Machine *machine) { return machine->os_state; }
+static inline bool limit_is_set(const Process *process, unsigned resource) {
+    return process->limits_set >> resource & 1;
+}
 static inline Task *task_of(Thread *thread) { return (Task *)thread->os; }
 
 // start.c
@@ -200,5 +214,8 @@ int64_t timers_next(const Machine *machine); // the first deadline that sleeping
 // Between the guest's numbers for processes and the host's. They differ only in a deterministic run.
 int32_t process_id_to_host(const Machine *machine, int32_t id);
 int32_t process_id_from_host(const Machine *machine, int32_t host_id);
+int32_t process_group_to_host(const Machine *machine, int32_t id);
+int32_t process_group_from_host(const Machine *machine, int32_t host_id);
+void process_path_to_host(const Machine *machine, char path[PATH_MAX]); // if it starts with /proc/ID
 void identity_start(Machine *machine);
 int32_t identity_after_fork(Machine *machine, int32_t host_result); // gives the child's number, in both processes

@@ -93,6 +93,7 @@ static int64_t send_inside(Call *call, int32_t thread, const SignalInfo *info) {
 // A signal for a thread of another process goes to that process, whose threads the host cannot see.
 static int64_t send(Call *call, int32_t process, int32_t thread, const SignalInfo *info) {
     if (process == call->process->id) return send_inside(call, thread, info);
+    if (thread && thread_with_id(call->machine, process)) return -ESRCH;
     HostArg target = arg_number(process_id_to_host(call->machine, process)), number = arg_number(info->number);
     if (info->code != SI_QUEUE) return host_call(call->host, SYS_kill, target, number);
     siginfo_t queued = {.si_signo = info->number, .si_code = SI_QUEUE};

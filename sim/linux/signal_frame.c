@@ -1,6 +1,8 @@
 // The frame that the kernel leaves on the stack for a handler, and the alternate stack.
 #include "sim/linux/call.h"
 
+#include "sim/linux/saved_vectors.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -30,6 +32,7 @@ typedef struct SignalFrame {
     SignalInfo info;
     uint8_t info_padding[128 - sizeof(SignalInfo)];
     UserContext context;
+    uint64_t vector_ticket; // not the kernel's
 } SignalFrame;
 
 _Static_assert(offsetof(SignalFrame, context.registers.pc) == 136 + 24 + 168, "the kernel's layout");
@@ -93,6 +96,7 @@ bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info,
     *frame = (SignalFrame){.info = *info, .context.stack = stack};
     memcpy(frame->return_code, signal_return_code, sizeof signal_return_code);
     save_registers(cpu, &frame->context.registers);
+    if (!vectors_save(machine, cpu, address + offsetof(SignalFrame, vector_ticket))) return false;
     frame->context.blocked[0] = task->mask_is_temporary ? task->usual_blocked : task->blocked;
     task->mask_is_temporary = false;
     if (stack.flags & STACK_DISARMS) task->stack = (SignalStack){0};
@@ -120,7 +124,8 @@ bool signal_frame_unwind(const Machine *machine, uint32_t registers[32], uint32_
 int64_t sys_rt_sigreturn(Call *call) {
     Cpu *cpu = &call->thread->cpu;
     UserContext context;
-    if (guest_read(call, cpu->reg[REG_SP] + offsetof(SignalFrame, context), &context, sizeof context) != 0) {
+    if (guest_read(call, cpu->reg[REG_SP] + offsetof(SignalFrame, context), &context, sizeof context) != 0 ||
+        !vectors_restore(call->machine, cpu, cpu->reg[REG_SP] + offsetof(SignalFrame, vector_ticket))) {
         machine_notice(call->machine, "rt_sigreturn finds no signal frame at r29 = 0x%08x", cpu->reg[REG_SP]);
         machine_halt(call->machine, (MachineHalt){.kind = HALT_KILLED, .signal = SIGSEGV});
         return CALL_NO_RESULT;

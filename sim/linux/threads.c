@@ -5,7 +5,8 @@
 #include <string.h>
 
 // A thread's id is the process's plus a multiple of this, so that it is unlikely to be a thread of another process.
-enum { ID_STEP = 1 << 16, ID_SERIALS = MAX_THREADS };
+// Where the guest has the host's ids, it lies above all of those.
+enum { ID_STEP = 1 << 16, ID_SERIALS = MAX_THREADS, HOST_ID_END = 1 << 22 };
 
 Thread *thread_with_id(const Machine *machine, int32_t id) {
     for (unsigned i = 0; i < machine->state.thread_count; i++)
@@ -18,6 +19,7 @@ static int32_t new_id(const Machine *machine) {
     for (;;) {
         process->last_thread_serial = process->last_thread_serial % ID_SERIALS + 1;
         int32_t id = process->id + (int32_t)process->last_thread_serial * ID_STEP;
+        if (!machine->options.deterministic) id += HOST_ID_END;
         if (!thread_with_id(machine, id)) return id;
     }
 }

@@ -74,6 +74,79 @@ CASE(private_file) {
     CHECK(sys(PREAD, file, &byte, 1, 0, PAGE) == 1 && byte == 's');
 }
 
+static volatile int bus_errors;
+
+// Skips the packet, which is one word.
+static void count_bus_error(int signal, SignalInfo *info, Context *context) {
+    bus_errors += info->code == 2;
+    context->pc += 4;
+}
+
+static bool is_past_the_end(const char *address) {
+    int before = bus_errors;
+    handle(SIGBUS, count_bus_error, 0);
+    __asm__ volatile("r1 = memb(%0+#0)" : : "r"(address) : "r1", "memory");
+    return bus_errors > before;
+}
+
+CASE(private_file_ends_with_its_last_page) {
+    int file = create("a", "first", 5);
+    char *area = map_file(file, 3, PROT_READ, MAP_PRIVATE, 0);
+    CHECK(area[PAGE - 1] == 0 && is_past_the_end(area + PAGE) && !is_readable(area + PAGE));
+    CHECK(sys(MPROTECT, area, 3 * PAGE, PROT_RW) == 0 && is_past_the_end(area + 3 * PAGE - 1));
+    CHECK(sys(PWRITE, file, "second", 6, 0, PAGE) == 6 && equal(area + PAGE, "second") &&
+          is_past_the_end(area + 2 * PAGE));
+    CHECK(sys(PWRITE, file, "third", 5, 0, 2 * PAGE) == 5 && is_readable(area + 2 * PAGE));
+    area[0] = area[PAGE] = '!';
+    CHECK(sys(TRUNCATE, "a", 0, 5, 0) == 0 && is_past_the_end(area + PAGE) && equal(area, "!irst"));
+    CHECK(sys(OPENAT, HERE, "a", O_WRONLY | 01000) >= 0 && is_past_the_end(area));
+}
+
+CASE(private_file_grows_by_remapping) {
+    int file = create("a", "first", 5);
+    CHECK(sys(PWRITE, file, "second", 6, 0, PAGE) == 6 && sys(PWRITE, file, "third", 5, 0, 2 * PAGE) == 5);
+    char *area = map_file(file, 1, PROT_RW, MAP_PRIVATE, 0);
+    area[0] = 'F';
+    CHECK(sys(CLOSE, file) == 0 && (char *)sys(MREMAP, area, PAGE, 2 * PAGE, 0) == area &&
+          equal(area + PAGE, "second"));
+    char *moved = map_pages(4, PROT_RW, MAP_PRIVATE);
+    CHECK((char *)sys(MREMAP, area, 2 * PAGE, 4 * PAGE, 3, moved) == moved && equal(moved, "First"));
+    CHECK(equal(moved + 2 * PAGE, "third") && is_past_the_end(moved + 3 * PAGE));
+    CHECK(sys(MADVISE, moved, PAGE, 4) == 0 && equal(moved, "first"));
+}
+
+CASE(discarded_page_has_the_bytes_of_its_file) {
+    static _Alignas(PAGE) volatile char data[PAGE] = "data";
+    int file = create("a", "first", 5);
+    CHECK(sys(PWRITE, file, "second", 6, 0, PAGE) == 6);
+    char *area = map_file(file, 2, PROT_RW, MAP_PRIVATE, 0);
+    area[0] = area[PAGE] = area[2 * PAGE - 1] = data[0] = '!';
+    CHECK(sys(CLOSE, file) == 0 && sys(UNLINKAT, HERE, "a", 0) == 0 && sys(MADVISE, area + PAGE, PAGE, 4) == 0);
+    CHECK(equal(area, "!irst") && equal(area + PAGE, "second") && area[2 * PAGE - 1] == 0);
+    CHECK(sys(MADVISE, data, PAGE, 4) == 0 && data[0] == 'd');
+}
+
+static long try_pages(int count, int protection) {
+    return sys(MMAP, 0, count * PAGE, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+}
+
+CASE(limit_on_address_space) {
+    CHECK(sys(SETRLIMIT, 9, ((uint32_t[]){100 * PAGE, -1})) == 0);
+    char *area = map_pages(60, 0, MAP_PRIVATE);
+    long end = sys(BRK, 0);
+    CHECK(try_pages(40, 0) == -ENOMEM && sys(BRK, end + 40 * PAGE) == end &&
+          sys(MREMAP, area, 60 * PAGE, 100 * PAGE, 1) == -ENOMEM);
+    CHECK((char *)sys(MMAP, area, 60 * PAGE, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) == area);
+    CHECK(sys(MUNMAP, area, 60 * PAGE) == 0 && try_pages(80, PROT_RW) % PAGE == 0);
+}
+
+CASE(limit_on_data) {
+    CHECK(sys(SETRLIMIT, 2, ((uint32_t[]){100 * PAGE, 100 * PAGE})) == 0);
+    char *area = map_pages(200, PROT_READ, MAP_PRIVATE);
+    CHECK(try_pages(100, PROT_RW) == -ENOMEM && sys(MPROTECT, area, 100 * PAGE, PROT_RW) == -ENOMEM);
+    CHECK(sys(MPROTECT, area, 80 * PAGE, PROT_RW) == 0 && map_pages(200, PROT_RW, MAP_SHARED));
+}
+
 CASE(shared_file) {
     int file = create("a", "first", 5), reader = sys(OPENAT, HERE, "a");
     char *one = map_file(file, 1, PROT_RW, MAP_SHARED, 0), *other = map_file(reader, 1, PROT_READ, MAP_SHARED, 0), byte;

@@ -59,6 +59,27 @@ CASE(make_link) {
 }
 
 CASE(execute) { exit(-sys(EXECVE, arguments[2], arguments + 2, 0)); }
+CASE(execute_in_child) { fork() ? (void)sys(WAIT4, -1, 0) : execute(); }
+CASE(execute_and_leave) { fork() ? (void)0 : execute(); }
+
+CASE(use_own_ids) {
+    enum { SETPRIORITY = 140, GETPRIORITY = 141, GETPGID = 155 };
+    mask(SIG_BLOCK, SIGUSR1);
+    CHECK(sys(SETPRIORITY, 0, sys(GETPID), 19) == 0 && sys(GETPRIORITY, 0, 0) == 1);
+    CHECK(sys(KILL, -sys(GETPGID, 0), SIGUSR1) == 0 &&
+          sys(SIGTIMEDWAIT, &(uint64_t){1 << (SIGUSR1 - 1)}, 0, 0, 8) == SIGUSR1);
+    CHECK(sys(SETPRIORITY, 1, sys(GETPID), 19) == -ESRCH && sys(KILL, -sys(GETPPID), SIGUSR1) == -ESRCH);
+    show_each();
+}
+
+CASE(write_mapping_and_wait) {
+    char *bytes = (char *)sys(MMAP, 0, 2 * PAGE, PROT_RW, MAP_SHARED, create("mapped", "a", 1), 0);
+    *bytes = 'b';
+    CHECK(!arguments[2] || (*arguments[2] == 'm' ? sys(MSYNC, bytes, 2 * PAGE, 4) : sys(81)) == 0);
+    print("ready\n");
+    wait_for_ever();
+}
+
 CASE(make_null_device) { print_result(sys(MKNODAT, HERE, "null", 020666, 0x103)); }
 CASE(give_file_away) { print_result(sys(FCHOWN, create("gift", "", 0), sys(GETUID) + 1, -1)); }
 CASE(change_user) { print_result(sys(SETUID, sys(GETUID))), print_result(sys(SETUID, sys(GETUID) + 1)); }

@@ -90,6 +90,78 @@ CASE(record_lock_names_its_holder) {
     CHECK(wait_status(child) == 0);
 }
 
+static void lock(int file) { CHECK(sys(FCNTL, file, 13, (int16_t[16]){0}) == 0); }
+
+static bool is_locked(const char *name) {
+    int16_t wanted[16] = {1};
+    int child = fork();
+    if (child == 0) exit(sys(FCNTL, sys(OPENAT, HERE, name, O_RDONLY), 12, wanted) == 0 && wanted[0] == 0);
+    return wait_status(child) == 1 << 8;
+}
+
+CASE(record_lock_lasts_until_the_program_closes_its_file) {
+    int file = create("a", "\177ELF and no more", 16);
+    lock(file);
+    CHECK(sys(TRUNCATE, "a", 0, 12, 0) == 0 && sys(STATFS, "a", 88, (char[88]){0}) == 0 && is_locked("a"));
+    CHECK(sys(MUNMAP, sys(MMAP, 0, PAGE, PROT_RX, MAP_PRIVATE, file, 0), PAGE) == 0 && is_locked("a"));
+    CHECK(sys(FCHMOD, file, 0755) == 0 && sys(EXECVE, "a", arguments, 0) < 0 && is_locked("a"));
+    CHECK(sys(SETRLIMIT, 7, ((uint32_t[]){file + 1, 100})) == 0);
+    CHECK(sys(DUP, file) == -EMFILE && sys(OPENAT, HERE, "a", O_RDONLY) == -EMFILE);
+    CHECK(sys(SETRLIMIT, 7, ((uint32_t[]){100, 100})) == 0 && is_locked("a"));
+    CHECK(sys(CLOSE, sys(DUP, file)) == 0 && !is_locked("a"));
+}
+
+CASE(record_lock_on_its_own_file_outlasts_execve) {
+    char bytes[4096];
+    if (arguments[2] && arguments[3]) exit(!is_locked("copy"));
+    if (arguments[2]) {
+        lock(sys(OPENAT, HERE, "copy", O_RDONLY));
+        exit(sys(EXECVE, "copy", ((char *[]){"copy", arguments[1], "1", "2", 0}), 0));
+    }
+    int from = sys(OPENAT, HERE, "/proc/self/exe", O_RDONLY), to = sys(OPENAT, HERE, "copy", O_WRONLY | O_CREAT, 0755);
+    for (long size; (size = sys(READ, from, bytes, sizeof bytes)) > 0;) write(to, bytes, size);
+    CHECK(sys(CLOSE, to) == 0 && sys(EXECVE, "copy", ((char *[]){"copy", arguments[1], "1", 0}), 0) == 0);
+}
+
+CASE(host_program_keeps_the_record_locks) {
+    int ready[2], child;
+    CHECK(sys(PIPE2, ready, O_CLOEXEC) == 0);
+    if ((child = fork()) == 0) {
+        int kept = create("kept", "", 0), closed = create("closed", "", 0);
+        lock(kept), lock(closed), sys(FCNTL, closed, 2, 1), sys(DUP3, ready[1], 1, 0);
+        exit(sys(EXECVE, "/bin/sh", ((char *[]){"sh", "-c", "exec sleep 30 >&-", 0}), 0));
+    }
+    CHECK(sys(CLOSE, ready[1]) == 0 && sys(READ, ready[0], ready, 1) == 0 && is_locked("kept"));
+    while (is_locked("closed")) sleep_for(1);
+    CHECK(sys(KILL, child, SIGTERM) == 0 && wait_status(child) == SIGTERM && !is_locked("kept"));
+}
+
+CASE(host_program_has_the_childs_limits) {
+    int child = fork();
+    if (child == 0) {
+        CHECK(sys(SETRLIMIT, 9, ((uint32_t[]){1 << 30, -1})) == 0);
+        exit(sys(EXECVE, "/bin/sh", ((char *[]){"sh", "-c", "[ $(ulimit -v) = 1048576 ]", 0}), 0));
+    }
+    CHECK(wait_status(child) == 0);
+}
+
+enum { GETPRIORITY = 141, SETPGID = 154, GETPGID = 155 };
+
+static void ask_by_thread_id(Thread *self) {
+    CHECK(sys(GETPRIORITY, 0, sys(GETTID)) == sys(GETPRIORITY, 0, 0) && sys(GETPGID, sys(GETTID)) == sys(GETPGID, 0));
+}
+
+CASE(ids_name_the_programs_own_processes) {
+    Thread thread;
+    start(&thread, ask_by_thread_id), join(&thread);
+    int child = fork();
+    if (child == 0) sys(PPOLL, 0, 0, 0, 0, 0);
+    CHECK(sys(GETPRIORITY, 0, sys(GETPID)) == sys(GETPRIORITY, 0, 0) &&
+          sys(GETPRIORITY, 0, child) == sys(GETPRIORITY, 0, 0));
+    CHECK(sys(SETPGID, child, child) == 0 && sys(GETPGID, child) == child);
+    CHECK(sys(KILL, -child, SIGKILL) == 0 && wait_status(child) == SIGKILL && sys(GETPRIORITY, 0, child) == -ESRCH);
+}
+
 static void spin(Thread *self) {
     for (;;) count++;
 }
