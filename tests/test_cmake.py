@@ -139,7 +139,7 @@ def test_a_crash_fails_whatever_ctest_expects(project):
             if (argc > 1 && argv[1][0] == 'a') system_call(129, system_call(172), 6);
             return argc > 1 && argv[1][0] == 'f' ? *(volatile int *)8 : argc > 1;
         }""")
-    results = dict(re.findall(r"Test +#\d: (\w+) \.+[ *]+(\w+)", project.test()[1]))
+    results = dict(re.findall(r"Test +#\d: (\w+) \.+[ *]*(\w+)", project.test()[1]))
     assert results == {"main": "Passed", "exit_will_fail": "Passed", "exit_matches": "Passed",
                        "fault_will_fail": "Exception", "fault_matches": "Exception",
                        "abort_will_fail": "Subprocess", "abort_matches": "Subprocess"}
