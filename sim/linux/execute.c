@@ -62,14 +62,24 @@ static int64_t run_program(Call *call, HostArg path, char **arguments, char **en
         return CALL_NO_RESULT;
     }
     Image *program = host_open_image(call->host, (int)path.number, path.data, failure), *interpreter;
-    if (!program)
-        return host_call(call->host, HOST_EXECUTE, path, arg_in((void *)arguments, 0), arg_in((void *)environment, 0),
-                         arg_number((int64_t)ignored_signals(call->process)), arg_number((int64_t)call->task->blocked));
+    if (!program) {
+        if (!machine_announce(machine, PROCESS_WILL_EXEC_HOST)) return CALL_NO_RESULT;
+        int64_t error =
+            host_call(call->host, HOST_EXECUTE, path, arg_in((void *)arguments, 0), arg_in((void *)environment, 0),
+                      arg_number((int64_t)ignored_signals(call->process)), arg_number((int64_t)call->task->blocked));
+        machine_announce(machine, PROCESS_HOST_EXEC_FAILED);
+        return error;
+    }
     if (!open_interpreter(machine, program, &interpreter, failure)) {
         int error = errno;
         machine_notice(machine, "%s", failure->text);
         image_close(program);
         return -error;
+    }
+    if (!machine_announce(machine, PROCESS_WILL_EXEC)) {
+        image_close(program);
+        image_close(interpreter);
+        return CALL_NO_RESULT;
     }
     forget_program(call);
     bool replaced = machine_replace_program(machine, program, failure);

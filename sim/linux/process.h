@@ -72,6 +72,16 @@ typedef struct Limit {
     uint64_t soft, hard;
 } Limit;
 
+// The last fault that a handler may have taken.
+typedef struct CaughtFault {
+    int32_t thread; // its id, or 0 if there has been none
+    int signal;
+    CpuStop stop;
+    Event event;
+    uint64_t packet;
+    uint32_t reg[SCALAR_SLOTS];
+} CaughtFault;
+
 typedef struct Process {
     int32_t id;
     unsigned last_thread_serial;
@@ -92,6 +102,7 @@ typedef struct Process {
     uint32_t signal_return; // address of the code that handlers return to
 
     SignalAction actions[SIGNAL_COUNT + 1];
+    CaughtFault caught;
     unsigned pending_count;
     PendingSignal pending[MAX_PENDING_SIGNALS];
     Timer timers[MAX_TIMERS];        // those of setitimer first

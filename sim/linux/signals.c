@@ -1,6 +1,8 @@
 // Pending signals and their delivery.
 #include "sim/linux/call.h"
 
+#include "sim/core/backtrace.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -95,6 +97,33 @@ static void kill_process(Machine *machine, const Thread *thread, int signal) {
     machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = signal});
 }
 
+// Whether the thread is still in the handler, or has returned from it to the packet that failed.
+static bool stands_at_caught_fault(const Machine *machine, const Cpu *cpu, const CaughtFault *fault) {
+    enum { MAX_HANDLER_FRAMES = 100 };
+    Frame frame = frame_innermost(cpu, cpu->reg[REG_PC]);
+    for (int depth = 0; depth < MAX_HANDLER_FRAMES; depth++) {
+        if (!frame.calling && frame.pc == fault->reg[REG_PC] && frame.reg[REG_SP] == fault->reg[REG_SP]) return true;
+        if (!frame_unwind(machine, cpu, &frame)) break;
+    }
+    return false;
+}
+
+// Test frameworks catch a fault to name the case, and then raise its signal again. The fault is what killed them.
+static bool halt_at_caught_fault(Machine *machine, int signal) {
+    CaughtFault *fault = &process_of(machine)->caught;
+    Thread *thread = fault->signal == signal ? thread_with_id(machine, fault->thread) : NULL;
+    if (!thread || !stands_at_caught_fault(machine, &thread->cpu, fault)) return false;
+    thread->cpu.event = fault->event;
+    memcpy(thread->cpu.reg, fault->reg, sizeof fault->reg);
+    thread->waiting = false;
+    machine_select(machine, thread);
+    machine_halt(machine, (MachineHalt){.kind = HALT_FAULT,
+                                        .signal = signal,
+                                        .stop = fault->stop,
+                                        .packets_since = machine->state.counters.packets - fault->packet});
+    return true;
+}
+
 static void act(Machine *machine, Thread *thread, const SignalInfo *info) {
     const Process *process = process_of(machine);
     if (signal_is_ignored(process, info->number)) return;
@@ -106,7 +135,7 @@ static void act(Machine *machine, Thread *thread, const SignalInfo *info) {
         host_call(machine->host, SYS_kill, arg_number(process_id_to_host(machine, process->id)), arg_number(SIGSTOP));
     } else {
         strace_signal(machine, thread, info);
-        kill_process(machine, thread, info->number);
+        if (!halt_at_caught_fault(machine, info->number)) kill_process(machine, thread, info->number);
     }
 }
 
@@ -158,6 +187,10 @@ void signal_for_fault(Machine *machine, Thread *thread, CpuStop stop) {
     SignalInfo info = describe_stop(&thread->cpu, stop);
     bool handled = process_of(machine)->actions[info.number].handler > HANDLER_IGNORE &&
                    !(task_of(thread)->blocked & signal_bit(info.number));
+    CaughtFault *caught = &process_of(machine)->caught;
+    *caught = (CaughtFault){task_of(thread)->id, info.number, stop, thread->cpu.event,
+                            .packet = machine->state.counters.packets};
+    memcpy(caught->reg, thread->cpu.reg, sizeof caught->reg);
     if (!handled || !run_handler(machine, thread, &info))
         machine_halt(machine, (MachineHalt){.kind = HALT_FAULT, .signal = info.number, .stop = stop});
 }
