@@ -138,9 +138,10 @@ def test_timeout_ends_a_wait(start_waiting, probes, case):
 @pytest.mark.parametrize("case", WAITS)
 def test_request_to_end_ends_a_wait(start_waiting, probes, case):
     with start_waiting("--sandbox=.", "--strace", probes, case) as process:
-        process.stderr.readline()
+        sign = {"make_slow_calls": b"getrandom", "wait_to_complain": b"mmap2"}.get(case, b" waits\n")
+        assert any(sign in line for line in process.stderr)
         process.terminate()
-        assert process.wait(30) in (-signal.SIGTERM, 128 + signal.SIGTERM)
+        assert process.wait(30) == -signal.SIGTERM
 
 
 def test_timeout_ends_a_write_that_waits_although_there_was_room(hexsim, probes):

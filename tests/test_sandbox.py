@@ -260,7 +260,8 @@ def test_going_back_repeats_no_effect(hexsim, probes, box, tmp_path):
 
 
 def test_report_cannot_be_led_outside(hexsim, probes, box, outside):
-    hexsim("--sandbox=.", "--stats=report", probes, "make_link", "../outside/secret", "report", cwd=box)
+    done = hexsim("--sandbox=.", "--stats=report", probes, "make_link", "../outside/secret", "report", cwd=box)
+    assert done.returncode == 0 and "packets" in (box / "report").read_text(), done.stderr
     assert (outside / "secret").read_text() == "secret"
 
 

@@ -106,7 +106,7 @@ def test_a_write_waits_for_its_reader_until_a_signal(standalone_c_guest, build_f
     with subprocess.Popen([build_folder / "hexsim", "--timeout=30", program], stdout=subprocess.PIPE) as run:
         assert [int(run.stdout.readline()) for _ in range(3000)] == list(range(3000))
         run.stdout.close() if ending == signal.SIGPIPE else run.terminate()
-        assert run.wait() in (-ending, 128 + ending)
+        assert run.wait() == -ending
 
 
 def test_strace_names_calls(hexsim, standalone_c_guest):

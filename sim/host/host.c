@@ -8,6 +8,7 @@
 #include "sim/host/sandbox.h"
 #include "sim/host/sysroot.h"
 #include "sim/host/waiting.h"
+#include "loader/open.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // execve. A Hexagon program takes over this machine, and any other goes to the host.
 #include "sim/linux/call.h"
+#include "loader/open.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

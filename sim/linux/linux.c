@@ -27,19 +27,8 @@ static bool start(Machine *machine, Failure *failure) {
            start_program(machine, thread, interpreter, options->arguments, options->environment, failure);
 }
 
-static void enable_hvx(Machine *machine, Thread *thread) {
-    machine_notice(machine,
-                   "assuming %u-byte HVX vectors, since the file does not say; choose with --hvx-length=64 or 128",
-                   thread->cpu.vector_bytes);
-    thread->cpu.hvx_enabled = true;
-}
-
 static void handle(Machine *machine, Thread *thread, CpuStop stop) {
     Cpu *cpu = &thread->cpu;
-    if (stop == STOP_FAULT && cpu->event.cause == CAUSE_HVX_DISABLED) {
-        enable_hvx(machine, thread);
-        return;
-    }
     if (stop == STOP_FAULT && file_pages_serve_fault(machine, &cpu->event)) return;
     cpu->reg[REG_RESERVATION] = 0;
     machine_shorten_turn(machine, TRAP_COST);

@@ -3,6 +3,7 @@
 
 #include "sim/linux/address_space.h"
 #include "sim/linux/file_pages.h"
+#include "loader/open.h"
 #include "exec/memory/changes.h"
 #include "exec/memory/sharing.h"
 

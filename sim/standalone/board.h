@@ -1,7 +1,7 @@
 // What the files of the standalone machine share.
 #pragma once
 
-#include "sim/standalone/standalone.h"
+#include "sim/os.h"
 #include "exec/cpu/system.h"
 
 typedef struct Board {

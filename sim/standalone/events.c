@@ -1,5 +1,4 @@
-// Events: exceptions, traps, resets and interrupts, each of which sends a thread into the table at EVB.
-#include "sim/standalone/board.h"
+#include "sim/standalone/events.h"
 
 typedef enum Vector {
     VECTOR_RESET = 0,

@@ -1,6 +1,7 @@
 // Semihosting: trap0(#0) asks the host for the service that r0 numbers. This file has what all calls share.
 #include "sim/standalone/semihosting.h"
 
+#include "sim/standalone/events.h"
 #include "exec/memory/mmu.h"
 
 #include <inttypes.h>

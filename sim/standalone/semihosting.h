@@ -26,6 +26,10 @@ typedef struct Request {
         if (result_ < 0) return result_; \
     } while (0)
 
+// Serves the thread's trap0(#0), or goes on with it if it is blocked.
+void semihost(Machine *machine, Thread *thread);
+void describe_call(const Thread *thread, FILE *out);
+
 // Finds the host's view of up to `size` bytes at a virtual address, and gives how many lie together there.
 int64_t request_span(Request *request, uint32_t address, uint32_t size, Access access, void **span);
 

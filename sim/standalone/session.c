@@ -2,6 +2,7 @@
 #include "sim/standalone/semihosting.h"
 
 #include "sim/core/clock.h"
+#include "sim/standalone/events.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>

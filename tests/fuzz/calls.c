@@ -4,6 +4,7 @@
 #include "tests/fuzz/scene.h"
 #include "sim/core/stepping.h"
 #include "sim/linux/call.h"
+#include "sim/machine.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -126,7 +127,6 @@ static void prepare_semihosting_call(Run *run, uint32_t *reg) {
     static const uint32_t calls[][2] = {
 #define CALL(number, name, words, result) {number, words},
 #define IDLE(number, name) {number, 0},
-#include "sim/machine.h"
 #include "sim/standalone/calls.def"
         {UINT32_MAX, 0}};
     const uint32_t *call = TAKE_ONE_OF(run, calls);

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "sim/linux/call.h"
