@@ -88,8 +88,8 @@ def test_unsupported_call_is_named_once(hexsim, endings):
 def test_strace_decodes_arguments(hexsim, endings):
     assert hexsim("--deterministic", "--strace", endings, "calls_to_trace").stderr.splitlines() == [
         '1000 openat(AT_FDCWD, "new", O_RDWR|O_CREAT|O_EXCL, 0644) = 3',
-        r'1000 write(3, "a\"\n\x01", 4) = 4',
-        r'1000 pread64(3, "\"\n\x01", 8, 1) = 3',
+        r'1000 write(3, "a\"\n\001", 4) = 4',
+        r'1000 pread64(3, "\"\n\001", 8, 1) = 3',
         '1000 openat(AT_FDCWD, "missing", O_RDONLY|O_DIRECTORY, 0) = -1 ENOENT (No such file or directory)',
         "1000 rt_sigprocmask(SIG_BLOCK, [SIGTERM], NULL, 8) = 0",
         "1000 mmap2(0x70000000, 1, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0) = 0x70000000",

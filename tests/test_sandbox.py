@@ -259,8 +259,9 @@ def test_going_back_repeats_no_effect(hexsim, probes, box, tmp_path):
     assert done.returncode == 0 and done.stdout.count("inside") == 1, done.stderr
 
 
-def test_report_cannot_be_led_outside(hexsim, probes, box, outside):
-    done = hexsim("--sandbox=.", "--stats=report", probes, "make_link", "../outside/secret", "report", cwd=box)
+def test_report_cannot_be_led_outside(hexsim, c_guest, box, outside):
+    program = c_guest('int main(void) { return system_call(36, "../outside/secret", -100, "report"); }')
+    done = hexsim("--sandbox=.", "--stats=report", program, cwd=box)
     assert done.returncode == 0 and "packets" in (box / "report").read_text(), done.stderr
     assert (outside / "secret").read_text() == "secret"
 

@@ -3,6 +3,7 @@
 
 #include "sim/core/symbolizer.h"
 #include "sim/linux/constant_names.h"
+#include "base/escape.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,21 +12,14 @@
 enum { SHOWN_BYTES = 32, SHOWN_ITEMS = 8 };
 
 static void print_bytes(Call *call, uint32_t address, uint64_t size, size_t limit, FILE *out) {
-    static const char special[] = "\"\\\n\t\r", escapes[] = "\"\\ntr";
     size_t shown = size < limit ? size : limit;
-    const uint8_t *bytes = guest_span(call, address, shown, ACCESS_READ);
+    const char *bytes = guest_span(call, address, shown, ACCESS_READ);
     if (!bytes) {
         fprintf(out, "%#x", address);
         return;
     }
     fputc('"', out);
-    for (size_t i = 0; i < shown; i++) {
-        const char *found = memchr(special, bytes[i], sizeof special - 1);
-        if (found)
-            fprintf(out, "\\%c", escapes[found - special]);
-        else
-            fprintf(out, bytes[i] >= ' ' && bytes[i] <= '~' ? "%c" : "\\x%02x", bytes[i]);
-    }
+    put_bytes(bytes, shown, SYNTAX_C_STRING, out);
     fputs(shown < size ? "\"..." : "\"", out);
 }
 
