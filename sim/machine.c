@@ -4,6 +4,7 @@
 #include "sim/os.h"
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
+#include "loader/open.h"
 
 #include <stdlib.h>
 
@@ -59,7 +60,9 @@ Machine *machine_create(const MachineOptions *options, Failure *failure) {
 
 void machine_destroy(Machine *machine) {
     if (!machine) return;
-    machine_release(machine);
+    machine_release_threads(machine);
+    machine_release_notices(machine);
+    machine_release_program(machine);
     host_destroy(machine->host);
     free(machine->os_state);
     free(machine);

@@ -15,6 +15,8 @@ def test_a_scatter_that_faults_stores_nothing(hexsim, asm_guest, engine):
         r0 = ##offsets; r1 = #-1; r2 = ##target
         m0 = r1; v0 = vmem(r0+#0); v1 = vsplat(r1)
         vscatter(r2,m0,v0.w).w = v1
+        r0 = #1; r6 = #94
+        trap0(#1)
     handler:
         r0 = memw(##target)
         .data

@@ -195,7 +195,8 @@ def test_the_limit_on_inflating(hexsim, plain, little_memory, tmp_path, section)
         done = hexsim("program", **little_memory)
         assert done.returncode == 135
         assert ("at guest.c:3" if growth < 100 else "the limit of 100 times the file's size") in done.stderr
-    assert hexsim("--disassemble", "program").returncode == 126
+    done = hexsim("--disassemble", "program")
+    assert done.returncode == 126 and "the limit of 100 times" in done.stderr
 
 
 @pytest.mark.parametrize("directives, callers", [

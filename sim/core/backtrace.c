@@ -1,7 +1,8 @@
 #include "sim/core/backtrace.h"
 
+#include "sim/core/os_ops.h"
+#include "sim/core/packet_start.h"
 #include "sim/core/symbolizer.h"
-#include "sim/os.h"
 #include "loader/frames.h"
 #include "exec/memory/mmu.h"
 
@@ -25,11 +26,9 @@ static bool writes(const Insn *insn, unsigned reg) { return has_operand(insn, in
 
 // The packet that would have left this return address.
 static bool fetch_call_before(const Cpu *cpu, uint32_t return_address, Packet *packet) {
-    uint32_t start = return_address - 4, word;
-    while (return_address - start < 4 * PACKET_MAX_WORDS && mmu_peek(cpu, start - 4, &word, 4) &&
-           !word_ends_packet(word))
-        start -= 4;
-    for (; start != return_address; start += 4) // what lies before a function need not be code
+    if (return_address % 4) return false;
+    // What lies before a function need not be code.
+    for (uint32_t start = packet_start(cpu, return_address - 4, 0); start != return_address; start += 4)
         if (fetch(cpu, start, packet) && packet_next_address(packet) == return_address) return packet->flags & ROW_CALL;
     return false;
 }
@@ -45,14 +44,14 @@ int indirect_call_just_made(const Cpu *cpu, Packet *packet) {
 }
 
 // Where a function has its return address.
-typedef enum Keeping { KEEPING_UNKNOWN, KEEPING_IN_LR, KEEPING_IN_FRAME } Keeping;
+typedef enum LinkLocation { LINK_UNKNOWN, LINK_IN_LR, LINK_IN_FRAME } LinkLocation;
 
 // What the packet gives away about the state in which it is reached.
-static Keeping packet_evidence(const Packet *packet) {
-    Keeping evidence = KEEPING_UNKNOWN;
+static LinkLocation packet_evidence(const Packet *packet) {
+    LinkLocation evidence = LINK_UNKNOWN;
     for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
-        if (insn_is(insn, ROW_STORE | ROW_BRANCH) && reads(insn, REG_LR)) return KEEPING_IN_LR; // allocframe, jumpr r31
-        if (writes(insn, REG_LR)) evidence = KEEPING_IN_FRAME; // a call, deallocframe, dealloc_return
+        if (insn_is(insn, ROW_STORE | ROW_BRANCH) && reads(insn, REG_LR)) return LINK_IN_LR; // allocframe, jumpr r31
+        if (writes(insn, REG_LR)) evidence = LINK_IN_FRAME; // a call, deallocframe, dealloc_return
     }
     return evidence;
 }
@@ -72,7 +71,7 @@ static void visit(Search *search, uint32_t address) {
 
 // Follows the code forwards to see what it will do about returning. The compiler's call-frame information is no guide
 // here: it ignores epilogues, and paths that bypass the prologue.
-static Keeping look_ahead(const Machine *machine, const Cpu *cpu, uint32_t pc) {
+static LinkLocation look_ahead(const Machine *machine, const Cpu *cpu, uint32_t pc) {
     Search search = {1, {pc}};
     for (unsigned i = 0; i < search.count; i++) {
         Packet packet;
@@ -81,7 +80,7 @@ static Keeping look_ahead(const Machine *machine, const Cpu *cpu, uint32_t pc) {
             if (i > 0 || cause_is_of_fetch(event.cause)) continue;
             packet.insn_count = 0; // an invalid packet that was to be run
         }
-        Keeping evidence = packet_evidence(&packet);
+        LinkLocation evidence = packet_evidence(&packet);
         if (evidence) return evidence;
         uint32_t next = packet_next_address(&packet);
         const Symbol *symbol = machine_symbol_at(machine, next);
@@ -94,7 +93,7 @@ static Keeping look_ahead(const Machine *machine, const Cpu *cpu, uint32_t pc) {
         }
         if (falls_through) visit(&search, next);
     }
-    return KEEPING_UNKNOWN;
+    return LINK_UNKNOWN;
 }
 
 static bool read_record(const Cpu *cpu, uint32_t address, uint32_t record[2]) {
@@ -105,24 +104,24 @@ static bool read_record(const Cpu *cpu, uint32_t address, uint32_t record[2]) {
 
 // For code that never returns, or cannot be read. With a frame, r31 is either still what was saved there, or was left
 // by a call that this function made.
-static Keeping judge_by_lr(const Machine *machine, const Cpu *cpu, const Frame *frame) {
+static LinkLocation judge_by_lr(const Machine *machine, const Cpu *cpu, const Frame *frame) {
     uint32_t record[2], lr = frame->reg[REG_LR];
     Packet call;
-    if (!fetch_call_before(cpu, lr, &call)) return KEEPING_IN_FRAME;
-    if (read_record(cpu, frame->reg[REG_FP], record) && record[1] == lr) return KEEPING_IN_FRAME;
+    if (!fetch_call_before(cpu, lr, &call)) return LINK_IN_FRAME;
+    if (read_record(cpu, frame->reg[REG_FP], record) && record[1] == lr) return LINK_IN_FRAME;
     const Symbol *function = machine_symbol_at(machine, frame->pc);
-    if (function) return function == machine_symbol_at(machine, call.address) ? KEEPING_IN_FRAME : KEEPING_IN_LR;
+    if (function) return function == machine_symbol_at(machine, call.address) ? LINK_IN_FRAME : LINK_IN_LR;
     // Without symbols: a function that was called starts before its code, with no other's call in between.
     for (const Insn *insn = call.insns; insn < call.insns + call.insn_count; insn++)
         if (insn_is(insn, ROW_CALL) && insn_is(insn, ROW_DIRECT) && machine_image_at(machine, frame->pc))
-            return frame->pc - insn->imm[0] < frame->pc - lr ? KEEPING_IN_LR : KEEPING_IN_FRAME;
-    return KEEPING_IN_LR;
+            return frame->pc - insn->imm[0] < frame->pc - lr ? LINK_IN_LR : LINK_IN_FRAME;
+    return LINK_IN_LR;
 }
 
-static Keeping find_keeping(const Machine *machine, const Cpu *cpu, const Frame *frame) {
-    if (frame->calling) return KEEPING_IN_FRAME;
+static LinkLocation locate_link(const Machine *machine, const Cpu *cpu, const Frame *frame) {
+    if (frame->calling) return LINK_IN_FRAME;
     Packet call;
-    if (frame->pc == cpu->reg[REG_PC] && indirect_call_just_made(cpu, &call) >= 0) return KEEPING_IN_LR;
+    if (frame->pc == cpu->reg[REG_PC] && indirect_call_just_made(cpu, &call) >= 0) return LINK_IN_LR;
     return look_ahead(machine, cpu, frame->pc) ?: judge_by_lr(machine, cpu, frame);
 }
 
@@ -155,7 +154,7 @@ Frame frame_innermost(const Cpu *cpu, uint32_t pc) {
 
 bool frame_unwind(const Machine *machine, const Cpu *cpu, Frame *frame) {
     Frame caller = *frame;
-    if (find_keeping(machine, cpu, frame) == KEEPING_IN_FRAME) {
+    if (locate_link(machine, cpu, frame) == LINK_IN_FRAME) {
         if (!restore_by_rule(machine, cpu, &caller) && !restore_by_record(cpu, &caller)) return false;
         if (frame->calling && caller.reg[REG_SP] <= frame->reg[REG_SP]) return false; // a chain that loops
     }

@@ -42,19 +42,19 @@ static void *allocate(PageStore *store, size_t size) {
     return references;
 }
 
-static void *share(void *part) {
+static void *retain(void *part) {
     if (part) ++*(size_t *)part;
     return part;
 }
 
-static void discard(PageStore *store, void *part, size_t size) {
+static void deallocate(PageStore *store, void *part, size_t size) {
     store->bytes -= size;
     free(part);
 }
 
 static void release_pages(PageStore *store, const Chunk *chunk) {
     for (unsigned i = 0; i < CHUNK_PAGES; i++)
-        if (chunk->pages[i] && !--chunk->pages[i]->references) discard(store, chunk->pages[i], sizeof(Page));
+        if (chunk->pages[i] && !--chunk->pages[i]->references) deallocate(store, chunk->pages[i], sizeof(Page));
 }
 
 void page_store_release(MemoryCopy *copy) {
@@ -63,9 +63,9 @@ void page_store_release(MemoryCopy *copy) {
     for (Chunk **chunk = copy->chunks; chunk < copy->chunks + CHUNK_COUNT; chunk++) {
         if (!*chunk || --(*chunk)->references) continue;
         release_pages(store, *chunk);
-        discard(store, *chunk, sizeof **chunk);
+        deallocate(store, *chunk, sizeof **chunk);
     }
-    discard(store, copy, sizeof *copy);
+    deallocate(store, copy, sizeof *copy);
     if (!store->memory && !store->bytes) free(store);
 }
 
@@ -92,10 +92,10 @@ size_t page_store_bytes(const PageStore *store) { return store->bytes; }
 
 bool page_store_holds(const PageStore *store, const MemoryCopy *copy) { return copy->store == store; }
 
-static void adopt(MemoryCopy *copy) {
+static void make_latest(MemoryCopy *copy) {
     PageStore *store = copy->store;
     MemoryCopy *previous = store->latest;
-    store->latest = share(copy);
+    store->latest = retain(copy);
     page_store_release(previous);
     memory_forget_changes(store->memory);
 }
@@ -107,7 +107,7 @@ static uint8_t state_of(const Memory *memory, uint32_t address) {
 static bool save_page(PageStore *store, uint32_t address, Page *old, Page **saved) {
     const uint8_t *bytes = memory_span(store->memory, address, PAGE_BYTES, ACCESS_NONE);
     if (!memcmp(bytes, old ? old->bytes : store->blank, PAGE_BYTES)) {
-        *saved = share(old);
+        *saved = retain(old);
         return true;
     }
     *saved = allocate(store, sizeof(Page));
@@ -140,7 +140,7 @@ static bool save_chunk(MemoryCopy *copy, uint32_t index, Failure *failure) {
     Chunk found = {.references = 1}, *neighbour = index ? copy->chunks[index - 1] : NULL;
     bool saved = read_chunk(store, index, &found, failure);
     if (saved && chunks_match(&found, neighbour ?: &unmapped)) {
-        copy->chunks[index] = share(neighbour);
+        copy->chunks[index] = retain(neighbour);
     } else if (saved && (copy->chunks[index] = allocate(store, sizeof found))) {
         *copy->chunks[index] = found;
         return true;
@@ -160,15 +160,15 @@ MemoryCopy *page_store_save(PageStore *store, Failure *failure) {
     copy->store = store;
     for (uint32_t index = 0; index < CHUNK_COUNT; index++) {
         if (!memory_chunk_changed(store->memory, index)) {
-            copy->chunks[index] = share(store->latest->chunks[index]);
+            copy->chunks[index] = retain(store->latest->chunks[index]);
         } else if (index && memory_chunk_repeats(store->memory, index)) {
-            copy->chunks[index] = share(copy->chunks[index - 1]);
+            copy->chunks[index] = retain(copy->chunks[index - 1]);
         } else if (!save_chunk(copy, index, failure)) {
             page_store_release(copy);
             return NULL;
         }
     }
-    adopt(copy);
+    make_latest(copy);
     return copy;
 }
 
@@ -205,6 +205,6 @@ bool page_store_restore(MemoryCopy *copy) {
             continue;
         if (!restore_chunk(store, index, copy->chunks[index] ?: &unmapped)) return false;
     }
-    adopt(copy);
+    make_latest(copy);
     return true;
 }

@@ -1,7 +1,8 @@
 #include "sim/core/snapshot.h"
 
+#include "sim/core/os_ops.h"
 #include "sim/core/page_store.h"
-#include "sim/os.h"
+#include "sim/core/scheduler.h"
 
 #include <stdlib.h>
 #include <string.h>

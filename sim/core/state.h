@@ -1,4 +1,4 @@
-// A whole simulated computer: memory, threads that take turns, and an operating system that serves them.
+// The data of a simulated computer: memory, threads that take turns, and an operating system that serves them.
 #pragma once
 
 #include "sim/host/host.h"
@@ -126,14 +126,18 @@ typedef struct Machine {
     Thread *threads[]; // room for options.max_threads, and never less than for the default
 } Machine;
 
-// Frees its threads, its notices and its program.
-void machine_release(Machine *machine);
-
-// Runs that many more packets unless something halts it. How a run is divided into calls makes no difference to it.
-MachineHalt machine_run(Machine *machine, uint64_t packets);
-
 // The thread that ran last. There is always one.
 static inline Thread *machine_thread(const Machine *machine) { return machine->threads[machine->state.current]; }
+
+static inline void machine_halt(Machine *machine, MachineHalt halt) { machine->state.halt = halt; }
+static inline bool machine_halted(const Machine *machine) { return machine->state.halt.kind != HALT_NONE; }
+
+// Tells the observers. If they fail, it halts the machine and gives false.
+static inline bool machine_announce(Machine *machine, ProcessEvent event) {
+    if (!machine->on_event || machine->on_event(machine->event_context, event)) return true;
+    machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
+    return false;
+}
 
 static inline Arch machine_arch(const Machine *machine) { return machine->options.arch ?: machine->images[0]->arch; }
 

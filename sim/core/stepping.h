@@ -1,8 +1,13 @@
-// machine_run in its parts, for a caller that looks at every packet that takes the slow path. Repeating the three in
-// this order gives the same run.
+// Running a machine.
 #pragma once
 
 #include "sim/core/state.h"
+
+// Runs that many more packets unless something halts it. How a run is divided into calls makes no difference to it.
+MachineHalt machine_run(Machine *machine, uint64_t packets);
+
+// The rest is machine_run in its parts, for a caller that looks at every packet that takes the slow path. Repeating the
+// three in this order gives the same run.
 
 // Takes turns and waits until the current thread is about to run a packet, or something halts the machine.
 MachineHalt machine_settle(Machine *machine);

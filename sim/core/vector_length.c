@@ -1,7 +1,7 @@
 #include "sim/core/vector_length.h"
 
+#include "sim/core/os_ops.h"
 #include "sim/core/symbolizer.h"
-#include "sim/os.h"
 #include "loader/vector_evidence.h"
 
 // The header of a file whose vector code has not run says nothing: it may have none.

@@ -2,6 +2,7 @@
 #include "sim/library/private.h"
 
 #include "sim/core/report.h"
+#include "sim/core/stepping.h"
 
 #include <signal.h>
 #include <stdlib.h>

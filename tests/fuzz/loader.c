@@ -11,6 +11,7 @@
 #include "sim/observers/observers.h"
 #include "loader/frames.h"
 #include "loader/lines.h"
+#include "loader/open.h"
 #include "loader/symbols.h"
 
 #include <elf.h>
