@@ -72,7 +72,8 @@ static const Option options[] = {
     {"--simulated_returnval", NULL, "exit with the program's status, instead of 0", FLAG(settings.returns_status),
      .letter = 'r'},
     {"--quiet", NULL, "print neither the core nor notes on options", FLAG(settings.quiet), .letter = 'q'},
-    {"--hvx_length", "BYTES", "the vector length at the start", VECTOR_LENGTH(run.machine.vector_bytes)},
+    {"--hvx_length", "BYTES", "the vector length at the start (default: what the file shows)",
+     VECTOR_LENGTH(run.machine.vector_bytes)},
     {"--usefs", "DIR", "also look there for the files that the program reads",
      TEXT(run.machine.standalone.search_directory)},
     {"--sim_in", "FILE", "the program's standard input", TEXT(run.machine.standalone.streams[0]), .letter = 'I'},
@@ -101,6 +102,7 @@ static const Option options[] = {
     {"--allow-host-commands", FLAG(run.machine.standalone.allow_host_commands)},
     {"--allow-misaligned", FLAG(run.machine.allow_misaligned)},
     {"--arch", "CORE", SETTER(set_core)},
+    {"--hvx-length", "BYTES", VECTOR_LENGTH(run.machine.vector_bytes)},
     {"--engine", "NAME", CHOICE(run.machine.engine.kind, engine_names)},
 
     {HEADING("Accepted, but without effect:"), .names_only = true},

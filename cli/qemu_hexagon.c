@@ -87,7 +87,9 @@ static const Option options[] = {
     {"-L", "DIR", "look for the dynamic loader and other files in DIR first", SETTER(set_prefix),
      .variable = "QEMU_LD_PREFIX"},
     {"-cpu", "MODEL", "the core; -cpu help lists them", SETTER(set_core), .variable = "QEMU_CPU"},
-    {"-arch", "MODEL", NULL, SETTER(set_core)}, // which a fault report may advise
+    // hexsim's messages may advise these two.
+    {"-arch", "MODEL", NULL, SETTER(set_core)},
+    {"-hvx-length", "BYTES", NULL, VECTOR_LENGTH(run.machine.vector_bytes)},
     {"-E", "VAR=VALUE", "set variables for the program; commas separate several", SETTER(set_variables),
      .variable = "QEMU_SET_ENV"},
     {"-U", "VAR", "remove variables", SETTER(unset_variables), .variable = "QEMU_UNSET_ENV"},
@@ -130,7 +132,7 @@ int main(int argc, char **argv) {
     environment_add_all(&environment, environ);
     MachineOptions *machine = &run.machine;
     machine->max_memory = MAX_MEMORY; // it has no option for more
-    // QEMU has one vector length, performs misaligned accesses, and takes every trap0 for a system call.
+    // QEMU has 128-byte vectors, performs misaligned accesses, and takes every trap0 for a system call.
     machine->os = OS_LINUX;
     machine->fallback_vector_bytes = 128;
     machine->any_trap_calls = true;

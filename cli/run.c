@@ -176,6 +176,16 @@ static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Obser
     return !wanted || output_flush(wanted, &machine->failure) ? halt : note_failure(machine, halt);
 }
 
+// Redirecting the guest's output closes the process's, which a report may still name as /dev/stdout.
+static Machine *create_machine(const MachineOptions *options, Failure *failure) {
+    int kept = options->standalone.streams[STDOUT_FILENO] ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+    Machine *machine = machine_create(options, failure);
+    if (kept < 0) return machine;
+    fcntl(kept, F_DUPFD_CLOEXEC, STDOUT_FILENO);
+    close(kept);
+    return machine;
+}
+
 static bool is_asked_to_end(void) { return signals_request_to_end(); }
 
 int run_program(RunOptions *options) {
@@ -187,7 +197,7 @@ int run_program(RunOptions *options) {
     if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
     make_environment(options);
     signals_catch(&options->machine, options->debugger);
-    Machine *machine = machine_create(&options->machine, &failure);
+    Machine *machine = create_machine(&options->machine, &failure);
     if (!machine) return refuse(options, NULL, &failure);
     running = machine;
     signals_pass_to(machine);

@@ -50,6 +50,10 @@ def test_summary_and_statistics(simulate, seven, tmp_path):
             "0x2a:COMMITTED_INSTS:4"} <= set(events.splitlines())
 
 
+def test_a_report_reaches_standard_output_when_the_program_s_is_redirected(simulate, seven):
+    assert simulate(seven, "-O", "out", "-E", "err", "--ihist", "histogram", "-S", "/dev/stdout").stdout == COUNTS
+
+
 def test_trace_and_histogram(simulate, seven, tmp_path):
     done = simulate(seven, "-t", "trace", "--memtrace", "other", "--ihist", "histogram")
     assert done.returncode == 0 and "other is not written" in done.stderr
@@ -109,6 +113,13 @@ def test_a_missing_program_is_an_error(simulate):
 @pytest.mark.parametrize("options, status", [([], 0x1f), (["--memfill", "0xa5"], 0xa5)])
 def test_untouched_memory(simulate, bare_guest, options, status):
     assert simulate("-r", *options, bare_guest("r2 = memub(##0x7000000); r0 = #0x18; trap0(#0)")).returncode == status
+
+
+@pytest.mark.parametrize("options, noted, length", [
+    ([], True, 128), ([], False, 64), (["--hvx_length", "128"], False, 128), (["--hvx-length=64"], True, 64)])
+def test_vector_length(simulate, bare_guest, options, noted, length):
+    code = "r0 = ##0x80000000; ssr = r0; r2 = #0; v0 = vmem(r2++#1); r0 = #0x18; trap0(#0)"  # sets SSR.XE first
+    assert simulate("-r", *options, bare_guest(code, hvx=128, note=noted)).returncode == length
 
 
 def test_streams_and_search_directory(simulate, standalone_c_guest, tmp_path):

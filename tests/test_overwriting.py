@@ -91,7 +91,8 @@ def test_what_is_no_input_is_written(run, tmp_path):
 
 
 @pytest.mark.parametrize("line", ["hexsim --trace=/dev/stdout guest /dev/stdout",
-                                  f"{QEMU} -strace -D /dev/stdout guest"])
+                                  f"{QEMU} -strace -D /dev/stdout guest",
+                                  f"{SIM} -O /dev/stdout -t /dev/stdout guest"])
 def test_standard_output_is_added_to(run, tmp_path, line):
     with open(tmp_path / "in.raw", "a") as file:
         assert run(line, stdout=file).returncode == 0

@@ -96,5 +96,10 @@ def test_a_prefix_that_does_not_exist_is_ignored(qemu, asm_guest):
     assert qemu("-L", "absent", asm_guest("r0 = #3")).returncode == 3
 
 
+def test_it_takes_the_vector_length_that_messages_advise(qemu, asm_guest):
+    program = asm_guest("r0 = and(sp,#-256)\n r2 = r0\n v0 = vmem(r0++#1)\n r0 = sub(r0,r2)", hvx=128)
+    assert qemu("--hvx-length=64", program).returncode == 64
+
+
 def test_version(qemu):
     assert qemu("-version").stdout.startswith("qemu-hexagon version ")
