@@ -3,7 +3,7 @@
 
 #include "sim/core/symbolizer.h"
 #include "sim/core/vector_length.h"
-#include "sim/linux/process.h"
+#include "sim/linux/address_space.h"
 #include "exec/memory/mmu.h"
 #include "decode/registers.h"
 

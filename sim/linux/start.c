@@ -1,6 +1,7 @@
 // What a program finds when it starts: its segments, its dynamic loader and its stack.
-#include "sim/linux/process.h"
+#include "sim/linux/start.h"
 
+#include "sim/linux/address_space.h"
 #include "loader/dynamic.h"
 
 #include <elf.h>

@@ -2,7 +2,8 @@
 #include "sim/standalone/standalone.h"
 
 #include "sim/core/clock.h"
-#include "sim/standalone/board.h"
+#include "sim/standalone/events.h"
+#include "sim/standalone/semihosting.h"
 #include "sim/standalone/vector_mode.h"
 #include "loader/dynamic.h"
 #include "exec/memory/mmu.h"

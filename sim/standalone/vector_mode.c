@@ -1,7 +1,7 @@
 #include "sim/standalone/vector_mode.h"
 
-#include "sim/standalone/board.h"
 #include "sim/standalone/detect.h"
+#include "sim/standalone/events.h"
 
 void vector_mode_reset(Machine *machine) {
     Board *board = board_of(machine);
