@@ -34,7 +34,6 @@ int main(int argc, char **argv) {
 
     hexsim_machine *machine = hexsim_create();
     if (!machine) return EXIT_FAILURE;
-    check(machine, hexsim_set_option(machine, HEXSIM_OPTION_HVX_LENGTH, 128));
     check(machine, hexsim_load(machine, argc > 1 ? argv[1] : "kernel.elf", NULL, NULL));
 
     uint32_t arguments[] = {copy_to_guest(machine, out), copy_to_guest(machine, a), copy_to_guest(machine, b), SAMPLES};
