@@ -1,6 +1,7 @@
 #include "cli/hexagon_sim_output.h"
 
 #include "sim/core/diagnosis.h"
+#include "sim/standalone/events.h"
 #include "sim/standalone/standalone.h"
 #include "exec/cpu/system.h"
 

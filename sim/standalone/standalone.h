@@ -7,6 +7,3 @@ extern const Os standalone_os;
 
 // What the REV register reads on that core.
 static inline uint32_t core_revision(Arch arch) { return 0x4000 | arch; }
-
-// What SSR.CAUSE becomes for a stop.
-unsigned architectural_cause(CpuStop stop, const Event *event);
