@@ -90,7 +90,8 @@ def halide(tools: Toolchain) -> Iterator[Case]:
         [tools.clang, "--driver-mode=g++", "-std=c++17", "-w", headers, PROGRAMS / "halide_generator.cpp",
          f"-L{libraries}", "-lHalide14", f"-Wl,--disable-new-dtags,-rpath={libraries}", "-o", "generator"],
         ["./generator", "hexagon-32-noos-hvx-no_runtime-no_asserts-no_bounds_query"],
-        [tools.zig, "cc", *ZIG_TARGET, "-O2", headers, PROGRAMS / "halide_main.c", "pipeline.o", "-o", "program"]])
+        [tools.zig, "cc", *ZIG_TARGET, "-O2", headers, PROGRAMS / "halide_main.c", "pipeline.o", "-o", "program"]],
+        hexsim_options=["--hvx-length=128"])
 
 
 SUITES: dict[str, Callable[[Toolchain], Iterator[Case]]] = {
