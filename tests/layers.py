@@ -1,4 +1,4 @@
-"""The rules of the source tree's structure. `python3 -m tests.layers [BUILD]` prints what breaks them."""
+"""The rules of the source tree's structure. `make layers` prints what breaks them."""
 import os
 import re
 import subprocess

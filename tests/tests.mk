@@ -15,7 +15,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wil
 UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/%=%)
 
 .PHONY: test test-unit $(UNIT_RUNS) test-end-to-end test-jit test-gcc check-aarch64 objects test-outside differential \
-    recorded
+    recorded layers
 
 test: test-end-to-end test-unit
 
@@ -50,6 +50,9 @@ objects: $(OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c))
 differential: all $(TEST_TOOLS)
 	$(PYTHON) -m tests.differential.run --cache $(OUTSIDE_CACHE) --simulator '$(BUILD)/hexsim $(HEXSIM_FLAGS)' \
 	    --generator $(BUILD)/tests/tools/random_program $(DIFFERENTIAL_FLAGS)
+
+layers: all
+	$(PYTHON) -m tests.layers $(BUILD)
 
 recorded:
 	OUTSIDE_CACHE=$(OUTSIDE_CACHE) $(PYTEST) tests/recorded/test_recording.py
