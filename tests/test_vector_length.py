@@ -220,6 +220,12 @@ def test_on_bare_metal(hexsim, bare_guest, core, setup, noted, status):
     assert hexsim(bare_guest(code, f"-m{core}", hvx=noted or 128, note=noted)).returncode == status
 
 
+@pytest.mark.parametrize("setup, status", [(CLEAR, 64), ("", STOP)])
+def test_bare_metal_code_under_a_later_header(hexsim, bare_guest, tmp_path, setup, status):
+    code = setup + "r0 = ##0x80000000; ssr = r0; r2 = #0; v0 = vmem(r2++#1)\n r0 = #0x18; trap0(#0)"
+    assert hexsim(bare_guest(code, compile_object(tmp_path, "int scalar;", "-mv68"), hvx=64)).returncode == status
+
+
 def test_the_bare_metal_runtime_on_a_later_core(hexsim, standalone_c_guest, hvx_length):
     program = standalone_c_guest("""int main(void) {
         char *end = heap_start;

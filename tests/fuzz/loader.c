@@ -9,10 +9,12 @@
 #include "sim/core/report.h"
 #include "sim/machine.h"
 #include "sim/observers/observers.h"
+#include "loader/dynamic.h"
 #include "loader/frames.h"
 #include "loader/lines.h"
 #include "loader/open.h"
 #include "loader/symbols.h"
+#include "loader/vector_evidence.h"
 
 #include <elf.h>
 #include <sys/mman.h>
@@ -36,6 +38,7 @@ static void check_tables(Image *image) {
         FrameRule rule;
         if (frame_rule_at(image, row->address, &rule)) REQUIRE(rule.base_register <= REG_LR);
     }
+    REQUIRE(!(shown_lengths(image_vector_evidence(image)) & ~BOTH_LENGTHS));
 }
 
 static void run_observed(Machine *machine) {
@@ -49,6 +52,11 @@ static void run_observed(Machine *machine) {
 static void run_reporting(Machine *machine) {
     MachineHalt halt = {0};
     for (int part = 0; part < 8 && !halt.kind; part++) report_halt(machine, halt = machine_run(machine, 37), stdout);
+}
+
+static void relocate(Machine *machine) {
+    Failure failure;
+    if (!image_relocate(machine->images[0], machine->memory, &failure)) REQUIRE(failure.kind == FAILURE_NOT_LOADABLE);
 }
 
 static void debug(Machine *machine) {
@@ -66,7 +74,7 @@ static void check_refusal(const Failure *failure, const char *path) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const uses[])(Machine *machine) = {run_reporting, run_observed, debug};
+    static void (*const uses[])(Machine *machine) = {run_reporting, run_observed, debug, relocate};
     enum { LIST = COUNT_OF(uses), INSPECT, CHOICES = 8 };
     int file = memfd_create("program", 0);
     REQUIRE(write(file, data, size) == (ssize_t)size);
