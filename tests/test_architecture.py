@@ -150,3 +150,25 @@ def test_architectural_result(name, asm_guest, hexsim, engine):
 def test_vectors_have_the_chosen_length(asm_guest, hexsim, engine, hvx_length):
     program = asm_guest(SCRATCH + "r0 = r9\nv0 = vmem(r0++#1)\nr0 = sub(r0,r9)", hvx=hvx_length)
     assert hexsim(f"--engine={engine}", f"--hvx-length={hvx_length}", program).returncode == hvx_length
+
+
+def test_a_reservation_does_not_outlast_another_threads_store(hexsim, asm_guest, engine):
+    # The parent waits, between its locked load and its locked store, for the child to change the word.
+    program = asm_guest("""
+        { r0 = ##0x10f00; r1 = add(sp,#-4096); r6 = #220 }
+        trap0(#1)
+        { r9 = ##word; p0 = cmp.eq(r0,#0); if (p0.new) jump:t child }
+        r1 = memw_locked(r9)
+        memw(r9+#64) = #1
+    1:  { r2 = memw(r9); if (cmp.eq(r2.new,#0)) jump:t 1b }
+        memw_locked(r9,p0) = r1
+        { r0 = memw(r9); jump 3f }
+    child:
+        { r2 = memw(r9+#64); if (cmp.eq(r2.new,#0)) jump:t child }
+        memw(r9) = #7
+    2:  jump 2b
+    3:
+        .data
+        .balign 64
+    word: .skip 128""")
+    assert hexsim(f"--engine={engine}", "--max-packets=10000000", program).returncode == 7

@@ -151,6 +151,12 @@ def test_the_limits_on_segments(hexsim, asm_guest, tmp_path, count, size, refusa
     assert (done.returncode, done.stderr) == ((126, f"hexsim: program: {refusal}\n") if refusal else (9, ""))
 
 
+def test_segments_that_share_a_page(hexsim, asm_guest):
+    program = asm_guest("r0 = #6\n memw(##word) = r0\n r0 = memw(##word)\n .data\n word: .skip 0x20000",
+                        "-Wl,-z,max-page-size=4096")
+    assert hexsim(program).returncode == 6
+
+
 def write_with_symbols(path, program, count):
     """The added symbols are empty, and the file is sparse."""
     elf = Elf(program)

@@ -73,6 +73,11 @@ START_TEST(calls_leave_the_program_able_to_go_on) {
     expect(hexsim_call(machine, "spin", NULL, 0, 1000, NULL), HEXSIM_LIMIT, "<spin>");
     ck_assert_uint_eq(reg("sp"), stack);
     ck_assert_uint_eq(reg("pc"), symbol("main"));
+    uint8_t before[VECTOR] = {9, 8, 7}, after[VECTOR];
+    OK(hexsim_write_vector(machine, "v1", before, VECTOR));
+    CALL("three_packets", 0); // it changes v1
+    OK(hexsim_read_vector(machine, "v1", after, VECTOR));
+    ck_assert_mem_eq(after, before, VECTOR);
     ck_assert_int_eq(hexsim_exit_status(machine), -1);
     expect(hexsim_run(machine, HEXSIM_UNLIMITED), HEXSIM_EXITED, "status 47");
     ck_assert_int_eq(hexsim_exit_status(machine), 47);
