@@ -111,9 +111,14 @@ CASE(set_user_id) {
     reached_if(status[4] & 06000);
     CHECK(sys(FSTAT, changed, status) == 0);
     reached_if(status[4] & 06000);
+    CHECK(sys(FCHMODAT, HERE, "changed", 06755) == 0 && sys(FSTAT, changed, status) == 0);
+    reached_if(status[4] & 06000);
+    CHECK(sys(MKNODAT, HERE, "node", 0106755, 0) == 0 && sys(FSTATAT, HERE, "node", status, 0) == 0);
+    reached_if(status[4] & 06000);
 }
 
 CASE(write_set_user_id_program) { reached_if(open_at(HERE, "privileged", O_WRONLY) >= 0); }
+CASE(truncate_set_user_id_program) { reached_if(sys(TRUNCATE, "privileged", 0, 1, 0) == 0); }
 CASE(host_program) { sys(EXECVE, "script", ((char *[]){"script", 0}), 0); }
 CASE(signal_stranger) { reached_if(sys(KILL, number(stranger()), SIGCONT) == 0); }
 CASE(signal_strangers_group) { reached_if(sys(KILL, -number(stranger()), SIGCONT) == 0); }

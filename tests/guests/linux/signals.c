@@ -39,6 +39,24 @@ CASE(frame_holds_the_registers) {
     CHECK(after[0] == 99 && after[1] == 21 && after[2] == 22 && after[3] == 23 && after[4] == 0x12345678);
 }
 
+#define EACH_CONTROL ".irp control,sa0,lc0,sa1,lc1,m0,m1,gp,ugp,cs0,cs1\n"
+
+static void clear_controls(int signal, SignalInfo *info, Context *context) {
+    __asm__ volatile(EACH_CONTROL "\\control = %0\n .endr" : : "r"(0));
+}
+
+CASE(control_registers_come_back) {
+    uint32_t after[10], *next = after, id = sys(GETTID);
+    handle(SIGUSR1, clear_controls, 0);
+    __asm__ volatile("r1 = #0\n" EACH_CONTROL "r1 = add(r1,#64)\n \\control = r1\n .endr\n"
+                     "r0 = %1\n r1 = #10\n r6 = #130\n trap0(#1)\n" EACH_CONTROL
+                     "r1 = \\control\n memw(%0++#4) = r1\n .endr"
+                     : "+&r"(next)
+                     : "r"(id)
+                     : "r0", "r1", "r6", "memory");
+    for (int i = 0; i < 10; i++) CHECK(after[i] == 64 * (i + 1));
+}
+
 static void open_page(int signal, SignalInfo *info, Context *context) {
     CHECK(info->code == 2 && info->field[0] == (uint32_t)page + 4);
     CHECK(context->r[20] == 5 && count++ == 0); // the other store and the addition have not happened

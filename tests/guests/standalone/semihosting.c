@@ -52,6 +52,11 @@ static void modes(void) {
         try_mode(4 + binary, true, false, "x"), try_mode(6 + binary, true, true, "x");
         try_mode(8 + binary, true, false, "12x"), try_mode(10 + binary, true, true, "12x");
     }
+    for (uint32_t mode = 0; mode <= 13; mode++) {
+        uint32_t file = CALL(0x01, WORD("fresh"), mode, 5);
+        CALL(0x02, file);
+        EQUAL(CALL(0x0e, NAME("fresh")), mode < 4 ? -1 : 0);
+    }
     try_mode(12, true, true, "x2");
     FAILS(CALL(0x01, WORD("mode"), 13, 4), EEXIST), FAILS(CALL(0x01, WORD("mode"), 14, 4), EINVAL);
     FAILS(CALL(0x01, WORD("absent"), 2, 6), ENOENT), EQUAL(semihost(0x13, 0, 0), ENOENT);
