@@ -70,8 +70,10 @@ def check_links(prefix):
 def check_library(prefix, folder, compiler, kernel):
     """The example, changed to insist on the JIT."""
     example = (prefix / "share/hexsim/examples/library/host_test.c").read_text()
-    assert "HEXSIM_OPTION_HVX_LENGTH, 128" in example
-    (folder / "host.c").write_text(example.replace("HVX_LENGTH, 128", "ENGINE, HEXSIM_ENGINE_JIT"))
+    load = "check(machine, hexsim_load("
+    assert load in example
+    choose = "check(machine, hexsim_set_option(machine, HEXSIM_OPTION_ENGINE, HEXSIM_ENGINE_JIT));"
+    (folder / "host.c").write_text(example.replace(load, choose + load))
     flags = output("pkg-config", "--cflags", "--libs", "hexsim", PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
     output(compiler, "host.c", *shlex.split(flags), folder=folder)
     assert "0 of 4096" in output(folder / "a.out", kernel, LD_LIBRARY_PATH=str(prefix / "lib"))
