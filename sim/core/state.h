@@ -4,6 +4,7 @@
 #include "sim/host/host.h"
 #include "loader/image.h"
 #include "exec/cpu/observer.h"
+#include "exec/engine.h"
 
 #include <stdio.h>
 
