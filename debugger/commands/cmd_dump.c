@@ -23,24 +23,28 @@ static char *take_path(const char **text) {
     return path;
 }
 
-// A sandboxed guest may have made a link that leads out of its folder.
-static bool passes_a_link(const char *path) {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+// A sandboxed guest, or a child of it that is still running, may make a link that leads out of its folder.
+static bool open_output(const Session *session, const char *path, Output *output, Failure *failure) {
+    Urgency *must_end = session->options->must_end;
+    if (!outputs_are_safe(&path, 1, &session->options->inputs, failure)) return false;
+    if (!session->machine->options.host.sandbox) return output_open(output, path, must_end, failure);
+    struct open_how how = {O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666, RESOLVE_NO_SYMLINKS};
     int descriptor = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    if (descriptor >= 0) close(descriptor);
-    return descriptor < 0 && errno == ELOOP;
+    if (descriptor < 0)
+        return fail(failure, FAILURE_SIMULATOR, "cannot write %s: %s", path,
+                    errno == ELOOP ? "under --sandbox, no symbolic link is followed" : strerror(errno));
+    bool opened = output_open(output, descriptor_path(descriptor).text, must_end, failure);
+    output->path = path;
+    close(descriptor);
+    return opened;
 }
 
 static bool write_file(Session *session, const char *path, const char *header, const uint8_t *bytes, size_t size) {
-    const DebugOptions *options = session->options;
-    Output output;
+    Output output = {0};
     Failure failure;
     if (session->confined) return complain(session, "A remote debugger cannot write files under --sandbox.");
-    if (session->machine->options.host.sandbox && passes_a_link(path))
-        return complain(session, "Cannot write %s: under --sandbox, no symbolic link is followed.", path);
     fflush(session->out);
-    bool opened = outputs_are_safe(&path, 1, &options->inputs, &failure) &&
-                  output_open(&output, path, options->must_end, &failure);
+    bool opened = open_output(session, path, &output, &failure);
     if (opened) {
         fputs(header, output.stream);
         fwrite(bytes, 1, size, output.stream);

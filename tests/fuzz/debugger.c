@@ -25,7 +25,7 @@ static Grammar grammar = {
     ['O'] = "+`-`*`/`% `<<`>>`<`>=`==`!=`&`|`^`&&`||`@",
     ['T'] = "int`char`unsigned short`long long`float`double`uint64_t`void`%T *",
     ['V'] = "%R`%R`%S`%S`%V.%A`%V[%N]`%V[%N..%N]`%R.%A[%N]`square.%D`triangle.next->%D",
-    ['S'] = "total`samples`pixels`square`triangle`n`i`result`amount`main`vectors`totl",
+    ['S'] = "total`samples`pixels`square`triangle`n`i`result`amount`main`vectors`totl`::total`a::b",
     ['D'] = "sides`filled`depth`scale`name`next",
     ['A'] = "b`ub`h`uw`d`sf`df",
     ['R'] =

@@ -14,10 +14,10 @@
 #include <unistd.h>
 
 static Grammar grammar = {
-    ['L'] =
-        "?`g`p%N`P%N=%W`P29=%W`P%N=%V%V%V%V`P64=%W%W%W%W`m%A,%N`M%A,4:%W`M%A,%N:%W`Z%K,%A,%N`z%K,%A,%N`Z0,%A,4`c`s`s`"
-        "C%N`S%N`bc`bs`vCont?`vCont;%C`vCont;%C;%C`Hg%T`Hc%T`T%T`qC`qSupported:x`qOffsets`qfThreadInfo`"
-        "qThreadStopInfo%T`qXfer:features:read:target.xml:%N,%N`QStartNoAckMode`qRcmd,%W`!%M`!%M`~%R`D`k",
+    ['L'] = "?`g`G%V`p%N`P%N=%W`P29=%W`P%N=%V%V%V%V`P64=%W%W%W%W`m%A,%N`M%A,4:%W`M%A,%N:%W`qMemoryRegionInfo:%A`"
+            "Z%K,%A,%N`z%K,%A,%N`Z0,%A,4`c`s`s`C%N`S%N`bc`bs`vCont?`vCont;%C`vCont;%C;%C`Hg%T`Hc%T`T%T`qC`qSupported:x`"
+            "qOffsets`qfThreadInfo`qThreadStopInfo%T`qXfer:features:read:target.xml:%N,%N`QStartNoAckMode`qRcmd,%W`"
+            "!%M`!%M`~%R`D`k",
     ['M'] =
         "break main`tbreak add`watch total`rwatch r0`bt`x/9999x $sp`set r0 = 1`set pc = 0`set $modectl = 3`step`delete`"
         "info registers`thread 1`disassemble",
