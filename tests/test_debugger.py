@@ -221,6 +221,11 @@ def test_a_step_shows_what_changed(debug, asm_guest):
     assert output.count("-> " + " ".join(["11001100*"] * 8)) == 2 and "Undone:" in output
 
 
+def test_vectors_have_their_length_before_the_first_is_used(debug, c_guest, hvx_length):
+    program = c_guest("HVX_Vector kept; int main(void) { kept += kept; return 0; }", hvx=hvx_length)
+    assert f"Vectors have {hvx_length} bytes" in debug(program, "info vectors")
+
+
 def test_system_registers(debug, bare_guest):
     program = bare_guest("r0 = ##0x4000\nevb = r0\nr1 = elr\nr2 = #9\nsgp0 = r2\nnop\nnop")
     output = debug(program, "si 2; set elr = 0x88; si; watch sgp0; c; rsi; echo =; p/d $sgp0", "--os=standalone")
@@ -284,7 +289,7 @@ ENDINGS = {
 @pytest.mark.parametrize("afterwards", ["", "backtrace\nreverse-stepi\nquit", "nonsense"])
 def test_commands_give_the_status_of_the_program(hexsim, asm_guest, code, afterwards):
     done = hexsim("--debug", asm_guest(code), input=f"continue\n{afterwards}", as_shell=False)
-    assert done.returncode in (ENDINGS[code] or (afterwards == "nonsense"), 128 - ENDINGS[code])
+    assert done.returncode == (ENDINGS[code] or (afterwards == "nonsense"))
 
 
 def test_a_script_that_runs_out_of_time(debug, asm_guest):

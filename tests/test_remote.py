@@ -240,7 +240,7 @@ def test_writing_all_registers(serve, asm_guest):
                          [(0x0f, signal.SIGTERM), (0x1e, signal.SIGUSR1), (0x0c, signal.SIGSYS), (0x2e, 34)])
 def test_resuming_with_a_signal(serve, asm_guest, number, host):
     process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #7"))
-    assert Client(port).ask(f"C{number:02x}") == f"X{number:02x}" and process.wait(30) in (-host, 128 + host)
+    assert Client(port).ask(f"C{number:02x}") == f"X{number:02x}" and process.wait(30) == -host
 
 
 def test_a_signal_reaches_its_handler(serve, c_guest):
@@ -258,7 +258,7 @@ def test_handing_a_fault_back_ends_the_program(serve, asm_guest):
     process, port = serve("hexsim", "--gdb=0", asm_guest("r0 = #2\nr0 = memw(r0)"))
     client = Client(port)
     assert client.ask("c").startswith("O") and client.receive().startswith("T0a")
-    assert client.ask("C0a") == "X0a" and process.wait(30) in (-signal.SIGBUS, 135)
+    assert client.ask("C0a") == "X0a" and process.wait(30) == -signal.SIGBUS
 
 
 def test_lldb_counts_every_hit_of_every_thread(serve, guest):

@@ -30,9 +30,11 @@ static bool open_output(const Session *session, const char *path, Output *output
     if (!session->machine->options.host.sandbox) return output_open(output, path, must_end, failure);
     struct open_how how = {O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666, RESOLVE_NO_SYMLINKS};
     int descriptor = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    if (descriptor < 0)
-        return fail(failure, FAILURE_SIMULATOR, "cannot write %s: %s", path,
-                    errno == ELOOP ? "under --sandbox, no symbolic link is followed" : strerror(errno));
+    if (descriptor < 0) {
+        fail(failure, FAILURE_SIMULATOR, "cannot write %s: %s", path,
+             errno == ELOOP ? "under --sandbox, no symbolic link is followed" : strerror(errno));
+        return false;
+    }
     bool opened = output_open(output, descriptor_path(descriptor).text, must_end, failure);
     output->path = path;
     close(descriptor);
@@ -40,7 +42,7 @@ static bool open_output(const Session *session, const char *path, Output *output
 }
 
 static bool write_file(Session *session, const char *path, const char *header, const uint8_t *bytes, size_t size) {
-    Output output = {0};
+    Output output;
     Failure failure;
     if (session->confined) return complain(session, "A remote debugger cannot write files under --sandbox.");
     fflush(session->out);

@@ -3,6 +3,7 @@
 #include "debugger/control/control.h"
 
 #include "sim/core/stepping.h"
+#include "sim/core/vector_length.h"
 #include "sim/os.h"
 #include "base/allocate.h"
 
@@ -37,6 +38,7 @@ Control *control_create(Machine *machine) {
     memset(control, 0, sizeof *control);
     control->machine = machine;
     control->strace = machine->options.strace;
+    vector_length_preview(machine);
     history_open(&control->history, machine);
     breakpoints_open(&control->breakpoints, machine);
     control_go_to(control, 0);

@@ -3,6 +3,7 @@
 #include "debugger/values/expression.h"
 #include "debugger/values/lines.h"
 #include "debugger/values/suggest.h"
+#include "sim/core/packet_start.h"
 #include "sim/core/symbolizer.h"
 #include "base/allocate.h"
 
@@ -77,16 +78,6 @@ static unsigned line_number(const char *text) {
     return number < INT32_MAX ? number : INT32_MAX;
 }
 
-// Packets can be told apart only from the start of their function.
-static uint32_t packet_start(const Scope *scope, uint32_t address) {
-    const Symbol *function = machine_symbol_at(scope->machine, address);
-    uint32_t word, start = address & -4U;
-    while (function && start > function->address && address - start < 4 * (PACKET_MAX_WORDS - 1) &&
-           location_read(scope->cpu, memory_location(start - 4, 4), &word) && !word_ends_packet(word))
-        start -= 4;
-    return start;
-}
-
 typedef struct Overloads {
     const Machine *machine;
     Image *image;
@@ -140,7 +131,8 @@ unsigned linespec_addresses(Scope *scope, const char *text, uint32_t *addresses,
     if (overloads) return overloads;
     uint64_t number;
     if (!expression_number(scope, text + (*text == '*'), &number)) return 0;
-    addresses[0] = packet_start(scope, number);
+    const Symbol *function = machine_symbol_at(scope->machine, number); // packets can be told apart only from its start
+    addresses[0] = function ? packet_start(scope->cpu, number, function->address) : number & -4U;
     if (addresses[0] == (uint32_t)number) return 1;
     return refuse(scope, "0x%08x is inside the packet at %s.", (uint32_t)number,
                   place_value(scope->machine, addresses[0]).text);
