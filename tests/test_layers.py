@@ -7,7 +7,7 @@ from conftest import BUILD, GUEST_CC
 from tests.layers import Use, offences, read_sources, references
 
 # Folders whose cycles are not all cut yet.
-TANGLED = ("debugger/", "decode/", "exec/", "loader/", "sim/")
+TANGLED = ("decode/", "exec/", "sim/linux/")
 
 
 def test_the_tree_keeps_the_rules():

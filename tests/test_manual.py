@@ -19,7 +19,7 @@ HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": 
 NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|\.ci/|build/\S*tests/)|/proc/sys|build/guests|\(qemu-hexagon")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 DEVELOPERS_PAGES = {f"docs/{name}.md" for name in ("architecture", "fuzzing", "instructions", "performance", "testing")}
-NOT_YET_REWRITTEN = set(PAGES)
+NOT_YET_REWRITTEN = {"docs/observing.md"}
 
 
 def examples(text):
