@@ -1,17 +1,27 @@
 #include "sim/machine.h"
 
 #include "sim/linux/linux.h"
+#include "sim/linux/options.h"
 #include "sim/os.h"
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
 #include "loader/open.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // A guest that could replace the plug-in would have its own code run by the host.
 static bool exposes_plugin(const Machine *machine) {
     char path[PATH_MAX];
     return machine->options.host.sandbox && engine_plugin_path(path) && host_sandbox_holds(machine->host, path);
+}
+
+static bool install_os(Machine *machine, const Os *os, const void *options, size_t size) {
+    machine->os = os;
+    machine->os_state = calloc(1, os->state_bytes);
+    machine->os_options = malloc(size);
+    if (machine->os_options) memcpy(machine->os_options, options, size);
+    return machine->os_state && machine->os_options;
 }
 
 static bool start(Machine *machine, Failure *failure) {
@@ -24,9 +34,12 @@ static bool start(Machine *machine, Failure *failure) {
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     if (!machine->options.os) machine->options.os = looks_standalone(program) ? OS_STANDALONE : OS_LINUX;
     if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);
-    machine->os = machine->options.os == OS_STANDALONE ? &standalone_os : &linux_os;
-    machine->os_state = calloc(1, machine->os->state_bytes);
-    if (!machine->os_state) return fail(failure, FAILURE_SIMULATOR, "out of memory");
+    const MachineOptions *options = &machine->options;
+    LinuxOptions kernel = {options->stack_bytes, options->any_trap_calls, options->kernel_release};
+    bool installed = options->os == OS_STANDALONE
+                         ? install_os(machine, &standalone_os, &options->standalone, sizeof options->standalone)
+                         : install_os(machine, &linux_os, &kernel, sizeof kernel);
+    if (!installed) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     return machine->os->start(machine, failure);
 }
 
@@ -64,6 +77,7 @@ void machine_destroy(Machine *machine) {
     machine_release_notices(machine);
     machine_release_program(machine);
     host_destroy(machine->host);
+    free(machine->os_options);
     free(machine->os_state);
     free(machine);
 }

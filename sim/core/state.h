@@ -123,6 +123,7 @@ typedef struct Machine {
     void *event_context;
 
     MachineState state;
+    void *os_options;  // of the type that the system declares
     void *os_state;    // Os.state_bytes
     Thread *threads[]; // room for options.max_threads, and never less than for the default
 } Machine;

@@ -2,6 +2,7 @@
 #include "sim/linux/start.h"
 
 #include "sim/linux/address_space.h"
+#include "sim/linux/options.h"
 #include "loader/dynamic.h"
 
 #include <elf.h>
@@ -153,7 +154,7 @@ static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpre
 // A guard page, the stack, and a page with the code that signal handlers return to. Gives the stack's top, or 0.
 static uint32_t map_stack(Machine *machine) {
     Process *process = process_of(machine);
-    uint64_t bytes = page_ceiling(machine->options.stack_bytes ?: DEFAULT_STACK_BYTES);
+    uint64_t bytes = page_ceiling(linux_options(machine)->stack_bytes ?: DEFAULT_STACK_BYTES);
     uint32_t guard = find_free_range(machine, bytes + 2ull * LINUX_PAGE), top = guard + LINUX_PAGE + bytes;
     if (!guard) return 0;
     process->stack_bytes = bytes;

@@ -3,6 +3,7 @@
 
 #include "sim/core/clock.h"
 #include "sim/standalone/events.h"
+#include "sim/standalone/options.h"
 #include "sim/standalone/semihosting.h"
 #include "sim/standalone/vector_mode.h"
 #include "loader/dynamic.h"
@@ -58,7 +59,7 @@ static bool load(Machine *machine, Failure *failure) {
 
 static bool redirect_streams(Machine *machine, Failure *failure) {
     for (int stream = 0; stream < 3; stream++) {
-        const char *path = machine->options.standalone.streams[stream];
+        const char *path = standalone_options(machine)->streams[stream];
         if (!path) continue;
         // Appending lets both output streams share a file.
         int flags = stream == 0 ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;

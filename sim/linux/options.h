@@ -1,0 +1,12 @@
+// The settings that only a Linux program has.
+#pragma once
+
+#include "sim/core/state.h"
+
+typedef struct LinuxOptions {
+    uint32_t stack_bytes; // or 0 for the default
+    bool any_trap_calls;  // every trap0 is a system call, whatever its number
+    const char *release;  // what uname says, or NULL
+} LinuxOptions;
+
+static inline const LinuxOptions *linux_options(const Machine *machine) { return machine->os_options; }
