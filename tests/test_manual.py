@@ -16,7 +16,8 @@ PROGRAMS = {"hexsim": "hexsim", "hexsim-test": "hexsim-test", "hexagon-sim": "co
 HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": "hexagon-sim", "qemu-hexagon": "linux"}
 
 # These need root, the network, zig, QEMU, what other tests build, or minutes. Only their names are checked.
-NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|\.ci/|build/\S*tests/)|/proc/sys|build/guests|\(qemu-hexagon")
+NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|\.ci/|build/\S*tests/)"
+                     r"|/proc/sys|build/guests|\(qemu-hexagon")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 DEVELOPERS_PAGES = {f"docs/{name}.md" for name in ("architecture", "fuzzing", "instructions", "performance", "testing")}
 NOT_YET_REWRITTEN = {"docs/observing.md"}
