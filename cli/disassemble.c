@@ -1,5 +1,6 @@
 #include "cli/disassemble.h"
 
+#include "loader/open.h"
 #include "loader/sections.h"
 #include "loader/symbols.h"
 #include "decode/disassemble.h"

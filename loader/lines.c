@@ -1,83 +1,66 @@
 #include "loader/lines.h"
 
-#include "loader/debug_info.h"
 #include "loader/sections.h"
+#include "loader/symbols.h"
 #include "base/array.h"
 #include "base/sorted_table.h"
 
-#include <dwarf.h>
-#include <errno.h>
 #include <string.h>
-
-typedef struct Range {
-    uint32_t start, last;
-} Range;
 
 typedef struct Lines {
     SourceLine *rows;
     size_t count, room;
-    // While they are being read.
-    Range *ranges; // of one unit
-    size_t range_count, range_room;
-    ptrdiff_t allowance; // Each row and each range takes a byte of the file, unless damaged units share their tables.
+    Functions functions;
+    bool has_code_at_zero;
+    bool has_rows, has_functions; // they have been read
 } Lines;
 
-static bool ends_sequence(Dwarf_Line *line) {
-    bool ends = false;
-    dwarf_lineendsequence(line, &ends);
-    return ends;
+// NULL if there is no memory.
+static Lines *lines_of(Image *image) {
+    if (!image->lines && !(image->lines = calloc(1, sizeof(Lines)))) image->omission = OMISSION_MEMORY;
+    return image->lines;
 }
 
-static SourceLine read_row(const Image *image, Dwarf_Line *line, const char *directory) {
-    Dwarf_Addr address = 0;
-    int number = 0;
-    SourceLine row = {.file = dwarf_linesrc(line, NULL, NULL), .directory = directory};
-    dwarf_lineaddr(line, &address);
-    dwarf_lineno(line, &number);
-    dwarf_linebeginstatement(line, &row.starts_statement);
-    dwarf_lineprologueend(line, &row.ends_prologue);
-    row.address = address + image->bias;
-    row.number = ends_sequence(line) || !row.file ? 0 : number;
-    return row;
-}
-
-static bool read_ranges(const Image *image, Lines *lines, Dwarf_Die *unit) {
-    Dwarf_Addr base, start, end;
-    lines->range_count = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0 && lines->allowance-- > 0;) {
-        if (!ARRAY_RESERVE(lines->ranges, lines->range_count + 1, &lines->range_room)) return false;
-        if (start < end) lines->ranges[lines->range_count++] = (Range){start + image->bias, end + image->bias - 1};
+const Functions *image_functions(Image *image) {
+    static const Functions none;
+    Lines *lines = lines_of(image);
+    if (lines && !lines->has_functions) {
+        lines->has_functions = true;
+        functions_read(image, &lines->functions);
     }
-    if (lines->range_count) qsort(lines->ranges, lines->range_count, sizeof(Range), compare_addresses);
-    return true;
+    return lines && image->omission != OMISSION_MEMORY ? &lines->functions : &none;
 }
 
-// Rows come in order, so the search goes on from *index.
-static bool unit_holds(const Lines *lines, size_t *index, uint32_t address) {
-    while (*index < lines->range_count && lines->ranges[*index].last < address) ++*index;
-    return *index < lines->range_count && lines->ranges[*index].start <= address;
+// With no entry for the code at 0, its sequence can only be known by where it ends.
+static bool ends_with_function(Image *image, const Sequence *sequence) {
+    uint32_t end = image->bias + sequence_size(sequence);
+    const Symbol *last = symbol_at(image, end - 1);
+    return last && (!last->size || last->address + last->size == end);
 }
 
-// False if there is no memory.
-static bool add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
-    Dwarf_Lines *table;
-    size_t count;
-    if (!read_ranges(image, lines, unit)) return false;
-    if (lines->range_count == 0) return true; // it has only types or data
-    errno = 0;
-    if (dwarf_getsrclines(unit, &table, &count) != 0) return errno != ENOMEM;
-    Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    lines->allowance -= (ptrdiff_t)count;
-    for (size_t i = 0, first = lines->count, range = 0; i < count; i++) {
-        Dwarf_Line *line = dwarf_onesrcline(table, i);
-        SourceLine row = read_row(image, line, directory);
-        // Functions that the linker dropped keep their rows, at addresses counted from 0.
-        if (row.number && !(image_contains(image, row.address) && unit_holds(lines, &range, row.address))) continue;
+bool sequence_is_dropped(Image *image, const Sequence *sequence) {
+    if (!is_tombstone(sequence->rows->address)) return false;
+    if (sequence->rows->address || !image->lines->has_code_at_zero) return true;
+    const Functions *functions = image_functions(image);
+    const SourceFunction *first = function_starting_at(functions, image->bias),
+                         *owner = sequence_owner(functions, sequence);
+    if (owner) return owner->dropped;
+    return first ? first->unit != sequence->unit || sequence_size(sequence) < first->size
+                 : !ends_with_function(image, sequence);
+}
+
+static bool add_sequence(void *context, const Sequence *sequence) {
+    Image *image = context;
+    Lines *lines = image->lines;
+    if (sequence_is_dropped(image, sequence)) return true;
+    for (size_t i = 0, first = lines->count; i < sequence->count; i++) {
+        SourceLine row = sequence->rows[i];
+        row.address += image->bias;
+        if (row.number && !image_contains(image, row.address)) continue;
         // Of several rows at one address, the last with a line describes the code. clang 19 often follows a function's
         // first row with one of line 0.
         if (lines->count > first && lines->rows[lines->count - 1].address == row.address) {
-            if (!row.number && !ends_sequence(line)) continue;
+            if (!row.number && i + 1 < sequence->count) continue;
             const SourceLine *replaced = &lines->rows[--lines->count];
             row.ends_prologue |= replaced->number && replaced->ends_prologue;
         }
@@ -87,42 +70,28 @@ static bool add_unit(const Image *image, Lines *lines, Dwarf_Die *unit) {
     return true;
 }
 
-// clang writes no .debug_aranges, so libdw cannot find the unit for an address by itself.
-static void add_units(Image *image, Dwarf *dwarf, size_t bytes, void *context) {
-    Lines *lines = context;
-    Dwarf_Die die;
-    lines->allowance = (ptrdiff_t)bytes;
-    errno = 0;
-    for (Dwarf_CU *unit = NULL; lines->allowance > 0 && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
-        if (add_unit(image, lines, &die)) continue;
-        image->omission = OMISSION_MEMORY;
-        return;
-    }
-    image_note_error(image); // which would look like the end of the units
-}
-
-// Where one unit ends and the next begins, the end comes first.
+// Where one sequence ends and the next begins, the end comes first.
 static int compare_rows(const void *left, const void *right) {
     const SourceLine *a = left, *b = right;
     return compare_addresses(a, b) ?: (a->number > b->number) - (a->number < b->number);
 }
 
-static void read_lines(Image *image) {
-    Lines *lines = image->lines = calloc(1, sizeof(Lines));
-    if (!lines) {
-        image->omission = OMISSION_MEMORY;
-        return;
-    }
-    image_read_dwarf(image, add_units, lines);
-    free(lines->ranges);
+static void read_rows(Image *image, Lines *lines) {
+    lines->has_rows = true;
+    if (!image_dwarf(image)) return;
+    for (Section section = {0}; image_next_code_section(image, &section);)
+        lines->has_code_at_zero |= section.address == image->bias;
+    if (lines->has_code_at_zero) image_functions(image); // one reading of the DWARF cannot start within another
+    visit_sequences(image, add_sequence, image);
     if (image->omission == OMISSION_MEMORY) lines->count = 0; // a part of them would mislead
     if (lines->count) qsort(lines->rows, lines->count, sizeof *lines->rows, compare_rows);
 }
 
 const SourceLine *lines_all(Image *image, size_t *count) {
-    if (!image->lines) read_lines(image);
-    *count = image->lines ? image->lines->count : 0;
-    return *count ? image->lines->rows : NULL;
+    Lines *lines = lines_of(image);
+    if (lines && !lines->has_rows) read_rows(image, lines);
+    *count = lines ? lines->count : 0;
+    return *count ? lines->rows : NULL;
 }
 
 static const SourceLine *row_at(Image *image, uint32_t address) {
@@ -142,11 +111,18 @@ const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest) {
     return row && row->number && row->address >= lowest ? row : NULL;
 }
 
+const SourceLine *function_line(Image *image, uint32_t address) {
+    const SourceFunction *function = function_starting_at(image_functions(image), address);
+    return function && function->kind == FUNCTION_WHOLE ? &function->start : line_at(image, address);
+}
+
 bool is_same_line(const SourceLine *a, const SourceLine *b) {
     return a && b && a->number == b->number && !strcmp(a->file, b->file);
 }
 
 void lines_release(Image *image) {
-    if (image->lines) free(image->lines->rows);
+    if (!image->lines) return;
+    free(image->lines->rows);
+    functions_release(&image->lines->functions);
     free(image->lines);
 }

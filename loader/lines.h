@@ -1,24 +1,24 @@
 // Source lines, from DWARF. Missing or damaged information counts as none.
 #pragma once
 
-#include "loader/image.h"
+#include "loader/functions.h"
 
-// The code from `address` up to the next row comes from this line.
-typedef struct SourceLine {
-    uint32_t address;
-    unsigned number;       // 0 where the code belongs to no line, as after the end of a function
-    const char *file;      // as the compiler was given it, or absolute
-    const char *directory; // where the compiler ran, or NULL
-    bool starts_statement, ends_prologue;
-} SourceLine;
-
-// All rows by address.
+// All rows by address. The code from one up to the next comes from its line.
 const SourceLine *lines_all(Image *image, size_t *count);
 
 const SourceLine *line_at(Image *image, uint32_t address); // or NULL
 
 // The last line that starts between these two addresses, or NULL. It stands in where optimised code has none.
 const SourceLine *line_before(Image *image, uint32_t address, uint32_t lowest);
+
+const Functions *image_functions(Image *image);
+
+// Where the function that starts here is declared, or else its first line, which may be one that it inlines; or NULL.
+const SourceLine *function_line(Image *image, uint32_t address);
+
+// Whether the linker has dropped its code, which is in doubt only where there is code at address 0. For loader/, after
+// lines_all.
+bool sequence_is_dropped(Image *image, const Sequence *sequence);
 
 bool is_same_line(const SourceLine *a, const SourceLine *b); // false if either is NULL
 
