@@ -1,7 +1,7 @@
 // One name for a source file, however each compilation reached it.
 #pragma once
 
-#include "loader/lines.h"
+#include "loader/source_line.h"
 
 #include <limits.h>
 

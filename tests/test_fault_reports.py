@@ -1,4 +1,5 @@
 """What a person is told when a guest faults. Addresses come from llvm-nm, and lines from the sources here."""
+import os
 import re
 import subprocess
 
@@ -203,3 +204,53 @@ def test_a_row_without_a_line_does_not_hide_another_at_its_address(hexsim, c_gue
         __asm__ volatile("r0 = #1\n .loc 0 40\n .loc 0 0\n r0 = memw(r0)" ::: "r0");
     }""")
     assert re.search(r"<main\S*> at guest.c:40\b", hexsim(program).stderr)
+
+
+HANDLED = """\
+int samples[2];
+static void set_handler(void *handler, int flags) { system_call(134, 7, ((long[]){(long)handler, flags, 0, 0}), 0, 8); }
+static void raise_bus_error(void) { system_call(130, system_call(178), 7); }
+static void raise_again(void) { set_handler(0, 0); raise_bus_error(); }
+void later(void) { system_call(135, 2, &(long long){0}, 0, 8); raise_again(); }
+static void recover(void) { __asm__("fp = #0; r31 = #0; jump later"); }  // as longjmp would
+int main(int argc, char **argv) {
+    if (argv[1][0] == 'f' && system_call(220, 17, 0, 0, 0, 0)) return system_call(260, -1, 0, 0, 0) < 0;
+    set_handler(argv[1][0] == 'r' ? recover : argv[1][0] == 'n' ? 0 : raise_again, argv[1][0] == 'u' ? 0x40000000 : 0);
+    int *volatile odd = (int *)((char *)samples + 2);
+    return *odd;
+}
+"""
+
+
+@pytest.mark.parametrize("case", ["blocked", "unblocked"])
+def test_a_fault_that_a_handler_raises_again_keeps_its_report(hexsim, c_guest, case):
+    program = c_guest(HANDLED, "-O0", "-w")
+    caught, plain = (hexsim(program, word) for word in (case, "no handler"))
+    assert caught.returncode == plain.returncode == 135 and "misaligned load" in plain.stderr
+    assert re.sub(r"(packet|-at) \d+", "", caught.stderr) == re.sub(r"(packet|-at) \d+", "", plain.stderr)
+    packet = re.search(r"--stop-at (\d+)", caught.stderr)[1]
+    there = hexsim(f"--max-packets={packet}", program, case).stderr
+    assert caught.stderr.splitlines()[1] in there.splitlines()
+
+
+def test_a_fault_that_the_program_got_over_is_not_blamed_later(hexsim, c_guest):
+    done = hexsim(c_guest(HANDLED, "-O0", "-w"), "recovers")
+    assert done.returncode == 135 and "killed by SIGBUS" in done.stderr and "misaligned" not in done.stderr
+
+
+def test_a_child_s_report_says_whose_it_is(hexsim, c_guest):
+    program = c_guest(HANDLED, "-O0", "-w")
+    done = hexsim(program, "forks")
+    assert done.returncode == 0 and done.stderr.startswith(f"{program} (child process): misaligned load in thread 0")
+
+
+def test_names_in_reports_and_traces_stay_text(hexsim, c_guest, llvm_tool, tmp_path):
+    name, escaped = b"\x1b[2J\xff\xc2\x9b\xc3\xa9", r"\x1b[2J\xff\xc2\x9bé"
+    program = c_guest('#line 1 "\\033[2J\\377\\302\\233é.c"\nint main(void) { return *(volatile int *)4; }', "-O0")
+    subprocess.run([llvm_tool("llvm-objcopy"), b"--redefine-sym=main=" + name, program, name], check=True, cwd=tmp_path)
+    report = hexsim("--trace=trace", "--coverage=coverage", "--profile=profile", "--stats", os.fsdecode(name),
+                    encoding="utf-8").stderr
+    assert report.startswith(f"{escaped}: load")
+    assert re.search(rf"<{re.escape(escaped)}\S*> at {re.escape(escaped)}", report)
+    for text in report, *((tmp_path / file).read_text(encoding="utf-8") for file in ("trace", "coverage", "profile")):
+        assert escaped in text and not re.search("[\x1b\x9b]", text)

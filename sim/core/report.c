@@ -2,8 +2,9 @@
 
 #include "sim/core/backtrace.h"
 #include "sim/core/diagnosis.h"
+#include "sim/core/notices.h"
+#include "sim/core/os_ops.h"
 #include "sim/core/symbolizer.h"
-#include "sim/os.h"
 #include "decode/disassemble.h"
 #include "base/escape.h"
 
@@ -126,8 +127,15 @@ static CutShort signal_name(int signal) {
 }
 
 CutShort halt_cut_short(MachineHalt halt) {
-    if (halt.kind == HALT_TIMEOUT) return (CutShort){"the time limit"};
-    return halt.kind == HALT_KILLED && halt.signal != SIGABRT ? signal_name(halt.signal) : (CutShort){""};
+    switch (halt.kind) {
+    case HALT_NONE: return (CutShort){"the packet limit"};
+    case HALT_TIMEOUT: return (CutShort){"the time limit"};
+    case HALT_INTERRUPTED: return (CutShort){"an interruption"};
+    case HALT_DEADLOCK: return (CutShort){"a deadlock"};
+    case HALT_FAULT:
+    case HALT_KILLED: return signal_name(halt.signal);
+    default: return (CutShort){""};
+    }
 }
 
 static void report_kill(const Machine *machine, int signal, FILE *out) {

@@ -7,6 +7,7 @@
 void report_halt(Machine *machine, MachineHalt halt, FILE *out);
 
 // What has kept the program from reaching its own end, such as "SIGTERM" or "the time limit"; or nothing.
+// Nothing is said of a simulator that has failed, since it writes no reports.
 typedef struct CutShort {
     char text[24];
 } CutShort;

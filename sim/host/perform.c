@@ -128,7 +128,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_DROP_VIEW: views_drop(&host->views, raw[0], raw[1]); return 0;
     case HOST_READ_VIEW: return views_read(&host->views, raw[0], args[1].data, args[1].number);
     case HOST_IS_RELATIVE: return process_table_has(host, (int)raw[0]) || process_table_has_group(host, (int)raw[0]);
-    case HOST_TAKE_TURN: run_lock_take(&host->run_lock); return 0;
+    case HOST_TAKE_RUN_LOCK: run_lock_take(&host->run_lock); return 0;
     case HOST_FORK: return process_fork(host);
     case HOST_EXECUTE:
         return execute_host_program(host, &(HostProgram){path, args[1].data, args[2].data, raw[4], raw[5]});

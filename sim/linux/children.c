@@ -1,5 +1,5 @@
 // Forking, and waiting for children.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -7,10 +7,11 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-void take_turn_among_relatives(Machine *machine) {
+void take_run_lock(Machine *machine) {
+    if (machine->forked) machine_announce(machine, PROCESS_TURN_ENDED);
     if (!process_of(machine)->has_relatives || !process_of(machine)->shares_memory) return;
     machine_thread(machine)->cpu.reg[REG_RESERVATION] = 0;
-    host_call(machine->host, HOST_TAKE_TURN, arg_number(0));
+    host_call(machine->host, HOST_TAKE_RUN_LOCK, arg_number(0));
 }
 
 // A child that was to share its parent's memory until it calls execve gets a copy instead, as POSIX allows.
@@ -24,11 +25,13 @@ static int64_t fork_process(Call *call) {
     if (flags & ~(SUPPORTED | (flags & CLONE_VFORK ? CLONE_VM : 0)))
         return call_unsupported(call, "flags", flags, -EINVAL);
     engine_pause(machine->engine);
+    if (!machine_announce(machine, PROCESS_WILL_FORK)) return CALL_NO_RESULT;
     int64_t result = host_call(call->host, HOST_FORK, arg_number(0));
+    if (result < 0) machine_announce(machine, PROCESS_FORK_FAILED);
     TRY(result);
     int32_t id = identity_after_fork(machine, (int32_t)result);
-    take_turn_among_relatives(machine);
     if (result > 0) {
+        take_run_lock(machine);
         if (flags & CLONE_PARENT_SETTID) guest_write(call, call->arg[2], &id, sizeof id);
         return id;
     }
@@ -38,6 +41,8 @@ static int64_t fork_process(Call *call) {
     call->process->pending_count = 0;
     memset(call->process->timers, 0, sizeof call->process->timers);
     clone_set_up_child(call, call->thread);
+    machine_announce(machine, PROCESS_IS_CHILD);
+    take_run_lock(machine);
     return 0;
 }
 
@@ -74,7 +79,8 @@ static int64_t wait_for_child(Call *call, int type, int32_t id, uint32_t options
     struct rusage usage;
     *found = (SignalInfo){0};
     reap_abandoned(call->machine);
-    TRY(ask_host(call->host, type, process_id_to_host(call->machine, id), options, &info, &usage));
+    int32_t host_id = (type == P_PGID ? process_group_to_host : process_id_to_host)(call->machine, id);
+    TRY(ask_host(call->host, type, host_id, options, &info, &usage));
     if (!info.si_pid) return options & WNOHANG ? 0 : call_block(call, WAIT_OUTSIDE, INTERRUPT_MAY_RESTART);
     if (usage_address) TRY(guest_write_usage(call, usage_address, &usage));
     *found = (SignalInfo){

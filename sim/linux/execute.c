@@ -58,10 +58,6 @@ static int64_t run_program(Call *call, HostArg path, char **arguments, char **en
     Machine *machine = call->machine;
     Failure *failure = &machine->failure;
     TRY(host_call(call->host, SYS_faccessat, path, arg_number(X_OK)));
-    if (machine->before_exec && !machine->before_exec(machine->exec_context)) {
-        machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
-        return CALL_NO_RESULT;
-    }
     Image *program = host_open_image(call->host, (int)path.number, path.data, failure), *interpreter;
     if (!program) {
         if (!machine_announce(machine, PROCESS_WILL_EXEC_HOST)) return CALL_NO_RESULT;

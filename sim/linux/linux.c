@@ -50,7 +50,7 @@ static void receive(Machine *machine, const HostSignal *signal) {
 }
 
 static void tick(Machine *machine) {
-    take_turn_among_relatives(machine);
+    take_run_lock(machine);
     timers_fire(machine);
     enforce_processor_limit(machine);
     signals_deliver(machine);

@@ -112,7 +112,7 @@ int64_t sys_mmap2(Call *call) {
     protect_pages(call->machine, address, size, permissions_for(protection));
     if (kind & PAGE_SHARED && !(kind & PAGE_NEVER_WRITABLE) && !call->process->shares_memory) {
         call->process->shares_memory = true;
-        take_turn_among_relatives(call->machine);
+        take_run_lock(call->machine);
     }
     if (kind == PAGE_OF_FILE && protection & PROT_EXEC) notice_library(call, address, offset);
     return address;

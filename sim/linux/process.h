@@ -166,7 +166,7 @@ Thread *thread_with_id(const Machine *machine, int32_t id); // or NULL
 // children.c
 
 // Processes that may share memory run one at a time, as threads do. This waits for our next turn.
-void take_turn_among_relatives(Machine *machine);
+void take_run_lock(Machine *machine);
 
 // Takes note of the host's SIGCHLD with this code, and says whether the guest is to get it.
 bool child_changed(Machine *machine, int code);

@@ -1,7 +1,7 @@
-// A profile in callgrind's format.
-#include "sim/observers/counts.h"
+#include "sim/observers/callgrind.h"
 
 #include "sim/core/symbolizer.h"
+#include "loader/lines.h"
 #include "loader/source_path.h"
 #include "base/escape.h"
 
@@ -20,7 +20,7 @@ static Position position_of(const Machine *machine, uint32_t address) {
     if (!image) return (Position){0};
     Position position = {image, symbol_at(image, address), .line = line_at(image, address)};
     if (!position.function) return position;
-    position.first_line = line_at(image, position.function->address);
+    position.first_line = function_line(image, position.function->address);
     if (!position.line) position.line = line_before(image, address, position.function->address);
     return position;
 }
@@ -58,17 +58,19 @@ static void print_calls(const Machine *machine, const PacketProfile *profile, co
     }
 }
 
-void counts_write_profile(const Counts *counts, FILE *out) {
-    const Machine *machine = counts->machine;
+void callgrind_write_header(char *const *arguments, const char *cut_short, uint64_t packets, FILE *out) {
     fputs("# callgrind format\nversion: 1\ncreator: hexsim\ncmd:", out);
-    for (char *const *argument = machine->options.arguments; *argument; argument++) {
+    for (; *arguments; arguments++) {
         fputc(' ', out);
-        put_string(*argument, SYNTAX_LINE, out);
+        put_string(*arguments, SYNTAX_LINE, out);
     }
-    if (counts->cut_short) fprintf(out, "\ndesc: Trigger: cut short by %s", counts->cut_short);
-    fprintf(out, "\npositions: instr line\nevents: Packets\nsummary: %" PRIu64 "\n", machine->state.counters.packets);
+    if (cut_short) fprintf(out, "\ndesc: Trigger: cut short by %s", cut_short);
+    fprintf(out, "\npositions: instr line\nevents: Packets\nsummary: %" PRIu64 "\n", packets);
+}
+
+void callgrind_write_body(const Counts *counts, FILE *out) {
+    const Machine *machine = counts->machine;
     Position last = {0};
-    uint64_t total = 0;
     for (size_t i = 0; i < counts->packet_count; i++) {
         const PacketProfile *profile = counts->packets[i];
         Position position = position_of(machine, profile->address);
@@ -80,8 +82,8 @@ void counts_write_profile(const Counts *counts, FILE *out) {
         if (strcmp(file_of(position.line), file_of(last.line)) != 0) print_file("fi", position.line, out);
         print_cost(profile->address, position.line, profile->runs, out);
         print_calls(machine, profile, position.line, out);
-        total += profile->runs;
         last = position;
     }
-    fprintf(out, "\ntotals: %" PRIu64 "\n", total);
 }
+
+void callgrind_write_footer(uint64_t packets, FILE *out) { fprintf(out, "\ntotals: %" PRIu64 "\n", packets); }

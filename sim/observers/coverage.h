@@ -27,12 +27,16 @@ typedef struct CoverageItem {
 // Adds to the item's count, and copies the strings. Gives the sum, or NULL if the host is out of memory.
 const CoverageItem *coverage_add(Coverage *coverage, const char *source, CoverageItem item);
 
-// Adds all of a tracefile. An empty file adds nothing. After a failure, a part may have been added.
+// These add all of a tracefile. An empty file adds nothing. After a failure, a part may have been added.
+const char *coverage_merge(Coverage *coverage, FILE *in); // gives the problem, or NULL
 bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure);
 
 bool coverage_is_empty(const Coverage *coverage);
 
-// In a fixed order. The caller looks for errors on the stream.
-void coverage_write(const Coverage *coverage, FILE *out);
+// Writes the counts as they are, in a fixed order, for merging. The caller looks for errors on the stream.
+void coverage_save(const Coverage *coverage, FILE *out);
+
+// The same, after mending what lcov would refuse as inconsistent. False if the host is out of memory.
+bool coverage_write(Coverage *coverage, FILE *out);
 
 void coverage_release(Coverage *coverage);

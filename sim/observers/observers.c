@@ -1,10 +1,12 @@
 #include "sim/observers/observers.h"
 
+#include "sim/core/notices.h"
 #include "sim/core/report.h"
+#include "sim/core/scheduler.h"
+#include "sim/core/stepping.h"
 #include "sim/core/symbolizer.h"
-#include "sim/observers/counts.h"
+#include "sim/observers/reports.h"
 #include "sim/observers/trace.h"
-#include "sim/os.h"
 #include "base/host_clock.h"
 
 #include <inttypes.h>
@@ -18,7 +20,12 @@ struct Observers {
     Observer tracer;
     uint64_t next_packet;          // that the tracer will see
     const Symbol *traced_function; // if the program itself has it
-    bool ended;
+    bool ended, is_child;
+    SharedCounts *shared;    // from the first fork or exec on
+    uint64_t packets_shared; // the number of the first packet that is not in its total
+    Counters start_counters; // when this process began to count this program
+    unsigned inherited_images;
+    uint32_t first_packet;
 };
 
 // Tracing.
@@ -70,82 +77,7 @@ MachineHalt observers_run(Observers *observers, uint64_t packets) {
     }
 }
 
-// The end.
-
-static bool write_coverage(Machine *machine, const Counts *counts, FILE *out) {
-    Coverage coverage = {.cut_short = counts->cut_short};
-    bool counted = counts_add_to_coverage(counts, &coverage);
-    if (counted && !coverage.files && !machine->images[0]->omission)
-        machine_notice(machine, "%s has no source lines, so its coverage is empty; compile it with -g",
-                       machine->options.program);
-    if (counted) coverage_write(&coverage, out);
-    coverage_release(&coverage);
-    return counted;
-}
-
-// False if the host is out of memory.
-static bool write_counts(Observers *observers, const char *cut_short) {
-    Machine *machine = observers->machine;
-    double seconds = host_seconds() - observers->start;
-    if (machine->engine) engine_count(machine->engine, NULL, 0);
-    Counts counts = {.machine = machine, .cut_short = cut_short};
-    counts.packets = profile_finish(machine->profile, &counts.packet_count);
-    bool done = counts.packets;
-    FILE *out;
-    if (done && (out = observers->options.summary)) done = counts_write_summary(&counts, seconds, out);
-    if (done && (out = observers->outputs[REPORT_COVERAGE].stream)) done = write_coverage(machine, &counts, out);
-    if (done && (out = observers->outputs[REPORT_JSON].stream)) done = counts_write_json(&counts, out);
-    if (done && (out = observers->outputs[REPORT_PROFILE].stream)) counts_write_profile(&counts, out);
-    if (done && (out = observers->outputs[REPORT_HISTOGRAM].stream)) counts_write_histogram(&counts, out);
-    free(counts.packets);
-    return done;
-}
-
-static bool detach(Observers *observers, bool whole, Failure *failure) {
-    Machine *machine = observers->machine;
-    if (machine->engine) engine_count(machine->engine, NULL, 0);
-    profile_destroy(machine->profile);
-    machine->profile = NULL;
-    machine->before_exec = NULL;
-    observers->ended = true;
-    bool closed = true;
-    for (ReportKind report = 0; report < REPORT_COUNT; report++)
-        closed &= output_close(&observers->outputs[report], whole, failure);
-    return whole && closed;
-}
-
-static bool end(Observers *observers, MachineHalt halt, Failure *failure) {
-    Machine *machine = observers->machine;
-    if (observers->ended) return true;
-    if (machine->forked || halt.kind == HALT_FAILED) { // then the machine has said why
-        detach(observers, false, &(Failure){0});
-        return true;
-    }
-    if (observers->options.totals) *observers->options.totals = (RunTotals){machine->state.counters.packets, false};
-    FILE *trace = observers->outputs[REPORT_TRACE].stream;
-    CutShort cause = halt_cut_short(halt);
-    if (trace && *cause.text) fprintf(trace, "cut short by %s\n", cause.text);
-    if (trace) fprintf(trace, "end after %" PRIu64 " packets\n", machine->state.counters.packets);
-    bool counted = !machine->profile || write_counts(observers, *cause.text ? cause.text : NULL);
-    bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) ||
-                 fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
-    return detach(observers, whole, failure);
-}
-
-static bool end_before_exec(void *context) {
-    Observers *observers = context;
-    Machine *machine = observers->machine;
-    if (!machine->forked) machine_notice(machine, "the program executes another, which is not traced or counted");
-    return end(observers, (MachineHalt){.kind = HALT_NONE}, &machine->failure);
-}
-
-bool observers_finish(Observers *observers, MachineHalt halt, Failure *failure) {
-    bool done = end(observers, halt, failure);
-    free(observers);
-    return done;
-}
-
-// The start.
+// Counting.
 
 static bool enters_function(void *machine, uint32_t from, uint32_t to) {
     const Symbol *symbol = machine_symbol_at(machine, to);
@@ -153,18 +85,220 @@ static bool enters_function(void *machine, uint32_t from, uint32_t to) {
            symbol != machine_symbol_at(machine, from);
 }
 
+static bool wants_counts(const ObserverOptions *options) {
+    bool counts = options->summary;
+    for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
+        counts |= options->paths[report] != NULL;
+    return counts;
+}
+
+static void stop_counting(Machine *machine) {
+    if (machine->engine) engine_count(machine->engine, NULL, 0);
+    profile_destroy(machine->profile);
+    machine->profile = NULL;
+}
+
+static bool count_afresh(Observers *observers, Failure *failure) {
+    Machine *machine = observers->machine;
+    if (observers->ended || !wants_counts(&observers->options)) return true;
+    stop_counting(machine);
+    observers->start_counters = machine->state.counters;
+    machine->profile =
+        profile_create(&(ProfileOptions){observers->options.paths[REPORT_PROFILE], enters_function, machine});
+    return machine->profile || fail(failure, FAILURE_SIMULATOR, "out of memory");
+}
+
+// The caller frees the packets, which are NULL if the host is out of memory.
+static Counts finish_counts(const Observers *observers) {
+    const Machine *machine = observers->machine;
+    const Counters *now = &machine->state.counters, *start = &observers->start_counters;
+    if (machine->engine) engine_count(machine->engine, NULL, 0);
+    Counts counts = {
+        .machine = machine,
+        .total = {.packets = now->packets - start->packets,
+                  .instructions = now->instructions - start->instructions,
+                  .hvx_instructions = now->hvx_instructions - start->hvx_instructions},
+        .inherited_images = observers->inherited_images,
+        .first_packet = observers->first_packet,
+    };
+    counts.packets = profile_finish(machine->profile, &counts.packet_count);
+    return counts;
+}
+
+static ReportStreams report_streams(const Observers *observers) {
+    const Output *outputs = observers->outputs;
+    return (ReportStreams){observers->options.summary, outputs[REPORT_COVERAGE].stream, outputs[REPORT_PROFILE].stream,
+                           outputs[REPORT_JSON].stream, outputs[REPORT_HISTOGRAM].stream};
+}
+
+static void share_packets(Observers *observers) {
+    uint64_t now = observers->machine->state.counters.packets;
+    if (!observers->shared) return;
+    observers->shared->packets += now - observers->packets_shared;
+    observers->packets_shared = now;
+}
+
+static bool hand_over(Observers *observers, Failure *failure) {
+    share_packets(observers);
+    if (!observers->machine->profile) return true;
+    Counts counts = finish_counts(observers);
+    ReportStreams wanted = report_streams(observers);
+    bool done = counts.packets && reports_hand_over(&wanted, &counts, observers->shared) &&
+                report_omissions(observers->machine);
+    free(counts.packets);
+    return done || fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
+}
+
+// The end.
+
+// An empty file would pass for a report, and replace a good one.
+static bool check_coverage(const Observers *observers, bool has_lines, Failure *failure) {
+    Machine *machine = observers->machine;
+    const char *program = machine->options.program, *path = observers->options.paths[REPORT_COVERAGE];
+    if (machine->images[0]->omission)
+        return fail(failure, FAILURE_SIMULATOR, "%s is not written, since the source lines of %s cannot be read", path,
+                    machine->images[0]->path);
+    if (has_lines) return true;
+    if (!observers->options.coverage_is_part)
+        return fail(failure, FAILURE_SIMULATOR, "%s is not written, since %s has no source lines; compile it with -g",
+                    path, program);
+    machine_notice(machine, "%s has no source lines, so its coverage is empty; compile it with -g", program);
+    return true;
+}
+
+static bool write_counts(Observers *observers, const char *cut_short, bool *has_lines) {
+    RunEnd end = {observers->shared ? observers->shared->parts : NULL, cut_short, host_seconds() - observers->start};
+    Counts counts = finish_counts(observers);
+    ReportStreams streams = report_streams(observers);
+    bool done = counts.packets && reports_write(&streams, &counts, end, has_lines);
+    free(counts.packets);
+    return done;
+}
+
+static bool detach(Observers *observers, bool whole, Failure *failure) {
+    stop_counting(observers->machine);
+    observers->ended = true;
+    bool closed = true;
+    for (ReportKind report = 0; report < REPORT_COUNT; report++)
+        closed &= output_close(&observers->outputs[report], whole, failure);
+    return whole && closed;
+}
+
+static RunTotals collect_totals(Observers *observers) {
+    if (!observers->shared) return (RunTotals){observers->machine->state.counters.packets, false};
+    share_packets(observers);
+    bool partial = !shared_counts_await(observers->shared);
+    return (RunTotals){observers->shared->packets, partial};
+}
+
+// `cut_short` may be empty.
+static bool end_first_process(Observers *observers, const char *cut_short, Failure *failure) {
+    Machine *machine = observers->machine;
+    RunTotals totals = collect_totals(observers);
+    if (observers->options.totals) *observers->options.totals = totals;
+    if (observers->ended) return true; // at an execve that then failed
+    FILE *trace = observers->outputs[REPORT_TRACE].stream;
+    if (trace && *cut_short) fprintf(trace, "cut short by %s\n", cut_short);
+    if (trace) fprintf(trace, "end after %" PRIu64 " packets\n", machine->state.counters.packets);
+    if (!*cut_short) cut_short = totals.partial ? "an unfinished child process" : NULL;
+    if (totals.partial && machine->profile)
+        machine_notice(machine, "a child process was killed or has not finished, so the reports lack its counts");
+    bool has_lines = false, counted = !machine->profile || write_counts(observers, cut_short, &has_lines);
+    bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) ||
+                 fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
+    Output *coverage = &observers->outputs[REPORT_COVERAGE];
+    bool covered = !whole || !coverage->stream || check_coverage(observers, has_lines, failure);
+    if (!covered) output_close(coverage, false, &(Failure){0});
+    return detach(observers, whole, failure) && covered;
+}
+
+// A crash is an end like any other, as far as a child's counts go: it may be just what its parent tests.
+static void end_child(Observers *observers, MachineHalt halt) {
+    bool is_own_end = halt.kind == HALT_EXITED || halt.kind == HALT_FAULT || halt.kind == HALT_KILLED;
+    if (halt.kind != HALT_FAILED && hand_over(observers, &(Failure){0}) && is_own_end) observers->shared->unfinished--;
+}
+
+static bool end(Observers *observers, MachineHalt halt, Failure *failure) {
+    if (observers->is_child) end_child(observers, halt);
+    if (!observers->machine->forked && halt.kind != HALT_FAILED)
+        return end_first_process(observers, halt_cut_short(halt).text, failure);
+    detach(observers, false, &(Failure){0}); // a machine that has failed has said why
+    return true;
+}
+
+bool observers_finish(Observers *observers, MachineHalt halt, Failure *failure) {
+    bool done = end(observers, halt, failure);
+    observers->machine->on_event = NULL;
+    shared_counts_destroy(observers->shared);
+    free(observers);
+    return done;
+}
+
+// Forks and execs.
+
+static bool start_sharing(Observers *observers, Failure *failure) {
+    if (!observers->shared) observers->shared = shared_counts_create(observers->machine->profile);
+    return observers->shared || fail(failure, FAILURE_SIMULATOR, "out of memory for the counts of other processes");
+}
+
+static bool expect_child(Observers *observers, Failure *failure) {
+    Machine *machine = observers->machine;
+    if (is_tracing(observers)) machine_notice(machine, "the program forks, and the trace does not follow its children");
+    if (!start_sharing(observers, failure)) return false;
+    observers->shared->unfinished++;
+    return true;
+}
+
+static bool become_child(Observers *observers, Failure *failure) {
+    const Machine *machine = observers->machine;
+    observers->is_child = true;
+    observers->packets_shared = machine->state.counters.packets;
+    observers->inherited_images = machine->image_count;
+    observers->first_packet = machine_thread(machine)->cpu.reg[REG_PC];
+    return count_afresh(observers, failure);
+}
+
+// The counts can be put in words only while their program is there.
+static bool change_program(Observers *observers, Failure *failure) {
+    if (!start_sharing(observers, failure) || !hand_over(observers, failure)) return false;
+    observers->inherited_images = 0;
+    observers->traced_function = NULL;
+    return count_afresh(observers, failure);
+}
+
+static bool leave_for_host(Observers *observers, Failure *failure) {
+    if (!observers->is_child) return end_first_process(observers, "the execve of a host program", failure);
+    if (!hand_over(observers, failure)) return false;
+    observers->shared->unfinished--;
+    return true;
+}
+
+static bool on_event(void *context, ProcessEvent event) {
+    Observers *observers = context;
+    Failure *failure = &observers->machine->failure;
+    switch (event) {
+    case PROCESS_WILL_FORK: return expect_child(observers, failure);
+    case PROCESS_FORK_FAILED: observers->shared->unfinished--; break;
+    case PROCESS_IS_CHILD: return become_child(observers, failure);
+    case PROCESS_TURN_ENDED: share_packets(observers); break;
+    case PROCESS_WILL_EXEC: return change_program(observers, failure);
+    case PROCESS_WILL_EXEC_HOST: return leave_for_host(observers, failure);
+    case PROCESS_HOST_EXEC_FAILED:
+        if (!observers->is_child) break;
+        observers->shared->unfinished++; // it goes on like a new one
+        return become_child(observers, failure);
+    }
+    return true;
+}
+
+// The start.
+
 static bool open_outputs(Observers *observers, Failure *failure) {
     const char *const *paths = observers->options.paths;
-    for (ReportKind report = 0; report < REPORT_COUNT; report++) {
-        if (!paths[report]) continue;
-        if (is_same_file(paths[report], observers->machine->options.program))
-            return fail(failure, FAILURE_SIMULATOR, "will not write over %s, which is the program", paths[report]);
-        Output *output = &observers->outputs[report];
-        if (!output_open(output, paths[report], observers->options.is_urgent, failure)) return false;
-        for (const Output *other = observers->outputs; other < output; other++)
-            if (other->stream && outputs_collide(output, other))
-                return fail(failure, FAILURE_SIMULATOR, "%s is named for two reports", paths[report]);
-    }
+    for (ReportKind report = 0; report < REPORT_COUNT; report++)
+        if (paths[report] &&
+            !output_open(&observers->outputs[report], paths[report], observers->options.is_urgent, failure))
+            return false;
     Output *trace = &observers->outputs[REPORT_TRACE];
     trace->interrupts = observers->machine->host;
     if (trace->stream) output_skip_draft(trace);
@@ -180,15 +314,11 @@ static bool attach(Observers *observers, Failure *failure) {
     if (options->traced_function && !observers->traced_function && !program->interpreter)
         return fail(failure, FAILURE_SIMULATOR, "%s has no function %s to trace", program->path,
                     options->traced_function);
-    bool counts = options->summary;
-    for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
-        counts |= options->paths[report] != NULL;
-    ProfileOptions tallying = {options->paths[REPORT_PROFILE], enters_function, machine};
-    if (counts && !(machine->profile = profile_create(&tallying)))
-        return fail(failure, FAILURE_SIMULATOR, "out of memory");
-    if (counts || options->paths[REPORT_TRACE]) machine->before_exec = end_before_exec;
-    machine->exec_context = observers;
-    return open_outputs(observers, failure);
+    if (!count_afresh(observers, failure)) return false;
+    if (!open_outputs(observers, failure)) return false;
+    if (machine->profile || options->paths[REPORT_TRACE] || options->totals) machine->on_event = on_event;
+    machine->event_context = observers;
+    return true;
 }
 
 Observers *observers_start(Machine *machine, const ObserverOptions *options, Failure *failure) {

@@ -1,5 +1,5 @@
 // Watches one run of a machine, and writes the trace, coverage, profile and statistics that were asked for.
-// They describe one program in one process: a forked child writes nothing, and an exec ends them.
+// The first process writes them. All but the trace include its children, and all go on through an exec.
 #pragma once
 
 #include "sim/core/state.h"

@@ -1,0 +1,44 @@
+// What a run spent its packets on, for people and as JSON.
+#pragma once
+
+#include "sim/observers/counts.h"
+
+// A function's packets, or the times that an instruction was issued.
+typedef struct Share {
+    const char *name;
+    uint64_t count;
+    uint32_t address; // tells apart functions of one name
+} Share;
+
+typedef struct Shares {
+    Share *list;
+    size_t count, room;
+} Shares;
+
+typedef struct Mix {
+    Counters total;
+    uint64_t fill[PROFILE_MAX_INSTRUCTIONS + 1]; // packets, by their number of instructions
+    uint64_t hvx_packets;
+} Mix;
+
+// Starts as zeros.
+typedef struct Statistics {
+    Mix mix;
+    Shares functions, instructions;
+    const char *cut_short; // by what, or NULL
+} Statistics;
+
+// These two give false if the host is out of memory. The names stay in the images, or in the saved bytes.
+bool statistics_add(Statistics *statistics, const Counts *counts);
+bool statistics_merge(Statistics *statistics, const char *saved);
+
+void statistics_save(const Statistics *statistics, FILE *out); // for another process of this run
+
+// Joins equal shares and puts the largest first, as the writers need.
+void statistics_rank(Statistics *statistics);
+
+void statistics_write_summary(const Statistics *statistics, double seconds, FILE *out);
+void statistics_write_json(const Statistics *statistics, const char *program, FILE *out);
+void statistics_write_histogram(const Statistics *statistics, FILE *out);
+
+void statistics_release(Statistics *statistics);
