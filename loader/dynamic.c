@@ -118,7 +118,7 @@ static bool apply(const Linker *linker, const Elf32_Rela *entry) {
 }
 
 static bool apply_table(const Linker *linker, unsigned address_tag, unsigned size_tag) {
-    Elf32_Rela entry;
+    Elf32_Rela entry = {0};
     for (uint64_t at = 0; at < linker->dynamic.value[size_tag]; at += sizeof entry)
         if (!read_table(linker, linker->dynamic.value[address_tag] + at, &entry, sizeof entry) ||
             !apply(linker, &entry))
@@ -134,7 +134,7 @@ static bool add_bias(const Linker *linker, uint32_t address) {
 
 // An even word is an address. An odd one has a bit for each of the next 31 words.
 static bool apply_packed(const Linker *linker) {
-    for (uint32_t i = 0, next = 0, word; i < linker->dynamic.value[TAG_RELR_SIZE] / 4; i++) {
+    for (uint32_t i = 0, next = 0, word = 0; i < linker->dynamic.value[TAG_RELR_SIZE] / 4; i++) {
         if (!read_table(linker, linker->dynamic.value[TAG_RELR] + 4 * i, &word, sizeof word)) return false;
         if (word % 2 == 0) next = word;
         FOR_EACH_BIT(bit, word % 2 ? word >> 1 : 1)

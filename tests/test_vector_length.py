@@ -33,8 +33,8 @@ def note(length, owner="hexsim", kind=1):
 
 def compile_object(folder, text, *flags):
     path = folder / f"{len(list(folder.iterdir()))}.o"
-    subprocess.run([GUEST_CC, "--target=hexagon-unknown-linux-musl", "-O2", "-G0", "-c", "-xc", "-", "-o", path, *flags],
-                   input=text, text=True, check=True)
+    subprocess.run([GUEST_CC, "--target=hexagon-unknown-linux-musl", "-O2", "-G0", "-c", "-xc", "-", "-o", path,
+                    *flags], input=text, text=True, check=True)
     return path
 
 
@@ -200,6 +200,14 @@ def test_under_the_debugger(hexsim, asm_guest):
     program = asm_guest("r0 = and(sp,#-256)\n r2 = r0\n here: v0 = vmem(r0++#1)\n r0 = sub(r0,r2)\n there: nop", hvx=64)
     script = "break here\nbreak there\nc\nc\np/d r0\nrc\nc\np/d r0\n"
     assert hexsim("--debug", program, input=script).stdout.split().count("64") == 2
+
+
+def test_observers_see_the_first_vector_packet_once(hexsim, asm_guest, engine, tmp_path):
+    program = asm_guest("loop0(1f,#50)\n 1: { nop }:endloop0\n" + MEASURE, hvx=64)
+    for report in ("--trace", "--profile"):
+        for name, options in {"found": [], "told": ["--hvx-length=64"]}.items():
+            assert hexsim(f"--engine={engine}", f"{report}={name}", *options, program).returncode == 64
+        assert (tmp_path / "found").read_text() == (tmp_path / "told").read_text()
 
 
 def test_qemu_falls_back_on_128(build_folder, asm_guest):
