@@ -294,6 +294,8 @@ def test_filter_and_shards(runner, add):
         add(name)
     shards = [set(verdicts(runner("--filter=/a[0-9]", f"--shard={index}/3", "suite"))) for index in (1, 2, 3)]
     assert shards == [{"a1", "a4"}, {"a2"}, {"a3"}]
+    add("é")
+    assert set(verdicts(runner(r"--filter=/.\.elf", "suite"))) == {"b", "é"}
     assert runner("--shard=9/9", "suite").returncode == 0
 
 
@@ -465,6 +467,31 @@ def test_the_gate_fails_what_grew_too_much(runner, add_packets, reproduce, tmp_p
     assert done.returncode == 1 and "1 without a saved packet count" in done.stdout
     assert "NOTE suite/faster.elf: 100 packets, down 50.00% from 200" in done.stdout
     assert reproduce(done).returncode == 0
+
+
+def test_the_gate_counts_a_child_s_packets(runner, add, asm_guest):
+    def add_family(turns):
+        add("forks", asm_guest(f"""{{ r6 = #220; r0 = #17; r1 = #0 }}
+            trap0(#1)
+            {{ p0 = cmp.eq(r0,#0); if (p0.new) jump:t 1f }}
+            {{ r6 = #260; r1 = #0; r2 = #0; r3 = #0 }}
+            trap0(#1)
+            jump 3f
+        1:  loop0(2f,#{turns})
+        2:  {{ nop }}:endloop0
+        3:  r0 = #0"""))
+    add_family(10)
+    assert "NOTE" not in runner("--save-packets=counts", "suite").stdout
+    add_family(1000)
+    now, before = re.match(r"(\d+) packets, up .* from (\d+)",
+                           verdicts(runner("--check-packets=counts", "suite"))["forks"]).groups()
+    assert int(now) - int(before) == 990
+
+
+def test_the_gate_says_when_a_child_is_left_running(runner, add):
+    add("leaves", args="g")
+    assert "NOTE" not in runner("suite").stdout
+    assert "NOTE suite/leaves.elf: a child process was killed" in runner("--save-packets=counts", "suite").stdout
 
 
 def test_a_test_that_fails_keeps_its_saved_count(runner, add, add_packets, tmp_path):
