@@ -46,14 +46,6 @@ typedef struct Image {
     struct VectorEvidence *vector_evidence;
 } Image;
 
-// An object file can be inspected but not run.
-typedef enum ImageUse { IMAGE_TO_RUN, IMAGE_TO_INSPECT } ImageUse;
-
-// These return NULL on failure. image_adopt takes over the descriptor, even then.
-Image *image_open(const char *path, ImageUse use, Failure *failure);
-Image *image_adopt(int descriptor, const char *path, ImageUse use, Failure *failure);
-void image_close(Image *image);
-
 // Places a relocatable image. It must come before any question about symbols, lines or frames.
 void image_move(Image *image, uint32_t bias);
 

@@ -6,5 +6,4 @@
 #include "sim/core/os_ops.h"
 #include "sim/core/program.h"
 #include "sim/core/scheduler.h"
-#include "sim/core/stepping.h"
 #include "sim/core/stop_signal.h"

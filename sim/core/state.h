@@ -101,7 +101,7 @@ typedef enum ProcessEvent {
     PROCESS_HOST_EXEC_FAILED,
 } ProcessEvent;
 
-// The interfaces of sim/ may read all of this; sim/os.h is for changing it.
+// Any room may read all of this. The functions of sim/core/ are for changing it.
 typedef struct Machine {
     MachineOptions options;
     const struct Os *os;
@@ -116,9 +116,6 @@ typedef struct Machine {
     struct Notice *notices_given;
     const Observer *observer; // or NULL; to end machine_run, one calls host_interrupt and returns false
     struct Profile *profile;  // or NULL
-    // Or NULL. Called before the program gives way to another; false, with `failure` set, halts the machine instead.
-    bool (*before_exec)(void *context);
-    void *exec_context;
     bool (*on_event)(void *context, ProcessEvent event); // or NULL; on failure it sets `failure`
     void *event_context;
 
