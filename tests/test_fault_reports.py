@@ -254,3 +254,12 @@ def test_names_in_reports_and_traces_stay_text(hexsim, c_guest, llvm_tool, tmp_p
     assert re.search(rf"<{re.escape(escaped)}\S*> at {re.escape(escaped)}", report)
     for text in report, *((tmp_path / file).read_text(encoding="utf-8") for file in ("trace", "coverage", "profile")):
         assert escaped in text and not re.search("[\x1b\x9b]", text)
+
+
+def test_a_jump_past_the_end_of_a_mapped_file(hexsim, c_guest, tmp_path):
+    (tmp_path / "short").write_bytes(b"code")
+    done = hexsim(c_guest("""int main(void) {
+        long start = system_call(222, 0, 1 << 18, 5, 2, system_call(56, -100, "short", 0), 0);
+        return ((int (*)(void))(start + (1 << 17)))();
+    }"""))
+    assert done.returncode == 135 and "bus error" in done.stderr and "past the end of a mapped file" in done.stderr

@@ -20,7 +20,6 @@ NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|\.ci/|build/\S*te
                      r"|/proc/sys|build/guests|\(qemu-hexagon")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 DEVELOPERS_PAGES = {f"docs/{name}.md" for name in ("architecture", "fuzzing", "instructions", "performance", "testing")}
-NOT_YET_REWRITTEN = {"docs/observing.md"}
 
 
 def examples(text):
@@ -139,7 +138,7 @@ def test_a_wrong_example_is_found(tmp_path, script, shown):
 @pytest.mark.parametrize("page", sorted(PAGES.keys() - DEVELOPERS_PAGES - {"README.md"}))
 def test_a_page_for_users_opens_with_a_command_and_its_output(page):
     lines, shown = next(examples(PAGES[page].split("\n## ")[0]), ([], None))
-    assert page in NOT_YET_REWRITTEN or not all(map(NOT_RUN.search, lines)) and re.search(r"\w", shown or "")
+    assert not all(map(NOT_RUN.search, lines)) and re.search(r"\w", shown or "")
 
 
 @each_page

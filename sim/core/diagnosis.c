@@ -212,7 +212,10 @@ static void explain_bus_error(const Case *c) {
         say(c, "the physical address lies beyond the 4 GB of memory, or the host is out of memory (see ulimit -d)");
         return;
     }
-    say_address(c);
+    if (c->insn)
+        say_address(c);
+    else
+        say_register(c, REG_PC);
     say(c, ", but the host cannot provide that page");
     advise(c, "It lies past the end of a mapped file, or the host is out of memory (see ulimit -d).");
 }
@@ -225,7 +228,7 @@ static void explain_instruction(const Case *c) {
         say(c, "the compiler makes this load for __builtin_trap, and for code that it found could never be valid");
         return;
     }
-    switch (c->insn ? cause : CAUSE_NONE) {
+    switch (c->insn || cause == CAUSE_HOST_MEMORY ? cause : CAUSE_NONE) {
     case CAUSE_MISALIGNED_LOAD:
     case CAUSE_MISALIGNED_STORE: explain_misaligned_access(c, cause == CAUSE_MISALIGNED_STORE); break;
     case CAUSE_LOAD_DENIED:

@@ -12,15 +12,6 @@
 
 enum { TICK_MILLISECONDS = 50, PATIENT_TICKS = 10, PERMISSIONS = 0777 };
 
-static bool is_same_inode(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) && is_same_inode(&first, &second);
-}
-
 // Writing.
 
 static bool is_inherited(const Output *output) { return output->owner && output->owner != getpid(); }
@@ -194,14 +185,6 @@ void output_skip_draft(Output *output) {
     if (output->folder < 0 || output->mode) return;
     memcpy(output->draft, output->name, sizeof output->name);
     begin(output);
-}
-
-bool outputs_collide(const Output *a, const Output *b) {
-    struct stat first, second;
-    if (a->borrowed || b->borrowed) return false;
-    if (a->folder < 0 || b->folder < 0) return is_same_file(a->path, b->path);
-    return !strcmp(a->name, b->name) && fstat(a->folder, &first) == 0 && fstat(b->folder, &second) == 0 &&
-           is_same_inode(&first, &second);
 }
 
 // Closing.

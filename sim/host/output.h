@@ -44,9 +44,3 @@ bool output_flush(Output *output, Failure *failure);
 
 // Does nothing if it is not open. Unless the caller says that it is `whole`, what was written is removed.
 bool output_close(Output *output, bool whole, Failure *failure);
-
-// Whether one of two open outputs would overwrite the other.
-bool outputs_collide(const Output *a, const Output *b);
-
-// Whether both paths lead to one ordinary file.
-bool is_same_file(const char *a, const char *b);

@@ -15,6 +15,9 @@ typedef struct Coverage {
 // In the order of a tracefile.
 typedef enum CoverageKind { COVERAGE_FUNCTION, COVERAGE_BRANCH, COVERAGE_LINE } CoverageKind;
 
+// Beside 0 for taken and 1 for not: the line ran, but none of its branches was reached. Only files have it.
+enum { WAY_NOT_REACHED = 2 };
+
 typedef struct CoverageItem {
     CoverageKind kind;
     unsigned line;
@@ -32,6 +35,10 @@ const char *coverage_merge(Coverage *coverage, FILE *in); // gives the problem, 
 bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure);
 
 bool coverage_is_empty(const Coverage *coverage);
+
+// It gets each source's items and then NULL. Only at that point may it add items, and only to that source.
+typedef void CoverageVisitor(void *context, const char *source, CoverageItem *item);
+void coverage_visit(Coverage *coverage, CoverageVisitor *visit, void *context);
 
 // Writes the counts as they are, in a fixed order, for merging. The caller looks for errors on the stream.
 void coverage_save(const Coverage *coverage, FILE *out);

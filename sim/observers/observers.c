@@ -5,7 +5,7 @@
 #include "sim/core/scheduler.h"
 #include "sim/core/stepping.h"
 #include "sim/core/symbolizer.h"
-#include "sim/observers/reports.h"
+#include "sim/observers/counting.h"
 #include "sim/observers/trace.h"
 #include "base/host_clock.h"
 
@@ -21,11 +21,7 @@ struct Observers {
     uint64_t next_packet;          // that the tracer will see
     const Symbol *traced_function; // if the program itself has it
     bool ended, is_child;
-    SharedCounts *shared;    // from the first fork or exec on
-    uint64_t packets_shared; // the number of the first packet that is not in its total
-    Counters start_counters; // when this process began to count this program
-    unsigned inherited_images;
-    uint32_t first_packet;
+    Counting counting;
 };
 
 // Tracing.
@@ -77,53 +73,9 @@ MachineHalt observers_run(Observers *observers, uint64_t packets) {
     }
 }
 
-// Counting.
+// The end.
 
-static bool enters_function(void *machine, uint32_t from, uint32_t to) {
-    const Symbol *symbol = machine_symbol_at(machine, to);
-    return symbol && symbol->kind == SYMBOL_FUNCTION && symbol->address == to &&
-           symbol != machine_symbol_at(machine, from);
-}
-
-static bool wants_counts(const ObserverOptions *options) {
-    bool counts = options->summary;
-    for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
-        counts |= options->paths[report] != NULL;
-    return counts;
-}
-
-static void stop_counting(Machine *machine) {
-    if (machine->engine) engine_count(machine->engine, NULL, 0);
-    profile_destroy(machine->profile);
-    machine->profile = NULL;
-}
-
-static bool count_afresh(Observers *observers, Failure *failure) {
-    Machine *machine = observers->machine;
-    if (observers->ended || !wants_counts(&observers->options)) return true;
-    stop_counting(machine);
-    observers->start_counters = machine->state.counters;
-    machine->profile =
-        profile_create(&(ProfileOptions){observers->options.paths[REPORT_PROFILE], enters_function, machine});
-    return machine->profile || fail(failure, FAILURE_SIMULATOR, "out of memory");
-}
-
-// The caller frees the packets, which are NULL if the host is out of memory.
-static Counts finish_counts(const Observers *observers) {
-    const Machine *machine = observers->machine;
-    const Counters *now = &machine->state.counters, *start = &observers->start_counters;
-    if (machine->engine) engine_count(machine->engine, NULL, 0);
-    Counts counts = {
-        .machine = machine,
-        .total = {.packets = now->packets - start->packets,
-                  .instructions = now->instructions - start->instructions,
-                  .hvx_instructions = now->hvx_instructions - start->hvx_instructions},
-        .inherited_images = observers->inherited_images,
-        .first_packet = observers->first_packet,
-    };
-    counts.packets = profile_finish(machine->profile, &counts.packet_count);
-    return counts;
-}
+static bool lack_memory(Failure *failure) { return fail(failure, FAILURE_SIMULATOR, "out of memory for the reports"); }
 
 static ReportStreams report_streams(const Observers *observers) {
     const Output *outputs = observers->outputs;
@@ -131,25 +83,10 @@ static ReportStreams report_streams(const Observers *observers) {
                            outputs[REPORT_JSON].stream, outputs[REPORT_HISTOGRAM].stream};
 }
 
-static void share_packets(Observers *observers) {
-    uint64_t now = observers->machine->state.counters.packets;
-    if (!observers->shared) return;
-    observers->shared->packets += now - observers->packets_shared;
-    observers->packets_shared = now;
-}
-
-static bool hand_over(Observers *observers, Failure *failure) {
-    share_packets(observers);
-    if (!observers->machine->profile) return true;
-    Counts counts = finish_counts(observers);
+static bool hand_over(Observers *observers) {
     ReportStreams wanted = report_streams(observers);
-    bool done = counts.packets && reports_hand_over(&wanted, &counts, observers->shared) &&
-                report_omissions(observers->machine);
-    free(counts.packets);
-    return done || fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
+    return counting_hand_over(&observers->counting, &wanted);
 }
-
-// The end.
 
 // An empty file would pass for a report, and replace a good one.
 static bool check_coverage(const Observers *observers, bool has_lines, Failure *failure) {
@@ -166,17 +103,8 @@ static bool check_coverage(const Observers *observers, bool has_lines, Failure *
     return true;
 }
 
-static bool write_counts(Observers *observers, const char *cut_short, bool *has_lines) {
-    RunEnd end = {observers->shared ? observers->shared->parts : NULL, cut_short, host_seconds() - observers->start};
-    Counts counts = finish_counts(observers);
-    ReportStreams streams = report_streams(observers);
-    bool done = counts.packets && reports_write(&streams, &counts, end, has_lines);
-    free(counts.packets);
-    return done;
-}
-
 static bool detach(Observers *observers, bool whole, Failure *failure) {
-    stop_counting(observers->machine);
+    counting_stop(&observers->counting);
     observers->ended = true;
     bool closed = true;
     for (ReportKind report = 0; report < REPORT_COUNT; report++)
@@ -184,17 +112,17 @@ static bool detach(Observers *observers, bool whole, Failure *failure) {
     return whole && closed;
 }
 
-static RunTotals collect_totals(Observers *observers) {
-    if (!observers->shared) return (RunTotals){observers->machine->state.counters.packets, false};
-    share_packets(observers);
-    bool partial = !shared_counts_await(observers->shared);
-    return (RunTotals){observers->shared->packets, partial};
+static RunTotals collect_totals(Counting *counting) {
+    if (!counting->shared) return (RunTotals){counting->machine->state.counters.packets, false};
+    counting_share_packets(counting);
+    bool partial = !shared_counts_await(counting->shared);
+    return (RunTotals){counting->shared->packets, partial};
 }
 
 // `cut_short` may be empty.
 static bool end_first_process(Observers *observers, const char *cut_short, Failure *failure) {
     Machine *machine = observers->machine;
-    RunTotals totals = collect_totals(observers);
+    RunTotals totals = collect_totals(&observers->counting);
     if (observers->options.totals) *observers->options.totals = totals;
     if (observers->ended) return true; // at an execve that then failed
     FILE *trace = observers->outputs[REPORT_TRACE].stream;
@@ -203,9 +131,10 @@ static bool end_first_process(Observers *observers, const char *cut_short, Failu
     if (!*cut_short) cut_short = totals.partial ? "an unfinished child process" : NULL;
     if (totals.partial && machine->profile)
         machine_notice(machine, "a child process was killed or has not finished, so the reports lack its counts");
-    bool has_lines = false, counted = !machine->profile || write_counts(observers, cut_short, &has_lines);
-    bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) ||
-                 fail(failure, FAILURE_SIMULATOR, "out of memory for the reports");
+    ReportStreams streams = report_streams(observers);
+    RunEnd end = {.cut_short = cut_short, .seconds = host_seconds() - observers->start};
+    bool has_lines = false, counted = counting_write(&observers->counting, &streams, end, &has_lines);
+    bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) || lack_memory(failure);
     Output *coverage = &observers->outputs[REPORT_COVERAGE];
     bool covered = !whole || !coverage->stream || check_coverage(observers, has_lines, failure);
     if (!covered) output_close(coverage, false, &(Failure){0});
@@ -215,7 +144,7 @@ static bool end_first_process(Observers *observers, const char *cut_short, Failu
 // A crash is an end like any other, as far as a child's counts go: it may be just what its parent tests.
 static void end_child(Observers *observers, MachineHalt halt) {
     bool is_own_end = halt.kind == HALT_EXITED || halt.kind == HALT_FAULT || halt.kind == HALT_KILLED;
-    if (halt.kind != HALT_FAILED && hand_over(observers, &(Failure){0}) && is_own_end) observers->shared->unfinished--;
+    if (halt.kind != HALT_FAILED && hand_over(observers) && is_own_end) observers->counting.shared->unfinished--;
 }
 
 static bool end(Observers *observers, MachineHalt halt, Failure *failure) {
@@ -229,66 +158,49 @@ static bool end(Observers *observers, MachineHalt halt, Failure *failure) {
 bool observers_finish(Observers *observers, MachineHalt halt, Failure *failure) {
     bool done = end(observers, halt, failure);
     observers->machine->on_event = NULL;
-    shared_counts_destroy(observers->shared);
+    shared_counts_destroy(observers->counting.shared);
     free(observers);
     return done;
 }
 
 // Forks and execs.
 
-static bool start_sharing(Observers *observers, Failure *failure) {
-    if (!observers->shared) observers->shared = shared_counts_create(observers->machine->profile);
-    return observers->shared || fail(failure, FAILURE_SIMULATOR, "out of memory for the counts of other processes");
-}
-
-static bool expect_child(Observers *observers, Failure *failure) {
-    Machine *machine = observers->machine;
-    if (is_tracing(observers)) machine_notice(machine, "the program forks, and the trace does not follow its children");
-    if (!start_sharing(observers, failure)) return false;
-    observers->shared->unfinished++;
-    return true;
-}
-
-static bool become_child(Observers *observers, Failure *failure) {
-    const Machine *machine = observers->machine;
-    observers->is_child = true;
-    observers->packets_shared = machine->state.counters.packets;
-    observers->inherited_images = machine->image_count;
-    observers->first_packet = machine_thread(machine)->cpu.reg[REG_PC];
-    return count_afresh(observers, failure);
-}
-
-// The counts can be put in words only while their program is there.
-static bool change_program(Observers *observers, Failure *failure) {
-    if (!start_sharing(observers, failure) || !hand_over(observers, failure)) return false;
-    observers->inherited_images = 0;
-    observers->traced_function = NULL;
-    return count_afresh(observers, failure);
-}
-
-static bool leave_for_host(Observers *observers, Failure *failure) {
-    if (!observers->is_child) return end_first_process(observers, "the execve of a host program", failure);
-    if (!hand_over(observers, failure)) return false;
-    observers->shared->unfinished--;
+// False if the host is out of memory.
+static bool follow(Observers *observers, ProcessEvent event) {
+    Counting *counting = &observers->counting;
+    switch (event) {
+    case PROCESS_WILL_FORK:
+        if (is_tracing(observers))
+            machine_notice(observers->machine, "the program forks, and the trace does not follow its children");
+        if (!counting_prepare_to_share(counting)) return false;
+        counting->shared->unfinished++;
+        break;
+    case PROCESS_FORK_FAILED: counting->shared->unfinished--; break;
+    case PROCESS_IS_CHILD: observers->is_child = true; return counting_restart_as_child(counting);
+    case PROCESS_TURN_ENDED:
+        if (observers->is_child) counting_share_packets(counting);
+        break;
+    case PROCESS_WILL_EXEC: // The counts can be put in words only while their program is there.
+        observers->traced_function = NULL;
+        return counting_prepare_to_share(counting) && hand_over(observers) && counting_restart(counting);
+    case PROCESS_WILL_EXEC_HOST:
+        if (!hand_over(observers)) return false;
+        counting->shared->unfinished--;
+        break;
+    case PROCESS_HOST_EXEC_FAILED:
+        if (!observers->is_child) break;
+        counting->shared->unfinished++;
+        return counting_restart_as_child(counting);
+    }
     return true;
 }
 
 static bool on_event(void *context, ProcessEvent event) {
     Observers *observers = context;
     Failure *failure = &observers->machine->failure;
-    switch (event) {
-    case PROCESS_WILL_FORK: return expect_child(observers, failure);
-    case PROCESS_FORK_FAILED: observers->shared->unfinished--; break;
-    case PROCESS_IS_CHILD: return become_child(observers, failure);
-    case PROCESS_TURN_ENDED: share_packets(observers); break;
-    case PROCESS_WILL_EXEC: return change_program(observers, failure);
-    case PROCESS_WILL_EXEC_HOST: return leave_for_host(observers, failure);
-    case PROCESS_HOST_EXEC_FAILED:
-        if (!observers->is_child) break;
-        observers->shared->unfinished++; // it goes on like a new one
-        return become_child(observers, failure);
-    }
-    return true;
+    if (event == PROCESS_WILL_EXEC_HOST && !observers->is_child)
+        return end_first_process(observers, "the execve of a host program", failure);
+    return follow(observers, event) || lack_memory(failure);
 }
 
 // The start.
@@ -314,7 +226,12 @@ static bool attach(Observers *observers, Failure *failure) {
     if (options->traced_function && !observers->traced_function && !program->interpreter)
         return fail(failure, FAILURE_SIMULATOR, "%s has no function %s to trace", program->path,
                     options->traced_function);
-    if (!count_afresh(observers, failure)) return false;
+    Counting *counting = &observers->counting;
+    counting->counts = options->summary;
+    counting->times_calls = options->paths[REPORT_PROFILE];
+    for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
+        counting->counts |= options->paths[report] != NULL;
+    if (!counting_restart(counting)) return lack_memory(failure);
     if (!open_outputs(observers, failure)) return false;
     if (machine->profile || options->paths[REPORT_TRACE] || options->totals) machine->on_event = on_event;
     machine->event_context = observers;
@@ -327,7 +244,8 @@ Observers *observers_start(Machine *machine, const ObserverOptions *options, Fai
         fail(failure, FAILURE_SIMULATOR, "out of memory");
         return NULL;
     }
-    *observers = (Observers){machine, *options, .tracer = {.committed = trace_if_wanted, .context = observers}};
+    *observers = (Observers){machine, *options, .tracer = {.committed = trace_if_wanted, .context = observers},
+                             .counting.machine = machine};
     observers->start = host_seconds();
     if (attach(observers, failure)) return observers;
     detach(observers, false, failure);

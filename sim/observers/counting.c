@@ -1,0 +1,83 @@
+#include "sim/observers/counting.h"
+
+#include "sim/core/report.h"
+#include "sim/core/symbolizer.h"
+
+static bool enters_function(void *machine, uint32_t from, uint32_t to) {
+    const Symbol *symbol = machine_symbol_at(machine, to);
+    return symbol && symbol->kind == SYMBOL_FUNCTION && symbol->address == to &&
+           symbol != machine_symbol_at(machine, from);
+}
+
+static void drop_profile(Machine *machine) {
+    if (machine->engine) engine_count(machine->engine, NULL, 0);
+    profile_destroy(machine->profile);
+    machine->profile = NULL;
+}
+
+bool counting_restart(Counting *counting) {
+    Machine *machine = counting->machine;
+    counting->start = machine->state.counters;
+    counting->packets_shared = counting->start.packets;
+    counting->inherited_images = 0;
+    if (!counting->counts) return true;
+    drop_profile(machine);
+    return (machine->profile = profile_create(&(ProfileOptions){counting->times_calls, enters_function, machine}));
+}
+
+bool counting_restart_as_child(Counting *counting) {
+    bool restarted = counting_restart(counting);
+    counting->inherited_images = counting->machine->image_count;
+    counting->first_packet = machine_thread(counting->machine)->cpu.reg[REG_PC];
+    return restarted;
+}
+
+bool counting_prepare_to_share(Counting *counting) {
+    return counting->shared || (counting->shared = shared_counts_create(counting->counts));
+}
+
+void counting_share_packets(Counting *counting) {
+    uint64_t now = counting->machine->state.counters.packets;
+    counting->shared->packets += now - counting->packets_shared;
+    counting->packets_shared = now;
+}
+
+// The caller frees the packets, which are NULL if the host is out of memory.
+static Counts finish(const Counting *counting) {
+    const Machine *machine = counting->machine;
+    const Counters *now = &machine->state.counters, *start = &counting->start;
+    if (machine->engine) engine_count(machine->engine, NULL, 0);
+    Counts counts = {
+        .machine = machine,
+        .total = {.packets = now->packets - start->packets,
+                  .instructions = now->instructions - start->instructions,
+                  .hvx_instructions = now->hvx_instructions - start->hvx_instructions},
+        .inherited_images = counting->inherited_images,
+        .first_packet = counting->first_packet,
+    };
+    counts.packets = profile_finish(machine->profile, &counts.packet_count);
+    return counts;
+}
+
+bool counting_hand_over(Counting *counting, const ReportStreams *wanted) {
+    counting_share_packets(counting);
+    if (!counting->counts) return true;
+    Counts counts = finish(counting);
+    bool done = counts.packets && reports_hand_over(wanted, &counts, counting->shared);
+    free(counts.packets);
+    return done && report_omissions(counting->machine);
+}
+
+bool counting_write(Counting *counting, const ReportStreams *out, RunEnd end, bool *has_lines) {
+    if (!counting->counts) return true;
+    Counts counts = finish(counting);
+    end.parts = counting->shared ? counting->shared->parts : NULL;
+    bool done = counts.packets && reports_write(out, &counts, end, has_lines);
+    free(counts.packets);
+    return done;
+}
+
+void counting_stop(Counting *counting) {
+    drop_profile(counting->machine);
+    counting->counts = false;
+}
