@@ -49,9 +49,10 @@ static void mark_open_files(Disk *disk, pid_t process) {
     snprintf(path, sizeof path, "/proc/%d/fd", process);
     DIR *folder = opendir(path);
     if (!folder) return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    int descriptor = dirfd(folder);
+    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(folder));) {
         struct stat status;
-        if (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0 || status.st_nlink) continue;
+        if (fstatat(descriptor, entry->d_name, &status, 0) != 0 || status.st_nlink) continue;
         Unlinked *file = find_unlinked(disk, &status);
         if (file) file->in_use = true;
     }
