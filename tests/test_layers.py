@@ -7,7 +7,7 @@ from conftest import BUILD, GUEST_CC
 from tests.layers import Use, offences, read_sources, references
 
 # Folders whose cycles are not all cut yet.
-TANGLED = ("decode/", "exec/", "sim/linux/")
+TANGLED = ("decode/", "exec/")
 
 
 def test_the_tree_keeps_the_rules():

@@ -63,7 +63,7 @@ enum {
     HOST_DROP_VIEW,        // (address, size)
     HOST_READ_VIEW,        // (address, filled): up to a page of what the file holds now; gives 0 past its end
     HOST_IS_RELATIVE,      // (id): whether it is one of the guest's processes, or the group of one
-    HOST_TAKE_RUN_LOCK,    // (): waits until the related processes that make this call have had their turns, or sleep
+    HOST_TAKE_RUN_LOCK,    // (): waits until the related processes that want the lock have had it, or sleep
     HOST_FORK,             // ()
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };

@@ -12,6 +12,9 @@ static inline uint8_t *page_kind(const Machine *machine, uint32_t address) {
     return &process_of(machine)->pages[address >> LINUX_PAGE_BITS];
 }
 
+// The lowest place in the mapping area with that much room, or 0.
+uint32_t find_free_range(Machine *machine, uint64_t size);
+bool range_is_free(const Machine *machine, uint32_t address, uint64_t size);
 bool range_is_mapped(const Machine *machine, uint32_t address, uint64_t size);
 bool range_has_kind(const Machine *machine, uint32_t address, uint64_t size, unsigned kind); // in any page
 

@@ -73,25 +73,12 @@ typedef enum ResultKind { GIVES_NUMBER, GIVES_ADDRESS, GIVES_NOTHING } ResultKin
 
 typedef struct CallRow {
     const char *name;
-    int64_t (*handler)(Call *call);
-    long host_number;
+    bool supported;
     uint8_t result;          // ResultKind
     uint8_t args[CALL_ARGS]; // ArgKind
 } CallRow;
 
 const CallRow *call_row(uint32_t number); // NULL if it has no name
-
-#define CALL(number, name, ...) int64_t sys_##name(Call *call);
-#define LIKE(number, name, other, ...) int64_t sys_##other(Call *call);
-#define PASS(...)
-#define LACK(...)
-#include "sim/linux/calls.def"
-
-// Makes the call that is in the thread's registers, or attempts it again.
-void call_attempt(Machine *machine, Thread *thread);
-
-// Ends the thread's call with this result.
-void call_finish(Machine *machine, Thread *thread, int64_t result);
 
 // What the thread's registers ask for.
 Call call_of(Machine *machine, Thread *thread);
@@ -132,38 +119,3 @@ static inline HostArg call_descriptor(const Call *call, unsigned index) {
 static inline HostArg call_path(const Call *call, unsigned index, bool follow) {
     return arg_path(call_int(call, index), call->text[index + 1], follow);
 }
-
-// time.c: a timespec has 64-bit fields in the calls from 403 on. Times are in nanoseconds.
-static inline unsigned call_time_bytes(const Call *call) { return call->number >= 403 ? 16 : 8; }
-int guest_read_time_fields(Call *call, uint32_t address, int64_t *seconds, int64_t *nanoseconds);
-int guest_read_time(Call *call, uint32_t address, int64_t *time);
-int guest_write_time(Call *call, uint32_t address, int64_t time);
-int64_t time_sum(int64_t a, int64_t b); // stops short of NEVER
-int clock_for_id(int id);               // a Clock, or -EINVAL
-
-// On the first attempt, sets the wait's deadline from a timespec, if there is one: a duration, or a time on a Clock.
-enum { DURATION = -1 };
-int call_set_deadline(Call *call, uint32_t address, int clock);
-int64_t call_time_left(Call *call); // 0 once the deadline has passed
-
-// signal_calls.c: blocks these signals instead of the usual ones until the call ends, if the address is not 0.
-int call_set_temporary_mask(Call *call, uint32_t address, uint32_t size);
-int guest_write_signal_info(Call *call, uint32_t address, const SignalInfo *info);
-
-// files.c: of the descriptor at this index.
-struct stat;
-int64_t call_file_status(Call *call, unsigned index, struct stat *status);
-
-// system.c
-struct rusage;
-int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage);
-
-// threads.c
-void become_only_thread(Call *call);
-int64_t clone_thread(Call *call);
-void clone_set_up_child(Call *call, Thread *child);
-
-// strace.c
-void strace_print_call(Call *call, int64_t result, FILE *out); // "name(arguments)"
-void strace_line(Call *call, int64_t result);
-void strace_signal(Machine *machine, Thread *thread, const SignalInfo *info);

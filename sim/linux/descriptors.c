@@ -1,5 +1,5 @@
 // Opening, closing and controlling files.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include "sim/linux/file_constants.h"
 #include "sim/linux/file_pages.h"

@@ -1,5 +1,7 @@
 // execve. A Hexagon program takes over this machine, and any other goes to the host.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
+
+#include "sim/linux/start.h"
 #include "loader/open.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 // Files and directories by name, and what is known about them. Those that need no conversion are in the table alone.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include "sim/linux/file_pages.h"
 

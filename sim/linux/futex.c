@@ -1,5 +1,7 @@
 // Futexes. The queue is the waiting threads themselves, in the order of their tickets.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
+
+#include "sim/linux/completion.h"
 
 #include <linux/futex.h>
 

@@ -1,5 +1,5 @@
 // Resource limits. They are the guest's, and never bind the simulator.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,7 +1,12 @@
 #include "sim/linux/linux.h"
 
-#include "sim/linux/call.h"
+#include "sim/linux/dispatch.h"
 #include "sim/linux/file_pages.h"
+#include "sim/linux/signal_delivery.h"
+#include "sim/linux/signal_frame.h"
+#include "sim/linux/start.h"
+#include "sim/linux/strace.h"
+#include "sim/linux/syscalls.h"
 
 #include <signal.h>
 

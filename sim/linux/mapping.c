@@ -1,5 +1,5 @@
 // The address space: brk and the mmap family.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include "sim/linux/address_space.h"
 #include "sim/linux/file_pages.h"

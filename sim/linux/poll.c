@@ -1,5 +1,5 @@
 // Waiting for several files.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -50,9 +50,14 @@ typedef struct SignalAction {
     SignalSet mask;
 } SignalAction;
 
+// The code that handlers return to: { r6 = #139 } { trap0(#1) }, which is rt_sigreturn.
+static const uint32_t signal_return_code[2] = {0x7800d166, 0x5400c004};
+
 typedef struct SignalStack {
     uint32_t base, flags, size;
 } SignalStack;
+
+enum { INTERVAL_TIMER_COUNT = 3 };
 
 typedef struct Timer {
     bool exists;
@@ -144,89 +149,9 @@ static inline bool limit_is_set(const Process *process, unsigned resource) {
 }
 static inline Task *task_of(Thread *thread) { return (Task *)thread->os; }
 
-// start.c
-
-// Opens the dynamic loader that the program names, if any. On failure, errno is what execve would say.
-bool open_interpreter(Machine *machine, const Image *program, Image **interpreter, Failure *failure);
-
-// Fills empty memory with images[0], the interpreter, which it takes over, and a stack, and points the thread at them.
-bool start_program(Machine *machine, Thread *thread, Image *interpreter, char *const *arguments,
-                   char *const *environment, Failure *failure);
-
-// mapping.c
-
-// The lowest place in the mapping area with that much room, or 0.
-uint32_t find_free_range(Machine *machine, uint64_t size);
-bool range_is_free(const Machine *machine, uint32_t address, uint64_t size);
-
-// threads.c
-
-Thread *thread_with_id(const Machine *machine, int32_t id); // or NULL
-
-// children.c
-
-// Processes that may share memory run one at a time, as threads do. This waits for our next turn.
-void take_run_lock(Machine *machine);
-
-// Takes note of the host's SIGCHLD with this code, and says whether the guest is to get it.
-bool child_changed(Machine *machine, int code);
-
-// limits.c
-
-void enforce_processor_limit(Machine *machine);
-
-// futex.c
-
-// Gives the number woken.
-int futex_wake(Machine *machine, uint32_t address, uint32_t bits, int count);
-
-// signals.c
-
-// Queues a signal. False if the queue is full.
-bool signal_send(Machine *machine, const PendingSignal *signal);
-
-// Acts on every pending signal that some thread does not block.
-void signals_deliver(Machine *machine);
-
-// Runs the handler for what the thread itself did, or halts the machine.
-void signal_for_fault(Machine *machine, Thread *thread, CpuStop stop);
-
-// The action of the first pending signal that would run a handler on this thread, or NULL.
-const SignalAction *signal_interrupting(const Machine *machine, Thread *thread);
-
-// Removes the first of these signals that is pending for the thread. False if there is none.
-bool signal_take(Machine *machine, Thread *thread, SignalSet wanted, SignalInfo *info);
-
-SignalSet signals_pending(const Machine *machine, Thread *thread);
-void signals_discard(Process *process, SignalSet signals, int32_t thread); // for that thread, or with 0 for all
-bool signal_is_ignored(const Process *process, int signal);
-void reset_signal_actions(Process *process, SignalSet ignored);
-void set_blocked_signals(Task *task, SignalSet signals);
-
-// signal_frame.c
-
-// The code that handlers return to: rt_sigreturn.
-extern const uint32_t signal_return_code[2];
-
-// Makes the thread call the handler. False if its stack has no room.
-bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info, const SignalAction *action);
-
-bool signal_frame_unwind(const Machine *machine, uint32_t registers[32], uint32_t *pc); // for Os.unwind
-
-// timers.c
-
-enum { INTERVAL_TIMER_COUNT = 3 };
-
-void timers_fire(Machine *machine);
-int64_t timers_next(const Machine *machine); // the first deadline that sleeping can reach, or NEVER
-
-// identity.c
-
-// Between the guest's numbers for processes and the host's. They differ only in a deterministic run.
-int32_t process_id_to_host(const Machine *machine, int32_t id);
-int32_t process_id_from_host(const Machine *machine, int32_t host_id);
-int32_t process_group_to_host(const Machine *machine, int32_t id);
-int32_t process_group_from_host(const Machine *machine, int32_t host_id);
-void process_path_to_host(const Machine *machine, char path[PATH_MAX]); // if it starts with /proc/ID
-void identity_start(Machine *machine);
-int32_t identity_after_fork(Machine *machine, int32_t host_result); // gives the child's number, in both processes
+// Or NULL.
+static inline Thread *thread_with_id(const Machine *machine, int32_t id) {
+    for (unsigned i = 0; i < machine->state.thread_count; i++)
+        if (task_of(machine->threads[i])->id == id) return machine->threads[i];
+    return NULL;
+}

@@ -1,5 +1,7 @@
 // Sending, masking and waiting for signals.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
+
+#include "sim/linux/signal_frame.h"
 
 #include <signal.h>
 #include <string.h>
@@ -131,4 +133,20 @@ static int64_t send_queued(Call *call, int32_t thread, unsigned index) {
 int64_t sys_rt_sigqueueinfo(Call *call) { return send_queued(call, 0, 1); }
 int64_t sys_rt_tgsigqueueinfo(Call *call) {
     return call_int(call, 1) > 0 ? send_queued(call, call_int(call, 1), 2) : -EINVAL;
+}
+
+int64_t sys_sigaltstack(Call *call) {
+    SignalStack old = signal_stack_status(call->thread), stack;
+    if (call->arg[0]) {
+        TRY(guest_read(call, call->arg[0], &stack, sizeof stack));
+        TRY(signal_stack_set(call->thread, &stack));
+    }
+    return call->arg[1] ? guest_write(call, call->arg[1], &old, sizeof old) : 0;
+}
+
+int64_t sys_rt_sigreturn(Call *call) {
+    if (signal_frame_pop(call->machine, call->thread)) return CALL_NO_RESULT;
+    machine_notice(call->machine, "rt_sigreturn finds no signal frame at r29 = 0x%08x", call->thread->cpu.reg[REG_SP]);
+    machine_halt(call->machine, (MachineHalt){.kind = HALT_KILLED, .signal = SIGSEGV});
+    return CALL_NO_RESULT;
 }

@@ -1,12 +1,11 @@
-// The frame that the kernel leaves on the stack for a handler, and the alternate stack.
-#include "sim/linux/call.h"
+#include "sim/linux/signal_frame.h"
 
 #include "sim/linux/saved_vectors.h"
+#include "sim/linux/signals.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
-
-const uint32_t signal_return_code[2] = {0x7800d166, 0x5400c004}; // { r6 = #139 } { trap0(#1) }
 
 enum { SMALLEST_STACK = 2048, STACK_DISARMS = 1u << 31 };
 
@@ -40,29 +39,20 @@ _Static_assert(offsetof(UserContext, blocked) == 216, "the kernel's layout");
 
 static bool is_on_stack(const SignalStack *stack, uint32_t pointer) { return pointer - stack->base - 1 < stack->size; }
 
-static SignalStack stack_status(Thread *thread) {
+SignalStack signal_stack_status(Thread *thread) {
     SignalStack stack = task_of(thread)->stack;
     stack.flags |= !stack.size ? SS_DISABLE : is_on_stack(&stack, thread->cpu.reg[REG_SP]) ? SS_ONSTACK : 0;
     return stack;
 }
 
-static int set_stack(Thread *thread, const SignalStack *stack) {
+int signal_stack_set(Thread *thread, const SignalStack *stack) {
     uint32_t mode = stack->flags & ~STACK_DISARMS;
-    if (stack_status(thread).flags & SS_ONSTACK) return -EPERM;
+    if (signal_stack_status(thread).flags & SS_ONSTACK) return -EPERM;
     if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE) return -EINVAL;
     if (mode != SS_DISABLE && stack->size < SMALLEST_STACK) return -ENOMEM;
     task_of(thread)->stack =
         mode == SS_DISABLE ? (SignalStack){0} : (SignalStack){stack->base, stack->flags & STACK_DISARMS, stack->size};
     return 0;
-}
-
-int64_t sys_sigaltstack(Call *call) {
-    SignalStack old = stack_status(call->thread), stack;
-    if (call->arg[0]) {
-        TRY(guest_read(call, call->arg[0], &stack, sizeof stack));
-        TRY(set_stack(call->thread, &stack));
-    }
-    return call->arg[1] ? guest_write(call, call->arg[1], &old, sizeof old) : 0;
 }
 
 static void save_registers(const Cpu *cpu, SavedRegisters *saved) {
@@ -86,7 +76,7 @@ static void restore_registers(Cpu *cpu, const SavedRegisters *saved) {
 bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info, const SignalAction *action) {
     Cpu *cpu = &thread->cpu;
     Task *task = task_of(thread);
-    SignalStack stack = stack_status(thread);
+    SignalStack stack = signal_stack_status(thread);
     bool switches = action->flags & SA_ONSTACK && !(stack.flags & (SS_DISABLE | SS_ONSTACK));
     uint32_t address = ((switches ? stack.base + stack.size : cpu->reg[REG_SP]) - sizeof(SignalFrame)) & -8u;
     if (stack.flags & SS_ONSTACK && !is_on_stack(&stack, address)) return false;
@@ -121,17 +111,16 @@ bool signal_frame_unwind(const Machine *machine, uint32_t registers[32], uint32_
     return true;
 }
 
-int64_t sys_rt_sigreturn(Call *call) {
-    Cpu *cpu = &call->thread->cpu;
+bool signal_frame_pop(Machine *machine, Thread *thread) {
+    Cpu *cpu = &thread->cpu;
+    uint32_t frame = cpu->reg[REG_SP];
     UserContext context;
-    if (guest_read(call, cpu->reg[REG_SP] + offsetof(SignalFrame, context), &context, sizeof context) != 0 ||
-        !vectors_restore(call->machine, cpu, cpu->reg[REG_SP] + offsetof(SignalFrame, vector_ticket))) {
-        machine_notice(call->machine, "rt_sigreturn finds no signal frame at r29 = 0x%08x", cpu->reg[REG_SP]);
-        machine_halt(call->machine, (MachineHalt){.kind = HALT_KILLED, .signal = SIGSEGV});
-        return CALL_NO_RESULT;
-    }
+    const void *saved =
+        memory_span(machine->memory, frame + offsetof(SignalFrame, context), sizeof context, ACCESS_READ);
+    if (!saved || !vectors_restore(machine, cpu, frame + offsetof(SignalFrame, vector_ticket))) return false;
+    memcpy(&context, saved, sizeof context);
     restore_registers(cpu, &context.registers);
-    set_blocked_signals(call->task, context.blocked[0]);
-    set_stack(call->thread, &context.stack);
-    return CALL_NO_RESULT;
+    set_blocked_signals(task_of(thread), context.blocked[0]);
+    signal_stack_set(thread, &context.stack);
+    return true;
 }

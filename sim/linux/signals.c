@@ -1,16 +1,9 @@
-// Pending signals and their delivery.
-#include "sim/linux/call.h"
-
-#include "sim/core/backtrace.h"
+#include "sim/linux/signals.h"
 
 #include <signal.h>
 #include <string.h>
 
 enum { FIRST_REAL_TIME_SIGNAL = 32 };
-
-static bool stops_by_default(int signal) {
-    return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
-}
 
 bool signal_is_ignored(const Process *process, int signal) {
     if (process->actions[signal].handler != HANDLER_DEFAULT) return process->actions[signal].handler == HANDLER_IGNORE;
@@ -79,118 +72,4 @@ const SignalAction *signal_interrupting(const Machine *machine, Thread *thread) 
         if (action->handler > HANDLER_IGNORE) return action;
     }
     return NULL;
-}
-
-static bool run_handler(Machine *machine, Thread *thread, const SignalInfo *info) {
-    SignalAction *action = &process_of(machine)->actions[info->number];
-    Task *task = task_of(thread);
-    strace_signal(machine, thread, info);
-    if (!signal_frame_push(machine, thread, info, action)) return false;
-    set_blocked_signals(task,
-                        task->blocked | action->mask | (action->flags & SA_NODEFER ? 0 : signal_bit(info->number)));
-    if (action->flags & SA_RESETHAND) action->handler = HANDLER_DEFAULT;
-    return true;
-}
-
-static void kill_process(Machine *machine, const Thread *thread, int signal) {
-    machine_select(machine, thread);
-    machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = signal});
-}
-
-// Whether the thread is still in the handler, or has returned from it to the packet that failed.
-static bool stands_at_caught_fault(const Machine *machine, const Cpu *cpu, const CaughtFault *fault) {
-    enum { MAX_HANDLER_FRAMES = 100 };
-    Frame frame = frame_innermost(cpu, cpu->reg[REG_PC]);
-    for (int depth = 0; depth < MAX_HANDLER_FRAMES; depth++) {
-        if (!frame.calling && frame.pc == fault->reg[REG_PC] && frame.reg[REG_SP] == fault->reg[REG_SP]) return true;
-        if (!frame_unwind(machine, cpu, &frame)) break;
-    }
-    return false;
-}
-
-// Test frameworks catch a fault to name the case, and then raise its signal again. The fault is what killed them.
-static bool halt_at_caught_fault(Machine *machine, int signal) {
-    CaughtFault *fault = &process_of(machine)->caught;
-    Thread *thread = fault->signal == signal ? thread_with_id(machine, fault->thread) : NULL;
-    if (!thread || !stands_at_caught_fault(machine, &thread->cpu, fault)) return false;
-    thread->cpu.event = fault->event;
-    memcpy(thread->cpu.reg, fault->reg, sizeof fault->reg);
-    thread->waiting = false;
-    machine_select(machine, thread);
-    machine_halt(machine, (MachineHalt){.kind = HALT_FAULT,
-                                        .signal = signal,
-                                        .stop = fault->stop,
-                                        .packets_since = machine->state.counters.packets - fault->packet});
-    return true;
-}
-
-static void act(Machine *machine, Thread *thread, const SignalInfo *info) {
-    const Process *process = process_of(machine);
-    if (signal_is_ignored(process, info->number)) return;
-    if (process->actions[info->number].handler != HANDLER_DEFAULT) {
-        if (run_handler(machine, thread, info)) return;
-        machine_notice(machine, "thread %u has no stack on which to handle signal %d", thread->number, info->number);
-        kill_process(machine, thread, SIGSEGV);
-    } else if (stops_by_default(info->number)) {
-        host_call(machine->host, SYS_kill, arg_number(process_id_to_host(machine, process->id)), arg_number(SIGSTOP));
-    } else {
-        strace_signal(machine, thread, info);
-        if (!halt_at_caught_fault(machine, info->number)) kill_process(machine, thread, info->number);
-    }
-}
-
-void signals_deliver(Machine *machine) {
-    for (unsigned i = 0; process_of(machine)->pending_count && i < machine->state.thread_count; i++) {
-        Thread *thread = machine->threads[i];
-        const Task *task = task_of(thread);
-        while (!machine_halted(machine)) {
-            if (thread->waiting &&
-                (signal_interrupting(machine, thread) || signals_pending(machine, thread) & task->wait.signals))
-                call_attempt(machine, thread);
-            SignalInfo info;
-            if (!signal_take(machine, thread, ~task->blocked, &info)) break;
-            act(machine, thread, &info);
-        }
-    }
-}
-
-static int float_trap_code(uint32_t raised) {
-    if (raised & USR_FLOAT_INVALID) return FPE_FLTINV;
-    if (raised & USR_FLOAT_DIVIDE_BY_ZERO) return FPE_FLTDIV;
-    if (raised & USR_FLOAT_OVERFLOW) return FPE_FLTOVF;
-    return raised & USR_FLOAT_UNDERFLOW ? FPE_FLTUND : FPE_FLTRES;
-}
-
-static SignalInfo describe_stop(const Cpu *cpu, CpuStop stop) {
-    const Event *event = &cpu->event;
-    SignalInfo info = {.number = signal_for_stop(stop, event), .field = {event->packet}};
-    switch (info.number) {
-    case SIGSEGV:
-        info.code = memory_is_mapped(cpu->memory, event->address) ? SEGV_ACCERR : SEGV_MAPERR;
-        info.field[0] = event->address;
-        break;
-    case SIGBUS:
-        info.code = event->cause == CAUSE_HOST_MEMORY ? BUS_ADRERR : BUS_ADRALN;
-        info.field[0] = event->address;
-        break;
-    case SIGILL:
-        info.code = event->cause == CAUSE_NEEDS_GUEST || event->cause == CAUSE_NEEDS_MONITOR ? ILL_PRVOPC : ILL_ILLOPC;
-        if (stop == STOP_TRAP1) info.code = ILL_ILLTRP;
-        break;
-    case SIGFPE: info.code = float_trap_code(event->number); break;
-    default: info.code = TRAP_BRKPT;
-    }
-    return info;
-}
-
-void signal_for_fault(Machine *machine, Thread *thread, CpuStop stop) {
-    SignalInfo info = describe_stop(&thread->cpu, stop);
-    bool handled = process_of(machine)->actions[info.number].handler > HANDLER_IGNORE &&
-                   !(task_of(thread)->blocked & signal_bit(info.number));
-    CaughtFault *caught = &process_of(machine)->caught;
-    *caught = (CaughtFault){task_of(thread)->id, info.number, stop, thread->cpu.event,
-                            .packet = machine->state.counters.packets};
-    memcpy(caught->reg, thread->cpu.reg, sizeof caught->reg);
-    if (!handled || !run_handler(machine, thread, &info))
-        machine_halt(machine, (MachineHalt){.kind = HALT_FAULT, .signal = info.number, .stop = stop});
 }

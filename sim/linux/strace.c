@@ -1,8 +1,8 @@
-// System calls as text, from the table's argument kinds.
-#include "sim/linux/call.h"
+#include "sim/linux/strace.h"
 
 #include "sim/core/symbolizer.h"
 #include "sim/linux/constant_names.h"
+#include "sim/linux/guest_time.h"
 #include "base/escape.h"
 
 #include <fcntl.h>
@@ -138,7 +138,7 @@ static void print_argument(Call *call, ArgKind kind, unsigned index, int64_t res
 void strace_print_call(Call *call, int64_t result, FILE *out) {
     static const uint8_t unknown[CALL_ARGS] = {ARG_HEX, ARG_HEX, ARG_HEX};
     const CallRow *row = call_row(call->number);
-    const uint8_t *kinds = row && row->handler ? row->args : unknown;
+    const uint8_t *kinds = row && row->supported ? row->args : unknown;
     if (row)
         fprintf(out, "%s(", row->name);
     else

@@ -1,5 +1,5 @@
 // What the process can learn about the system, and its share of it.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <linux/membarrier.h>
 #include <sched.h>

@@ -1,5 +1,5 @@
 // Starting and ending threads.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <sched.h>
 #include <string.h>
@@ -7,12 +7,6 @@
 // A thread's id is the process's plus a multiple of this, so that it is unlikely to be a thread of another process.
 // Where the guest has the host's ids, it lies above all of those.
 enum { ID_STEP = 1 << 16, ID_SERIALS = MAX_THREADS, HOST_ID_END = 1 << 22 };
-
-Thread *thread_with_id(const Machine *machine, int32_t id) {
-    for (unsigned i = 0; i < machine->state.thread_count; i++)
-        if (task_of(machine->threads[i])->id == id) return machine->threads[i];
-    return NULL;
-}
 
 static int32_t new_id(const Machine *machine) {
     Process *process = process_of(machine);

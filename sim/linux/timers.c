@@ -1,5 +1,5 @@
 // Interval timers and POSIX timers. They are looked at between turns.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <signal.h>
 #include <sys/time.h>

@@ -1,5 +1,5 @@
 // Reading and writing.
-#include "sim/linux/call.h"
+#include "sim/linux/syscalls.h"
 
 #include <signal.h>
 #include <stdlib.h>

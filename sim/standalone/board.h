@@ -1,4 +1,4 @@
-// What the files of the standalone machine share.
+// The state of the bare-metal machine, as plain data.
 #pragma once
 
 #include "sim/os.h"
@@ -36,25 +36,3 @@ typedef struct Task {
 static inline Board *board_of(const Machine *machine) { return machine->os_state; }
 static inline Task *task_of(Thread *thread) { return (Task *)thread->os; }
 static inline uint32_t *ssr_of(const Thread *thread) { return &system_thread(&thread->cpu)->reg[SREG_SSR]; }
-
-// events.c
-
-// Sends the thread to its handler for what Cpu.event describes, or halts the machine if it cannot have one.
-void take_exception(Machine *machine, Thread *thread, CpuStop stop);
-
-// Sends threads to the resets, imprecise events and interrupts that they can take now.
-void take_pending_events(Machine *machine);
-
-void note_return(Thread *thread);
-
-// The guest's handler has given up: puts the thread back where it faulted and halts. False if it has not faulted.
-bool halt_at_open_exception(Machine *machine, Thread *thread);
-
-// Derives the thread's privilege and its right to HVX from SSR.
-void adopt_ssr(Thread *thread);
-
-// semihosting.c
-
-// Serves the thread's trap0(#0), or goes on with it if it is blocked.
-void semihost(Machine *machine, Thread *thread);
-void describe_call(const Thread *thread, FILE *out);

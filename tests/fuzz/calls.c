@@ -10,7 +10,7 @@
 #include <fcntl.h>
 
 enum { CODE = 0x10000, DATA = 0x20000, SLOT_BYTES = 256, SLOTS = 16, DATA_BYTES = SLOTS * SLOT_BYTES };
-enum { MAX_CALLS = 64, DETERMINISTIC_ID = 1000, TRAP0_0 = 0x5400c000, TRAP0_1 = 0x5400c004 };
+enum { MAX_CALLS = 64, DETERMINISTIC_ID = 1000, SYNC = 81, TRAP0_0 = 0x5400c000, TRAP0_1 = 0x5400c004 };
 
 typedef struct Program {
     Elf32_Ehdr header;
@@ -119,6 +119,7 @@ static uint32_t take_argument(Run *run, ArgKind kind) {
 static void prepare_system_call(Run *run, uint32_t *reg) {
     reg[6] = take_byte(run);
     reg[6] |= take_byte(run) % 2 << 8;
+    if (reg[6] == SYNC) reg[6]++; // it would wait for all of the host's disks
     const CallRow *row = call_row(reg[6]);
     for (unsigned i = 0; row && i < CALL_ARGS && row->args[i]; i++) reg[i] = take_argument(run, row->args[i]);
 }
