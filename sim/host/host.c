@@ -86,6 +86,10 @@ Image *host_open_image(Host *host, int directory, const char *path, Failure *fai
 
 void host_set_program(Host *host, const Image *program) { host->program = program->descriptor; }
 
+bool host_is_sandboxed(const Host *host) { return host->sandbox; }
+const char *host_sysroot(const Host *host) { return host->sysroot.given; }
+unsigned host_max_open_files(const Host *host) { return host->descriptor_room; }
+
 bool host_sandbox_holds(const Host *host, const char *path) { return sandbox_holds(host->sandbox, path); }
 
 bool host_timed_out(const Host *host) { return deadline_passed(host); }

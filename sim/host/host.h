@@ -36,6 +36,10 @@ int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]);
 // Opens a program by the guest's name for it. On failure, errno is what execve would say.
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure);
 
+bool host_is_sandboxed(const Host *host);
+const char *host_sysroot(const Host *host); // as the options gave it, or NULL
+unsigned host_max_open_files(const Host *host);
+
 // Whether a file of the host's, or its folder, lies in the guest's sandbox. There must be one.
 bool host_sandbox_holds(const Host *host, const char *path);
 

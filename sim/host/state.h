@@ -39,8 +39,9 @@ typedef struct ProcessTable {
 } ProcessTable;
 
 typedef struct Sysroot {
-    char *name;     // or NULL if there is none
-    char *writable; // the folder in it where the guest started, or NULL
+    const char *given; // the user's name for it
+    char *name;        // or NULL if there is none
+    char *writable;    // the folder in it where the guest started, or NULL
 } Sysroot;
 
 struct Host {

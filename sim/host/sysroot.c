@@ -13,6 +13,7 @@ static bool lies_in(const char *name, const char *folder) {
 bool sysroot_open(Host *host, const char *folder, const char *start, Failure *failure) {
     Sysroot *sysroot = &host->sysroot;
     char name[PATH_MAX];
+    sysroot->given = folder;
     sysroot->name = realpath(folder, NULL);
     if (!sysroot->name) return fail(failure, FAILURE_SIMULATOR, "sysroot %s: %s", folder, strerror(errno));
     if (!realpath(start, name) || !lies_in(name, sysroot->name)) return true;

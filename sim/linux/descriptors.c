@@ -42,7 +42,7 @@ static int64_t close_on_exec(Call *call, int64_t number, int setting) {
 
 int64_t sys_close_range(Call *call) {
     if (call->arg[0] > call->arg[1] || call->arg[2] & ~(CLOSE_RANGE_CLOEXEC | CLOSE_RANGE_UNSHARE)) return -EINVAL;
-    unsigned end = call->machine->options.host.max_open_files;
+    unsigned end = host_max_open_files(call->host);
     for (uint32_t number = call->arg[0]; number <= call->arg[1] && number < end; number++) {
         if (call->arg[2] & CLOSE_RANGE_CLOEXEC)
             close_on_exec(call, number, true);

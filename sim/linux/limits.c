@@ -10,7 +10,7 @@ static int64_t get_limit(Call *call, uint32_t resource, Limit *limit) {
     if (limit_is_set(call->process, resource)) return 0;
     TRY(host_call(call->host, SYS_prlimit64, arg_number(0), arg_number(resource), arg_number(0),
                   arg_out(limit, sizeof *limit)));
-    unsigned files = call->machine->options.host.max_open_files;
+    unsigned files = host_max_open_files(call->host);
     if (resource == RLIMIT_STACK) *limit = (Limit){call->process->stack_bytes, RLIM_INFINITY};
     if (resource == RLIMIT_NOFILE && limit->soft > files) limit->soft = files;
     if (resource == RLIMIT_NOFILE) limit->hard = limit->soft;

@@ -2,6 +2,7 @@
 
 #include "sim/linux/dispatch.h"
 #include "sim/linux/file_pages.h"
+#include "sim/linux/options.h"
 #include "sim/linux/signal_delivery.h"
 #include "sim/linux/signal_frame.h"
 #include "sim/linux/start.h"
@@ -39,7 +40,7 @@ static void handle(Machine *machine, Thread *thread, CpuStop stop) {
     machine_shorten_turn(machine, TRAP_COST);
     if (stop != STOP_TRAP0 || cpu->event.number == TRAP_DEBUG)
         signal_for_fault(machine, thread, stop);
-    else if (cpu->event.number == TRAP_SYSTEM_CALL || machine->options.any_trap_calls)
+    else if (cpu->event.number == TRAP_SYSTEM_CALL || linux_options(machine)->any_trap_calls)
         call_attempt(machine, thread);
     else
         machine_notice(machine, "ignoring trap0(#%u), as Linux does; a system call is trap0(#1)", cpu->event.number);

@@ -15,7 +15,7 @@ static int64_t finish_or_wait(Call *call, int64_t ready, bool has_files, uint32_
 }
 
 int64_t sys_ppoll(Call *call) {
-    if (call->arg[1] > call->machine->options.host.max_open_files) return -EINVAL;
+    if (call->arg[1] > host_max_open_files(call->host)) return -EINVAL;
     int64_t size = (int64_t)(call->arg[1] * sizeof(struct pollfd));
     TRY(call_set_deadline(call, call->arg[2], DURATION));
     TRY(call_set_temporary_mask(call, call->arg[3], call->arg[4]));

@@ -1,6 +1,8 @@
 // What the process can learn about the system, and its share of it.
 #include "sim/linux/syscalls.h"
 
+#include "sim/linux/options.h"
+
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <string.h>
@@ -19,7 +21,7 @@ int64_t sys_succeed(Call *call) {
 int64_t sys_uname(Call *call) {
     struct utsname name = {"Linux", "hexsim", "6.1.0", "#1", "", "(none)"};
     if (!call->machine->options.deterministic) TRY(host_call(call->host, SYS_uname, arg_out(&name, sizeof name)));
-    const char *release = call->machine->options.kernel_release;
+    const char *release = linux_options(call->machine)->release;
     if (release) strncpy(name.release, release, sizeof name.release - 1);
     strncpy(name.machine, "hexagon", sizeof name.machine);
     return guest_write(call, call->arg[0], &name, sizeof name);

@@ -1,6 +1,8 @@
 // The semihosting calls on names, attributes and directories.
 #include "sim/standalone/semihosting.h"
 
+#include "sim/standalone/options.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -25,7 +27,7 @@ static int64_t read_name(Request *request, uint32_t address, uint32_t length, Na
 
 // For calls that change no file. One that does not exist may be found in the search directory.
 static int64_t find_name(Request *request, uint32_t address, uint32_t length, Name *name) {
-    const char *directory = request->machine->options.standalone.search_directory;
+    const char *directory = standalone_options(request->machine)->search_directory;
     Name other;
     OR_FAIL(read_name(request, address, length, name));
     if (directory && *name->text && check_access(request, name, F_OK) == -ENOENT &&

@@ -3,6 +3,7 @@
 
 #include "sim/core/clock.h"
 #include "sim/standalone/events.h"
+#include "sim/standalone/options.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -88,11 +89,11 @@ static int64_t start_command(Request *request) {
 
 // Gives the status as the host's system() would.
 int64_t semihost_system(Request *request) {
-    if (request->machine->options.host.sandbox) {
+    if (host_is_sandboxed(request->host)) {
         machine_notice(request->machine, "the sandbox does not let the program run a host command");
         return -EPERM;
     }
-    if (!request->machine->options.standalone.allow_host_commands) {
+    if (!standalone_options(request->machine)->allow_host_commands) {
         machine_notice(request->machine, "refusing to run a host command; to allow it, add: --allow-host-commands");
         return -EPERM;
     }
