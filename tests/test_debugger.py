@@ -145,6 +145,14 @@ def test_a_breakpoint_is_not_missed_in_compiled_code(debug, asm_guest, point):
     assert packets(output)[-1] == rare + {"watch v3.w[5]": 1, "watch p0": 3}.get(point, 0)
 
 
+@pytest.mark.parametrize("byte, stored", [(3, True), (4, False)])
+def test_a_masked_store_reaches_only_its_lanes(debug, asm_guest, byte, stored):
+    program = asm_guest("r1 = #4\n q0 = vsetq(r1)\n r2 = ##buffer\n if (q0) vmem(r2+#0) = v0\n r0 = #0\n"
+                        ".data\n .p2align 7\n buffer: .space 128", hvx=128)
+    output = debug(program, f"awatch buffer[{byte}]; continue", "--hvx-length=128")
+    assert ("After the packet" in output, "The program exited" in output) == (stored, not stored)
+
+
 EXPRESSIONS = {
     "1 + 2 * 3 - 8 / 2 % 3": "6", "-7 / 2": "-3", "1 << 4 | 3 & 1": "17", "-1 < 0xffffffff": "0", "-16 >> 2": "-4",
     "0 && *0": "0", "1 || 1 / 0": "1", "!5 + ~0": "-1", "1.5 * 2 + 'a'": "100", "(char)300": "44", "0b101": "5",

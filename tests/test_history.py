@@ -66,6 +66,12 @@ def test_history_keeps_to_its_limit(hexsim, guest):
     assert re.search(r"round_number: 2 -> 3\n", output)
 
 
+def test_a_change_outlasts_the_thinning_of_snapshots(hexsim, guest):
+    script = "history-limit 20\ngoto 10\nset ticks = 77\nc\ngoto 0\nprint ticks\ngoto 20\nprint ticks\n"
+    output = hexsim("--debug", guest("linux/busy.c", hvx=128), "churning", input=script).stdout
+    assert re.findall(r"^\d+$", output, re.M) == ["0", "77"]
+
+
 def test_the_oldest_history_goes_when_input_fills_it(hexsim, c_guest):
     program = c_guest("""char buffer[65536];
     int main(void) {
