@@ -1,8 +1,8 @@
 #include "debugger/values/entries.h"
 
 #include "loader/debug_info.h"
+#include "loader/functions.h"
 #include "loader/lines.h"
-#include "loader/symbols.h"
 #include "base/allocate.h"
 
 #include <dwarf.h>
@@ -38,14 +38,6 @@ static bool follow_split(const Machine *machine, Dwarf_Die *unit) {
     return true;
 }
 
-bool was_dropped(Image *image, Dwarf_Die *die) {
-    Dwarf_Addr base, start, end;
-    if (dwarf_tag(die) != DW_TAG_subprogram || dwarf_ranges(die, 0, &base, &start, &end) <= 0 || start != 0)
-        return false;
-    const Symbol *symbol = symbol_at(image, image->bias);
-    return !symbol || symbol->size != end;
-}
-
 static bool descend(Blocks *blocks, Dwarf_Die *parent, unsigned nesting) {
     FOR_EACH_CHILD(child, parent) {
         if (dwarf_dieoffset(&child) <= blocks->reached) return false;
@@ -53,7 +45,7 @@ static bool descend(Blocks *blocks, Dwarf_Die *parent, unsigned nesting) {
         if (dwarf_tag(&child) == DW_TAG_namespace && nesting < MAX_ENTRY_NESTING &&
             descend(blocks, &child, nesting + 1))
             return true;
-        if (dwarf_haspc(&child, blocks->pc) != 1 || was_dropped(blocks->image, &child)) continue;
+        if (dwarf_haspc(&child, blocks->pc) != 1 || is_dropped_function(blocks->image, &child)) continue;
         blocks->dies[blocks->count++] = child;
         return true;
     }

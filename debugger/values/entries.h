@@ -27,9 +27,6 @@ typedef struct Blocks {
 
 Blocks blocks_around(const Machine *machine, uint32_t address);
 
-// Whether the linker has left it out, and given it the address 0.
-bool was_dropped(Image *image, Dwarf_Die *die);
-
 // Visits the definitions with this tag and name that lie outside all functions. False if some unit could not be read.
 typedef void EntryVisitor(void *context, Dwarf_Die *die);
 bool visit_definitions(const Machine *machine, Image *image, int tag, const char *name, EntryVisitor *visit,

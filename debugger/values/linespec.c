@@ -5,6 +5,7 @@
 #include "debugger/values/suggest.h"
 #include "sim/core/packet_start.h"
 #include "sim/core/symbolizer.h"
+#include "loader/functions.h"
 #include "base/allocate.h"
 
 #include <dwarf.h>
@@ -91,7 +92,7 @@ static void add_overload(void *context, Dwarf_Die *function) {
     Qualifier qualifier = qualifier_of(function);
     Dwarf_Addr base, start, end;
     if (found->count < found->room && omitted_length(&qualifier, found->name) >= 0 &&
-        dwarf_ranges(function, 0, &base, &start, &end) > 0 && !was_dropped(found->image, function))
+        dwarf_ranges(function, 0, &base, &start, &end) > 0 && !is_dropped_function(found->image, function))
         found->addresses[found->count++] = after_prologue(found->machine, start + found->image->bias);
 }
 
