@@ -13,7 +13,7 @@ static void run_monitor_command(void *context, const char *line, FILE *out) {
 int debug_remotely(Machine *machine, const DebugOptions *options) {
     Session *session = session_create(machine, stderr, stderr);
     session->options = options;
-    session->confined = machine->options.host.sandbox;
+    session->confined = host_is_sandboxed(machine->host);
     int status = stub_serve(session->control, options, (Monitor){run_monitor_command, session});
     session_destroy(session);
     return status;

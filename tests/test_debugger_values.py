@@ -135,9 +135,10 @@ def test_a_name_means_what_it_does_in_the_source(build, check):
 def test_a_dropped_function_does_not_claim_address_zero(build, check):
     build({"a.c": """int level = 1;
                      int dropped(int a) { int level = a * a; return level * level + a * level - a / level; }
-                     void _start(void) { int own = 2; level += own; }"""},
+                     void _start(void) { int own = 2;
+                                         level += own; }"""},
           "-ffunction-sections -Wl,--gc-sections,--image-base=0,-Ttext=0,-N")
-    assert 'No symbol "dropped"' in check("step; step; break dropped", {"level": "1", "own": "2"})
+    assert 'No symbol "dropped"' in check("break a.c:4; continue; break dropped", {"level": "1", "own": "2"})
 
 
 def test_split_information_that_cannot_be_read(build, check, tmp_path):

@@ -27,7 +27,7 @@ static char *take_path(const char **text) {
 static bool open_output(const Session *session, const char *path, Output *output, Failure *failure) {
     Urgency *must_end = session->options->must_end;
     if (!outputs_are_safe(&path, 1, &session->options->inputs, failure)) return false;
-    if (!session->machine->options.host.sandbox) return output_open(output, path, must_end, failure);
+    if (!host_is_sandboxed(session->machine->host)) return output_open(output, path, must_end, failure);
     struct open_how how = {O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666, RESOLVE_NO_SYMLINKS};
     int descriptor = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
     if (descriptor < 0) {

@@ -30,7 +30,7 @@ static Dwarf *dwarf_of(Image *image) {
 static bool follow_split(const Machine *machine, Dwarf_Die *unit) {
     Dwarf_Die split;
     if (!dwarf_hasattr(unit, DW_AT_dwo_name) && !dwarf_hasattr(unit, DW_AT_GNU_dwo_name)) return true;
-    if (machine->options.host.sandbox || dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 ||
+    if (host_is_sandboxed(machine->host) || dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 ||
         !split.addr)
         return false;
     dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), out_of_memory);

@@ -123,7 +123,7 @@ void visit_locals(const Machine *machine, uint32_t pc, NameVisitor *visit, void 
 
 const char *why_locals_are_unknown(const Machine *machine, uint32_t pc) {
     if (!blocks_around(machine, pc).unread) return NULL;
-    return machine->options.host.sandbox
+    return host_is_sandboxed(machine->host)
                ? "Split debug information is not supported under --sandbox."
                : "This code's debug information is in a .dwo file that is missing or out of date.";
 }
