@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from conftest import GUEST_CC, GUEST_FLAGS
 
-FORMS = ["-gdwarf-2", "-gdwarf-3", "-gdwarf-4", "-gdwarf-5 -glldb", "-gdwarf-4 -gsplit-dwarf",
-         "-gdwarf-5 -gsplit-dwarf", "-gdwarf-4 -fdebug-types-section"]
+FORMS = ["-gdwarf-2", "-gdwarf-2 -gstrict-dwarf", "-gdwarf-3", "-gdwarf-4", "-gdwarf-5 -glldb",
+         "-gdwarf-4 -gsplit-dwarf", "-gdwarf-5 -gsplit-dwarf", "-gdwarf-4 -fdebug-types-section"]
 START = "void _start(void) { main(); }\n"
 
 
@@ -59,7 +59,7 @@ int main(void) { return work(2); }
 """
 
 
-@pytest.mark.parametrize("form", [*FORMS[:-1], "-gdwarf-2 -gstrict-dwarf"])
+@pytest.mark.parametrize("form", FORMS[:-1])
 def test_c(build, check, form):
     build({"a.c": C + START}, form)
     check("break work; continue", {
