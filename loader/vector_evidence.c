@@ -3,6 +3,7 @@
 #include "loader/sections.h"
 #include "loader/vector_frames.h"
 #include "loader/vector_types.h"
+#include "exec/memory/memory.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -55,6 +56,21 @@ static unsigned oldest_hvx(const Elf_Data *data) {
     return oldest;
 }
 
+static VectorLengths lengths_in_code(Image *image, const VolatileVectors *variables) {
+    VectorLengths lengths = 0;
+    for (const Segment *segment = image->segments; segment < image->segments + image->segment_count; segment++) {
+        if (!(segment->permissions & ACCESS_EXECUTE) || segment->address % 4) continue;
+        uint32_t *code = malloc(segment->file_size + 1ULL), words = segment->file_size / 4;
+        Failure ignored; // it was loaded, so the file has changed since
+        if (!code)
+            image->omission = OMISSION_MEMORY;
+        else if (image_read_segment(image, segment, code, &ignored))
+            lengths |= lengths_in_frames(code, words) | lengths_in_stores(code, words, variables);
+        free(code);
+    }
+    return lengths;
+}
+
 // A core whose default is 64 is as often given code for 128.
 static VectorLengths length_of_core(const Core *core) { return core->default_vector_bytes == 128 ? 128 : 0; }
 
@@ -75,8 +91,9 @@ static VectorEvidence gather(Image *image) {
             evidence.core = length_of_core(core_nearest(version / 10 * 16 + version % 10));
         }
     }
-    evidence.debug_info |= lengths_in_debug_info(image);
-    evidence.frames = lengths_in_frames(image);
+    VolatileVectors variables = {0};
+    evidence.debug_info |= lengths_in_debug_info(image, &variables);
+    evidence.code = lengths_in_code(image, &variables);
     return evidence;
 }
 

@@ -8,16 +8,16 @@ typedef uint8_t VectorLengths;
 enum { BOTH_LENGTHS = 64 | 128 };
 
 typedef struct VectorEvidence {
-    VectorLengths notes, debug_info, frames; // each of these is sure
-    VectorLengths core;                      // the compiler's default, where that is the core's only length
-    bool names_hvx;                          // the core comes from attributes of HVX code, and not from the header
+    VectorLengths notes, debug_info, code; // each of these is sure
+    VectorLengths core;                    // the compiler's default, where that is the core's only length
+    bool names_hvx;                        // the core comes from attributes of HVX code, and not from the header
 } VectorEvidence;
 
 // It is gathered once. A lack of memory shows as the image's omission.
 VectorEvidence image_vector_evidence(Image *image);
 
 static inline VectorLengths sure_lengths(VectorEvidence evidence) {
-    return evidence.notes | evidence.debug_info | evidence.frames;
+    return evidence.notes | evidence.debug_info | evidence.code;
 }
 
 // A build for a later core may still ask for 64 bytes, so the core counts last.

@@ -2,10 +2,8 @@
 // may ask for more than a vector needs, so each length is tried against the whole frame.
 #include "loader/vector_frames.h"
 
-#include "exec/memory/memory.h"
 #include "decode/packet.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { PROLOGUE_WORDS = 24 }; // how far allocframe may lie before the alignment
@@ -138,17 +136,9 @@ static bool aligns_stack(uint32_t word) {
     return (word & (mask | sign)) == (row->match | sign | REG_SP << 16 | REG_SP);
 }
 
-unsigned lengths_in_frames(Image *image) {
+unsigned lengths_in_frames(const uint32_t *code, size_t words) {
     unsigned lengths = 0;
-    for (const Segment *segment = image->segments; segment < image->segments + image->segment_count; segment++) {
-        if (!(segment->permissions & ACCESS_EXECUTE) || segment->address % 4) continue;
-        uint32_t *words = malloc(segment->file_size + 1ULL);
-        Failure ignored; // it was loaded, so the file has changed since
-        size_t count = words && image_read_segment(image, segment, words, &ignored) ? segment->file_size / 4 : 0;
-        if (!words) image->omission = OMISSION_MEMORY;
-        for (size_t i = 0; i < count; i++)
-            if (aligns_stack(words[i])) lengths |= lengths_in_function(words, count, i);
-        free(words);
-    }
+    for (size_t i = 0; i < words; i++)
+        if (aligns_stack(code[i])) lengths |= lengths_in_function(code, words, i);
     return lengths;
 }

@@ -72,14 +72,57 @@ static unsigned lengths_of_variable(Dwarf_Die *die) {
 
 typedef struct Search {
     unsigned lengths;
-    size_t allowance; // of DIEs, since a damaged tree may be walked many times over
+    size_t allowance;     // of DIEs, since a damaged tree may be walked many times over
+    Dwarf_Word only_size; // that all vector types of the unit have, or 0
+    VolatileVectors *variables;
 } Search;
+
+static bool holds_volatile_vectors(Dwarf_Die type) {
+    bool is_volatile = false;
+    Dwarf_Attribute attribute;
+    for (unsigned depth = 0; depth < MAX_DEPTH; depth++) {
+        int tag = dwarf_tag(&type);
+        if (dwarf_hasattr(&type, DW_AT_GNU_vector)) return is_volatile;
+        is_volatile |= tag == DW_TAG_volatile_type;
+        if (tag != DW_TAG_volatile_type && tag != DW_TAG_typedef && tag != DW_TAG_array_type) break;
+        if (!dwarf_formref_die(dwarf_attr(&type, DW_AT_type, &attribute), &type)) break;
+    }
+    return false;
+}
+
+// Of a variable that does not move, or 0.
+static uint32_t fixed_address(Dwarf_Die *die) {
+    Dwarf_Attribute location, indexed;
+    Dwarf_Op *steps;
+    Dwarf_Addr address;
+    size_t count;
+    if (!dwarf_attr(die, DW_AT_location, &location) || dwarf_getlocation(&location, &steps, &count) != 0 || count != 1)
+        return 0;
+    if (steps->atom == DW_OP_addr) return steps->number;
+    bool found = steps->atom == DW_OP_addrx && dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
+                 dwarf_formaddr(&indexed, &address) == 0;
+    return found ? address : 0;
+}
+
+// In a unit with vectors of several sizes, a cast may reach a variable through another type.
+static void list_if_volatile(Search *search, Dwarf_Die *die) {
+    VolatileVectors *variables = search->variables;
+    if ((search->only_size != 64 && search->only_size != 128) || variables->count == MAX_VOLATILE_VECTORS) return;
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    Dwarf_Word size;
+    if (!dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), &type) || !holds_volatile_vectors(type)) return;
+    uint32_t address = fixed_address(die);
+    if (address && dwarf_aggregate_size(&type, &size) == 0)
+        variables->list[variables->count++] = (struct VolatileVector){address, size, search->only_size};
+}
 
 static void search_children(Search *search, Dwarf_Die *parent, unsigned depth) {
     Dwarf_Die die;
     for (int end = dwarf_child(parent, &die); !end && search->allowance; end = dwarf_siblingof(&die, &die)) {
         search->allowance--;
         int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_variable) list_if_volatile(search, &die);
         if (tag == DW_TAG_typedef)
             search->lengths |= length_of_typedef(&die);
         else if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
@@ -89,12 +132,17 @@ static void search_children(Search *search, Dwarf_Die *parent, unsigned depth) {
     }
 }
 
-// Only a unit that has a vector type is worth a full walk.
-static bool has_vector_type(Dwarf_Die *unit) {
+// False if the unit has none, and so is not worth a full walk.
+static bool survey_vector_types(Search *search, Dwarf_Die *unit) {
+    bool found = false;
     Dwarf_Die die;
-    for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
-        if (dwarf_tag(&die) == DW_TAG_array_type && dwarf_hasattr(&die, DW_AT_GNU_vector)) return true;
-    return false;
+    for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        Dwarf_Word size;
+        if (!dwarf_hasattr(&die, DW_AT_GNU_vector) || dwarf_aggregate_size(&die, &size) != 0) continue;
+        search->only_size = !found || size == search->only_size ? size : 0;
+        found = true;
+    }
+    return found;
 }
 
 static void search_units(Image *image, Dwarf *dwarf, size_t bytes, void *context) {
@@ -106,13 +154,13 @@ static void search_units(Image *image, Dwarf *dwarf, size_t bytes, void *context
         Dwarf_Attribute attribute;
         const char *producer = dwarf_formstring(dwarf_attr(&die, DW_AT_producer, &attribute)) ?: "";
         search->lengths |= length_in_command(producer, strchr(producer, '\0'));
-        if (has_vector_type(&die)) search_children(search, &die, 0);
+        if (survey_vector_types(search, &die)) search_children(search, &die, 0);
     }
     image_note_error(image);
 }
 
-unsigned lengths_in_debug_info(Image *image) {
-    Search search = {0};
+unsigned lengths_in_debug_info(Image *image, VolatileVectors *variables) {
+    Search search = {.variables = variables};
     image_read_dwarf(image, search_units, &search);
     return search.lengths;
 }

@@ -113,7 +113,9 @@ def test_the_examples_note_outlasts_stripping(hexsim, build, llvm_tool, tmp_path
     ("int x;", ["-g", "-grecord-command-line"]),
     ("", ["-frecord-command-line"]),
     (SPILLS, []),
-], ids=["vector", "pair", "registers", "producer", "command", "spills"])
+    ("volatile Vector a, b; void f(void) { a = b; }", ["-gdwarf-4"]),
+    ("volatile Vector cells[4]; void f(void) { cells[1] = cells[0]; }", ["-g"]),
+], ids=["vector", "pair", "registers", "producer", "command", "spills", "volatile", "volatile array"])
 def test_evidence(hexsim, build, hvx_length, core, text, flags):
     done = hexsim(build(text, hvx_length, core, *flags))
     assert (done.returncode, done.stderr) == (hvx_length, "")
@@ -125,6 +127,10 @@ def test_evidence(hexsim, build, hvx_length, core, text, flags):
     (64, "typedef int Four __attribute__((vector_size(256))); Four add(Four a, Four b) { return a + b; }"),
     (64, "void f(Vector *p) { volatile Vector a __attribute__((aligned(128))) = *p; opaque(0); *p = a; }"),
     (64, "void f(Vector *p) { Vector a[6] __attribute__((aligned(128))); a[0] = p[0]; a[1] = p[1]; opaque(a); }"),
+    (64, "typedef int Two __attribute__((vector_size(128))); volatile Two a[9], b; void f(void) { a[8] = a[1] = b; }"),
+    (64, "typedef int Two __attribute__((vector_size(128))); volatile Two a; void f(int x) { a[3] = x; }"),
+    (64, "typedef int Two __attribute__((vector_size(128))); volatile Two a; void f(Vector v) { *(Vector *)&a = v; }"),
+    (128, "typedef int Half __attribute__((vector_size(64))); volatile Half a[2], b; void f() { a[0] = a[1] = b; }"),
     (128, "typedef int Half __attribute__((vector_size(64))); Half add(Half a, Half b) { return a + b; }"),
     (128, "void f(Vector *p) { char a[256] __attribute__((aligned(64))); opaque(a); p[0] = p[1]; }"),
 ])
