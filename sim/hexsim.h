@@ -82,6 +82,7 @@ typedef enum hexsim_option {
     HEXSIM_OPTION_MAX_MEMORY = 9,       // in bytes
     HEXSIM_OPTION_MAX_THREADS = 10,
     HEXSIM_OPTION_MAX_OPEN_FILES = 11,
+    HEXSIM_OPTION_MAX_DISK = 12, // in bytes
 } hexsim_option;
 
 typedef enum hexsim_os { HEXSIM_OS_DETECT = 0, HEXSIM_OS_LINUX = 1, HEXSIM_OS_STANDALONE = 2 } hexsim_os;

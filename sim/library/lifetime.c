@@ -108,6 +108,8 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
         options->max_threads = value;
     else if (option == HEXSIM_OPTION_MAX_OPEN_FILES && (!value || value >= MIN_OPEN_FILES) && value <= MAX_OPEN_FILES)
         options->host.max_open_files = value;
+    else if (option == HEXSIM_OPTION_MAX_DISK && value <= INT64_MAX)
+        options->host.max_disk_bytes = value;
     else
         return false;
     return true;

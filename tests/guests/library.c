@@ -7,6 +7,7 @@
 long write_byte(int descriptor) { return write(descriptor, "x", 1); }
 long try_fork(void) { return system_call(220, 17); }
 long open_name(const char *name) { return system_call(56, -100, name, 0); }
+long make_file(long size) { return system_call(46, system_call(279, "file", 0), 0, size, 0); }
 long set_umask(int mask) { return system_call(166, mask); }
 long map_bytes(size_t size) { return system_call(222, 0, size, 3, 0x22, -1); }
 long wait_for_ever(void) { return system_call(98, &(int){0}, 0, 0, 0); }

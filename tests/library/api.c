@@ -374,6 +374,15 @@ START_TEST(the_sandbox_and_limits_bind_the_guest_alone) {
 }
 END_TEST
 
+START_TEST(the_limit_on_disk_space_can_be_set) {
+    machine = hexsim_create();
+    OK(hexsim_set_option(machine, HEXSIM_OPTION_MAX_DISK, 1 << 20));
+    OK(hexsim_load(machine, programs[LINUX], NULL, NULL));
+    ck_assert_int_eq((int32_t)CALL("make_file", 1 << 19), 0);
+    ck_assert_int_lt((int32_t)CALL("make_file", 1 << 21), 0);
+}
+END_TEST
+
 int main(int argc, char **argv) {
     if (argc != 1 + SYSTEMS) return EXIT_FAILURE;
     programs = argv + 1;
@@ -393,5 +402,6 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, another_thread_can_interrupt, 0, 2);
     tcase_add_test(tests, a_closed_pipe_ends_the_guest_alone);
     tcase_add_test(tests, the_sandbox_and_limits_bind_the_guest_alone);
+    tcase_add_test(tests, the_limit_on_disk_space_can_be_set);
     return run_suite("libhexsim", tests);
 }
