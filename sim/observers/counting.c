@@ -2,6 +2,7 @@
 
 #include "sim/core/report.h"
 #include "sim/core/symbolizer.h"
+#include "loader/lines.h"
 
 static bool enters_function(void *machine, uint32_t from, uint32_t to) {
     const Symbol *symbol = machine_symbol_at(machine, to);
@@ -32,7 +33,13 @@ bool counting_restart_as_child(Counting *counting) {
     return restarted;
 }
 
+// What is read now need not be read again by each child.
 bool counting_prepare_to_share(Counting *counting) {
+    const Machine *machine = counting->machine;
+    for (unsigned i = 0; counting->needs_lines && i < machine->image_count; i++) {
+        lines_all(machine->images[i], &(size_t){0});
+        image_functions(machine->images[i]);
+    }
     return counting->shared || (counting->shared = shared_counts_create(counting->counts));
 }
 

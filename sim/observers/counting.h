@@ -3,10 +3,10 @@
 
 #include "sim/observers/reports.h"
 
-// Starts as zeros but for the first three. Without counts of its own, it still adds to the run's total of packets.
+// Starts as zeros but for the first four. Without counts of its own, it still adds to the run's total of packets.
 typedef struct Counting {
     Machine *machine;
-    bool counts, times_calls;
+    bool counts, times_calls, needs_lines;
     SharedCounts *shared;    // from the first fork or exec on
     uint64_t packets_shared; // the number of the first packet that is not in its total
     Counters start;          // when this process began to count this program

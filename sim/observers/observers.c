@@ -229,6 +229,7 @@ static bool attach(Observers *observers, Failure *failure) {
     Counting *counting = &observers->counting;
     counting->counts = options->summary;
     counting->times_calls = options->paths[REPORT_PROFILE];
+    counting->needs_lines = counting->times_calls || options->paths[REPORT_COVERAGE];
     for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
         counting->counts |= options->paths[report] != NULL;
     if (!counting_restart(counting)) return lack_memory(failure);

@@ -12,13 +12,13 @@ enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = PROFILE_MAX_INSTRUCTIONS
 // Adding up.
 
 static bool add_share(Shares *shares, Share share) {
-    Share *last = shares->count ? &shares->list[shares->count - 1] : NULL;
-    if (last && last->name == share.name && last->address == share.address) {
-        last->count += share.count;
-    } else if (share.count) {
-        if (!ARRAY_RESERVE(shares->list, shares->count + 1, &shares->room)) return false;
+    if (!share.count) return true;
+    if (!ARRAY_RESERVE(shares->list, shares->count + 1, &shares->room) || !shares->list) return false;
+    Share *end = shares->list + shares->count;
+    if (shares->count && end[-1].name == share.name && end[-1].address == share.address)
+        end[-1].count += share.count;
+    else
         shares->list[shares->count++] = share;
-    }
     return true;
 }
 
