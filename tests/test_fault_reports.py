@@ -263,3 +263,15 @@ def test_a_jump_past_the_end_of_a_mapped_file(hexsim, c_guest, tmp_path):
         return ((int (*)(void))(start + (1 << 17)))();
     }"""))
     assert done.returncode == 135 and "bus error" in done.stderr and "past the end of a mapped file" in done.stderr
+
+
+def test_a_trap_is_reported_with_the_number_of_its_own_packet(hexsim, asm_guest):
+    report = hexsim(asm_guest("nop\n nop\n trap0(#0xdb)")).stderr
+    assert "breakpoint in thread 0, packet 2\n" in report and "--stop-at 2\n" in report
+
+
+def test_a_global_symbol_wins_over_a_local_one(hexsim, asm_guest, llvm_tool, tmp_path):
+    program = asm_guest("nop\n early: nop\n .globl twin\n twin: nop\n late: nop")
+    subprocess.run([llvm_tool("llvm-objcopy"), "--redefine-sym=early=twin", "--redefine-sym=late=twin", program,
+                    tmp_path / "program"], check=True)
+    assert re.search(r"[Pp]acket 2\b", hexsim("--debug", "program", input="break twin\ncontinue").stdout)

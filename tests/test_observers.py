@@ -102,18 +102,18 @@ def test_genhtml_reads_coverage(hexsim, counted, tmp_path):
 def test_a_suite_merges_as_lcov_would(hexsim, c_guest, tmp_path):
     program = c_guest("""int main(int argc) {
         if (argc > 1)
-            return argc > 5;
+            if (argc > 5) return 1;
         return 0;
     }""", "-O0", "-w")
-    for name, arguments in [("a", []), ("b", ["x"]), ("c", ["y"])]:
+    for name, arguments in [("a", ["x"]), ("b", ["y"]), ("c", [])]:  # The last does not reach the inner branch.
         shutil.copy(program, tmp_path / f"{name}.elf")
         (tmp_path / f"{name}.args").write_text(" ".join(arguments))
         hexsim(f"--coverage={name}.info", program, *arguments)
-    tool(BUILD / "hexsim-test", "--coverage=ours", ".", cwd=tmp_path)
+    tool(BUILD / "hexsim-test", "-j1", "--coverage=ours", ".", cwd=tmp_path)
     tool("lcov", "--rc=lcov_branch_coverage=1", *(f"-a={name}.info" for name in "abc"), "-o", "all", cwd=tmp_path)
     merged = lcov_record(tmp_path / "ours", "guest.c")
     assert merged == lcov_record(tmp_path / "all", "guest.c")
-    assert [merged["lines"][line] for line in (2, 3, 4)] == [3, 2, 1]
+    assert [merged["lines"][line] for line in (2, 3, 4)] == [3, 2, 3]
 
 
 GC = ["-ffunction-sections", "-Wl,--gc-sections"]
