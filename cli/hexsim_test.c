@@ -41,7 +41,7 @@ static bool save_coverage(Run *run) {
     }
     if (run->report.planned && coverage_is_empty(&run->coverage))
         return file_withhold(file, "no test that ran has source lines; they come with -g");
-    coverage_write(&run->coverage, file->stream);
+    if (!coverage_write(&run->coverage, file->stream)) return file_withhold(file, "out of memory");
     return file_close(file);
 }
 
