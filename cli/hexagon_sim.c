@@ -27,7 +27,7 @@ static void set_core(UNUSED const Option *option, const char *name) {
     char core[16];
     snprintf(core, sizeof core, "%.*s", 1 + digits, name);
     bool earlier = !strcmp(core, "v5") || !strcmp(core, "v55"); // their code runs on V60
-    run.machine.arch = earlier ? ARCH_V60 : parse_arch("the core", core);
+    run.machine.core.arch = earlier ? ARCH_V60 : parse_arch("the core", core);
     settings.variant = earlier || (name[1 + digits] && strcmp(name, "v60a_512") != 0) ? name : NULL;
 }
 
@@ -73,7 +73,7 @@ static const Option options[] = {
      .letter = 'r'},
     {"--quiet", NULL, "print neither the core nor notes on options", FLAG(settings.quiet), .letter = 'q'},
     {"--hvx_length", "BYTES", "the vector length at the start (default: what the file shows)",
-     VECTOR_LENGTH(run.machine.vector_bytes)},
+     VECTOR_LENGTH(run.machine.core.vector_bytes)},
     {"--usefs", "DIR", "also look there for the files that the program reads",
      TEXT(run.machine.standalone.search_directory)},
     {"--sim_in", "FILE", "the program's standard input", TEXT(run.machine.standalone.streams[0]), .letter = 'I'},
@@ -100,10 +100,10 @@ static const Option options[] = {
     // hexsim's messages may advise most of these.
     {HEADING("As in hexsim:"), .names_only = true},
     {"--allow-host-commands", FLAG(run.machine.standalone.allow_host_commands)},
-    {"--allow-misaligned", FLAG(run.machine.allow_misaligned)},
+    {"--allow-misaligned", FLAG(run.machine.core.allow_misaligned)},
     {"--arch", "CORE", SETTER(set_core)},
-    {"--hvx-length", "BYTES", VECTOR_LENGTH(run.machine.vector_bytes)},
-    {"--engine", "NAME", CHOICE(run.machine.engine.kind, engine_names)},
+    {"--hvx-length", "BYTES", VECTOR_LENGTH(run.machine.core.vector_bytes)},
+    {"--engine", "NAME", CHOICE(run.machine.core.engine.kind, engine_names)},
 
     {HEADING("Accepted, but without effect:"), .names_only = true},
     IDLE("--timing", NULL, untimed),
@@ -151,7 +151,8 @@ static const CommandLine command_line = {
 
 static void print_notes(void) {
     if (settings.variant)
-        fprintf(stderr, "hexagon-sim: the core %s is simulated as plain v%x\n", settings.variant, run.machine.arch);
+        fprintf(stderr, "hexagon-sim: the core %s is simulated as plain v%x\n", settings.variant,
+                run.machine.core.arch);
     for (const Option **idle = settings.idle; *idle; idle++)
         fprintf(stderr, "hexagon-sim: %s has no effect%s%s\n", (*idle)->name, (*idle)->help ? ": " : "",
                 (*idle)->help ?: "");
@@ -192,7 +193,7 @@ static int after(const Machine *machine, MachineHalt halt, int status) {
 
 int main(int argc, char **argv) {
     run = run_defaults();
-    run.machine.max_memory = MAX_MEMORY; // it has no option for more
+    run.machine.core.max_memory = MAX_MEMORY; // it has no option for more
     run.machine.os = OS_STANDALONE;
     run.machine.standalone.memory_fill = DEFAULT_FILL;
     run.die_of_signal = true;
@@ -202,7 +203,7 @@ int main(int argc, char **argv) {
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");
     if (!settings.quiet) print_notes();
-    run.machine.program = *words;
-    run.machine.arguments = words;
+    run.machine.core.program = *words;
+    run.machine.core.arguments = words;
     return run_program(&run);
 }

@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
     RunOptions run = parse_command_line(argc, argv);
     if (run.debug.mode) run.debugger = run.debug.mode == DEBUG_REMOTELY ? debug_remotely : debug_at_prompt;
     run.die_of_signal = true;
-    run.machine.offers_debugger = !run.debugger;
+    run.machine.core.offers_debugger = !run.debugger;
     if (run.disassemble) survive_failed_writes();
-    return run.disassemble ? disassemble_program(run.machine.program, run.machine.arch) : run_program(&run);
+    return run.disassemble ? disassemble_program(run.machine.core.program, run.machine.core.arch) : run_program(&run);
 }

@@ -23,11 +23,11 @@ static void set_system(const Option *option, const char *name) {
     run.machine.os = OS_LINUX + parse_choice(option->name, name, systems);
 }
 
-static void set_core(const Option *option, const char *name) { run.machine.arch = parse_arch(option->name, name); }
+static void set_core(const Option *option, const char *name) { run.machine.core.arch = parse_arch(option->name, name); }
 
 static void set_level(const Option *option, const char *name) {
-    run.machine.engine.level = parse_choice(option->name, name, levels);
-    if (run.machine.engine.level > host_best_level())
+    run.machine.core.engine.level = parse_choice(option->name, name, levels);
+    if (run.machine.core.engine.level > host_best_level())
         usage_error("this host lacks %s; the best it has is %s=%s", name, option->name, levels(host_best_level()));
 }
 
@@ -46,7 +46,7 @@ static void set_statistics(UNUSED const Option *option, const char *path) {
         run.observers.summary = stderr;
 }
 
-static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.strace = stderr; }
+static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.core.strace = stderr; }
 
 static void choose_debugger(DebugMode mode) {
     if (run.debug.mode && run.debug.mode != mode) usage_error("--gdb goes with neither --debug nor --script");
@@ -78,11 +78,12 @@ static const Option options[] = {
     {"--os", "SYSTEM", "a Linux process or bare metal (default: told from the file)", SETTER(set_system),
      .choices = systems},
     {"--hvx-length", "BYTES", "bytes in an HVX vector (default: what the file shows)",
-     VECTOR_LENGTH(run.machine.vector_bytes)},
+     VECTOR_LENGTH(run.machine.core.vector_bytes)},
     {"--arch", "CORE", "the core (default: what the file says)", SETTER(set_core), .choices = core_names},
     {"--allow-misaligned", NULL, "perform misaligned loads and stores instead of faulting",
-     FLAG(run.machine.allow_misaligned)},
-    {"--deterministic", NULL, "take time, randomness and ids from the simulation", FLAG(run.machine.deterministic)},
+     FLAG(run.machine.core.allow_misaligned)},
+    {"--deterministic", NULL, "take time, randomness and ids from the simulation",
+     FLAG(run.machine.core.deterministic)},
     {"--env", "NAME[=VALUE]", "set a variable for the program, or pass on hexsim's; may be repeated",
      SETTER(set_variable)},
     {"--sysroot", "DIR", "look for the dynamic loader and other files in DIR first", TEXT(run.machine.host.sysroot)},
@@ -95,10 +96,10 @@ static const Option options[] = {
     {"--max-packets", "N", "stop after N packets", COUNT(run.max_packets, 0, UINT64_MAX)},
     {"--timeout", "SECONDS", "stop after that much real time", SECONDS(run.machine.host.timeout)},
     {"--max-memory", "SIZE", "for each process, such as 512M (default: 3G)",
-     SIZE(run.machine.max_memory, MIN_MEMORY, MAX_MEMORY)},
+     SIZE(run.machine.core.max_memory, MIN_MEMORY, MAX_MEMORY)},
     {"--max-disk", "SIZE", "by which files may grow (default: 1G in a sandbox, or else no limit)",
      SIZE(run.machine.host.max_disk_bytes, 1, MAX_DISK)},
-    {"--max-threads", "N", "for each process (default: 4096)", COUNT(run.machine.max_threads, 1, MAX_THREADS)},
+    {"--max-threads", "N", "for each process (default: 4096)", COUNT(run.machine.core.max_threads, 1, MAX_THREADS)},
     {"--max-open-files", "N", "for each process (default: 4096)",
      COUNT(run.machine.host.max_open_files, MIN_OPEN_FILES, MAX_OPEN_FILES)},
     {"--max-processes", "N", "at once, with the first (default: 256)",
@@ -124,9 +125,10 @@ static const Option options[] = {
     {"--gdb", "PORT", "wait for lldb on 127.0.0.1:PORT; 0 takes any free port", SETTER(set_port)},
 
     {HEADING("The simulator:")},
-    {"--engine", "NAME", "how to run packets; the results are the same", CHOICE(run.machine.engine.kind, engine_names)},
+    {"--engine", "NAME", "how to run packets; the results are the same",
+     CHOICE(run.machine.core.engine.kind, engine_names)},
     {"--compile-at-once", NULL, "with --engine=auto, do not wait for code to get hot",
-     FLAG(run.machine.engine.compile_at_once)},
+     FLAG(run.machine.core.engine.compile_at_once)},
     {"--host-level", "LEVEL", "the host instructions that HVX may use (default: the best)", SETTER(set_level),
      .choices = levels},
     {"--help", NULL, "print this text", SETTER(show_help)},
@@ -159,7 +161,7 @@ RunOptions parse_command_line(int argc, char **argv) {
     if (limits_trace(&run.observers) && !run.observers.paths[REPORT_TRACE])
         usage_error("a trace's limits need --trace=FILE");
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
-    run.machine.program = *words;
-    run.machine.arguments = words;
+    run.machine.core.program = *words;
+    run.machine.core.arguments = words;
     return run;
 }

@@ -44,7 +44,7 @@ static void set_core(const Option *option, const char *model) {
     // What follows a comma are properties of QEMU's model.
     char name[16];
     snprintf(name, sizeof name, "%.*s", (int)item_length(model), model);
-    run.machine.arch = strcmp(name, "any") ? parse_arch(option->name, name) : ARCH_LATEST;
+    run.machine.core.arch = strcmp(name, "any") ? parse_arch(option->name, name) : ARCH_LATEST;
 }
 
 // As in QEMU, a prefix that does not exist is as good as none.
@@ -53,21 +53,21 @@ static void set_prefix(UNUSED const Option *option, const char *path) {
 }
 
 static void set_seed(const Option *option, const char *text) {
-    run.machine.seeded = true;
+    run.machine.core.seeded = true;
     run.machine.seed = parse_count(option->name, text);
 }
 
 static void set_release(UNUSED const Option *option, const char *text) {
-    run.machine.kernel_release = *text ? text : NULL;
+    run.machine.kernel.release = *text ? text : NULL;
 }
 
-static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.strace = stderr; }
+static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.core.strace = stderr; }
 
 static void set_log_items(UNUSED const Option *option, const char *list) {
     for (const char *item = list; item; item = next_item(item)) {
         int length = (int)item_length(item);
         if (length == strlen("strace") && !strncmp(item, "strace", length))
-            run.machine.strace = stderr;
+            run.machine.core.strace = stderr;
         else
             fprintf(stderr, "qemu-hexagon: -d %.*s has no effect in hexsim\n", length, item);
     }
@@ -89,12 +89,12 @@ static const Option options[] = {
     {"-cpu", "MODEL", "the core; -cpu help lists them", SETTER(set_core), .variable = "QEMU_CPU"},
     // hexsim's messages may advise these two.
     {"-arch", "MODEL", NULL, SETTER(set_core)},
-    {"-hvx-length", "BYTES", NULL, VECTOR_LENGTH(run.machine.vector_bytes)},
+    {"-hvx-length", "BYTES", NULL, VECTOR_LENGTH(run.machine.core.vector_bytes)},
     {"-E", "VAR=VALUE", "set variables for the program; commas separate several", SETTER(set_variables),
      .variable = "QEMU_SET_ENV"},
     {"-U", "VAR", "remove variables", SETTER(unset_variables), .variable = "QEMU_UNSET_ENV"},
     {"-0", "NAME", "the program's argv[0]", TEXT(program_name), .variable = "QEMU_ARGV0"},
-    {"-s", "SIZE", "bytes of stack, such as 16M", SIZE(run.machine.stack_bytes, 1, 4095u << 20),
+    {"-s", "SIZE", "bytes of stack, such as 16M", SIZE(run.machine.kernel.stack_bytes, 1, 4095u << 20),
      .variable = "QEMU_STACK_SIZE"},
     {"-g", "PORT", "wait for a debugger on 127.0.0.1:PORT", SETTER(set_port), .variable = "QEMU_GDB"},
     {"-strace", NULL, "print each system call", SETTER(set_strace), .variable = "QEMU_STRACE"},
@@ -131,23 +131,23 @@ int main(int argc, char **argv) {
     run = run_defaults();
     environment_add_all(&environment, environ);
     MachineOptions *machine = &run.machine;
-    machine->max_memory = MAX_MEMORY; // it has no option for more
+    machine->core.max_memory = MAX_MEMORY; // it has no option for more
     // QEMU has 128-byte vectors, performs misaligned accesses, and takes every trap0 for a system call.
     machine->os = OS_LINUX;
-    machine->fallback_vector_bytes = 128;
-    machine->any_trap_calls = true;
-    machine->allow_misaligned = true;
+    machine->core.fallback_vector_bytes = 128;
+    machine->kernel.any_trap_calls = true;
+    machine->core.allow_misaligned = true;
     run.die_of_signal = true;
     run.load_failure_status = EXIT_FAILURE;
 
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");
-    machine->program = *words;
+    machine->core.program = *words;
     // With binfmt_misc's P flag, the kernel gives the program's path and then its own argv[0].
     if (getauxval(AT_FLAGS) & AT_FLAGS_PRESERVE_ARGV0 && words[1]) words++;
     if (getauxval(AT_EXECFD)) close((int)getauxval(AT_EXECFD)); // from the O flag; it is not the guest's
     if (program_name) *words = (char *)program_name;
-    machine->arguments = words;
-    machine->environment = environment_entries(&environment);
+    machine->core.arguments = words;
+    machine->core.environment = environment_entries(&environment);
     return run_program(&run);
 }

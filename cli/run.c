@@ -19,10 +19,10 @@ static const Machine *running;
 
 RunOptions run_defaults(void) {
     return (RunOptions){
-        .machine = {.environment = environ,
-                    .engine.level = host_best_level(),
+        .machine = {.core.environment = environ,
+                    .core.engine.level = host_best_level(),
                     .host.owns_process = true,
-                    .notices = stderr},
+                    .core.notices = stderr},
         .observers = {.traced_addresses = WHOLE_RANGE, .traced_packets = WHOLE_RANGE},
         .max_packets = UINT64_MAX,
     };
@@ -42,16 +42,17 @@ static bool open_log(const char *path, Failure *failure) {
 
 static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
-    return (Inputs){.program = machine->program,
+    return (Inputs){.program = machine->core.program,
                     .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO]},
-                    .arguments = machine->arguments + 1,
+                    .arguments = machine->core.arguments + 1,
                     .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
 }
 
 // All are checked before the first is opened, so a refused run changes no file.
 static bool check_outputs(const RunOptions *options, Failure *failure) {
     const char *const *streams = options->machine.standalone.streams;
-    const char *paths[2 + SUMMARY_COUNT + REPORT_COUNT] = {NULL, options->machine.strace ? options->strace_path : NULL};
+    const char *paths[2 + SUMMARY_COUNT + REPORT_COUNT] = {NULL,
+                                                           options->machine.core.strace ? options->strace_path : NULL};
     size_t count = 2;
     for (int i = 0; i < SUMMARY_COUNT; i++) paths[count++] = options->summary_paths[i];
     for (int i = 0; i < REPORT_COUNT; i++) paths[count++] = options->observers.paths[i];
@@ -67,27 +68,27 @@ static void make_environment(RunOptions *options) {
     static Environment merged;
     MachineOptions *machine = &options->machine;
     if (!machine->host.sandbox && !options->variables.count) return;
-    if (!machine->host.sandbox) environment_add_all(&merged, machine->environment);
+    if (!machine->host.sandbox) environment_add_all(&merged, machine->core.environment);
     if (options->variables.count) environment_add_all(&merged, options->variables.entries);
-    machine->environment = environment_entries(&merged);
+    machine->core.environment = environment_entries(&merged);
 }
 
 // A plain stream would forget why it failed, and wait for ever for a reader, whatever signal came.
 static bool open_streams(RunOptions *options, Failure *failure) {
     reserve_standard_streams();
     if (!output_adopt(&errors, STDERR_FILENO, "standard error", run_is_urgent, failure)) return false;
-    if (options->machine.notices == stderr) options->machine.notices = errors.stream;
+    if (options->machine.core.notices == stderr) options->machine.core.notices = errors.stream;
     stderr = errors.stream;
     if (!check_outputs(options, failure)) return false;
     if (options->observers.summary) options->observers.summary = stderr;
-    if (!options->machine.strace) return true;
+    if (!options->machine.core.strace) return true;
     if (options->strace_path && !open_log(options->strace_path, failure)) return false;
-    options->machine.strace = log_file.stream ?: stderr;
+    options->machine.core.strace = log_file.stream ?: stderr;
     return true;
 }
 
 static Output *strace_output(const RunOptions *options) {
-    return !options->machine.strace ? NULL : log_file.stream ? &log_file : &errors;
+    return !options->machine.core.strace ? NULL : log_file.stream ? &log_file : &errors;
 }
 
 static int exit_status(const Machine *machine, MachineHalt halt) {
@@ -196,7 +197,7 @@ int run_program(RunOptions *options) {
     Failure failure;
     if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
     make_environment(options);
-    signals_catch(&options->machine, options->debugger);
+    signals_catch(&options->machine.core, options->debugger);
     Machine *machine = create_machine(&options->machine, &failure);
     if (!machine) return refuse(options, NULL, &failure);
     running = machine;

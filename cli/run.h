@@ -4,6 +4,7 @@
 #include "cli/environment.h"
 #include "debugger/debugger.h"
 #include "sim/hexsim.h"
+#include "sim/machine.h"
 #include "sim/observers/observers.h"
 
 enum { EXIT_LIMIT = 124, EXIT_SIGNAL = 128 };

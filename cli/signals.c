@@ -62,7 +62,7 @@ static bool interrupts_calls(int signal, bool debugging) {
     return !debugging && (signal == SIGCONT || is_ending(signal));
 }
 
-void signals_catch(MachineOptions *options, bool debugging) {
+void signals_catch(CoreOptions *options, bool debugging) {
     struct sigaction action = {.sa_sigaction = pass_on}, old;
     sigset_t blocked;
     sigfillset(&action.sa_mask);

@@ -4,7 +4,7 @@
 #include "sim/core/state.h"
 
 // Notes which were ignored or blocked, and leaves all blocked, since there is no guest to take them yet.
-void signals_catch(MachineOptions *options, bool debugging);
+void signals_catch(CoreOptions *options, bool debugging);
 
 // NULL when the machine is about to be destroyed.
 void signals_pass_to(Machine *machine);

@@ -97,14 +97,14 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
     if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
     RunOptions run = parse_command_line((int)command.count, command.items);
     if (run.debug.mode) usage_error("a test cannot run in the debugger; give that command line to hexsim");
-    if (run.machine.arguments != command.items + job->test.program_index + (job->coverage != NULL))
+    if (run.machine.core.arguments != command.items + job->test.program_index + (job->coverage != NULL))
         usage_error("a test's options must all start with --, and each have its value");
     if (run.disassemble) usage_error("a test's options must let it run");
     for (int kind = 0; kind < REPORT_COUNT; kind++)
         if (run.observers.paths[kind]) refuse_suite_file(run.observers.paths[kind]);
     char *no_variables[] = {NULL};
-    if (counts_packets(settings)) run.machine.environment = no_variables;
-    run.machine.notices = notice_log_stream(&job->progress->notices);
+    if (counts_packets(settings)) run.machine.core.environment = no_variables;
+    run.machine.core.notices = notice_log_stream(&job->progress->notices);
     run.die_of_signal = true;
     run.observers.totals = &job->progress->totals;
     run.observers.coverage_is_part = job->coverage;

@@ -18,8 +18,7 @@ static size_t thread_bytes(const Machine *machine) { return sizeof(Thread) + mac
 
 Snapshot *snapshot_take(Machine *machine, Failure *failure) {
     size_t bytes = sizeof(Snapshot) + machine->os->state_bytes + machine->state.thread_count * thread_bytes(machine);
-    if (!machine->page_store)
-        machine->page_store = page_store_open(machine->memory, machine->options.standalone.memory_fill);
+    if (!machine->page_store) machine->page_store = page_store_open(machine->memory, machine->blank);
     Snapshot *snapshot = machine->page_store ? malloc(bytes) : NULL;
     if (!snapshot) {
         fail(failure, FAILURE_SIMULATOR, "out of memory");

@@ -8,43 +8,30 @@
 
 #include <stdio.h>
 
-typedef enum OsKind { OS_DETECT, OS_LINUX, OS_STANDALONE } OsKind;
-
-// What only a standalone program has.
-typedef struct StandaloneOptions {
-    const char *search_directory; // where a file that does not exist is looked for next, or NULL
-    const char *streams[3];       // files that stand for the standard streams, or NULL
-    uint8_t memory_fill;          // the bytes of untouched memory
-    bool allow_host_commands;
-} StandaloneOptions;
-
-// The strings and streams must outlast the machine.
-typedef struct MachineOptions {
+// The settings of sim/core/, and those that both operating systems have. The host and each system keep their own.
+typedef struct CoreOptions {
     const char *program;
-    char *const *arguments;   // from the program's name on; ends with NULL
-    char *const *environment; // likewise
+    char *const *arguments;                    // from the program's name on; ends with NULL
+    char *const *environment;                  // likewise
+    uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
+
     EngineOptions engine;
-    HostOptions host;
-    OsKind os;
-    StandaloneOptions standalone;
     Arch arch;                      // or 0 for the header's
     unsigned vector_bytes;          // or 0 for what the program shows
     unsigned fallback_vector_bytes; // for a program that shows nothing; 0 stops it at its first vector instruction
-    uint32_t stack_bytes;           // or 0 for the default
-    uint64_t max_memory;            // in bytes; like the other limits here and in `host`, 0 for the default
-    unsigned max_threads;
     bool allow_misaligned;
-    bool any_trap_calls; // every trap0 is a Linux system call, whatever its number
-    bool embedded;       // in a host program, through the library
+
+    uint64_t max_memory; // in bytes
+    unsigned max_threads;
+
     bool deterministic;
-    bool seeded;                // randomness comes from the seed, even in a run that is not deterministic
-    const char *kernel_release; // what uname says, or NULL
-    bool offers_debugger;       // a fault's report says how to open it there
-    uint64_t seed;              // of a deterministic or seeded run
-    uint64_t ignored_signals, blocked_signals; // at the start; bit n is signal n + 1
-    FILE *notices;                             // or NULL
-    FILE *strace;                              // or NULL
-} MachineOptions;
+    bool seeded; // randomness comes from the seed, even in a run that is not deterministic
+
+    bool embedded;        // in a host program, through the library
+    bool offers_debugger; // a fault's report says how to open it there
+    FILE *notices;        // or NULL
+    FILE *strace;         // or NULL
+} CoreOptions;
 
 typedef enum MachineHaltKind {
     HALT_NONE,        // it ran all the packets it was given
@@ -103,10 +90,11 @@ typedef enum ProcessEvent {
 
 // Any room may read all of this. The functions of sim/core/ are for changing it.
 typedef struct Machine {
-    MachineOptions options;
+    CoreOptions options;
     const struct Os *os;
     Host *host;
     Memory *memory;
+    uint8_t blank; // what its untouched bytes hold
     Engine *engine;
     struct PageStore *page_store; // of that memory, from the first snapshot on
     Image *images[MAX_IMAGES];    // the program first

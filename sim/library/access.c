@@ -124,7 +124,7 @@ static uint32_t take_from_buffer_area(hexsim_machine *machine, uint64_t size) {
 hexsim_status hexsim_allocate(hexsim_machine *machine, size_t size, uint32_t *address) {
     OR_RETURN(require(machine, BETWEEN_PACKETS));
     if (size > UINT32_MAX) return explain(machine, HEXSIM_ERROR_ARGUMENT, "%zu bytes are more than there can be", size);
-    bool standalone = machine->inner->options.os == OS_STANDALONE;
+    bool standalone = is_standalone(machine);
     uint64_t bytes = standalone ? size ?: 1 : page_ceiling(size ?: 1);
     *address = standalone ? take_from_buffer_area(machine, bytes) : find_free_range(machine->inner, bytes);
     if (!*address) return explain(machine, HEXSIM_ERROR_ADDRESS, "the guest has no room for %zu bytes", size);
@@ -143,7 +143,7 @@ hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint
         if (size) *size = symbol->size;
         return HEXSIM_OK;
     }
-    return explain(machine, HEXSIM_ERROR_NOT_FOUND, "%s has no symbol \"%s\"", machine->options.program, name);
+    return explain(machine, HEXSIM_ERROR_NOT_FOUND, "%s has no symbol \"%s\"", machine->options.core.program, name);
 }
 
 const char *hexsim_symbol_at(hexsim_machine *machine, uint32_t address, uint32_t *offset) {

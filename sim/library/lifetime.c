@@ -2,7 +2,6 @@
 #include "sim/library/private.h"
 
 #include "sim/core/snapshot.h"
-#include "sim/machine.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -41,8 +40,8 @@ hexsim_status require(hexsim_machine *machine, unsigned phases) {
 hexsim_machine *hexsim_create(void) {
     hexsim_machine *machine = malloc(sizeof *machine);
     if (machine)
-        *machine =
-            (hexsim_machine){.phase = PHASE_EMPTY, .options = {.engine.level = host_best_level(), .embedded = true}};
+        *machine = (hexsim_machine){.phase = PHASE_EMPTY,
+                                    .options.core = {.engine.level = host_best_level(), .embedded = true}};
     return machine;
 }
 
@@ -64,11 +63,11 @@ static char **copy_list(const char *const *list) {
 }
 
 static void forget_program(MachineOptions *options) {
-    free((void *)options->program);
-    free_list(options->arguments);
-    free_list(options->environment);
-    options->program = NULL;
-    options->arguments = options->environment = NULL;
+    free((void *)options->core.program);
+    free_list(options->core.arguments);
+    free_list(options->core.environment);
+    options->core.program = NULL;
+    options->core.arguments = options->core.environment = NULL;
 }
 
 void hexsim_destroy(hexsim_machine *machine) {
@@ -84,7 +83,7 @@ void hexsim_destroy(hexsim_machine *machine) {
 
 static bool set_arch(MachineOptions *options, uint64_t version) {
     const Core *core = core_numbered(version);
-    if (core || !version) options->arch = core ? core->arch : 0;
+    if (core || !version) options->core.arch = core ? core->arch : 0;
     return core || !version;
 }
 
@@ -93,19 +92,19 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
     static const EngineKind engines[] = {ENGINE_AUTO, ENGINE_INTERP, ENGINE_JIT, ENGINE_REFERENCE};
     if (option == HEXSIM_OPTION_ARCH) return set_arch(options, value);
     if (option == HEXSIM_OPTION_HVX_LENGTH && (value == 0 || value == 64 || value == 128))
-        options->vector_bytes = value;
+        options->core.vector_bytes = value;
     else if (option == HEXSIM_OPTION_OS && value <= HEXSIM_OS_STANDALONE)
         options->os = systems[value];
     else if (option == HEXSIM_OPTION_ENGINE && value <= HEXSIM_ENGINE_REFERENCE)
-        options->engine.kind = engines[value];
+        options->core.engine.kind = engines[value];
     else if (option == HEXSIM_OPTION_DETERMINISTIC && value <= 1)
-        options->deterministic = value;
+        options->core.deterministic = value;
     else if (option == HEXSIM_OPTION_ALLOW_MISALIGNED && value <= 1)
-        options->allow_misaligned = value;
+        options->core.allow_misaligned = value;
     else if (option == HEXSIM_OPTION_MAX_MEMORY && (!value || value >= MIN_MEMORY) && value <= MAX_MEMORY)
-        options->max_memory = value;
+        options->core.max_memory = value;
     else if (option == HEXSIM_OPTION_MAX_THREADS && value <= MAX_THREADS)
-        options->max_threads = value;
+        options->core.max_threads = value;
     else if (option == HEXSIM_OPTION_MAX_OPEN_FILES && (!value || value >= MIN_OPEN_FILES) && value <= MAX_OPEN_FILES)
         options->host.max_open_files = value;
     else if (option == HEXSIM_OPTION_MAX_DISK && value <= INT64_MAX)
@@ -149,11 +148,11 @@ hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char 
                           const char *const *environment) {
     OR_RETURN(require(machine, PHASE_EMPTY));
     MachineOptions *options = &machine->options;
-    options->program = strdup(path);
-    options->arguments = copy_list(arguments ?: (const char *const[]){path, NULL});
-    options->environment = copy_list(environment);
+    options->core.program = strdup(path);
+    options->core.arguments = copy_list(arguments ?: (const char *const[]){path, NULL});
+    options->core.environment = copy_list(environment);
     Failure failure = {FAILURE_SIMULATOR, "out of memory"};
-    if (options->program && options->arguments && options->environment)
+    if (options->core.program && options->core.arguments && options->core.environment)
         machine->inner = machine_create(options, &failure);
     hexsim_status status =
         machine->inner ? prepare(machine) : explain(machine, status_of_failure(failure.kind), "%s", failure.text);

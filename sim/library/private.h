@@ -2,7 +2,9 @@
 #pragma once
 
 #include "sim/hexsim.h"
+#include "sim/machine.h"
 #include "sim/os.h"
+#include "sim/standalone/standalone.h"
 #include "exec/memory/bus.h"
 
 typedef enum Phase { PHASE_EMPTY = 1, PHASE_IDLE = 2, PHASE_RUNNING = 4, PHASE_IN_TRAP_HOOK = 8 } Phase;
@@ -52,6 +54,8 @@ hexsim_status require(hexsim_machine *machine, unsigned phases);
     } while (0)
 
 static inline Cpu *current_cpu(const hexsim_machine *machine) { return &machine_thread(machine->inner)->cpu; }
+
+static inline bool is_standalone(const hexsim_machine *machine) { return machine->real_os == &standalone_os; }
 
 void intercept_os(hexsim_machine *machine);
 

@@ -117,7 +117,7 @@ hexsim_status hexsim_run(hexsim_machine *machine, uint64_t packets) {
     OR_RETURN(require(machine, PHASE_IDLE));
     if (machine->is_shared_object && current_cpu(machine)->reg[REG_PC] == machine->inner->images[0]->bias)
         return explain(machine, HEXSIM_ERROR_STATE, "%s is a shared object with no entry point: call its functions",
-                       machine->options.program);
+                       machine->options.core.program);
     MachineHalt halt = advance(machine, packets);
     return halt.kind == HALT_NONE ? HEXSIM_OK : explain_halt(machine, halt);
 }

@@ -20,7 +20,7 @@ enum {
 };
 
 static bool start(Machine *machine, Failure *failure) {
-    const MachineOptions *options = &machine->options;
+    const CoreOptions *options = &machine->options;
     Process *process = process_of(machine);
     Thread *thread = machine_add_thread(machine, NULL);
     if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");

@@ -24,10 +24,10 @@ bool open_interpreter(Machine *machine, const Image *program, Image **interprete
     *interpreter = host_open_image(machine->host, AT_FDCWD, program->interpreter, &cause);
     if (*interpreter) return true;
     int error = errno;
-    const char *sysroot = machine->options.host.sysroot;
+    const char *sysroot = host_sysroot(machine->host);
     if (error != ENOENT)
         fail(failure, cause.kind, "%s: cannot use its dynamic loader %s", program->path, cause.text);
-    else if (machine->options.host.sandbox && !sysroot)
+    else if (host_is_sandboxed(machine->host) && !sysroot)
         fail(failure, cause.kind,
              "%s: its dynamic loader %s is not in the sandbox; name the folder that holds it with --sysroot",
              program->path, program->interpreter);
@@ -166,7 +166,7 @@ static uint32_t map_stack(Machine *machine) {
 }
 
 static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry, uint32_t stack) {
-    const MachineOptions *options = &machine->options;
+    const CoreOptions *options = &machine->options;
     const Image *program = machine->images[0];
     Cpu *cpu = &thread->cpu;
     cpu_init(cpu, machine->memory, machine_arch(machine), machine->state.vector_bytes ?: MAX_VECTOR_BYTES);

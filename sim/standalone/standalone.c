@@ -46,7 +46,8 @@ static void *physical_span(Machine *machine, uint32_t address, uint32_t size, Fa
 // Segments go to their physical addresses. What the file does not hold is for start-up code to clear.
 static bool load(Machine *machine, Failure *failure) {
     const Image *program = machine->images[0];
-    memory_map_all(machine->memory, machine->options.standalone.memory_fill);
+    machine->blank = standalone_options(machine)->memory_fill;
+    memory_map_all(machine->memory, machine->blank);
     void *table = physical_span(machine, (uint32_t)CONFIGURATION_BASE << 16, sizeof configuration, failure);
     if (!table) return false;
     memcpy(table, configuration, sizeof configuration);

@@ -167,17 +167,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     scene_enter();
     FILE *sink = fopen("/dev/null", "we");
     MachineOptions options = {
-        .program = SCENE_PROGRAM,
-        .arguments = (char *[]){"program", NULL},
-        .environment = (char *[]){NULL},
-        .engine.kind = ENGINE_REFERENCE,
         .host = {.sandbox = SCENE_SANDBOX, .sysroot = choices & 4 ? SCENE_SYSROOT : NULL, .max_open_files = 16},
         .os = standalone ? OS_STANDALONE : OS_LINUX,
-        .max_memory = 8 << 20,
-        .max_threads = 4,
-        .deterministic = choices & 8,
-        .notices = sink,
-        .strace = choices & 16 ? sink : NULL,
+        .core = {.program = SCENE_PROGRAM,
+                 .arguments = (char *[]){"program", NULL},
+                 .environment = (char *[]){NULL},
+                 .engine.kind = ENGINE_REFERENCE,
+                 .max_memory = 8 << 20,
+                 .max_threads = 4,
+                 .deterministic = choices & 8,
+                 .notices = sink,
+                 .strace = choices & 16 ? sink : NULL},
     };
     Failure failure;
     REQUIRE(sink && (run.machine = machine_create(&options, &failure)));

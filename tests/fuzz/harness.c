@@ -48,15 +48,15 @@ void *scarce_calloc(size_t count, size_t size) { return count * size <= MAX_ALLO
 
 Machine *harmless_machine(const char *program, Failure *failure) {
     static char *const arguments[] = {"guest", "fuzzed", NULL};
-    MachineOptions options = {.program = program,
-                              .arguments = arguments,
-                              .environment = arguments + 2,
-                              .engine = {.kind = ENGINE_INTERP, .level = host_best_level()},
-                              .vector_bytes = 128,
-                              .stack_bytes = 1 << 16,
-                              .max_memory = 16 << 20,
-                              .deterministic = true,
-                              .notices = stdout};
+    MachineOptions options = {.kernel.stack_bytes = 1 << 16,
+                              .core = {.program = program,
+                                       .arguments = arguments,
+                                       .environment = arguments + 2,
+                                       .engine = {.kind = ENGINE_INTERP, .level = host_best_level()},
+                                       .vector_bytes = 128,
+                                       .max_memory = 16 << 20,
+                                       .deterministic = true,
+                                       .notices = stdout}};
     Machine *machine = machine_create(&options, failure);
     current = machine;
     looks_for_interrupts = 0;

@@ -59,7 +59,8 @@ static void write_program(void) {
 static Machine *create(EngineKind kind) {
     static char *const none[] = {NULL};
     MachineOptions options = {
-        .program = path.text, .arguments = none, .environment = none, .engine.kind = kind, .deterministic = true};
+        .core = {
+            .program = path.text, .arguments = none, .environment = none, .engine.kind = kind, .deterministic = true}};
     Failure failure = {0};
     Machine *machine = machine_create(&options, &failure);
     ck_assert_msg(machine, "%.200s", failure.text);
