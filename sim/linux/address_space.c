@@ -66,7 +66,7 @@ void unmap_pages(Machine *machine, uint32_t address, uint64_t size) {
     if (address < process->search_start) process->search_start = address;
 }
 
-void protect_pages(Machine *machine, uint32_t address, uint64_t size, unsigned permissions) {
+void set_page_permissions(Machine *machine, uint32_t address, uint64_t size, unsigned permissions) {
     for (uint64_t page = address; page < address + size; page += LINUX_PAGE) {
         uint8_t *kind = page_kind(machine, page);
         *kind %= 1 << PAGE_PERMISSIONS_SHIFT;

@@ -21,7 +21,7 @@ bool range_has_kind(const Machine *machine, uint32_t address, uint64_t size, uns
 // These take whole pages, Access bits and PAGE_ bits.
 void map_pages(Machine *machine, uint32_t address, uint64_t size, unsigned permissions, unsigned kind);
 void unmap_pages(Machine *machine, uint32_t address, uint64_t size);
-void protect_pages(Machine *machine, uint32_t address, uint64_t size, unsigned permissions);
+void set_page_permissions(Machine *machine, uint32_t address, uint64_t size, unsigned permissions);
 unsigned page_permissions(const Machine *machine, uint32_t address);
 
 // Whether the guest's RLIMIT_AS and RLIMIT_DATA allow the range to become such pages.

@@ -73,7 +73,7 @@ static void reload_from_image(Machine *machine, uint32_t page) {
 void file_page_reload(Machine *machine, uint32_t page) {
     unsigned permissions = page_permissions(machine, page);
     (*page_kind(machine, page) & PAGE_VIEWED ? reload_from_view : reload_from_image)(machine, page);
-    protect_pages(machine, page, LINUX_PAGE, permissions);
+    set_page_permissions(machine, page, LINUX_PAGE, permissions);
 }
 
 bool file_pages_catch_up(Machine *machine, uint32_t address, uint64_t size) {

@@ -109,7 +109,7 @@ int64_t sys_mmap2(Call *call) {
         unmap_pages(call->machine, address, size);
         return error;
     }
-    protect_pages(call->machine, address, size, permissions_for(protection));
+    set_page_permissions(call->machine, address, size, permissions_for(protection));
     if (kind & PAGE_SHARED && !(kind & PAGE_NEVER_WRITABLE) && !call->process->shares_memory) {
         call->process->shares_memory = true;
         take_run_lock(call->machine);
@@ -139,7 +139,7 @@ int64_t sys_mprotect(Call *call) {
     uint32_t address = call->arg[0], permissions = permissions_for(call->arg[2]);
     if (permissions & ACCESS_WRITE && range_has_kind(machine, address, size, PAGE_NEVER_WRITABLE)) return -EACCES;
     if (!limits_allow_pages(machine, address, size, permissions, *page_kind(machine, address))) return -ENOMEM;
-    protect_pages(machine, address, size, permissions);
+    set_page_permissions(machine, address, size, permissions);
     return 0;
 }
 
