@@ -61,8 +61,8 @@ LEVEL_FLAGS_avx512 := $(LEVEL_FLAGS_avx512bw) -mavx512vbmi -mavx512vbmi2 -mavx51
 LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
 variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
 
-SOURCES := $(wildcard base/*.c decode/*.c exec/*.c exec/*/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
-SOURCES := $(filter-out hvx/operations.c exec/jit/stencils.c,$(SOURCES))
+SOURCES := $(wildcard base/*.c decode/*.c exec/*.c exec/*/*.c exec/jit/plugin/*.c exec/jit/x86/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
+SOURCES := $(filter-out hvx/operations.c hvx/bitcode.c,$(SOURCES))
 HVX_OBJECTS := $(foreach level,$(LEVELS) reference,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
 OBJECTS := $(HVX_OBJECTS) $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libsimulator.a

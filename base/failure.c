@@ -1,5 +1,7 @@
 #include "base/failure.h"
 
+#include "base/escape.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,7 +9,9 @@ bool fail(Failure *failure, FailureKind kind, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     failure->kind = kind;
-    vsnprintf(failure->text, sizeof failure->text, format, arguments);
+    char text[sizeof failure->text];
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    copy_escaped(failure->text, sizeof failure->text, text, SYNTAX_LINE); // it names paths and symbols
     return false;
 }

@@ -1,4 +1,4 @@
-# make bench. docs/testing.md describes it.
+# make bench. docs/performance.md describes it.
 
 .PHONY: bench bench-standalone bench-overhead
 

@@ -132,11 +132,10 @@ static int slowest_first(const void *a, const void *b) {
 }
 
 static void print(const Timing *timings, size_t count, size_t shown, HostLevel best) {
-    static const char *const levels[] = {
-        [HOST_BASELINE] = "baseline", [HOST_AVX2] = "avx2", [HOST_AVX512BW] = "avx512bw", [HOST_AVX512] = "avx512"};
     unsigned columns = 2 * (best + 1);
     printf("%-26s", "ns per instruction");
-    for (int level = best; level >= 0; level--) printf(" %8s/128 %8s/64", levels[level], levels[level]);
+    for (int level = best; level >= 0; level--)
+        printf(" %8s/128 %8s/64", host_level_name(level), host_level_name(level));
     for (size_t i = 0; i < count && i < shown; i++) {
         printf("\n%-26s", isa_tag(timings[i].opcode));
         for (unsigned column = 0; column < columns; column++)

@@ -1,4 +1,4 @@
-# make bench-hvx: the time of each HVX instruction. docs/instructions.md describes it.
+# make bench-hvx: the time of each HVX instruction. docs/performance.md describes it.
 
 .PHONY: bench-hvx
 

@@ -1,8 +1,8 @@
 #include "cli/hexagon_sim_output.h"
 
-#include "sim/core/diagnosis.h"
 #include "sim/standalone/events.h"
 #include "sim/standalone/standalone.h"
+#include "sim/core/diagnosis.h"
 #include "exec/cpu/system.h"
 
 #include <ctype.h>

@@ -8,15 +8,7 @@
 
 static RunOptions run;
 
-static const char *levels(unsigned index) {
-    static const char *const names[] = {[HOST_BASELINE] = "baseline",
-                                        [HOST_AVX2] = "avx2",
-                                        [HOST_AVX512BW] = "avx512bw",
-                                        [HOST_AVX512] = "avx512",
-                                        NULL};
-    return names[index];
-}
-
+static const char *levels(unsigned index) { return index < HOST_LEVEL_COUNT ? host_level_name(index) : NULL; }
 static const char *systems(unsigned index) { return (const char *[]){"linux", "standalone", NULL}[index]; }
 
 static void set_system(const Option *option, const char *name) {
@@ -129,7 +121,8 @@ static const Option options[] = {
      CHOICE(run.machine.core.engine.kind, engine_names)},
     {"--compile-at-once", NULL, "with --engine=auto, do not wait for code to get hot",
      FLAG(run.machine.core.engine.compile_at_once)},
-    {"--host-level", "LEVEL", "the host instructions that HVX may use (default: the best)", SETTER(set_level),
+    {"--engine-stats", NULL, "print at the end how the packets were run", FLAG(run.shows_engine)},
+    {"--host-level", "LEVEL", "the host instructions that may be used (default: the best)", SETTER(set_level),
      .choices = levels},
     {"--help", NULL, "print this text", SETTER(show_help)},
     {"--version", NULL, "print the version, and that of the JIT's LLVM", SETTER(show_version)},

@@ -3,12 +3,13 @@
 #include "cli/signals.h"
 #include "cli/streams.h"
 #include "cli/values.h"
-#include "sim/core/report.h"
 #include "sim/machine.h"
+#include "sim/core/report.h"
 #include "sim/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
@@ -162,12 +163,22 @@ static int refuse(const RunOptions *options, Machine *machine, const Failure *fa
     return status;
 }
 
+static void show_engine(const Machine *machine) {
+    EngineStatistics did = engine_statistics(machine->engine);
+    fprintf(stderr,
+            "engine: %" PRIu64 " packets, %" PRIu64 " fast, %" PRIu64
+            " compiled; %u blocks, %u regions; LLVM: %u regions, %u refused\n",
+            machine->state.counters.packets, did.fast_packets, did.compiled_packets, did.blocks, did.regions,
+            did.llvm_regions, did.llvm_refusals);
+}
+
 static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
     Output *strace = strace_output(options);
     MachineHalt halt = observers_run(observers, options->max_packets);
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
         machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
+    if (options->shows_engine && machine->engine) show_engine(machine);
     bool written = observers_finish(observers, halt, &machine->failure);
     if (!written) halt = note_failure(machine, halt);
     if (options->result && !machine->forked)

@@ -26,7 +26,7 @@ typedef struct RunOptions {
     Debugger *debugger;                       // or NULL
     const char *strace_path;                  // in place of standard error, or NULL
     const char *summary_paths[SUMMARY_COUNT]; // that the hooks below write, or NULL
-    bool disassemble;
+    bool disassemble, shows_engine;
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind
     RunResult *result;       // or NULL

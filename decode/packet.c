@@ -1,7 +1,5 @@
 #include "decode/packet.h"
 
-#include "decode/rules.h"
-
 #include <stddef.h>
 #include <string.h>
 

@@ -20,7 +20,7 @@ typedef struct Insn {
 } Insn;
 
 static inline Opcode insn_opcode(const Insn *insn) { return (Opcode)(insn->row - isa_rows); }
-static inline bool insn_is(const Insn *insn, uint32_t any_flag) { return insn->row->flags & any_flag; }
+static inline bool insn_is(const Insn *insn, uint64_t any_flag) { return insn->row->flags & any_flag; }
 static inline bool insn_reads(const Insn *insn, unsigned index) { return insn->row->reads >> index & 1; }
 static inline bool insn_writes(const Insn *insn, unsigned index) { return insn->row->writes >> index & 1; }
 static inline bool insn_reads_new(const Insn *insn, unsigned index) { return insn->row->news >> index & 1; }
@@ -70,7 +70,7 @@ typedef struct Packet {
     uint8_t hvx_count;
     bool ends_loop[2];
     bool store_first; // :mem_noshuf: the load in slot 0 sees the store in slot 1
-    uint32_t flags;   // the union of its rows' flags
+    uint64_t flags;   // the union of its rows' flags
     PacketError error;
     int8_t guilty; // with an error, the index in insns of the instruction at fault, or -1
     Insn insns[PACKET_MAX_INSNS];
@@ -91,5 +91,8 @@ static inline uint32_t extender_bits(uint32_t word) { return (word >> 16 << 14 |
 // Decodes the packet at the start of `words` and checks it against the rules of `arch`. After an error, the packet
 // holds what could be decoded.
 PacketError packet_decode(Packet *packet, const uint32_t *words, unsigned available, uint32_t address, Arch arch);
+
+// The second half of packet_decode: which instructions may share a packet. It also gives each its slot.
+PacketError packet_check(Packet *packet, Arch arch);
 
 const char *packet_error_text(PacketError error);

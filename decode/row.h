@@ -129,13 +129,15 @@ typedef enum RowFlag {
     ROW_UNIMPLEMENTED = 1 << 28,
     ROW_LINEAR = 1 << 29,  // its results, or its address and pointer, are sums of multiples of their inputs
     ROW_PRODUCT = 1 << 30, // the same as long as only one input varies
+    ROW_RETURN = 1ULL << 31,
+    ROW_LOOP_SETUP = 1ULL << 32,
 } RowFlag;
 
 enum { MAX_OPERANDS = 7, MAX_REGS = 8, MAX_IMMS = 2 };
 
 typedef struct Row {
     uint32_t mask, match; // the fixed bits, without the parse field
-    uint32_t flags;       // RowFlag
+    uint64_t flags;       // RowFlag
     uint16_t action;      // its semantic function, which rows that mean the same share
     uint8_t unit;         // Unit
     uint8_t slots;        // bit n: may issue in slot n
@@ -148,6 +150,13 @@ typedef struct Row {
 } Row;
 
 static inline bool row_ends_loop(const Row *row) { return row->flags & ROW_HIDDEN && row->flags & ROW_BRANCH; }
+
+// `reg` has its operands. A jump through a register is a return only if that is LR.
+static inline bool row_returns(const Row *row, const uint8_t *reg) {
+    bool names_lr = false;
+    for (unsigned i = 0; i < row->reg_count; i++) names_lr |= reg[i] == REG_LR;
+    return row->flags & ROW_RETURN && (row->flags & ROW_LOAD || names_lr);
+}
 
 // For sets of operands, and the like.
 #define FOR_EACH_BIT(index, set)                                                                                      \

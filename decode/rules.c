@@ -1,6 +1,6 @@
 // Where the architecture's texts are stricter than LLVM's assembler, these rules follow the assembler: to refuse a
 // packet that a toolchain emits is worse than to run an odd one.
-#include "decode/rules.h"
+#include "decode/packet.h"
 
 #include <string.h>
 

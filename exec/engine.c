@@ -1,13 +1,14 @@
 #include "exec/engine.h"
 
-#include "exec/cpu/host_float.h"
 #include "exec/jit/jit.h"
-#include "exec/jit/region.h"
-#include "exec/memory/debug_filter.h"
-#include "exec/memory/mmu.h"
-#include "exec/profile/edge_counters.h"
+#include "exec/jit/plugin/worker.h"
+#include "exec/interp/interp.h"
 #include "exec/reference/reference.h"
-#include "exec/translate/blocks.h"
+#include "exec/profile/edge_counters.h"
+#include "exec/cpu/host_float.h"
+#include "exec/memory/code.h"
+#include "exec/memory/mmu.h"
+#include "exec/memory/soft_tlb.h"
 
 #include <stdlib.h>
 
@@ -20,21 +21,30 @@ enum {
 #endif
 };
 
-// Code is planned for one mode: a view of the TLB, and a state of HVX, which is off, 64 bytes or 128.
 enum { MODE_COUNT = 32 }; // that are kept at once
-static unsigned mode_of(const Cpu *cpu) { return 3 * mmu_view(cpu) + (cpu->hvx_enabled ? cpu->vector_bytes / 64 : 0); }
+
+// All that code is planned or compiled for, and that fast code cannot change.
+static unsigned mode_of(const Cpu *cpu) {
+    unsigned vectors = cpu->hvx_enabled ? cpu->vector_bytes / 64 : 0;
+    return mmu_view(cpu) << 5 | vectors << 3 | memory_is_flat(cpu->memory) << 2 | cpu_has_plain_frames(cpu) << 1 |
+           cpu->allow_misaligned;
+}
 
 struct Engine {
     Memory *memory;
     EngineOptions options;
-    uint64_t code_epoch;
     BlockCache *caches[MODE_COUNT];
     unsigned modes[MODE_COUNT];
     Jit *jit;             // of the engines that compile
     int64_t until_sample; // packets of fast code
+    uint64_t fast_packets;
     const Observer *observer;
     Profile *profile;
 };
+
+bool engine_can_compile(HostLevel level) { return compiler_exists(level); }
+const char *engine_llvm_version(void) { return plugin_llvm_version(); }
+bool engine_plugin_path(char path[PATH_MAX]) { return plugin_path(path); }
 
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
     Engine *engine = calloc(1, sizeof *engine);
@@ -42,7 +52,7 @@ Engine *engine_create(Memory *memory, const EngineOptions *options, const char *
     if (!engine) return NULL;
     *engine = (Engine){.memory = memory, .options = *options, .until_sample = FUEL_MAX_PACKETS};
     if (options->kind != ENGINE_AUTO && options->kind != ENGINE_JIT) return engine;
-    engine->jit = jit_create(options, error);
+    engine->jit = jit_create(memory, options, error);
     if (engine->jit) return engine;
     free(engine);
     return NULL;
@@ -54,7 +64,6 @@ static void drop_code(Engine *engine) {
         engine->caches[mode] = NULL;
     }
     if (engine->jit) jit_reset(engine->jit);
-    engine->code_epoch = memory_code_epoch(engine->memory);
 }
 
 void engine_destroy(Engine *engine) {
@@ -62,6 +71,12 @@ void engine_destroy(Engine *engine) {
     drop_code(engine);
     jit_destroy(engine->jit);
     free(engine);
+}
+
+EngineStatistics engine_statistics(const Engine *engine) {
+    EngineStatistics statistics = {.fast_packets = engine->fast_packets};
+    if (engine->jit) jit_add_statistics(engine->jit, &statistics);
+    return statistics;
 }
 
 void engine_pause(Engine *engine) {
@@ -77,16 +92,30 @@ static BlockCache **cache_for(Engine *engine, unsigned mode) {
     return &engine->caches[i];
 }
 
+static void discard_block(void *context, BlockCache *cache, Block *block) {
+    Engine *engine = context;
+    if (engine->jit) jit_discard(engine->jit, cache, block);
+    interp_discard(cache, block);
+}
+
+// Edge counters take an address to mean one packet, so with a profile everything goes.
+static void drop_stale_code(Engine *engine) {
+    for (uint32_t first, last; memory_take_stale_code(engine->memory, &first, &last);) {
+        if (last - first == UINT32_MAX || engine->profile || (engine->jit && !jit_can_discard(engine->jit)))
+            drop_code(engine);
+        for (unsigned i = 0; i < MODE_COUNT && engine->caches[i]; i++)
+            block_cache_visit(engine->caches[i], first, last, discard_block, engine);
+    }
+}
+
 static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
+    drop_stale_code(engine);
     BlockCache **cache = cache_for(engine, mode_of(cpu));
-    bool full = (*cache && block_cache_bytes(*cache) > MAX_THREADED_BYTES) || (engine->jit && jit_is_full(engine->jit));
-    if (full || engine->code_epoch != memory_code_epoch(engine->memory)) {
+    if ((*cache && (*cache)->bytes > MAX_THREADED_BYTES) || (engine->jit && jit_needs_reset(engine->jit))) {
         drop_code(engine);
         cache = cache_for(engine, mode_of(cpu));
     }
-    if (!*cache)
-        *cache = block_cache_create(engine->options.level, engine->jit ? jit_hot_threshold(engine->jit) : 0,
-                                    engine->profile);
+    if (!*cache) *cache = block_cache_create(engine->profile);
     return *cache;
 }
 
@@ -97,24 +126,23 @@ static void count(Counters *counters, Fuel spent) {
     counters->hvx_instructions += (uint64_t)(spent & field);
 }
 
-// Sees to the reason for which threaded code has returned.
-static Block *next_block(Engine *engine, BlockCache *cache, const Cpu *cpu, BlockExit why) {
-    Op *op = cpu->runner.op;
-    Block *block = block_cache_get(cache, cpu, cpu->reg[REG_PC], why == EXIT_MISSED ? op : NULL);
-    if (block && why == EXIT_WARM) jit_block_is_warm(engine->jit, cache, cpu, block);
-    if (block && why == EXIT_UNLINKED) {
-        op->link = block->ops;
-        if (engine->jit) jit_exit_is_linked(engine->jit, op);
-    }
+// Sees to the reason for which fast code has returned.
+static Block *next_block(Engine *engine, BlockCache *cache, Cpu *cpu, BlockExit why) {
+    uint32_t threshold = engine->jit ? jit_hot_threshold(engine->jit) : UINT32_MAX;
+    Block *block = interp_block(cache, cpu, cpu->reg[REG_PC], engine->options.level, threshold);
+    if (block && why == EXIT_UNLINKED) cpu->runner.op->link = &block->head;
+    if (why == EXIT_UNSTEADY) jit_revise(engine->jit, cache, cpu);
+    if (block && why == EXIT_HOT && engine->jit) jit_promote(engine->jit, cache, cpu, block);
+    if (block && why == EXIT_HOT && !engine->jit) block->head.countdown = threshold;
     return block;
 }
 
-// A compiled loop leaves for the slow path when the fuel has no room for an iteration. If a sample is about due, it
+// LLVM's loop leaves for the slow path when the fuel has no room for an iteration. If a sample is about due, it
 // belongs to that loop, not to the code that will stand in for it.
 static bool stopped_short(const Engine *engine, const BlockCache *cache, const Cpu *cpu, BlockExit why) {
     if (why != EXIT_SLOW_PATH || engine->until_sample >= REGION_MAX_PACKETS) return false;
     const Block *block = block_cache_find(cache, cpu->reg[REG_PC]);
-    return block && block->optimised;
+    return block && block->given_to_llvm;
 }
 
 // Runs blocks until more than `packets` have gone, and says true; or until a packet needs the slow path.
@@ -125,21 +153,24 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     if (packets > engine->until_sample) packets = (unsigned)engine->until_sample;
     Fuel start = fuel_cost(packets + 1, 0, 0) - 1;
     BlockExit why = EXIT_LOOKUP;
-    cpu->runner = (Runner){.jumps = block_cache_jumps(cache), .fuel = start};
-    if (engine->profile) edge_counters_start(block_cache_edge_counters(cache), cpu);
+    cpu->runner = (Runner){.jumps = cache->jumps, .fuel = start, .first_fuel = start};
+    if (engine->jit) jit_start(engine->jit, cache, cpu);
+    if (engine->profile) edge_counters_start(cache->counters, cpu);
     while (why != EXIT_SLOW_PATH && cpu->runner.fuel >= 0) {
         Block *block = next_block(engine, cache, cpu, why);
-        why = block ? block->ops->run(cpu, block->ops, cpu->runner.fuel, map) : EXIT_SLOW_PATH;
+        why = block ? block->head.run(cpu, &block->head, cpu->runner.fuel, map) : EXIT_SLOW_PATH;
     }
-    if (engine->profile) edge_counters_stop(block_cache_edge_counters(cache), cpu);
+    if (engine->profile) edge_counters_stop(cache->counters, cpu);
+    if (engine->jit) jit_stop(cpu, why);
     count(&cpu->counters, start - cpu->runner.fuel);
+    engine->fast_packets += fuel_packets(start - cpu->runner.fuel);
     uint32_t raised = host_float_flags();
     cpu->reg[REG_USR] |= raised;
     if (raised) host_float_adopt(cpu->reg[REG_USR]);
     engine->until_sample -= (start - cpu->runner.fuel) >> FUEL_PACKET_SHIFT;
     if (engine->until_sample < 0 || stopped_short(engine, cache, cpu, why)) {
         engine->until_sample = FUEL_MAX_PACKETS; // however traps and turns cut a run up, it is sampled evenly
-        if (engine->jit) jit_sample(engine->jit, cache, cpu, why != EXIT_REGION && why != EXIT_SLOW_PATH);
+        if (engine->jit) jit_sample(engine->jit, cache, cpu, why == EXIT_LLVM || why == EXIT_SLOW_PATH);
     }
     return why != EXIT_SLOW_PATH;
 }

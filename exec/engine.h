@@ -1,23 +1,14 @@
 // Runs packets. One engine serves all the threads that share a memory.
 #pragma once
 
+#include "exec/jit/options.h"
+#include "exec/cpu/cpu.h"
 #include "exec/memory/fetch.h"
 
 #include <limits.h>
 
-typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_JIT } EngineKind;
-
-// The host instructions that HVX may use.
-typedef enum HostLevel { HOST_BASELINE, HOST_AVX2, HOST_AVX512BW, HOST_AVX512, HOST_LEVEL_COUNT } HostLevel;
-
-HostLevel host_best_level(void);
-
-typedef struct EngineOptions {
-    EngineKind kind;
-    HostLevel level;        // at most host_best_level()
-    bool compile_at_once;   // ENGINE_AUTO does not wait for code to get hot
-    const char *plugin_ban; // why the JIT plug-in must not be loaded, or NULL
-} EngineOptions;
+// Whether this build has the compiler, for a host of that level.
+bool engine_can_compile(HostLevel level);
 
 // The LLVM that the JIT plug-in was built for, or NULL if this build has none.
 const char *engine_llvm_version(void);
@@ -47,6 +38,8 @@ void engine_observe(Engine *engine, const struct Observer *observer);
 // `thread` is a small number for the one that runs next, since each has calls of its own.
 struct Profile;
 void engine_count(Engine *engine, struct Profile *profile, unsigned thread);
+
+EngineStatistics engine_statistics(const Engine *engine);
 
 // Ends the engine's background work, as must be done before a fork. It starts again when needed.
 void engine_pause(Engine *engine);

@@ -9,7 +9,7 @@ typedef enum TokenKind { TOKEN_END, TOKEN_WORD, TOKEN_STRING, TOKEN_EXPRESSION, 
 
 typedef struct Attributes {
     const char *unit;
-    uint32_t flags;
+    uint64_t flags;
     uint8_t slots, since, until;
 } Attributes;
 
@@ -96,10 +96,10 @@ static uint8_t parse_core(const char *digits) {
     return same(digits, "5") ? ARCH_V5 : same(digits, "55") ? ARCH_V55 : (uint8_t)strtoul(digits, NULL, 16);
 }
 
-static uint32_t parse_flag(Place place, const char *word) {
+static uint64_t parse_flag(Place place, const char *word) {
     static const struct {
         const char *name;
-        uint32_t flags;
+        uint64_t flags;
     } known[] = {
         {"solo", ROW_SOLO},
         {"solo-ax", ROW_SOLO_AX},
@@ -114,6 +114,8 @@ static uint32_t parse_flag(Place place, const char *word) {
         {"guest", ROW_GUEST | ROW_SYSTEM},
         {"system", ROW_SYSTEM},
         {"all-vectors", ROW_ALL_VECTORS},
+        {"returns", ROW_RETURN},
+        {"loop-setup", ROW_LOOP_SETUP},
         {"hidden", ROW_HIDDEN},
         {"unimplemented", ROW_UNIMPLEMENTED | ROW_SYSTEM},
     };

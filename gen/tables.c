@@ -53,7 +53,7 @@ static void write_opcodes(FILE *out, const Model *model) {
 static void write_row(FILE *out, const Definition *definition) {
     const Row *row = &definition->row;
     fprintf(out,
-            "    [OP_%s] = {.mask = %#x, .match = %#x, .flags = %#x, .action = %u, .unit = UNIT_%s, .slots = %#x, "
+            "    [OP_%s] = {.mask = %#x, .match = %#x, .flags = %#lx, .action = %u, .unit = UNIT_%s, .slots = %#x, "
             ".since = %#x, .until = %#x, .operand_count = %u, .reg_count = %u, .reads = %#x, .writes = %#x, "
             ".news = %#x, .addressing = %#x, .guard = %u,",
             definition->tag, row->mask, row->match, row->flags, row->action, definition->unit, row->slots, row->since,
@@ -112,7 +112,7 @@ static void write_listing(FILE *out, const Model *model) {
     for (size_t i = 0; i < model->definition_count; i++) {
         const Definition *definition = &model->definitions[i];
         const Row *row = &definition->row;
-        fprintf(out, "%s\t%s:%d\t%s\t%s\tunit=%s slots=%#x since=%#x flags=%#x\n", definition->tag,
+        fprintf(out, "%s\t%s:%d\t%s\t%s\tunit=%s slots=%#x since=%#x flags=%#lx\n", definition->tag,
                 definition->place.file, definition->place.line, definition->encoding, definition->syntax,
                 definition->unit, row->slots, row->since, row->flags);
     }

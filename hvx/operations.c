@@ -7,9 +7,9 @@
 #define STAGED
 #endif
 
-#include "exec/translate/operations.h"
 #include "gen/hvx_semantics.h"
 #include "exec/interp/handlers.h"
+#include "exec/reference/staged.h"
 
 #define PASTE(prefix, suffix) prefix##suffix
 #define NAMED(prefix, suffix) PASTE(prefix, suffix)

@@ -1,9 +1,9 @@
 #include "sim/machine.h"
 
 #include "sim/linux/linux.h"
-#include "sim/os.h"
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
+#include "sim/os.h"
 #include "loader/open.h"
 
 #include <stdlib.h>

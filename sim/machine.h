@@ -1,9 +1,9 @@
 // Puts a machine together: a host, a program, and the operating system that the program expects.
 #pragma once
 
-#include "sim/core/stepping.h"
 #include "sim/linux/options.h"
 #include "sim/standalone/options.h"
+#include "sim/core/stepping.h"
 
 typedef enum OsKind { OS_DETECT, OS_LINUX, OS_STANDALONE } OsKind;
 

@@ -16,7 +16,7 @@ fuzz: $(FUZZ_GOALS)
 
 # Objects are compiled again to report their coverage, but for those that are huge, have flags of their own, or walk
 # the whole address space.
-UNGUIDED := $(INSTANTIATED) $(addprefix $(BUILD)/,exec/jit/stitch.o exec/jit/worker.o exec/memory/memory.o sim/core/page_store.o)
+UNGUIDED := $(INSTANTIATED) $(addprefix $(BUILD)/,exec/memory/memory.o exec/memory/soft_tlb.o sim/core/page_store.o)
 FUZZ_SUPPORT := $(patsubst %.c,$(BUILD)/%.o, \
     $(filter-out $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/unit/test_%,$(wildcard tests/fuzz/*.c tests/unit/*.c)))
 GUIDED := $(patsubst $(BUILD)/%,$(BUILD)/guided/%,$(filter-out $(UNGUIDED),$(OBJECTS)) $(DEBUGGER_OBJECTS) \

@@ -275,3 +275,9 @@ def test_a_global_symbol_wins_over_a_local_one(hexsim, asm_guest, llvm_tool, tmp
     subprocess.run([llvm_tool("llvm-objcopy"), "--redefine-sym=early=twin", "--redefine-sym=late=twin", program,
                     tmp_path / "program"], check=True)
     assert re.search(r"[Pp]acket 2\b", hexsim("--debug", "program", input="break twin\ncontinue").stdout)
+
+
+@pytest.mark.parametrize("options", [[], ["--disassemble"]])
+def test_a_name_in_an_error_stays_text(hexsim, options):
+    done = hexsim(*options, os.fsdecode(b"\x1b[2J\xff"))
+    assert done.stderr == "hexsim: \\x1b[2J\\xff: No such file or directory\n"

@@ -1,13 +1,36 @@
 """What compiled code must not get wrong once it is hot. tests/unit/test_random_packets.c has the broad comparison."""
+import ctypes
 import re
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from conftest import HAS_JIT
 
-COMPILERS = [["--engine=auto"], ["--engine=auto", "--compile-at-once"], *[["--engine=jit"]] * HAS_JIT]
+COMPILERS = [["--engine=auto"], ["--engine=auto", "--compile-at-once"], ["--engine=jit"]]
 each_compiler = pytest.mark.parametrize("options", COMPILERS, ids=" ".join)
+pytestmark = pytest.mark.skipif(not HAS_JIT, reason="this build has no JIT")
+
+ENGINE_LINE = re.compile(r"engine: (?P<packets>\d+) packets, (?P<fast>\d+) fast, (?P<compiled>\d+) compiled; "
+                         r"(?P<blocks>\d+) blocks, (?P<regions>\d+) regions; "
+                         r"LLVM: (?P<llvm>\d+) regions, (?P<refused>\d+) refused\n")
+
+
+@pytest.fixture
+def compiled(hexsim):
+    """Runs as `hexsim` does, and insists that compiled code did the work. The result's `engine` has the counts."""
+    def run(*arguments, share=0.3, **options):
+        done = hexsim("--engine-stats", *arguments, **options)
+        lines = [SimpleNamespace(**{name: int(count) for name, count in line.groupdict().items()})
+                 for line in ENGINE_LINE.finditer(done.stderr)]
+        assert lines, done.stderr
+        for engine in lines:
+            assert not engine.refused and (engine.llvm or engine.compiled >= share * engine.packets), done.stderr
+        done.engine, done.stderr = lines[-1], ENGINE_LINE.sub("", done.stderr)
+        return done
+    return run
+
 
 MAP = """
     #define BASE 0x30000000
@@ -32,15 +55,15 @@ MAP_64K = """
     (0x30000040, "vmemu(r0++#1) = v0", 511, 0x30010000),
     (0x30000000, "r2 = memub(r0+#0); r0 = add(r0,r1)", 363, 0x30000000 + 363 * 362 // 2),
 ])
-def test_a_loop_that_leaves_its_buffer_faults_on_the_right_iteration(hexsim, asm_guest, options, start, access,
-                                                                     iterations, address):
+def test_a_loop_that_leaves_its_buffer_faults_on_the_right_iteration(hexsim, compiled, asm_guest, options, start,
+                                                                     access, iterations, address):
     program = asm_guest(MAP_64K + f"""
         {{ r0 = ##{start}; r1 = #0 }}
         r7 = ##1000000
         loop0(1f, r7)
     1:  {{ {access}; r1 = add(r1,#1) }}:endloop0
     """, hvx=128)
-    done = hexsim(*options, "--hvx-length=128", program)
+    done = compiled(*options, "--hvx-length=128", program)
     assert done.returncode == 139
     assert f"packet {7 + iterations}\n" in done.stderr and f"{address:#010x}" in done.stderr
     assert done.stderr == hexsim("--engine=reference", "--hvx-length=128", program).stderr
@@ -52,7 +75,7 @@ def test_a_loop_that_leaves_its_buffer_faults_on_the_right_iteration(hexsim, asm
     ([0, 5, 12], 135, 0x30000005),
     ([0, 0x10000, 0x10010000], 139, 0x30010000),
 ])
-def test_merged_checks_miss_no_access(hexsim, asm_guest, options, offsets, status, address):
+def test_merged_checks_miss_no_access(hexsim, compiled, asm_guest, options, offsets, status, address):
     loads = "\n".join(f"r2 = memw(r0+##{offset})" for offset in offsets)
     program = asm_guest(MAP_64K + f"""
         r2 = memw(r0+#0)
@@ -62,7 +85,7 @@ def test_merged_checks_miss_no_access(hexsim, asm_guest, options, offsets, statu
     1:  {loads}
         {{ r0 = add(r0,#4); nop }}:endloop0
     """)
-    done = hexsim(*options, program)
+    done = compiled(*options, program, share=0.3 if offsets[1] == 4 else 0)  # the others fail at once
     assert done.returncode == status and f"{address:#010x}" in done.stderr
     assert done.stderr == hexsim("--engine=reference", program).stderr
 
@@ -70,8 +93,8 @@ def test_merged_checks_miss_no_access(hexsim, asm_guest, options, offsets, statu
 @each_compiler
 @pytest.mark.parametrize("extra", ["", "r6 = add(r6,#1)"], ids=["even", "odd"])
 @pytest.mark.parametrize("limit, status", [([], 139), (["--max-packets=60000011"], 124)], ids=["fault", "limit"])
-def test_a_large_loop_ends_in_the_right_state(hexsim, asm_guest, options, extra, limit, status):
-    """Such a loop is compiled without a checked copy. The address that it fails at is made of all its registers."""
+def test_a_large_loop_ends_in_the_right_state(hexsim, compiled, asm_guest, options, extra, limit, status):
+    """The address that it fails at is made of all its registers."""
     body = "\n".join(f"{{ r{10 + i % 4} = add(r8,#{i}); r9 = add(r9,r{10 + (i + 3) % 4}) }}" for i in range(4, 30))
     program = asm_guest(MAP_64K + f"""
         {{ r7 = #0; r8 = #0; r9 = #0 }}
@@ -87,7 +110,7 @@ def test_a_large_loop_ends_in_the_right_state(hexsim, asm_guest, options, extra,
         r0 = or(r0,##0xf0000000)
         r0 = memub(r0+#0)
     """)
-    done = hexsim(*options, *limit, program)
+    done = compiled(*options, *limit, program)
     assert done.returncode == status
     assert done.stderr == hexsim("--engine=interp", *limit, program).stderr
     turns = 3_000_000
@@ -98,7 +121,7 @@ def test_a_large_loop_ends_in_the_right_state(hexsim, asm_guest, options, extra,
 
 @each_compiler
 @pytest.mark.parametrize("limit", [30_000_001, 30_000_002, 30_000_003])
-def test_max_packets_stops_inside_a_compiled_loop(hexsim, asm_guest, options, limit):
+def test_max_packets_stops_inside_a_compiled_loop(compiled, asm_guest, options, limit):
     program = asm_guest("""
         r7 = #-1
         loop0(first, r7)
@@ -106,7 +129,7 @@ def test_max_packets_stops_inside_a_compiled_loop(hexsim, asm_guest, options, li
     second: { r3 = add(r3,r1) }
     third:  { nop; nop; nop }:endloop0
     """)
-    done = hexsim(*options, f"--max-packets={limit}", "--stats", program)
+    done = compiled(*options, f"--max-packets={limit}", "--stats", program)
     turns, rest = divmod(limit - 2, 3)
     assert done.returncode == 124
     assert f"<{['first', 'second', 'third'][rest]}>" in done.stderr
@@ -114,7 +137,7 @@ def test_max_packets_stops_inside_a_compiled_loop(hexsim, asm_guest, options, li
 
 
 @each_compiler
-def test_a_hot_loop_sees_and_clears_the_flags_of_usr(hexsim, asm_guest, options):
+def test_a_hot_loop_sees_and_clears_the_flags_of_usr(compiled, asm_guest, options):
     """Every fourth turn saturates, and one late turn is inexact, which only the host's unit knows at first."""
     program = asm_guest("""
         { r8 = #0; r9 = #0; r10 = #0 }
@@ -131,11 +154,11 @@ def test_a_hot_loop_sees_and_clears_the_flags_of_usr(hexsim, asm_guest, options)
         r9 = sub(r9,r10)
         r0 = add(r9,##-999850)
     """)
-    assert hexsim(*options, program).returncode == 50
+    assert compiled(*options, program).returncode == 50
 
 
 @each_compiler
-def test_hot_code_that_is_overwritten_or_unmapped_is_dropped(hexsim, c_guest, options):
+def test_hot_code_that_is_overwritten_or_unmapped_is_dropped(compiled, c_guest, options):
     program = c_guest(MAP + """
         static uint32_t call_often(uint32_t *code) {
             uint32_t sum = 0;
@@ -152,13 +175,13 @@ def test_hot_code_that_is_overwritten_or_unmapped_is_dropped(hexsim, c_guest, op
             system_call(215, code, 0x10000);
             return call_often((uint32_t *)code);
         }""")
-    done = hexsim(*options, program)
+    done = compiled(*options, program)
     assert (done.returncode, done.stdout) == (139, "unmapping\n")
 
 
-def test_a_program_goes_on_past_the_bound_on_compiled_code(hexsim, c_guest):
+def test_a_program_goes_on_past_the_bound_on_compiled_code(compiled, c_guest):
     program = c_guest(MAP + """
-        enum { BLOCKS = 600000 }; // over twice the exits that the stitcher has room for
+        enum { BLOCKS = 400000 };
         int main(void) {
             uint32_t *code = map(8 * BLOCKS + 4);
             for (int i = 0; i < BLOCKS; i++) code[2 * i] = ADD_ONE, code[2 * i + 1] = JUMP_TO_NEXT;
@@ -167,12 +190,13 @@ def test_a_program_goes_on_past_the_bound_on_compiled_code(hexsim, c_guest):
             CHECK(CALL(code, CALL(code, 0)) == 2 * BLOCKS);
             return 0;
         }""")
-    done = hexsim("--compile-at-once", program)
+    done = compiled("--compile-at-once", program)
     assert (done.returncode, done.stderr) == (0, "")
+    assert done.engine.blocks > 600000, "there was room for all, so nothing was compiled twice"
 
 
 @each_compiler
-def test_both_sides_of_a_fork_go_on_compiling(hexsim, c_guest, options):
+def test_both_sides_of_a_fork_go_on_compiling(compiled, c_guest, options):
     program = c_guest("""
         static uint32_t sum_to(uint32_t limit) {
             uint32_t sum = 0;
@@ -187,7 +211,7 @@ def test_both_sides_of_a_fork_go_on_compiling(hexsim, c_guest, options):
             if (child) CHECK(system_call(260, child, &status) == child);
             return child ? status >> 8 : 42;
         }""")
-    done = hexsim(*options, program)
+    done = compiled(*options, program)
     assert (done.returncode, done.stderr) == (42, "")
 
 
@@ -201,8 +225,133 @@ def test_without_the_plug_in_auto_runs_and_jit_is_an_error(build_folder, asm_gue
     assert subprocess.run([alone, program]).returncode == 50000007 % 256
     refused = subprocess.run([alone, "--engine=jit", program], capture_output=True, text=True)
     assert refused.returncode == 125
-    assert ("hexsim-jit.so" if HAS_JIT else "LLVM") in refused.stderr
+    assert "hexsim-jit.so" in refused.stderr
 
 
-def test_version_says_whether_there_is_a_jit(hexsim):
-    assert ("JIT: LLVM" if HAS_JIT else "JIT: none") in hexsim("--version").stdout
+def test_version_names_the_jit(hexsim):
+    assert "JIT: LLVM" in hexsim("--version").stdout
+
+
+def test_a_long_vector_loop_goes_to_llvm(compiled, asm_guest):
+    """LLVM works in the background, so the loop is made longer until it has had the time."""
+    for turns in (20_000_003, 200_000_003, 2_000_000_003):
+        done = compiled("--hvx-length=64", asm_guest(f"""
+            {{ r1 = #1; r7 = ##{turns}; r2 = #0 }}
+            {{ v0 = vsplat(r2); v1 = vsplat(r1) }}
+            loop0(1f, r7)
+        1:  {{ v0.w = vadd(v0.w,v1.w); nop }}:endloop0
+            r0 = vextract(v0,r2)
+        """, hvx=64))
+        assert done.returncode == turns % 256
+        if done.engine.llvm:
+            return
+    pytest.fail("LLVM compiled nothing")
+
+
+TURNS = 100000
+
+
+@each_compiler
+@pytest.mark.parametrize("body, option, status", [
+    ("{ r2 = memw(r4+#0); memw(r4+##9) = r7 }; r3 = memw(r4+##9); r0 = add(r0,r3)", "--allow-misaligned", TURNS**2),
+    ("memw(r5+#0) = r7; r3 = memw(r5+#0); r0 = add(r0,r3)", "--deterministic", TURNS**2),
+    ("r3:2 = upcycle; nop; r9:8 = upcycle; r2 = sub(r8,r2); r0 = add(r0,r2)", "--deterministic", 4 * TURNS),
+    ("usr = r10; r2 = sfadd(r12,r13); usr = r11; r3 = sfadd(r12,r13); r2 = sub(r2,r3); r0 = add(r0,r2)",
+     "--deterministic", TURNS),
+], ids=["misaligned", "beside code", "counter", "rounding mode"])
+def test_what_is_unusual_stays_off_the_slow_path(compiled, asm_guest, options, body, option, status):
+    """Two packets are four cycles, and 1 + 2^-30 is one unit more when it is rounded up."""
+    packets = re.sub(r";(?![^{]*})", "\n", body)
+    program = asm_guest(f"""
+        r0 = ##1f
+        {{ r0 = and(r0,##-4096); r1 = #4096 }}
+        {{ r2 = #7; r6 = #226 }}
+        trap0(#1)
+        {{ r4 = add(sp,#-64); r5 = ##2f; r0 = #0 }}
+        {{ r10 = ##0xc00000; r11 = #0 }}
+        {{ r12 = ##0x3f800000; r13 = ##0x30800000 }}
+        r7 = ##{TURNS}
+        loop0(1f, r7)
+    1:  {packets}
+        {{ nop; nop }}:endloop0
+        p0 = cmp.eq(r0,##{status % 2**32})
+        r0 = mux(p0,#42,#1)
+        jump 3f
+    2:  .word 0
+    3:
+    """)
+    done = compiled(*options, option, program)
+    assert done.returncode == 42 and done.engine.packets - done.engine.fast < 1000
+
+
+def test_overwriting_code_drops_only_what_it_touches(compiled, c_guest):
+    program = c_guest(MAP + """
+        int main(void) {
+            volatile uint32_t *code = map(0x10000);
+            for (int i = 0; i < 100; i++) code[2 * i] = ADD_ONE, code[2 * i + 1] = RETURN;
+            uint32_t sum = 0;
+            for (int round = 0; round < 200; round++) {
+                code[0] = round % 2 ? ADD_ONE : ADD_TWO;
+                for (int i = 0; i < 100 * 100; i++) sum = CALL(code + 2 * (i % 100), sum);
+            }
+            return sum != 200 * 100 * 100 + 100 * 100;
+        }""")
+    done = compiled(program)
+    assert done.returncode == 0
+    assert 200 < done.engine.blocks < 1000
+
+
+@pytest.mark.parametrize("options", [["--engine=interp"], *COMPILERS], ids=" ".join)
+def test_code_written_through_a_second_mapping_is_seen_after_icinva(hexsim, c_guest, options):
+    program = c_guest(MAP + """
+        int main(void) {
+            long file = system_call(279, "code", 0);
+            system_call(46, file, 0, 4096, 0);
+            volatile uint32_t *written = (uint32_t *)system_call(222, 0, 4096, 3, 1, file, 0);
+            uint32_t *code = (uint32_t *)system_call(222, 0, 4096, 5, 1, file, 0), sum = 0;
+            for (int round = 0; round < 4; round++) {
+                written[0] = round % 2 ? ADD_ONE : ADD_TWO, written[1] = RETURN;
+                __asm__ volatile("icinva(%0); isync" : : "r"(code) : "memory");
+                for (int i = 0; i < 10000; i++) sum = CALL(code, sum);
+            }
+            return sum != 60000;
+        }""")
+    assert hexsim(*options, program).returncode == 0
+
+
+@each_compiler
+def test_deep_and_unmatched_calls_return_rightly(compiled, c_guest, options):
+    """The first is far deeper than the host's stack of return addresses. The second never comes back to its caller."""
+    program = c_guest("""
+        __attribute__((noinline)) static uint32_t sum_to(uint32_t n) {
+            if (!n) return 0;
+            uint32_t below = sum_to(n - 1);
+            __asm__ volatile("" : "+r"(below));
+            return below + n;
+        }
+        int main(void) {
+            for (int i = 0; i < 20; i++) CHECK(sum_to(50000) == 1250025000);
+            uint32_t count = 0;
+            for (int i = 0; i < 100000; i++)
+                __asm__ volatile("call 1f; %0 = #0; 1: r31 = add(pc,##2f@PCREL); jumpr r31; 2: %0 = add(%0,#1)"
+                                 : "+r"(count) : : "r31");
+            return count != 100000;
+        }""")
+    assert compiled(*options, program).returncode == 0
+
+
+def test_no_page_is_writable_and_executable(compiled, asm_guest):
+    """The kernel refuses such a page, and any that becomes executable, after PR_SET_MDWE."""
+    def restrict():
+        if ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) != 0:
+            raise OSError
+    program = asm_guest("""
+        { r0 = #0; r7 = ##5000007 }
+        loop0(1f, r7)
+    1:  { r0 = add(r0,#1); nop }:endloop0
+    """)
+    try:
+        done = compiled(program, preexec_fn=restrict)
+    except subprocess.SubprocessError:
+        pytest.skip("this container forbids PR_SET_MDWE, or its kernel is older than that")
+    assert (done.returncode, done.stderr) == (5000007 % 256, "")

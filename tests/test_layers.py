@@ -6,16 +6,12 @@ from conftest import BUILD, GUEST_CC
 
 from tests.layers import Use, offences, read_sources, references
 
-# Folders whose cycles are not all cut yet.
-TANGLED = ("decode/", "exec/")
-
 
 def test_the_tree_keeps_the_rules():
     sources = read_sources()
     taken = list(references(sources, BUILD))
     assert any(use.user.startswith("sim/") and use.used.startswith("exec/") for use in taken)
-    assert [line for line in offences(sources, taken)
-            if line.startswith("no room") or not line.split()[1].startswith(TANGLED)] == []
+    assert offences(sources, taken) == []
 
 
 @pytest.mark.parametrize("file, header, kind", [

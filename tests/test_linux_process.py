@@ -122,6 +122,7 @@ def test_deterministic_run_does_not_see_how_input_is_divided(build_folder, endin
 def test_made_up_ids_reach_no_stranger(build_folder, guest, tmp_path):
     """In a namespace of its own, a bystander has the id that the program takes for its own."""
     script = """echo 999 >/proc/sys/kernel/ns_last_pid; setsid sleep 100 &
+        until read -r name </proc/1000/comm && [ "$name" = sleep ]; do :; done
         trap : USR1; "$@" && kill -0 1000 && cut -d' ' -f2,19 /proc/1000/stat"""
     namespace = ["unshare", "-Urpf", "--mount-proc", "--kill-child", "setsid", "sh", "-c"]
     if subprocess.run([*namespace, "echo 9 >/proc/sys/kernel/ns_last_pid"], capture_output=True).returncode:

@@ -325,7 +325,7 @@ def test_a_plug_in_that_the_guest_could_replace_is_not_loaded(build_folder, asm_
     plugin = shutil.copy(build_folder / "hexsim-jit.so", box)
     if linked:
         (outside / "hexsim-jit.so").symlink_to(plugin)
-    program = asm_guest("r7 = ##200000000\n loop0(1f, r7)\n 1: { r0 = add(r0,#1); nop }:endloop0\n r0 = #9")
+    program = asm_guest("r7 = ##50000000\n loop0(1f, r7)\n 1: { v0 = v1; nop }:endloop0\n r0 = #9", hvx=128)
 
     def run(folder, *options):
         return subprocess.run([simulator, f"--sandbox={folder}", *options, program], env={"LD_DEBUG": "files"},

@@ -38,7 +38,7 @@ test-jit:
 
 # The plug-in's bitcode comes from clang whatever CC is.
 test-gcc: all
-	@$(if $(BITCODE),$(call lend,$(BUILD)/gcc,$(BITCODE) $(LLVM_STAMP)))
+	@$(if $(BITCODE),$(call lend,$(BUILD)/gcc,$(BITCODE) $(BUILD)/gen/lower $(LLVM_STAMP)))
 	$(MAKE) BUILD=$(BUILD)/gcc CC=gcc test
 
 check-aarch64:

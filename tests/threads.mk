@@ -5,7 +5,7 @@ instrumented = $(patsubst $(BUILD)/%,$(THREADS)/%,$1)
 
 THREADS_SIMULATOR := $(call instrumented,$(filter-out $(INSTANTIATED),$(OBJECTS))) $(INSTANTIATED)
 THREADS_TESTS := tests/test_library.py::test_its_functions tests/test_remote.py::test_an_interrupt_stops_the_guest \
-    $(addprefix tests/test_jit.py::,test_max_packets_stops_inside_a_compiled_loop \
+    $(addprefix tests/test_jit.py::,test_a_long_vector_loop_goes_to_llvm \
         test_hot_code_that_is_overwritten_or_unmapped_is_dropped test_both_sides_of_a_fork_go_on_compiling)
 
 # The plain object stands for the headers and the generated files that its source needs.
@@ -13,8 +13,6 @@ $(THREADS)/%.o: %.c $(BUILD)/%.o
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -O1 -fsanitize=thread -c $< -o $@
 
-$(THREADS)/exec/jit/stitch.o: private override CPPFLAGS += $(if $(STENCIL_TABLES),-DHAVE_STENCILS)
-$(THREADS)/exec/jit/worker.o: private override CPPFLAGS += -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
 $(THREADS)/exec/jit/llvm/%.o: private override CPPFLAGS += $(LLVM_INCLUDE)
 
 $(THREADS)/hexsim: $(call instrumented,$(BUILD)/cli/main.o $(CLI_OBJECTS) $(DEBUGGER_OBJECTS) $(BUILD)/debugger/commands/prompt.o)

@@ -1,7 +1,7 @@
 #include "debugger/gdb/connection.h"
 
-#include "debugger/control/front_end.h"
 #include "debugger/gdb/peer.h"
+#include "debugger/control/front_end.h"
 #include "base/allocate.h"
 
 #include <arpa/inet.h>

@@ -1,9 +1,9 @@
 // What the handlers of a remote debugger's requests share. Its thread ids are our numbers plus one.
 #pragma once
 
-#include "debugger/control/control.h"
 #include "debugger/gdb/connection.h"
 #include "debugger/gdb/target.h"
+#include "debugger/control/control.h"
 
 enum { STILL_SERVING = -2, MAX_TRANSFER = MAX_PACKET_BYTES / 2 };
 

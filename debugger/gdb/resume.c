@@ -1,8 +1,8 @@
 #include "debugger/gdb/resume.h"
 
+#include "debugger/gdb/signals.h"
 #include "debugger/control/front_end.h"
 #include "debugger/control/stepping.h"
-#include "debugger/gdb/signals.h"
 #include "sim/core/report.h"
 #include "base/allocate.h"
 

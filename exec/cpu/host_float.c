@@ -1,6 +1,6 @@
 #include "exec/cpu/host_float.h"
 
-#include "exec/cpu/cpu.h"
+#include "exec/cpu/state.h"
 
 // Each host's registers are used directly: <fenv.h> cannot turn flushing to zero off, and on x86-64 it also drives the
 // slow x87 unit. Both hosts keep their flags in USR's order.

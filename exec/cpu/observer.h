@@ -1,7 +1,8 @@
 // Shows a caller each packet as it commits. Observed packets run on the reference engine, whatever the engine's kind.
 #pragma once
 
-#include "exec/engine.h"
+#include "exec/cpu/cpu.h"
+#include "decode/packet.h"
 
 // A load or store, or one element of a gather or scatter.
 typedef struct DataAccess {

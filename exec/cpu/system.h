@@ -3,7 +3,7 @@
 // exec/memory/mmu.h.
 #pragma once
 
-#include "exec/cpu/cpu.h"
+#include "exec/cpu/state.h"
 #include "exec/cpu/tlb.h"
 
 enum { HARDWARE_THREADS = 4, ALL_THREADS = (1 << HARDWARE_THREADS) - 1 };
@@ -91,10 +91,6 @@ static inline uint64_t system_cycles(const Cpu *cpu) {
 // A register as the guest sees it, with aliases, counters and write masks. A thread that does not exist reads as 0.
 uint32_t system_read(const Cpu *cpu, unsigned thread, unsigned number);
 void system_write(Cpu *cpu, unsigned thread, unsigned number, uint32_t value);
-
-// system_write, if the packet that the reference engine is running commits.
-struct Step;
-void step_write_system(struct Step *step, unsigned thread, unsigned number, uint32_t value);
 
 // These act at once, which is precise because their instructions are alone in their packets.
 void system_start(Cpu *cpu, uint32_t threads);

@@ -1,7 +1,8 @@
 // Handlers that run two common operations in a row, since the jump between handlers costs more than most of them do.
 #pragma once
 
-#include "exec/translate/blocks.h"
+#include "exec/translate/op.h"
+#include "base/host_level.h"
 
 // They are compiled for this level, and must not be used below it.
 #ifdef __x86_64__

@@ -2,37 +2,11 @@
 #pragma once
 
 #include "exec/interp/threaded.h"
-#include "exec/isa/semantics.h"
 
-#if __has_attribute(musttail)
-#define TAIL_CALL __attribute__((musttail)) return
-#else
-#define TAIL_CALL return
-#endif
-
-#define CONTINUE_AT(next) TAIL_CALL(next)->run(cpu, next, fuel, map)
-
-INLINE BlockExit leave(Cpu *cpu, Fuel fuel, uint32_t address, BlockExit why) {
-    cpu->reg[REG_PC] = address;
-    cpu->runner.fuel = fuel;
-    return why;
-}
-
-#define TAKE_EXIT(exit)                                                               \
-    do {                                                                              \
-        fuel -= (exit)->cost;                                                         \
-        if (UNLIKELY(fuel < 0)) return leave(cpu, fuel, (exit)->target, EXIT_LOOKUP); \
-        CONTINUE_AT((exit)->link);                                                    \
-    } while (0)
-
-#define JUMP_THROUGH_CACHE(exit, to)                                                     \
-    do {                                                                                 \
-        const JumpEntry *entry = &cpu->runner.jumps[jump_cache_index(to)];               \
-        fuel -= (exit)->cost;                                                            \
-        if (LIKELY(fuel >= 0) && LIKELY(entry->address == (to))) CONTINUE_AT(entry->op); \
-        cpu->reg[REG_PC] = (to);                                                         \
-        TAIL_CALL run_missed(cpu, exit, fuel, map);                                      \
-    } while (0)
+// Indexed by Row.action, less SCALAR_ACTION_COUNT for HVX.
+typedef struct Handlers {
+    Handler *const *run, *const *probe;
+} Handlers;
 
 // Bit n of `vectors` says that operand n is a vector or Q register.
 INLINE void *slot_address(Cpu *cpu, const Op *op, unsigned vectors, unsigned n) {

@@ -7,7 +7,8 @@
 enum {
     USR_WRITABLE = 0x3ecfff3f,
     USR_LPCFG = 3 << USR_LPCFG_SHIFT,
-    USR_FLOAT_STATE = 0x1f * USR_FLOAT_INVALID | 3 << USR_ROUNDING_SHIFT | 0x1f << USR_TRAP_ENABLE_SHIFT,
+    USR_FLOAT_STATE = 0x1f * USR_FLOAT_INVALID | 3 << USR_ROUNDING_SHIFT,
+    USR_FLOAT_TRAPS = 0x1f << USR_TRAP_ENABLE_SHIFT,
 };
 
 INLINE uint32_t join_usr(uint32_t rest, uint32_t lpcfg) { return rest | lpcfg << USR_LPCFG_SHIFT; }

@@ -4,7 +4,7 @@
 // reaching memory.
 #pragma once
 
-#include "exec/cpu/cpu.h"
+#include "exec/cpu/state.h"
 
 #include <string.h>
 
@@ -58,6 +58,13 @@ typedef struct Context {
 #define IS_STAGED false
 #endif
 
+// With LOWERED defined, they are compiled only for gen/lower to read.
+#ifdef LOWERED
+#define IS_LOWERED true
+#else
+#define IS_LOWERED false
+#endif
+
 // `reg` points at the row's registers, in the order of Insn.reg.
 typedef Outcome Semantics(Context *cx, void *const *reg, uint32_t imm0, uint32_t imm1);
 #define SEMANTIC_FUNCTION(tag) \
@@ -97,16 +104,34 @@ void step_mask_vtmp(struct Step *step, const void *mask);
 bool step_fault(struct Step *step, Cause cause);
 void step_trap(struct Step *step, CpuStop kind, uint32_t number);
 
+// What lowering leaves for the compiler to fill in. These are never defined.
+uint64_t lowered_load(uint32_t address, unsigned size);
+void lowered_store(uint32_t address, unsigned size, uint64_t value);
+bool lowered_unsupported(void);
+
+INLINE bool is_scalar(Reach access) { return access.fit == FIT_ALIGNED && access.size <= sizeof(uint64_t); }
+
+// The entry that would let a store pass, if it is kept out only by code that it does not touch. Otherwise 0.
+INLINE uintptr_t entry_beside_code(const SoftTlb *map, Reach access) {
+    const bool *code = map->code_words[access.address >> PAGE_BITS];
+    unsigned word = access.address % PAGE_BYTES / 4;
+    bool passes = code && access.address % access.size == 0 && !code[word] && !code[word + access.size / 8];
+    return passes ? (uintptr_t)map + FLAT_MEMORY_OFFSET : 0;
+}
+
 // The in-line check.
-INLINE bool reach(Context *cx, const uintptr_t *pages, Reach access, uint8_t **host) {
+INLINE bool reach(Context *cx, Access kind, Reach access, uint8_t **host) {
+    const uintptr_t *pages = kind == ACCESS_WRITE ? cx->map->write : cx->map->read;
     uint32_t address = first_byte(access);
-    bool checks = cx->mode == MODE_CHECKED || cx->mode == MODE_PROBE;
+    bool checks = cx->mode == MODE_CHECKED || cx->mode == MODE_PROBE, may_straddle = access.fit == FIT_ANYWHERE;
     cx->reach = access;
-    if (checks && UNLIKELY(address % required_alignment(access))) return false;
     uintptr_t entry = pages[address >> PAGE_BITS];
+    if (checks && (may_straddle || UNLIKELY(address % required_alignment(access)))) {
+        if (!may_straddle && !cx->cpu->allow_misaligned) return false;
+        if (UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry)) return false;
+    }
+    if (kind == ACCESS_WRITE && is_scalar(access) && UNLIKELY(!entry)) entry = entry_beside_code(cx->map, access);
     if (checks && UNLIKELY(!entry)) return false;
-    if (checks && access.fit == FIT_ANYWHERE && UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry))
-        return false;
     *host = (cx->flat ? (uint8_t *)cx->map + FLAT_MEMORY_OFFSET : (uint8_t *)entry) +
             address; // NOLINT(performance-no-int-to-ptr)
     return true;
@@ -115,7 +140,10 @@ INLINE bool reach(Context *cx, const uintptr_t *pages, Reach access, uint8_t **h
 INLINE bool try_load(Context *cx, void *to, Reach access) {
     uint8_t *host;
     if (IS_STAGED) return step_load(cx->step, to, first_byte(access), access.size, required_alignment(access));
-    if (!reach(cx, cx->map->read, access, &host)) return false;
+    if (IS_LOWERED)
+        return is_scalar(access) ? (*(uint64_t *)to = lowered_load(access.address, access.size), true)
+                                 : lowered_unsupported();
+    if (!reach(cx, ACCESS_READ, access, &host)) return false;
     if (cx->mode != MODE_REHEARSAL) memcpy(to, host, access.size);
     return true;
 }
@@ -125,7 +153,10 @@ INLINE bool try_store(Context *cx, Reach access, const void *from, const void *m
     unsigned size = access.size;
     uint8_t *host;
     if (IS_STAGED) return step_store(cx->step, first_byte(access), from, mask, size, required_alignment(access));
-    if (!reach(cx, cx->map->write, access, &host)) return false;
+    if (IS_LOWERED)
+        return is_scalar(access) && from ? (lowered_store(access.address, size, *(const uint64_t *)from), true)
+                                         : lowered_unsupported();
+    if (!reach(cx, ACCESS_WRITE, access, &host)) return false;
     if (cx->mode == MODE_PROBE || cx->mode == MODE_REHEARSAL || !from) return true;
     if (!mask) memcpy(host, from, size);
     for (unsigned i = 0; mask && i < size / sizeof(Chunk); i++) {

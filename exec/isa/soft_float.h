@@ -2,7 +2,7 @@
 // Nothing here reads or changes the host's floating-point state.
 #pragma once
 
-#include "exec/cpu/cpu.h"
+#include "exec/cpu/state.h"
 
 // A format, named by its width.
 typedef enum Format { SF = 32, DF = 64 } Format;

@@ -3,7 +3,11 @@
 
 #include "exec/cpu/system.h"
 #include "exec/isa/semantics.h"
+#include "exec/memory/code.h"
 #include "exec/memory/mmu.h"
+
+// system_write, if the packet that the reference engine is running commits.
+void step_write_system(struct Step *step, unsigned thread, unsigned number, uint32_t value);
 
 #define sreg_of(thread, number) system_read(cx->cpu, thread, number)
 #define sreg(number) sreg_of(cx->cpu->hardware_thread, number)
@@ -16,6 +20,12 @@
 
 // A thread that waits for another in a loop should let it run.
 #define yield_turn() (cx->cpu->system ? trap(STOP_SYSTEM, SYSTEM_YIELDED) : (void)0)
+
+// Translations see every store but those through a second mapping of the same file.
+INLINE void invalidate_code_line(Cpu *cpu, uint32_t address) {
+    enum { LINE_BYTES = 32 };
+    memory_spoil_code(cpu->memory, mmu_locate(cpu, address & -LINE_BYTES), LINE_BYTES);
+}
 
 INLINE unsigned asid_operand(uint32_t operand) { return operand >> 20 & ASID_MASK; }
 INLINE unsigned interrupt_operand(uint32_t operand) { return operand >> 16 & 31; }

@@ -1,29 +1,5 @@
-# The two compilers: stencils for x86-64, which need clang, and the plug-in, which needs LLVM 19 or later with its
-# headers and its clang. `make LLVM_CONFIG=` leaves the plug-in out.
-
-ifneq ($(and $(IS_X86),$(IS_CLANG)),)
-STENCIL_TABLES := $(addprefix $(BUILD)/gen/stencil_,code.inc holes.inc actions.inc specials.inc)
-
-# An unset argument must stay undefined rather than be an error: see GO_TO.
-$(BUILD)/exec/jit/stencils.s: exec/jit/stencils.c | $(GENERATED)
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(LANGUAGE) -Os $(LEVEL_FLAGS_avx2) -fno-pic -ffunction-sections -fno-jump-tables \
-	    -fno-asynchronous-unwind-tables -fno-stack-protector -fcf-protection=none -Xclang -no-enable-noundef-analysis \
-	    -MMD -MP -S $< -o $@
-
-$(BUILD)/exec/jit/stencils.o: $(BUILD)/exec/jit/stencils.s gen/stencils/tidy.awk
-	awk -f gen/stencils/tidy.awk $< >$(@:.o=.tidy.s) && $(CC) -c $(@:.o=.tidy.s) -o $@
-
-$(BUILD)/extract: gen/stencils/extract.c gen/text.c exec/jit/stencil.h
-	@mkdir -p $(@D)
-	$(HOST_CC) -O1 -std=gnu11 $(WARNINGS) -I. -D_GNU_SOURCE $(filter %.c,$^) -lelf -o $@
-
-$(STENCIL_TABLES) &: $(BUILD)/extract $(BUILD)/exec/jit/stencils.o
-	$^ $(BUILD)/gen
-
-$(BUILD)/exec/jit/stitch.o: $(STENCIL_TABLES)
-$(BUILD)/exec/jit/stitch.o: private override CPPFLAGS += -DHAVE_STENCILS
-endif
+# The compiler's templates and the plug-in. Both need LLVM 19 or later with its headers and its clang, whatever CC is.
+# `make LLVM_CONFIG=` leaves them out, and the simulator then only interprets.
 
 LLVM_CONFIG ?= $(firstword $(foreach version,22 21 20 19,$(if $(wildcard /usr/lib/llvm-$(version)/include/llvm-c/LLJIT.h), \
     $(wildcard /usr/lib/llvm-$(version)/bin/llvm-config))))
@@ -38,13 +14,37 @@ PLUGIN_BUILD := $(BUILD)/exec/jit/llvm
 BITCODE := $(foreach name,scalar $(LEVELS:=_64) $(LEVELS:=_128),$(PLUGIN_BUILD)/$(name).bc)
 PLUGIN_SOURCES := $(filter-out %/library.c,$(wildcard exec/jit/llvm/*.c))
 
-$(BUILD)/exec/jit/worker.o: private override CPPFLAGS += -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
+%/exec/jit/plugin/worker.o: private override CPPFLAGS += -DJIT_LLVM_VERSION='"$(LLVM_VERSION)"'
 $(PLUGIN_BUILD)/%.o: private override CPPFLAGS += $(LLVM_INCLUDE)
 
-$(BITCODE): $(PLUGIN_BUILD)/%.bc: exec/jit/llvm/library.c | $(GENERATED)
+MAKE_BITCODE = $(BITCODE_CC) $(CPPFLAGS) $(filter-out -frounding-math,$(LANGUAGE)) -O2 -fPIC -fno-stack-protector \
+    -fno-asynchronous-unwind-tables -emit-llvm -MMD -MP -c $< -o $@
+
+ifneq ($(IS_X86),)
+TEMPLATES := $(BUILD)/gen/templates.inc
+
+# Templates have no vectors, loops or tables of jumps.
+$(BUILD)/gen/lower/bodies.bc: gen/lower/bodies.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(BITCODE_CC) $(CPPFLAGS) $(filter-out -frounding-math,$(LANGUAGE)) -O2 $(if $(filter-out scalar,$*),$(call variant_flags,$*)) \
-	    -fPIC -fno-stack-protector -fno-asynchronous-unwind-tables -emit-llvm -MMD -MP -c $< -o $@
+	$(MAKE_BITCODE) $(LEVEL_FLAGS_avx2) -fno-vectorize -fno-slp-vectorize -fno-jump-tables
+
+$(BUILD)/lower: $(filter-out %/bodies.c,$(wildcard gen/lower/*.[ch])) gen/text.c decode/isa.c exec/jit/template.h $(BUILD)/gen/stamp
+	$(HOST_CC) -O1 -std=gnu11 $(WARNINGS) $(CPPFLAGS) $(LLVM_INCLUDE) $(filter %.c,$^) $(shell $(LLVM_CONFIG) --ldflags --libs) -o $@
+
+$(TEMPLATES): $(BUILD)/lower $(BUILD)/gen/lower/bodies.bc
+	$^ $(@D)
+
+$(BUILD)/exec/jit/instantiate.o: $(TEMPLATES)
+%/exec/jit/instantiate.o: private override CPPFLAGS += -DHAVE_TEMPLATES
+endif
+
+$(PLUGIN_BUILD)/scalar.bc: exec/jit/llvm/library.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(MAKE_BITCODE)
+
+$(filter-out %/scalar.bc,$(BITCODE)): $(PLUGIN_BUILD)/%.bc: hvx/bitcode.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(MAKE_BITCODE) $(call variant_flags,$*)
 
 $(PLUGIN_BUILD)/bitcode.o: exec/jit/llvm/bitcode.S $(BITCODE)
 	$(BITCODE_CC:ccache=) -I$(@D) -c $< -o $@
@@ -73,6 +73,7 @@ endif
 
 # Installing another LLVM, or the first, rebuilds what depends on it.
 LLVM_STAMP := $(BUILD)/gen/llvm-$(or $(LLVM_VERSION),none)
-$(BUILD)/exec/jit/worker.o $(BITCODE) $(PLUGIN_SOURCES:%.c=$(BUILD)/%.o): $(LLVM_STAMP)
+$(BUILD)/exec/jit/plugin/worker.o $(BUILD)/exec/jit/instantiate.o $(BUILD)/gen/lower/bodies.bc $(BITCODE) \
+    $(PLUGIN_SOURCES:%.c=$(BUILD)/%.o): $(LLVM_STAMP)
 $(LLVM_STAMP):
 	@mkdir -p $(@D) && rm -f $(@D)/llvm-* && touch $@

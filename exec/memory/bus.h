@@ -2,7 +2,7 @@
 // load or store that memory has refused.
 #pragma once
 
-#include "exec/memory/memory.h"
+#include "exec/memory/pages.h"
 
 // Addresses are physical.
 typedef struct Bus {

@@ -2,13 +2,7 @@
 // keeping track costs it nothing.
 #pragma once
 
-#include "exec/memory/memory.h"
-
-enum {
-    CHUNK_PAGES = 64, // committed and admitted together, to keep the slow path rare
-    CHUNK_BYTES = CHUNK_PAGES * PAGE_BYTES,
-    CHUNK_COUNT = PAGE_COUNT / CHUNK_PAGES,
-};
+#include "exec/memory/pages.h"
 
 // Whether its bytes or mappings may differ from what they were at memory_forget_changes. True before the first.
 bool memory_chunk_changed(const Memory *memory, uint32_t chunk);

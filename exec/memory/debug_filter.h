@@ -2,7 +2,8 @@
 // at full speed.
 #pragma once
 
-#include "exec/engine.h"
+#include "exec/memory/pages.h"
+#include "decode/packet.h"
 
 typedef struct DebugFilter {
     bool (*bars_packet)(void *context, const Packet *packet);

@@ -1,9 +1,10 @@
 #include "exec/memory/mmu.h"
 
 #include "exec/cpu/system.h"
+#include "exec/memory/code.h"
+#include "exec/memory/soft_tlb.h"
 #include "exec/memory/views.h"
 
-#define ADDRESS_SPACE (1ULL << 32)
 #define ENTRY_VALID (1ULL << 63)
 
 enum {
@@ -84,11 +85,12 @@ void mmu_enter(const Cpu *cpu) {
 }
 
 bool mmu_mark_code(const Cpu *cpu, uint32_t address, uint32_t size) {
-    if (!mmu_view(cpu)) return memory_mark_code(cpu->memory, address, size);
-    for (uint32_t at = address; at - address < size; at += 4) {
+    for (uint32_t done = 0, part; done < size; done += part) {
+        uint32_t at = address + done, room = PAGE_BYTES - at % PAGE_BYTES;
+        part = size - done < room ? size - done : room;
         Translation found = mmu_translate(cpu, at, ACCESS_EXECUTE);
-        if (found.cause || found.ambiguous || !memory_mark_code(cpu->memory, found.physical, 4)) return false;
-        memory_mark_virtual_code(cpu->memory, at);
+        if (found.cause || found.ambiguous || !memory_mark_code(cpu->memory, at, found.physical, part)) return false;
+        if (mmu_view(cpu)) memory_mark_virtual_code(cpu->memory, at);
     }
     return true;
 }
@@ -101,7 +103,7 @@ static bool runs_alike(const Mapping *a, const Mapping *b) {
 
 static void withdraw(Memory *memory, const Mapping *mapping, bool code_too) {
     memory_revoke(memory, mapping->first, size_of(mapping), ALL_ACCESS);
-    if (code_too) memory_forget_virtual_code(memory, mapping->first, size_of(mapping));
+    if (code_too) memory_spoil_virtual_code(memory, mapping->first, size_of(mapping));
 }
 
 void mmu_write_entry(Cpu *cpu, unsigned index, uint64_t entry) {

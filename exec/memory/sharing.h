@@ -2,7 +2,7 @@
 // the end of its file counts as one that cannot be committed rather than raising SIGBUS.
 #pragma once
 
-#include "exec/memory/memory.h"
+#include "exec/memory/pages.h"
 
 // Marks mapped pages as shared until they are unmapped, and gives the host address at which the caller is to map what
 // they share. NULL if the host refuses.

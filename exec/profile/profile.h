@@ -2,45 +2,7 @@
 // They are the same under every engine.
 #pragma once
 
-#include "exec/engine.h"
-
-enum { PROFILE_MAX_BRANCHES = 2, PROFILE_MAX_INSTRUCTIONS = 4 };
-
-typedef enum EdgeKind { EDGE_JUMP, EDGE_CALL, EDGE_TAIL_CALL, EDGE_RETURN } EdgeKind;
-
-// One of the places to which a packet branches. Its count may be 0.
-typedef struct Edge {
-    struct Edge *next;
-    struct PacketProfile *from;
-    unsigned branch; // which of the packet's, as for packet_branch
-    uint32_t target;
-    EdgeKind kind;
-    uint64_t count;
-    uint64_t inclusive; // of timed calls: the packets that their threads ran before they were over
-} Edge;
-
-typedef struct PacketProfile {
-    uint64_t runs;
-    Edge *edges;                // from profile_finish on
-    struct PacketProfile *next; // other code that has been at its address
-    uint32_t address, words[PACKET_MAX_WORDS];
-    uint16_t opcodes[PROFILE_MAX_INSTRUCTIONS];
-    uint8_t word_count, instruction_count, hvx_count;
-    uint8_t kinds[PROFILE_MAX_BRANCHES]; // EdgeKind; EDGE_TAIL_CALL where that depends on the target
-} PacketProfile;
-
-static inline uint32_t profile_next_address(const PacketProfile *packet) {
-    return packet->address + 4 * packet->word_count;
-}
-
-typedef struct ProfileOptions {
-    bool times_calls;
-    // With times_calls: whether a jump leads to the start of another function, and so is a tail call.
-    bool (*enters_function)(void *context, uint32_t from, uint32_t to);
-    void *context;
-} ProfileOptions;
-
-typedef struct Profile Profile;
+#include "exec/profile/counts.h"
 
 Profile *profile_create(const ProfileOptions *options); // NULL if the host is out of memory
 void profile_destroy(Profile *profile);
@@ -48,10 +10,3 @@ void profile_destroy(Profile *profile);
 // Ends the calls that are still under way, and gives the packets that have run, by address, in an array for the caller
 // to free. Code that was overwritten makes several at one address. NULL if the host ran out of memory at any time.
 const PacketProfile **profile_finish(Profile *profile, size_t *count);
-
-// A packet's branch number `index`, or NULL. The end of a loop is a branch too.
-static inline const Insn *packet_branch(const Packet *packet, unsigned index) {
-    FOR_EACH_INSN(insn, packet)
-        if (insn_is(insn, ROW_BRANCH) && index-- == 0) return insn;
-    return NULL;
-}

@@ -2,9 +2,9 @@
 // through pointers.
 #pragma once
 
+#include "exec/profile/counts.h"
 #include "exec/cpu/observer.h"
 #include "exec/isa/semantics.h"
-#include "exec/profile/profile.h"
 #include "base/address_map.h"
 
 enum { NO_ADDRESS = 1 }; // where no packet can be
@@ -38,6 +38,8 @@ struct Profile {
 PacketProfile *profile_packet(Profile *profile, const Packet *packet);
 Edge *profile_edge(Profile *profile, PacketProfile *from, unsigned branch, uint32_t target);
 
+bool profile_add_stack(Profile *profile); // for one more thread
+void profile_follow_slowly(Profile *profile, OpenCall taken);
 void profile_switch_thread(Profile *profile, unsigned thread);
 
 // Counts a packet that the reference engine has committed.

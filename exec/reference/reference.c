@@ -1,12 +1,14 @@
 #include "exec/reference/reference.h"
 
+#include "exec/reference/record.h"
+#include "exec/reference/staged.h"
 #include "exec/cpu/host_float.h"
 #include "exec/cpu/system.h"
-#include "exec/engine.h"
+#include "exec/isa/supervisor.h"
 #include "exec/memory/bus.h"
+#include "exec/memory/fetch.h"
 #include "exec/memory/mmu.h"
-#include "exec/reference/record.h"
-#include "exec/translate/operations.h"
+#include "exec/memory/soft_tlb.h"
 
 enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
 
@@ -90,6 +92,13 @@ static bool access_fault(Step *step, Cause cause, uint32_t address, unsigned siz
     return false;
 }
 
+// Compiled code stores only to pages that it may also read.
+static void admit(const Cpu *cpu, uint32_t address, Translation found, Access access) {
+    memory_admit(cpu->memory, address, found.physical, found.page_bytes, access);
+    if (access == ACCESS_WRITE && !mmu_translate(cpu, address, ACCESS_READ).cause)
+        memory_admit(cpu->memory, address, found.physical, found.page_bytes, ACCESS_READ);
+}
+
 // Finds an access in the host's memory, in two parts if it straddles pages.
 static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignment, Access access, uint8_t *host[2]) {
     Memory *memory = step->cpu->memory;
@@ -105,7 +114,7 @@ static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignme
         if (!host[part] && memory_permissions(memory, found.physical) & access)
             return access_fault(step, CAUSE_HOST_MEMORY, at, size);
         if (!host[part]) return access_fault(step, writing ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED, at, size);
-        if (!found.ambiguous) memory_admit(memory, at, found.physical, found.page_bytes, access);
+        if (!found.ambiguous) admit(step->cpu, at, found, access);
     }
     return true;
 }

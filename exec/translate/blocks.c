@@ -1,65 +1,72 @@
 #include "exec/translate/blocks.h"
 
-#include "exec/interp/fused.h"
-#include "exec/memory/debug_filter.h"
-#include "exec/memory/mmu.h"
 #include "exec/profile/edge_counters.h"
-#include "exec/translate/operations.h"
+#include "exec/memory/debug_filter.h"
+#include "exec/memory/fetch.h"
+#include "exec/memory/mmu.h"
 
 #include <stdlib.h>
 
-enum { FIRST_BUCKET_COUNT = 1 << 9, BLOCK_MAX_OPS = 256 };
+enum { BLOCK_MAX_OPS = 256, PACKET_MAX_OPS = PLAN_MAX_OPERATIONS + 2 * PROFILE_MAX_BRANCHES + 1 };
 
-struct BlockCache {
-    JumpEntry jumps[JUMP_CACHE_ENTRIES];
-    HostLevel level;
-    uint32_t hot_threshold;
-    EdgeCounters *flow;
-    Block *first_reached;
-    Block **buckets;
-    size_t bucket_count, block_count, bytes;
-};
-
-BlockCache *block_cache_create(HostLevel level, uint32_t hot_threshold, Profile *profile) {
+BlockCache *block_cache_create(Profile *profile) {
     BlockCache *cache = calloc(1, sizeof *cache);
-    Block **buckets = calloc(FIRST_BUCKET_COUNT, sizeof(Block *));
-    EdgeCounters *flow = profile ? edge_counters_create(profile) : NULL;
-    if (!cache || !buckets || (profile && !flow)) {
-        edge_counters_destroy(flow);
+    if (cache && profile && !(cache->counters = edge_counters_create(profile))) {
         free(cache);
-        free(buckets);
         return NULL;
     }
-    cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
-    cache->level = level;
-    cache->hot_threshold = hot_threshold;
-    cache->flow = flow;
-    cache->buckets = buckets;
-    cache->bucket_count = FIRST_BUCKET_COUNT;
+    if (cache) cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
     return cache;
 }
 
 void block_cache_destroy(BlockCache *cache) {
     if (!cache) return;
-    for (size_t i = 0; i < cache->bucket_count; i++) {
-        for (Block *block = cache->buckets[i], *next; block; block = next) {
-            next = block->next;
-            free(block);
-        }
+    FOR_EACH_ENTRY(entry, &cache->blocks) {
+        if (entry->value) free(((Block *)entry->value)->head.body);
+        free(entry->value);
     }
-    edge_counters_destroy(cache->flow);
-    free(cache->buckets);
+    hash_table_release(&cache->blocks);
+    edge_counters_destroy(cache->counters);
     free(cache);
 }
 
-const JumpEntry *block_cache_jumps(const BlockCache *cache) { return cache->jumps; }
-size_t block_cache_bytes(const BlockCache *cache) { return cache->bytes; }
-EdgeCounters *block_cache_edge_counters(const BlockCache *cache) { return cache->flow; }
+Block *block_cache_get(BlockCache *cache, uint32_t address) {
+    Block **place = (Block **)hash_table_place(&cache->blocks, address);
+    if (!place || *place) return place ? *place : NULL;
+    *place = malloc(sizeof(Block));
+    if (*place) **place = (Block){.head.address = address};
+    cache->bytes += sizeof(Block);
+    return *place;
+}
+
+Block *block_cache_find(const BlockCache *cache, uint32_t address) {
+    Block *block = hash_table_get(&cache->blocks, address);
+    return block && block->head.body ? block : NULL;
+}
+
+// Code may run over the end of memory, hence the differences.
+static bool overlaps(const Block *block, uint32_t first, uint32_t last) {
+    return block && block->head.body &&
+           (block->head.address - first <= last - first || first - block->head.address < block->bytes);
+}
+
+void block_cache_visit(BlockCache *cache, uint32_t first, uint32_t last,
+                       void (*visit)(void *context, BlockCache *cache, Block *block), void *context) {
+    size_t starts = (BLOCK_MAX_BYTES + (size_t)(last - first)) / 4 + 1;
+    if (starts > cache->blocks.count) {
+        FOR_EACH_ENTRY(entry, &cache->blocks)
+            if (overlaps(entry->value, first, last)) visit(context, cache, entry->value);
+        return;
+    }
+    for (uint32_t address = (first & -4) - BLOCK_MAX_BYTES; starts--; address += 4) {
+        Block *block = hash_table_get(&cache->blocks, address);
+        if (overlaps(block, first, last)) visit(context, cache, block);
+    }
+}
 
 typedef struct Builder {
     const Cpu *cpu;
-    HostLevel level;
-    EdgeCounters *flow;
+    EdgeCounters *counters;
     Op position; // the packet being added, and the counts before it
     uint32_t loop_start[2];
     unsigned count;
@@ -67,17 +74,15 @@ typedef struct Builder {
     Origin origins[BLOCK_MAX_OPS];
 } Builder;
 
-static Op *add_op(Builder *builder, Op op, Handler *run, Origin origin) {
-    op.run = run;
-    builder->origins[builder->count] = origin;
-    builder->ops[builder->count] = op;
+static Op *add_op(Builder *builder, unsigned opcode, Mode mode) {
+    builder->origins[builder->count] = (Origin){(uint16_t)opcode, mode};
+    builder->ops[builder->count] = builder->position;
     return &builder->ops[builder->count++];
 }
 
 static void add_exit(Builder *builder, Fuel packet_cost, uint32_t target) {
-    const Op *at = &builder->position;
-    Fuel cost = fuel_cost(at->packets, at->instructions, at->hvx_instructions) + packet_cost;
-    add_op(builder, (Op){.cost = cost, .target = target}, run_unlinked, (Origin){.opcode = ORIGIN_EXIT});
+    *add_op(builder, ORIGIN_EXIT, MODE_CHECKED) =
+        (Op){.cost = cost_before(&builder->position) + packet_cost, .target = target};
 }
 
 // As in an exit op.
@@ -91,15 +96,15 @@ static uint32_t expected_target(const Builder *builder, const Operation *branch)
 static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan) {
     bool falls_through = true;
     unsigned branches = 0;
-    if (builder->flow) edge_counters_add_packet(builder->flow, packet);
+    if (builder->counters) edge_counters_add_packet(builder->counters, packet);
+    if (plan->counter)
+        memcpy(add_op(builder, ORIGIN_CLOCK, MODE_CHECKED)->slot, (uint8_t[]){plan->counter, plan->counter + 1}, 2);
     for (const Operation *operation = plan->operations; operation < plan->operations + plan->count; operation++) {
         const Row *row = operation->row;
-        if (builder->flow && operation_branches(operation))
-            add_op(builder,
-                   edge_counters_branch_op(builder->flow, packet, branches++, expected_target(builder, operation)),
-                   run_counted_branch, (Origin){.opcode = ORIGIN_COUNT});
-        Handler *run = threaded_handler(row, operation->mode, builder->level, builder->cpu->vector_bytes);
-        Op *op = add_op(builder, builder->position, run, (Origin){(uint16_t)(row - isa_rows), operation->mode});
+        if (builder->counters && operation_branches(operation))
+            add_op(builder, ORIGIN_COUNT, MODE_CHECKED)->jump =
+                edge_counters_jump(builder->counters, packet, branches++, expected_target(builder, operation));
+        Op *op = add_op(builder, (unsigned)(row - isa_rows), operation->mode);
         memcpy(op->slot, operation->slot, sizeof op->slot);
         memcpy(op->imm, operation->imm, sizeof op->imm);
         if (!operation_branches(operation)) continue;
@@ -115,7 +120,7 @@ static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan)
 
 static void note_loops(Builder *builder, const Packet *packet) {
     FOR_EACH_INSN(insn, packet) {
-        if (insn->row->unit != UNIT_CR || insn->row->operands[0].kind != OPERAND_RELATIVE) continue;
+        if (!insn_is(insn, ROW_LOOP_SETUP)) continue;
         builder->loop_start[memchr(insn->reg, REG_SA1, insn->row->reg_count) != NULL] = insn->imm[0];
     }
 }
@@ -128,7 +133,7 @@ bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *p
            mmu_mark_code(cpu, address, 4 * packet->word_count);
 }
 
-// Such a packet may become plannable within the epoch, so no block may leave it to the slow path for good.
+// Such a packet may become plannable later, so no block may leave it to the slow path for good.
 static bool awaits_refill(const Cpu *cpu, uint32_t address) {
     Packet packet;
     Event event;
@@ -141,95 +146,43 @@ static void add_packets(Builder *builder) {
     do {
         if (!block_plan_packet(builder->cpu, builder->position.packet, &packet, &plan)) {
             if (awaits_refill(builder->cpu, builder->position.packet)) break;
-            add_op(builder, builder->position, run_slow_path, (Origin){.opcode = ORIGIN_SLOW_PATH});
+            add_op(builder, ORIGIN_SLOW_PATH, MODE_CHECKED);
             return;
         }
         if (!add_packet(builder, &packet, &plan)) return;
         note_loops(builder, &packet);
-    } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PLAN_MAX_OPERATIONS + 6 < BLOCK_MAX_OPS);
-    add_op(builder, (Op){0}, run_exit, (Origin){.opcode = ORIGIN_END});
+    } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PACKET_MAX_OPS + 2 < BLOCK_MAX_OPS);
+    add_op(builder, ORIGIN_END, MODE_CHECKED);
     add_exit(builder, 0, builder->position.packet);
 }
 
-static void fuse_pairs(Builder *builder) {
-    for (unsigned i = 0; i + 1 < builder->count; i++) {
-        unsigned next = i + 1 + (builder->origins[i + 1].opcode == ORIGIN_EXIT);
-        Handler *both = next < builder->count ? fused_handler(builder->origins[i], builder->origins[next]) : NULL;
-        if (both) builder->ops[i].run = both, i = next;
-    }
-}
+static size_t body_bytes(unsigned op_count) { return op_count * (sizeof(Op) + sizeof(Origin)); }
 
-static Block *build_block(BlockCache *cache, const Cpu *cpu, uint32_t address) {
+bool block_plan(BlockCache *cache, const Cpu *cpu, Block *block) {
+    if (awaits_refill(cpu, block->head.address)) return false;
     Builder builder; // its ops are set as they are added
     memset(&builder, 0, offsetof(Builder, ops));
     builder.cpu = cpu;
-    builder.level = cache->level;
-    builder.flow = cache->flow;
-    builder.position.packet = address;
+    builder.counters = cache->counters;
+    builder.position.packet = block->head.address;
     builder.loop_start[0] = cpu->reg[REG_SA0];
     builder.loop_start[1] = cpu->reg[REG_SA1];
-    if (cache->hot_threshold)
-        add_op(&builder, (Op){.address = address, .hot_threshold = cache->hot_threshold}, run_head,
-               (Origin){.opcode = ORIGIN_HEAD});
     add_packets(&builder);
-    if (cache->level >= FUSED_LEVEL && !cache->flow) fuse_pairs(&builder); // a counted branch must run alone
 
-    size_t size = sizeof(Block) + builder.count * (sizeof(Op) + sizeof(Origin));
-    Block *block = malloc(size);
-    if (!block) return NULL;
-    *block = (Block){.address = address, .op_count = builder.count};
-    memcpy(block->ops, builder.ops, builder.count * sizeof(Op));
-    memcpy(block->ops + builder.count, builder.origins, builder.count * sizeof(Origin));
-    for (Op *op = block->ops; op < block->ops + block->op_count; op++)
-        if (op->run == run_unlinked) op->link = op;
-    cache->bytes += size;
-    return block;
+    Op *body = malloc(body_bytes(builder.count));
+    if (!body) return false;
+    memcpy(body, builder.ops, builder.count * sizeof(Op));
+    memcpy(body + builder.count, builder.origins, builder.count * sizeof(Origin));
+    block->head.body = body;
+    block->op_count = (uint16_t)builder.count;
+    block->bytes = (uint16_t)(builder.position.packet - block->head.address);
+    block->has_vectors = builder.position.hvx_instructions;
+    cache->bytes += body_bytes(builder.count);
+    return true;
 }
 
-static Block **bucket_of(const BlockCache *cache, uint32_t address) {
-    return &cache->buckets[address / 4 & (cache->bucket_count - 1)];
-}
-
-static void insert(BlockCache *cache, Block *block) {
-    block->next = *bucket_of(cache, block->address);
-    *bucket_of(cache, block->address) = block;
-}
-
-static void grow(BlockCache *cache) {
-    Block **old = cache->buckets, **larger = calloc(4 * cache->bucket_count, sizeof(Block *));
-    if (!larger) return;
-    cache->buckets = larger;
-    cache->bucket_count *= 4;
-    for (size_t i = 0; i < cache->bucket_count / 4; i++) {
-        for (Block *block = old[i], *next; block; block = next) {
-            next = block->next;
-            insert(cache, block);
-        }
-    }
-    free(old);
-}
-
-Block *block_cache_find(const BlockCache *cache, uint32_t address) {
-    Block *block = *bucket_of(cache, address);
-    while (block && block->address != address) block = block->next;
-    return block;
-}
-
-Block *block_cache_first_reached(const BlockCache *cache) { return cache->first_reached; }
-
-Block *block_cache_get(BlockCache *cache, const Cpu *cpu, uint32_t address, const Op *missed) {
-    Block *block = block_cache_find(cache, address);
-    if (!block) {
-        block = awaits_refill(cpu, address) ? NULL : build_block(cache, cpu, address);
-        if (!block) return NULL;
-        if (++cache->block_count > cache->bucket_count) grow(cache);
-        insert(cache, block);
-    }
-    if (missed && !block->reached_from && missed[-1].packet) {
-        block->reached_from = missed[-1].packet;
-        block->next_reached = cache->first_reached;
-        cache->first_reached = block;
-    }
-    cache->jumps[jump_cache_index(address)] = (JumpEntry){address, block->ops};
-    return block;
+void block_unplan(BlockCache *cache, Block *block) {
+    cache->bytes -= body_bytes(block->op_count);
+    free(block->head.body);
+    block->head.body = NULL;
 }

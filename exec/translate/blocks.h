@@ -1,54 +1,60 @@
-// Blocks of threaded code, planned on demand and found by address. One cache serves one mode of the processor.
+// Blocks of ops, planned on demand and found by address. One cache serves one mode of the processor.
 #pragma once
 
-#include "exec/engine.h"
-#include "exec/interp/threaded.h"
+#include "exec/translate/op.h"
 #include "exec/translate/plan.h"
+#include "base/hash_table.h"
 
 // A block runs on past branches that may fall through, up to this many packets.
-enum { BLOCK_MAX_PACKETS = 32 };
+enum { BLOCK_MAX_PACKETS = 32, BLOCK_MAX_BYTES = BLOCK_MAX_PACKETS * PACKET_MAX_WORDS * 4 };
 
-// What an op was made from.
-typedef struct Origin {
-    uint16_t opcode; // or one of the kinds below
-    uint8_t mode;    // Mode
-} Origin;
-enum { ORIGIN_HEAD = OPCODE_COUNT, ORIGIN_END, ORIGIN_EXIT, ORIGIN_SLOW_PATH, ORIGIN_COUNT };
-
+// It lasts as long as its cache, so links to its head stay good while its ops come and go.
 typedef struct Block {
-    struct Block *next; // in its bucket
-    uint32_t address;
-    uint32_t op_count;
-    struct Block *next_reached; // in the cache's list of those first reached by an indirect branch,
-    uint32_t reached_from;      // whose packet this is
-    uint32_t samples;           // times that a sample has found the thread here
-    uint8_t *stitched;          // its native code, if it has any
-    bool optimised;             // it is, or will be, an entry of a region
-    Op ops[];                   // followed by an Origin for each
+    Op head;           // head.body is NULL unless it is planned; an Origin for each op follows the ops
+    uint16_t op_count; //
+    uint16_t bytes;    // of guest code
+
+    // The compilers'.
+    uint8_t level;
+    uint8_t region_count; // that it has been part of
+    bool has_vectors;
+    bool is_for_llvm, given_to_llvm;
+    uint32_t samples;
+    const void **entry; // compiled code jumps here through this, or NULL if none does yet
+    struct Membership *units;
 } Block;
 
-static inline const Origin *block_origins(const Block *block) { return (const Origin *)(block->ops + block->op_count); }
-static inline Block *block_of(Op *first) { return (Block *)((char *)first - offsetof(Block, ops)); }
+static inline const Origin *block_origins(const Block *block) {
+    return (const Origin *)(block->head.body + block->op_count);
+}
 
-typedef struct BlockCache BlockCache;
+typedef struct BlockCache {
+    JumpEntry jumps[JUMP_CACHE_ENTRIES];
+    const void **native_jumps;     // compiled code's own jump cache, or NULL
+    struct EdgeCounters *counters; // or NULL
+    HashTable blocks;
+    size_t bytes;
+} BlockCache;
+
+// With a profile, each branch follows an ORIGIN_COUNT. Like the next, it gives NULL if the host is out of memory.
 struct Profile;
-
-// With any hot_threshold, blocks start with a head that counts it down. With a profile, each branch follows an
-// ORIGIN_COUNT.
-BlockCache *block_cache_create(HostLevel level, uint32_t hot_threshold, struct Profile *profile);
+BlockCache *block_cache_create(struct Profile *profile);
 void block_cache_destroy(BlockCache *cache);
 
-const JumpEntry *block_cache_jumps(const BlockCache *cache);
-size_t block_cache_bytes(const BlockCache *cache);
-struct EdgeCounters *block_cache_edge_counters(const BlockCache *cache); // or NULL
+// The block at that address, which is made if it is new, but not planned.
+Block *block_cache_get(BlockCache *cache, uint32_t address);
 
+// The same if it is planned, or NULL.
 Block *block_cache_find(const BlockCache *cache, uint32_t address);
 
-// Finds or plans a block, and puts it in the jump cache. `missed` is the indirect exit that led here, if one did.
-// NULL if the host is out of memory, or the TLB does not let the thread fetch there.
-Block *block_cache_get(BlockCache *cache, const Cpu *cpu, uint32_t address, const Op *missed);
+// Visits the planned blocks that have a byte in this range.
+void block_cache_visit(BlockCache *cache, uint32_t first, uint32_t last,
+                       void (*visit)(void *context, BlockCache *cache, Block *block), void *context);
 
-Block *block_cache_first_reached(const BlockCache *cache);
+// Gives a block its ops, which have no handlers yet. False if the host is out of memory, or the TLB does not let the
+// thread fetch there.
+bool block_plan(BlockCache *cache, const Cpu *cpu, Block *block);
+void block_unplan(BlockCache *cache, Block *block);
 
 // Plans the packet at `address` for fast code. False if it is one for the slow path.
 bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan);

@@ -1,6 +1,7 @@
 #include "exec/translate/plan.h"
 
 #include "exec/translate/pseudo_ops.h"
+#include "exec/cpu/cpu.h"
 
 typedef unsigned Set; // of a packet's instructions, or of one's operands
 
@@ -64,11 +65,22 @@ static bool updates_tmp_register(const Packet *packet, const Insn *insn) {
     return false;
 }
 
-static bool names_special_register(const Insn *insn) {
-    for (unsigned i = 0; i < insn->row->reg_count; i++)
-        if (reg_is_control(insn->reg[i]) &&
-            !cpu_is_plain(insn->reg[i], insn_writes(insn, i) ? ACCESS_WRITE : ACCESS_READ))
+static bool is_counter(unsigned reg) {
+    unsigned low = reg & ~1U;
+    return low == REG_UPCYCLELO || low == REG_PKTCOUNTLO || low == REG_UTIMERLO;
+}
+
+// Code is compiled for whether FRAMEKEY and FRAMELIMIT are zero, so fast code does not change them.
+static bool names_special_register(const Insn *insn, Plan *plan) {
+    for (unsigned i = 0; i < insn->row->reg_count; i++) {
+        unsigned reg = insn->reg[i];
+        bool written = insn_writes(insn, i);
+        if (!reg_is_control(reg)) continue;
+        if (is_counter(reg) && !written)
+            plan->counter = (uint8_t)(reg & ~1U);
+        else if (!cpu_is_plain(reg, written ? ACCESS_WRITE : ACCESS_READ) || (written && (reg & ~1U) == REG_FRAMELIMIT))
             return true;
+    }
     return false;
 }
 
@@ -288,11 +300,11 @@ bool plan_packet(Plan *plan, const Packet *packet) {
     planner.next_scalar = FIRST_SCALAR_TEMPORARY;
     planner.next_vector = FIRST_VECTOR_TEMPORARY;
     Insn pseudo_op; // transfers need slot 3, so a packet has one at most
-    plan->count = 0;
+    plan->count = plan->counter = 0;
     if (packet->flags & ROW_SYSTEM) return false;
     for (unsigned i = 0; i < packet->insn_count; i++) {
         const Insn *insn = &packet->insns[i];
-        bool special = names_special_register(insn);
+        bool special = names_special_register(insn, plan);
         if (needs_slow_path(packet, insn) || (special && !find_pseudo_op(packet, insn, &pseudo_op))) return false;
         add_item(&planner, i, special ? &pseudo_op : insn);
     }

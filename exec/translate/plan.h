@@ -22,6 +22,7 @@ enum {
 
 typedef struct Plan {
     unsigned count;
+    uint8_t counter; // the low half of a counter that it reads, which must first be brought up to date, or 0
     Operation operations[PLAN_MAX_OPERATIONS];
 } Plan;
 

@@ -3,8 +3,8 @@
 
 #include "sim/host/host.h"
 #include "loader/image.h"
-#include "exec/cpu/observer.h"
 #include "exec/engine.h"
+#include "exec/cpu/observer.h"
 
 #include <stdio.h>
 

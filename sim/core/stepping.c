@@ -4,10 +4,10 @@
 #include "sim/core/os_ops.h"
 #include "sim/core/scheduler.h"
 #include "sim/core/vector_length.h"
+#include "exec/profile/profile.h"
 #include "exec/cpu/system.h"
 #include "exec/memory/budget.h"
 #include "exec/memory/debug_filter.h"
-#include "exec/profile/profile.h"
 
 static bool needs_vector_length(const Machine *machine, const Cpu *cpu, CpuStop stop) {
     return stop == STOP_FAULT && cpu->event.cause == CAUSE_HVX_DISABLED && !machine->state.vector_bytes &&

@@ -1,9 +1,9 @@
 // A machine's registers, memory and symbols.
 #include "sim/library/private.h"
 
+#include "sim/linux/address_space.h"
 #include "sim/core/symbolizer.h"
 #include "sim/core/vector_length.h"
-#include "sim/linux/address_space.h"
 #include "exec/memory/mmu.h"
 #include "decode/registers.h"
 

@@ -3,8 +3,8 @@
 
 #include "sim/hexsim.h"
 #include "sim/machine.h"
-#include "sim/os.h"
 #include "sim/standalone/standalone.h"
+#include "sim/os.h"
 #include "exec/memory/bus.h"
 
 typedef enum Phase { PHASE_EMPTY = 1, PHASE_IDLE = 2, PHASE_RUNNING = 4, PHASE_IN_TRAP_HOOK = 8 } Phase;

@@ -1,11 +1,11 @@
 #include "sim/linux/signal_delivery.h"
 
-#include "sim/core/backtrace.h"
 #include "sim/linux/dispatch.h"
 #include "sim/linux/process_ids.h"
 #include "sim/linux/signal_frame.h"
 #include "sim/linux/signals.h"
 #include "sim/linux/strace.h"
+#include "sim/core/backtrace.h"
 
 #include <signal.h>
 

@@ -1,8 +1,8 @@
 #include "sim/linux/strace.h"
 
-#include "sim/core/symbolizer.h"
 #include "sim/linux/constant_names.h"
 #include "sim/linux/guest_time.h"
+#include "sim/core/symbolizer.h"
 #include "base/escape.h"
 
 #include <fcntl.h>

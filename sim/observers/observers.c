@@ -1,12 +1,12 @@
 #include "sim/observers/observers.h"
 
+#include "sim/observers/counting.h"
+#include "sim/observers/trace.h"
 #include "sim/core/notices.h"
 #include "sim/core/report.h"
 #include "sim/core/scheduler.h"
 #include "sim/core/stepping.h"
 #include "sim/core/symbolizer.h"
-#include "sim/observers/counting.h"
-#include "sim/observers/trace.h"
 #include "base/host_clock.h"
 
 #include <inttypes.h>

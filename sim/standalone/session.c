@@ -1,9 +1,9 @@
 // The semihosting calls about the run itself: its arguments, its clocks and counters, host commands, and its end.
 #include "sim/standalone/semihosting.h"
 
-#include "sim/core/clock.h"
 #include "sim/standalone/events.h"
 #include "sim/standalone/options.h"
+#include "sim/core/clock.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>

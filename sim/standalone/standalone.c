@@ -1,11 +1,11 @@
 // Loading and reset, and keeping the machine's threads in step with the System that supervisor code changes.
 #include "sim/standalone/standalone.h"
 
-#include "sim/core/clock.h"
 #include "sim/standalone/events.h"
 #include "sim/standalone/options.h"
 #include "sim/standalone/semihosting.h"
 #include "sim/standalone/vector_mode.h"
+#include "sim/core/clock.h"
 #include "loader/dynamic.h"
 #include "exec/memory/mmu.h"
 #include "exec/memory/views.h"

@@ -2,9 +2,9 @@
 // process, so it cannot fork or signal.
 #include "tests/fuzz/require.h"
 #include "tests/fuzz/scene.h"
-#include "sim/core/stepping.h"
-#include "sim/linux/call.h"
 #include "sim/machine.h"
+#include "sim/linux/call.h"
+#include "sim/core/stepping.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 #include "tests/unit/lockstep.h"
 
+#include "exec/jit/unit.h"
+#include "exec/memory/soft_tlb.h"
 #include "decode/disassemble.h"
 
 #include <stdio.h>
@@ -11,12 +13,34 @@ enum { RUNS_PER_SEQUENCE = 12, TRAP0_WORD = 0x5400c000 };
 #define FOR_EACH_PLAYER(player, lockstep) \
     for (Player *player = (lockstep)->players; player < (lockstep)->players + (lockstep)->player_count; player++)
 
-static void add_player(Lockstep *lockstep, EngineOptions options) {
+static bool uses_llvm(const EngineOptions *options) { return options->kind == ENGINE_JIT && !options->without_llvm; }
+
+static Player *add_player(Lockstep *lockstep, EngineOptions options) {
     Player *last = &lockstep->players[lockstep->standing_count + lockstep->jit_count];
-    Player *place = options.kind == ENGINE_JIT ? last : &lockstep->players[lockstep->standing_count++];
+    Player *place = uses_llvm(&options) ? last : &lockstep->players[lockstep->standing_count++];
     if (place != last) *last = *place;
-    lockstep->jit_count += options.kind == ENGINE_JIT;
+    lockstep->jit_count += uses_llvm(&options);
     *place = (Player){.options = options, .arena = arena_create(options)};
+    return place;
+}
+
+// As an MMU would, though at an address that no case has a reason to use.
+static void give_alias(Memory *memory) {
+    enum { ELSEWHERE = 0x5a5a5000 };
+    memory_span(memory, ARENA_DATA, 1, ACCESS_READ);
+    memory_admit(memory, ELSEWHERE, ARENA_DATA, PAGE_BYTES, ACCESS_READ);
+    memory_revoke(memory, ELSEWHERE, PAGE_BYTES, ACCESS_READ);
+}
+
+// One compiles blocks and then regions by their counters; the others compile regions at once.
+static void add_compilers(Lockstep *lockstep, bool avoids_pext) {
+    EngineOptions options = {ENGINE_AUTO, host_best_level(), .compile_at_once = true, .avoids_pext = avoids_pext,
+                             .without_llvm = true};
+    if (!engine_can_compile(options.level)) return;
+    add_player(lockstep, options);
+    options.kind = ENGINE_JIT, options.avoids_pext = !avoids_pext;
+    add_player(lockstep, options);
+    give_alias(add_player(lockstep, options)->arena.memory);
 }
 
 void lockstep_init(Lockstep *lockstep, uint64_t seed) {
@@ -24,12 +48,28 @@ void lockstep_init(Lockstep *lockstep, uint64_t seed) {
     lockstep->standing_count = lockstep->jit_count = lockstep->cases = 0;
     lockstep->jit_every = 1;
     add_player(lockstep, (EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
-    add_player(lockstep, (EngineOptions){.kind = ENGINE_AUTO, .level = host_best_level(), .compile_at_once = true});
+    add_compilers(lockstep, (seed ^ seed >> 1) & 1);
 }
 
 void lockstep_add_level(Lockstep *lockstep, HostLevel level, bool with_llvm) {
     add_player(lockstep, (EngineOptions){.kind = ENGINE_INTERP, .level = level});
     if (with_llvm && engine_llvm_version()) add_player(lockstep, (EngineOptions){.kind = ENGINE_JIT, .level = level});
+}
+
+const char *idle_engine(const Lockstep *lockstep, bool loops) {
+    unsigned llvm_regions = 0;
+    for (unsigned i = 1; i < lockstep->standing_count + lockstep->jit_count; i++) {
+        const EngineOptions *options = &lockstep->players[i].options;
+        EngineStatistics did = engine_statistics(lockstep->players[i].arena.engine);
+        llvm_regions += did.llvm_regions;
+        if (did.llvm_refusals) return "LLVM refused a region";
+        if (!did.fast_packets) return "an engine left all to the reference";
+        if (options->kind == ENGINE_INTERP || uses_llvm(options)) continue;
+        if (did.compiled_packets < did.fast_packets / 4) return "the compiler left most to the interpreter";
+        if (options->kind == ENGINE_AUTO && !did.blocks) return "no block was compiled";
+        if ((options->kind == ENGINE_JIT || loops) && !did.regions) return "no region was compiled";
+    }
+    return lockstep->jit_count && !llvm_regions ? "LLVM compiled nothing" : NULL;
 }
 
 // Lets LLVM in on some cases, at each host level in turn.
@@ -77,9 +117,11 @@ static void expect_same(const Lockstep *lockstep, const Player *player, const ch
     for (unsigned i = 0; i < lockstep->packet_count; i++)
         fprintf(stderr, "%08x: %s\n", lockstep->packets[i].address,
                 disassemble_packet(&lockstep->packets[i], NULL).text);
-    fprintf(stderr, "engine %d at host level %d: %s is %#llx, but the reference has %#llx, at pc %#x with stop %d\n",
-            player->options.kind, player->options.level, what, (unsigned long long)got, (unsigned long long)expected,
-            lockstep->players[0].cpu.reg[REG_PC], lockstep->players[0].stop);
+    fprintf(
+        stderr,
+        "player %td, engine %d at host level %d: %s is %#llx, but the reference has %#llx, at pc %#x with stop %d\n",
+        player - lockstep->players, player->options.kind, player->options.level, what, (unsigned long long)got,
+        (unsigned long long)expected, lockstep->players[0].cpu.reg[REG_PC], lockstep->players[0].stop);
     abort();
 }
 
@@ -195,10 +237,10 @@ void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts)
         if (inject)
             protect_pages(lockstep, ARENA_DATA + PAGE_BYTES * random_below(random, 2), PAGE_BYTES,
                           random_one_in(random, 2) ? ACCESS_READ : ACCESS_NONE);
-        if (run_and_compare(lockstep, 1 + random_below(random, random_one_in(random, 3) ? 6
-                                                               : sequence->steady       ? 1000
-                                                                                        : 120)))
-            resume(lockstep, sequence);
+        unsigned budget = random_one_in(random, 3)
+                              ? random_below(random, 40)
+                              : FUEL_MARGIN_PACKETS + random_below(random, sequence->steady ? 1000 : 400);
+        if (run_and_compare(lockstep, 1 + budget)) resume(lockstep, sequence);
         if (inject) protect_pages(lockstep, ARENA_DATA, ARENA_DATA_BYTES, ACCESS_READ | ACCESS_WRITE);
     }
     if (counts) compare_counts(lockstep);

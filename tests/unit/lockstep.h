@@ -4,7 +4,7 @@
 #include "tests/unit/random_sequence.h"
 #include "exec/profile/profile.h"
 
-enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 2 + 2 * HOST_LEVEL_COUNT };
+enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 4 + 2 * HOST_LEVEL_COUNT };
 
 typedef struct Player {
     EngineOptions options;
@@ -25,12 +25,15 @@ typedef struct Lockstep {
     unsigned packet_count;
 } Lockstep;
 
-// With the reference engine and the stitcher. The seed's remainder picks the core and the vector length.
+// With the reference engine and the compiler. The seed's remainder picks the core and the vector length.
 void lockstep_init(Lockstep *lockstep, uint64_t seed);
 void lockstep_destroy(Lockstep *lockstep);
 
 // Adds the interpreter at this level, and LLVM if it is wanted and there is one.
 void lockstep_add_level(Lockstep *lockstep, HostLevel level, bool with_llvm);
+
+// What an engine has failed to do, so that agreeing with the reference proves nothing; or NULL.
+const char *idle_engine(const Lockstep *lockstep, bool loops);
 
 // Starts a case. Traps fill the rest of the stretch.
 void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet *packets, unsigned count);
@@ -39,5 +42,5 @@ void protect_pages(Lockstep *lockstep, uint32_t address, uint32_t size, unsigned
 
 CpuStop run_and_compare(Lockstep *lockstep, uint64_t packets);
 
-// Several runs, with pages that come and go; if it `counts`, the engines' tallies are compared too.
+// Several runs, with pages that come and go; if it `counts`, the engines' profiles are compared too.
 void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts);

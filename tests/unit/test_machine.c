@@ -1,7 +1,7 @@
 // What debuggers and embedders rely on: a run can be divided, interrupted and saved without changing it.
 #include "tests/unit/suite.h"
-#include "sim/core/snapshot.h"
 #include "sim/machine.h"
+#include "sim/core/snapshot.h"
 #include "sim/os.h"
 
 #include <elf.h>

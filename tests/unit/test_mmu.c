@@ -1,7 +1,10 @@
 // What a change of the TLB or of a thread's view costs: it must keep the translations that it does not affect.
 #include "tests/unit/suite.h"
+#include "exec/cpu/cpu.h"
 #include "exec/cpu/system.h"
+#include "exec/memory/code.h"
 #include "exec/memory/mmu.h"
+#include "exec/memory/soft_tlb.h"
 #include "exec/memory/views.h"
 
 enum { CODE = 0x100000, DATA = 0x200000, KERNEL = 0x300000, PRIVATE = 0x400000, ELSEWHERE = 0x900000 };
@@ -22,6 +25,13 @@ static void admit(uint32_t address) {
 }
 
 static bool is_fast(uint32_t address) { return memory_soft_tlb(cpu.memory)->write[address >> PAGE_BITS]; }
+
+static bool takes_stale(uint32_t first, uint32_t last) {
+    uint32_t got[2];
+    return memory_take_stale_code(cpu.memory, &got[0], &got[1]) && got[0] == first && got[1] == last;
+}
+
+static bool is_all_fresh(void) { return !memory_take_stale_code(cpu.memory, &(uint32_t){0}, &(uint32_t){0}); }
 
 static void set_up(void) {
     cpu_init(&cpu, memory_create(), ARCH_V60, 64);
@@ -44,9 +54,9 @@ START_TEST(a_refill_drops_only_the_entry_that_it_replaces) {
     map(2, ELSEWHERE, ELSEWHERE, EVERYTHING, GLOBAL);
     ck_assert(!is_fast(KERNEL) && is_fast(DATA));
     map(0, CODE, CODE, EVERYTHING & ~READ_WRITE, GLOBAL);
-    ck_assert_uint_eq(memory_code_epoch(cpu.memory), 0);
+    ck_assert(is_all_fresh());
     map(0, CODE, DATA, EVERYTHING, GLOBAL);
-    ck_assert_uint_eq(memory_code_epoch(cpu.memory), 1);
+    ck_assert(takes_stale(CODE, CODE + 0xfffff) && is_all_fresh());
 }
 END_TEST
 
@@ -57,7 +67,7 @@ START_TEST(a_new_view_drops_only_what_it_may_not_use) {
     system_thread(&cpu)->reg[SREG_SSR] = 1 << SSR_ASID_SHIFT;
     mmu_enter(&cpu);
     ck_assert(!is_fast(PRIVATE) && is_fast(DATA));
-    ck_assert_uint_eq(memory_code_epoch(cpu.memory), 0);
+    ck_assert(is_all_fresh());
 }
 END_TEST
 
@@ -66,10 +76,19 @@ START_TEST(the_first_alias_ends_flat_memory) {
     ck_assert(memory_is_flat(cpu.memory));
     admit(ELSEWHERE), admit(ELSEWHERE + 0x80000);
     ck_assert(!memory_is_flat(cpu.memory) && is_fast(ELSEWHERE));
-    ck_assert_uint_eq(memory_code_epoch(cpu.memory), 1);
     ck_assert(mmu_mark_code(&cpu, DATA, 4));
     admit(ELSEWHERE + PAGE_BYTES);
     ck_assert(!is_fast(ELSEWHERE) && is_fast(ELSEWHERE + PAGE_BYTES));
+}
+END_TEST
+
+START_TEST(a_store_spoils_only_the_code_that_it_overwrites) {
+    map(4, ELSEWHERE, DATA, EVERYTHING, GLOBAL);
+    ck_assert(mmu_mark_code(&cpu, ELSEWHERE + 16, 8));
+    memory_span(cpu.memory, DATA + 12, 4, ACCESS_WRITE);
+    ck_assert(is_all_fresh());
+    memory_span(cpu.memory, DATA + 21, 1, ACCESS_WRITE);
+    ck_assert(takes_stale(ELSEWHERE + 20, ELSEWHERE + 23) && is_all_fresh());
 }
 END_TEST
 
@@ -79,5 +98,6 @@ int main(void) {
     tcase_add_test(tests, a_refill_drops_only_the_entry_that_it_replaces);
     tcase_add_test(tests, a_new_view_drops_only_what_it_may_not_use);
     tcase_add_test(tests, the_first_alias_ends_flat_memory);
+    tcase_add_test(tests, a_store_spoils_only_the_code_that_it_overwrites);
     return run_suite("MMU", tests);
 }

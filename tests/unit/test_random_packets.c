@@ -2,8 +2,10 @@
 // In the environment, RANDOM_SEED picks other packets, and JIT_EVERY=1 gives every case to LLVM, which takes minutes.
 #include "tests/unit/lockstep.h"
 #include "tests/unit/suite.h"
-#include "exec/translate/operations.h"
+#include "exec/jit/unit.h"
+#include "exec/reference/staged.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { CASES_PER_ROW = 4, TRIES_PER_ROW = 400, SEQUENCES = 1000, STEADY_LOOPS = 160 };
@@ -16,6 +18,12 @@ static void start_lockstep(Lockstep *lockstep, int machine, unsigned jit_every) 
     lockstep->jit_every = every ? (unsigned)strtoul(every, NULL, 0) : jit_every;
 }
 
+static void finish_lockstep(Lockstep *lockstep, bool loops) {
+    const char *problem = idle_engine(lockstep, loops);
+    ck_assert_msg(!problem, "%s", problem);
+    lockstep_destroy(lockstep);
+}
+
 // The first access to a page may take an engine's slow path, so the case runs twice before it is varied.
 static void compare_case(Lockstep *lockstep, uint32_t address, const Case *made) {
     Cpu state = made->before;
@@ -24,7 +32,7 @@ static void compare_case(Lockstep *lockstep, uint32_t address, const Case *made)
         if (run == 0 && !(made->packet.flags & ROW_FAULTS)) continue;
         if (run == 2) unsettle(&lockstep->maker.random, &state, &made->packet);
         set_state(lockstep, &state);
-        run_and_compare(lockstep, 100);
+        run_and_compare(lockstep, FUEL_MARGIN_PACKETS + 100);
     }
 }
 
@@ -46,7 +54,7 @@ START_TEST(every_row_runs_as_on_the_reference) {
     for (Opcode row = 0; row < OPCODE_COUNT; row++)
         if (row_is_available(row, lockstep.maker.arch) || row_ends_loop(&isa_rows[row]))
             ck_assert_msg(exercised[row], "%s was never executed", isa_tag(row));
-    lockstep_destroy(&lockstep);
+    finish_lockstep(&lockstep, false);
 }
 END_TEST
 
@@ -64,11 +72,11 @@ START_TEST(usr_and_predicate_transfers_run_as_on_the_reference) {
             if (memchr(insn->reg, done % 4 < 2 ? REG_USR : REG_P3_0, insn->row->reg_count)) transfer = insn;
         if (!transfer) continue;
         if (transfer->reg[0] == REG_USR && random_one_in(random, 2)) // a change that fast code can make
-            made.before.reg[transfer->reg[1]] = cpu_read(&made.before, REG_USR) ^ (random_bits(random) & 0x8301);
+            made.before.reg[transfer->reg[1]] = cpu_read(&made.before, REG_USR) ^ (random_bits(random) & 0xc0833f);
         compare_case(&lockstep, address, &made);
         done++, address += CASE_BYTES;
     }
-    lockstep_destroy(&lockstep);
+    finish_lockstep(&lockstep, false);
 }
 END_TEST
 
@@ -83,12 +91,13 @@ static void compare_loops(int machine, bool steady) {
         Cpu state;
         begin_sequence(&lockstep.maker, &sequence, start, steady, &state);
         (steady ? steady_sequence : random_sequence)(&lockstep.maker, &sequence);
+        if (!random_one_in(random, 4)) state.reg[REG_LPCFG] = 0; // as compiled code guesses
         if (random_one_in(random, 4)) unsettle(random, &state, &sequence.packets[0]);
         set_code(&lockstep, start, SEQUENCE_BYTES, sequence.packets, sequence.count);
         set_state(&lockstep, &state);
         compare_sequence(&lockstep, &sequence, i % 3 == 0);
     }
-    lockstep_destroy(&lockstep);
+    finish_lockstep(&lockstep, true);
 }
 
 START_TEST(loops_run_as_on_the_reference) { compare_loops(_i, false); }
@@ -132,5 +141,7 @@ int main(void) {
     tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_test(tests, linear_rows_are_linear);
+    for (HostLevel level = host_best_level() + 1; level < HOST_LEVEL_COUNT; level++)
+        printf("not run: host level %s, which this processor lacks\n", host_level_name(level));
     return run_suite("random packets", tests);
 }

@@ -1,7 +1,7 @@
 // The state of a translation, and the small pieces of IR that its parts share.
 #pragma once
 
-#include "exec/jit/region.h"
+#include "exec/jit/plugin/region.h"
 
 #include <llvm-c/Core.h>
 

@@ -1,6 +1,6 @@
 // The plug-in: links a region with the library's bitcode, optimises it, and loads the result through ORC.
 #include "exec/jit/llvm/translate.h"
-#include "exec/jit/plugin.h"
+#include "exec/jit/plugin/plugin.h"
 
 #include <dlfcn.h>
 #include <llvm-c/BitReader.h>
@@ -24,7 +24,7 @@ typedef struct Bitcode {
 
 extern const Bitcode bitcode[];
 
-struct Compiler {
+struct LlvmCompiler {
     HostLevel level;
     LLVMTargetMachineRef machine;
     LLVMOrcLLJITRef jit;
@@ -62,16 +62,16 @@ static LLVMTargetMachineRef create_machine(const char *triple, HostLevel level) 
     return machine;
 }
 
-static void destroy(Compiler *compiler) {
+static void destroy(LlvmCompiler *compiler) {
     if (compiler->jit) succeeds(LLVMOrcDisposeLLJIT(compiler->jit));
     if (compiler->machine) LLVMDisposeTargetMachine(compiler->machine);
     free(compiler);
 }
 
-static Compiler *create(HostLevel level) {
+static LlvmCompiler *create(HostLevel level) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialise_llvm);
-    Compiler *compiler = calloc(1, sizeof *compiler);
+    LlvmCompiler *compiler = calloc(1, sizeof *compiler);
     if (!compiler) return NULL;
     compiler->level = level;
     if (succeeds(LLVMOrcCreateLLJIT(&compiler->jit, NULL)))
@@ -117,7 +117,7 @@ static void add_text_attribute(LLVMValueRef function, const char *name, const ch
         LLVMCreateStringAttribute(context, name, (unsigned)strlen(name), value, (unsigned)strlen(value)));
 }
 
-static LLVMMemoryBufferRef compile_to_object(const Compiler *compiler, LLVMModuleRef module, const Region *region,
+static LLVMMemoryBufferRef compile_to_object(const LlvmCompiler *compiler, LLVMModuleRef module, const Region *region,
                                              const char *name) {
     LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(compiler->jit));
     LLVMValueRef function = translate_region(module, region, name);
@@ -136,7 +136,7 @@ static LLVMMemoryBufferRef compile_to_object(const Compiler *compiler, LLVMModul
     return object;
 }
 
-static Handler *compile(Compiler *compiler, const Region *region) {
+static Handler *compile(LlvmCompiler *compiler, const Region *region) {
     char name[32];
     snprintf(name, sizeof name, "region_%u", compiler->compiled++);
     LLVMContextRef context = LLVMContextCreate(); // a fresh one, since a context only ever grows
@@ -151,7 +151,7 @@ static Handler *compile(Compiler *compiler, const Region *region) {
     return (Handler *)address; // NOLINT(performance-no-int-to-ptr)
 }
 
-static void free_code(Compiler *compiler) {
+static void free_code(LlvmCompiler *compiler) {
     succeeds(LLVMOrcJITDylibClear(LLVMOrcLLJITGetMainJITDylib(compiler->jit)));
 }
 

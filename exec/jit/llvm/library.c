@@ -1,36 +1,12 @@
-// The semantic functions as bitcode, for regions to inline. Compiled once for the scalar ones and once for each HVX
-// VARIANT; a region passes constants for `mode` and `flat`.
-#ifdef VARIANT
-#include "gen/hvx_semantics.h"
-#define NAME(index) jit_hvx_##index
-#else
+// The scalar semantic functions as bitcode, with what regions need beside them.
 #include "gen/scalar_semantics.h"
+#include "exec/jit/llvm/bitcode.h"
 #include "exec/jit/llvm/progression.h"
 #include "exec/profile/edge_counters.h"
+
 #define NAME(index) jit_scalar_##index
-#endif
-
-typedef union Report {
-    uint32_t target;
-    Reach reach; // all zeros if a guard cancels the access
-} Report;
-
-#define DEFINE_FUNCTION(index, tag, flags, vectors)                                                       \
-    __attribute__((always_inline)) Outcome NAME(index)(                                                   \
-        Cpu * cpu, const SoftTlb *map, uint32_t *usr, Report *report, Mode mode, int flat, uint32_t imm0, \
-        uint32_t imm1, void *r0, void *r1, void *r2, void *r3, void *r4, void *r5, void *r6, void *r7) {  \
-        Context cx = {.mode = mode, .cpu = cpu, .usr = usr, .map = map, .flat = flat};                    \
-        Outcome outcome = semantics_##tag(&cx, (void *[]){r0, r1, r2, r3, r4, r5, r6, r7}, imm0, imm1);   \
-        if ((flags) & ROW_FAULTS && mode == MODE_REHEARSAL)                                               \
-            report->reach = cx.reach;                                                                     \
-        else if ((flags) & ROW_BRANCH)                                                                    \
-            report->target = cx.target;                                                                   \
-        return outcome;                                                                                   \
-    }
-
 FAST_ACTIONS(DEFINE_FUNCTION) // NOLINT(readability-non-const-parameter)
 
-#ifndef VARIANT
 // These two take the first accesses of a progression of `count`.
 
 // A quick test without branches, for short loops. Leaves *evidence nonzero only if all will pass their checks.
@@ -58,4 +34,3 @@ __attribute__((always_inline)) int jit_count_branch(Jump *jump, int direct, uint
     edge_counters_take(direct ? jump : edge_counters_find(jump, target), fuel, stack_pointer);
     return 0;
 }
-#endif

@@ -1,5 +1,5 @@
 // LLVM ends the process when an allocation fails. Here only the compiler's thread ends, and the guest runs on.
-#include "exec/jit/plugin.h"
+#include "exec/jit/plugin/plugin.h"
 
 #include <malloc.h>
 #include <pthread.h>

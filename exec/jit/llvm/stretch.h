@@ -1,7 +1,7 @@
 // Finds stretches of packets, loops or straight runs, whose every address can be foreseen before they start.
 #pragma once
 
-#include "exec/jit/region.h"
+#include "exec/jit/plugin/region.h"
 
 typedef unsigned __int128 ScalarSet; // by slot
 

@@ -112,7 +112,7 @@ static void build_ways_out(const Translator *t) {
     LLVMBuildRet(b, call);
 
     resume(t, to_engine);
-    return_to_engine(t, EXIT_REGION);
+    return_to_engine(t, EXIT_LLVM);
 }
 
 // Control flow. Like a block, a region may run BLOCK_MAX_PACKETS packets on one look at the fuel.

@@ -1,7 +1,7 @@
 // A region as LLVM IR: a call to a semantic function for each operation, with the busiest registers as locals.
 #pragma once
 
-#include "exec/jit/region.h"
+#include "exec/jit/plugin/region.h"
 
 #include <llvm-c/Core.h>
 

@@ -1,0 +1,119 @@
+// The state of one hardware thread.
+#pragma once
+
+#include "exec/memory/memory.h"
+#include "decode/isa.h"
+
+enum {
+    MAX_VECTOR_BYTES = 128,
+    SCALAR_SLOTS = REG_V0,      // the registers, then the planner's temporaries
+    VECTOR_SLOTS = 32 + 4 + 12, // likewise
+    CYCLES_PER_PACKET = 2,      // as hexagon-sim counts without its timing model
+};
+
+enum {
+    USR_OVERFLOW = 1 << 0,
+    USR_FLOAT_INVALID = 1 << 1,
+    USR_FLOAT_DIVIDE_BY_ZERO = 1 << 2,
+    USR_FLOAT_OVERFLOW = 1 << 3,
+    USR_FLOAT_UNDERFLOW = 1 << 4,
+    USR_FLOAT_INEXACT = 1 << 5,
+    USR_LPCFG_SHIFT = 8,
+    USR_ROUNDING_SHIFT = 22,
+    USR_TRAP_ENABLE_SHIFT = 25,
+};
+
+// The architecture's numbers for exceptions.
+typedef enum Cause {
+    CAUSE_NONE = 0,
+    CAUSE_HOST_MEMORY = 0x01, // a bus error: the host could not commit the page
+    CAUSE_DOUBLE_EXCEPTION = 0x03,
+    CAUSE_FETCH_DENIED = 0x11,
+    CAUSE_FETCH_NOT_USER = 0x12,
+    CAUSE_INVALID_PACKET = 0x15,
+    CAUSE_HVX_DISABLED = 0x16,
+    CAUSE_NEEDS_GUEST = 0x1a,
+    CAUSE_NEEDS_MONITOR = 0x1b,
+    CAUSE_DOUBLE_WRITE = 0x1d,
+    CAUSE_MISALIGNED_PC = 0x1e,
+    CAUSE_MISALIGNED_LOAD = 0x20,
+    CAUSE_MISALIGNED_STORE = 0x21,
+    CAUSE_LOAD_DENIED = 0x22,
+    CAUSE_STORE_DENIED = 0x23,
+    CAUSE_LOAD_NOT_USER = 0x24,
+    CAUSE_STORE_NOT_USER = 0x25,
+    CAUSE_STACK_LIMIT = 0x27,
+    CAUSE_NMI = 0x43,
+    CAUSE_SEVERAL_MATCHES = 0x44,
+    CAUSE_FETCH_MISSED = 0x60, // these four are TLB misses
+    CAUSE_NEXT_PAGE_MISSED = 0x61,
+    CAUSE_LOAD_MISSED = 0x70,
+    CAUSE_STORE_MISSED = 0x71,
+} Cause;
+
+static inline bool cause_is_miss(Cause cause) { return cause >= CAUSE_FETCH_MISSED; }
+
+// Whether there was no packet to run.
+static inline bool cause_is_of_fetch(Cause cause) {
+    return cause == CAUSE_FETCH_DENIED || cause == CAUSE_FETCH_NOT_USER || cause == CAUSE_MISALIGNED_PC ||
+           cause == CAUSE_FETCH_MISSED || cause == CAUSE_NEXT_PAGE_MISSED;
+}
+
+typedef enum Privilege { PRIVILEGE_USER, PRIVILEGE_GUEST, PRIVILEGE_MONITOR } Privilege;
+
+// Why a thread stopped running.
+typedef enum CpuStop {
+    STOP_NONE,       // it ran all the packets it was given
+    STOP_FAULT,      // the packet at PC had no effect
+    STOP_TRAP0,      // from here on, the packet is complete and PC is the next one
+    STOP_TRAP1,      //
+    STOP_BREAKPOINT, // brkpt
+    STOP_FLOAT_TRAP, // a floating-point exception whose trap USR enables
+    STOP_SYSTEM,     // it may have changed the System, which only a bare-metal thread has
+} CpuStop;
+
+// The details of the last stop.
+typedef struct Event {
+    Cause cause;      // of a fault
+    uint32_t number;  // of a trap
+    uint32_t packet;  // address of the packet that raised it
+    uint32_t address; // of the access or fetch that failed
+    uint32_t size;    // of that access
+    unsigned slot;    // that made it
+    int insn;         // index of the guilty instruction in Packet.insns, or -1
+} Event;
+
+typedef struct Counters {
+    uint64_t packets, instructions, hvx_instructions;
+} Counters;
+
+// Scratch space of the fast engines, which means nothing between runs.
+typedef struct Runner {
+    const struct JumpEntry *jumps;
+    int64_t fuel, first_fuel;
+    struct Op *op;
+    struct Op *unsteady; // at which compiled code hands over too often, or NULL
+    struct NativeCode *native;
+    const void **native_jumps;
+} Runner;
+
+typedef struct Cpu {
+    uint32_t reg[SCALAR_SLOTS]; // by REG_ number; control registers go through cpu_read and cpu_write
+    Runner runner;
+    Memory *memory;
+    Arch arch;
+    Privilege privilege;
+    unsigned vector_bytes; // 64 or 128
+    bool hvx_enabled;
+    bool allow_misaligned;
+    Counters counters;
+    Event event;
+    struct System *system;      // of a bare-metal thread, or NULL
+    unsigned hardware_thread;   // its number there
+    uint64_t packets_of_others; // that other threads have run, for the cycle counters
+    _Alignas(MAX_VECTOR_BYTES) uint8_t vector[VECTOR_SLOTS][MAX_VECTOR_BYTES]; // a Q register has 0 or 0xff per byte
+} Cpu;
+
+static inline bool cpu_has_plain_frames(const Cpu *cpu) { return !cpu->reg[REG_FRAMEKEY] && !cpu->reg[REG_FRAMELIMIT]; }
+
+static inline uint8_t *cpu_vector(Cpu *cpu, unsigned reg) { return cpu->vector[reg - REG_V0]; }

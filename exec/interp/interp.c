@@ -1,0 +1,70 @@
+#include "exec/interp/interp.h"
+
+#include "gen/actions.h"
+#include "exec/interp/fused.h"
+#include "exec/interp/handlers.h"
+
+// hvx/ fills in its own tables.
+extern const Handlers scalar_handlers;
+extern const Handlers hvx_handlers_baseline_64, hvx_handlers_avx2_64, hvx_handlers_avx512bw_64, hvx_handlers_avx512_64;
+extern const Handlers hvx_handlers_baseline_128, hvx_handlers_avx2_128, hvx_handlers_avx512bw_128,
+    hvx_handlers_avx512_128;
+
+Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes) {
+    static const Handlers *const hvx[HOST_LEVEL_COUNT][2] = {
+        [HOST_BASELINE] = {&hvx_handlers_baseline_64, &hvx_handlers_baseline_128},
+#ifdef __x86_64__
+        [HOST_AVX2] = {&hvx_handlers_avx2_64, &hvx_handlers_avx2_128},
+        [HOST_AVX512BW] = {&hvx_handlers_avx512bw_64, &hvx_handlers_avx512bw_128},
+        [HOST_AVX512] = {&hvx_handlers_avx512_64, &hvx_handlers_avx512_128},
+#endif
+    };
+    switch (origin.opcode) {
+    case ORIGIN_EXIT: return run_unlinked;
+    case ORIGIN_END: return run_end;
+    case ORIGIN_SLOW_PATH: return run_slow_path;
+    case ORIGIN_COUNT: return run_counted_branch;
+    case ORIGIN_CLOCK: return run_clock;
+    default: break;
+    }
+    const Row *row = &isa_rows[origin.opcode];
+    const Handlers *handlers = row->flags & ROW_HVX ? hvx[level][vector_bytes == 128] : &scalar_handlers;
+    unsigned index = row->action - (row->flags & ROW_HVX ? SCALAR_ACTION_COUNT : 0);
+    return (origin.mode == MODE_PROBE ? handlers->probe : handlers->run)[index];
+}
+
+static void fuse_pairs(Block *block) {
+    const Origin *origins = block_origins(block);
+    for (unsigned i = 0; i + 1 < block->op_count; i++) {
+        unsigned next = i + 1 + (origins[i + 1].opcode == ORIGIN_EXIT);
+        Handler *both = next < block->op_count ? fused_handler(origins[i], origins[next]) : NULL;
+        if (both) block->head.body[i].run = both, i = next;
+    }
+}
+
+static void bind_handlers(Block *block, HostLevel level, unsigned vector_bytes) {
+    for (unsigned i = 0; i < block->op_count; i++) {
+        Op *op = &block->head.body[i];
+        op->run = interp_handler(block_origins(block)[i], level, vector_bytes);
+        if (op->run == run_unlinked) op->link = op;
+    }
+}
+
+Block *interp_block(BlockCache *cache, const Cpu *cpu, uint32_t address, HostLevel level, uint32_t hot_threshold) {
+    Block *block = block_cache_get(cache, address);
+    if (!block) return NULL;
+    if (!block->head.body) {
+        if (!block_plan(cache, cpu, block)) return NULL;
+        bind_handlers(block, level, cpu->vector_bytes);
+        if (level >= FUSED_LEVEL && !cache->counters) fuse_pairs(block); // a counted branch must run alone
+        block->head.run = run_head;
+        block->head.countdown = hot_threshold;
+    }
+    cache->jumps[jump_cache_index(address)] = (JumpEntry){address, &block->head};
+    return block;
+}
+
+void interp_discard(BlockCache *cache, Block *block) {
+    block_unplan(cache, block);
+    block->head.run = run_unplanned;
+}

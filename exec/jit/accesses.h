@@ -1,0 +1,15 @@
+// Loads and stores. Those at small offsets from one address share a check, which comes before the first of them.
+#pragma once
+
+#include "exec/jit/builder.h"
+
+typedef struct GuestAccess {
+    Ref address;
+    unsigned size;
+    bool writes;
+    Condition guard;
+} GuestAccess;
+
+void build_probe(TraceBuilder *builder, GuestAccess access);
+Ref build_load(TraceBuilder *builder, GuestAccess access);
+void build_store(TraceBuilder *builder, GuestAccess access, Ref value);

@@ -1,0 +1,36 @@
+// A trace while it is being made: the values of the guest's registers, and the ways out.
+#pragma once
+
+#include "exec/jit/unit.h"
+
+typedef struct TraceBuilder {
+    JitUnit *unit;
+    Ir *ir;
+    Op *op;    // where the interpreter would take over
+    Fuel cost; // from the top of the trace to that of the op's block
+    unsigned first_check, branches;
+    Ref overflowed; // a value of USR that is known to have the sticky bit
+    SlotSet known, written;
+    Ref slots[SCALAR_SLOTS]; // of those that are known
+} TraceBuilder;
+
+void builder_start(TraceBuilder *builder, JitUnit *unit);
+
+Ref builder_get(TraceBuilder *builder, unsigned slot);
+void builder_set(TraceBuilder *builder, unsigned slot, Ref value);
+void builder_reload(TraceBuilder *builder, unsigned slot);
+void builder_end_packet(TraceBuilder *builder);
+
+// Whether the op has not yet proved its code's guesses wrong.
+static inline bool builder_may_guess(const TraceBuilder *builder) { return builder->op->bailouts < BAILOUTS_TO_DOUBT; }
+
+uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge);
+UnitEdge builder_edge_to_interpreter(const TraceBuilder *builder, EdgeWay way);
+
+void builder_bail_out_if(TraceBuilder *builder, Condition condition, bool is_guess);
+
+// From here on the slot holds this constant, or else the code has bailed out.
+void builder_guess(TraceBuilder *builder, unsigned slot, uint32_t value);
+
+// Takes the edge if the condition holds. On each side, what depends on the condition is settled.
+void builder_branch(TraceBuilder *builder, Condition condition, UnitEdge edge);

@@ -1,0 +1,71 @@
+#include "exec/jit/code_memory.h"
+
+#include "exec/memory/pages.h"
+
+#include <sys/mman.h>
+
+enum {
+    MEGABYTE = 1 << 20,
+    STREAM_BYTES = 32 * MEGABYTE,
+    CODE_BYTES = STREAM_COUNT * STREAM_BYTES,
+    DATA_BYTES = 16 * MEGABYTE,
+    RESERVED_BYTES = 2 * CODE_BYTES + PAGE_BYTES + DATA_BYTES,
+    SPARE_CODE_BYTES = 8 * MEGABYTE,
+    SPARE_DATA_BYTES = 2 * MEGABYTE,
+};
+
+// Under PR_SET_MDWE no mapping may become executable, so the code starts as that, and its second mapping gives it up.
+// Anonymous shared memory, unlike a memfd, needs no descriptor and obeys no limit on the size of files.
+static bool map_code(uint8_t *running, uint8_t *written) {
+    return mmap(running, CODE_BYTES, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+                0) != MAP_FAILED &&
+           mremap(running, 0, CODE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, written) != MAP_FAILED &&
+           mprotect(written, CODE_BYTES, PROT_READ | PROT_WRITE) == 0;
+}
+
+bool code_memory_open(CodeMemory *memory) {
+    uint8_t *start = mmap(NULL, RESERVED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) return false;
+    uint8_t *written = start + CODE_BYTES, *mark = written + CODE_BYTES, *data = mark + PAGE_BYTES;
+    if (!map_code(start, written) || mprotect(mark, PAGE_BYTES + DATA_BYTES, PROT_READ | PROT_WRITE) != 0 ||
+        madvise(mark, PAGE_BYTES, MADV_WIPEONFORK) != 0) {
+        munmap(start, RESERVED_BYTES);
+        return false;
+    }
+    madvise(data, DATA_BYTES, MADV_NOHUGEPAGE);
+    *mark = true;
+    *memory =
+        (CodeMemory){start, .to_executable = -CODE_BYTES, .data = data, .data_end = data, .is_owned = (bool *)mark};
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++)
+        memory->ends[stream] = written + (size_t)stream * STREAM_BYTES;
+    return true;
+}
+
+void code_memory_close(CodeMemory *memory) {
+    if (memory->start) munmap(memory->start, RESERVED_BYTES);
+    hash_table_release(&memory->constants);
+    *memory = (CodeMemory){0};
+}
+
+bool code_memory_has_room(const CodeMemory *memory) {
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++)
+        if ((memory->ends[stream] - memory->start) % STREAM_BYTES > STREAM_BYTES - SPARE_CODE_BYTES) return false;
+    return memory->data_end - memory->data <= DATA_BYTES - SPARE_DATA_BYTES;
+}
+
+void *code_memory_allocate(CodeMemory *memory, size_t bytes) {
+    size_t alignment = bytes < sizeof(void *) ? sizeof(uint32_t) : sizeof(void *);
+    uint8_t *start = memory->data_end + -(uintptr_t)memory->data_end % alignment;
+    memory->data_end = start + bytes;
+    return start;
+}
+
+const void *code_memory_constant(CodeMemory *memory, uint64_t value) {
+    uint64_t **place =
+        (uint64_t **)hash_table_place(&memory->constants, (uint32_t)(value + (value >> 32) * 0x9e3779b1));
+    if (place && *place && **place == value) return *place;
+    uint64_t *constant = code_memory_allocate(memory, 2 * sizeof value);
+    *constant = value;
+    if (place) *place = constant;
+    return constant;
+}

@@ -1,0 +1,25 @@
+// What can be asked of the compilers, and what they say that they did.
+#pragma once
+
+#include "base/host_level.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_JIT } EngineKind;
+
+typedef struct EngineOptions {
+    EngineKind kind;
+    HostLevel level;      // at most host_best_level()
+    bool compile_at_once; // ENGINE_AUTO does not wait for code to get warm
+    bool avoids_pext;     // as it does anyway on a host where that is slow
+    bool without_llvm;
+    const char *plugin_ban; // why the LLVM plug-in must not be loaded, or NULL
+} EngineOptions;
+
+typedef struct EngineStatistics {
+    uint64_t fast_packets;     // that did not take the slow path
+    uint64_t compiled_packets; // those of them that ran in the compiler's code
+    unsigned blocks, regions;  // that it has compiled
+    unsigned llvm_regions, llvm_refusals;
+} EngineStatistics;

@@ -1,0 +1,22 @@
+// The code on the edges of a trace. None of it changes where values are, so the trace can go on after an exit.
+#pragma once
+
+#include "exec/jit/x86/emitter.h"
+
+// Moves the slots to where the placement has them, and stores the others.
+void conform(Emitter *e, const UnitEdge *edge, const Placement *placement);
+
+// Gives the label of the edge's trace, which has a placement from then on.
+Label *placed_label(Emitter *e, const UnitEdge *edge);
+
+// Adds to FUEL.
+void refund(Emitter *e, Fuel fuel);
+
+// Takes the edge if the flags say so.
+void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition);
+
+// Gives the address of code that takes an edge to the interpreter.
+const void *emit_cold_edge(Emitter *e, const UnitEdge *edge);
+
+// Makes the waiting jumps to a label come here.
+void bind_label(Emitter *e, Label *label);

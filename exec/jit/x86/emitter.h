@@ -1,0 +1,101 @@
+// What the files of the back end share: the jobs of the host's registers, and where each value is.
+#pragma once
+
+#include "exec/jit/lifetimes.h"
+#include "exec/jit/native.h"
+#include "exec/jit/x86/assembler.h"
+
+// Between units the first scratch register has the address that is being jumped to. The stack has a pair of return
+// addresses, the guest's and the host's, for each call under way.
+enum {
+    SCRATCH = RAX,
+    FLOAT_SCRATCH = XMM15,
+    CPU = RBP, // CPU_BIAS past it, so that the busiest slots have short offsets
+    FUEL = R14,
+    GUEST_MEMORY = R15, // FLAT_MEMORY_OFFSET past the soft TLB; its low byte is 0
+    CPU_BIAS = 128,
+};
+
+#define REGISTER_BIT(reg) (1U << (reg))
+#define GENERAL_REGISTERS (0x3fffU & ~(REGISTER_BIT(SCRATCH) | REGISTER_BIT(RSP) | REGISTER_BIT(CPU)))
+#define FLOAT_REGISTERS (0x7fffU << XMM0)
+#define PRESERVED_REGISTERS (REGISTER_BIT(RBX) | REGISTER_BIT(R12) | REGISTER_BIT(R13)) // by a call of C
+
+// Where the guest's busiest registers are between units. rcx and rdx stay free for jumps through the cache.
+static const Placement convention = {
+    .used = 0x1fc8,
+    .dirty = 0x1fc8,
+    .slots = {[RSI] = REG_R0,
+              [RDI] = REG_R0 + 1,
+              [R8] = REG_R0 + 2,
+              [R9] = REG_R0 + 3,
+              [R10] = REG_R0 + 4,
+              [R11] = REG_LR,
+              [RBX] = REG_SP,
+              [R12] = REG_R0 + 16},
+};
+
+static inline Rm in_cpu(size_t offset) { return rm_offset(CPU, (int32_t)offset - CPU_BIAS); }
+static inline Rm home_of(unsigned slot) { return in_cpu(offsetof(Cpu, reg) + slot * sizeof(uint32_t)); }
+
+typedef struct Location {
+    int8_t reg;     // or NO_REGISTER
+    uint8_t home;   // a slot of the Cpu that holds it, or NO_SLOT
+    uint16_t spill; // its index in NativeCode.spills, or 0
+} Location;
+
+// The top of a trace.
+typedef struct Label {
+    bool is_placed;
+    Placement placement;
+    Fuel unpaid;                        // what the code before it has spent but not taken from FUEL
+    unsigned unchecked;                 // the most packets that can have run since a look at FUEL
+    const void *code, *loop, *own_loop; // for jumps from before it, from after it, and from itself
+    const void *out_of_fuel;
+    uint8_t *entry_jump;
+    uint8_t *jumps; // that wait for `code`: each distance leads back to the one before, and the first is 0
+} Label;
+
+typedef struct Backend {
+    Assembler as;
+    NativeCode *native;
+    JitUnit *unit;
+    const BlockCache *cache;
+    unsigned trace;
+
+    Ref position, last_position;
+    Ref flags;               // the comparison that the flags hold, or 0
+    ConditionCode condition; // under which it holds
+    uint32_t locked;         // registers that the current node needs
+    uint32_t taken;
+    Ref owners[MAX_HOST_REGISTERS];
+    const Placement *goal; // where slots had best end up
+    SlotSet wanted;        // by what follows the trace
+    SlotSet known, dirty;
+    Ref slots[SCALAR_SLOTS], seen_until[SCALAR_SLOTS];
+    uint16_t spill_count;
+
+    Label labels[UNIT_MAX_TRACES];
+    Location locations[IR_MAX_NODES];
+    Lifetimes lifetimes;
+} Emitter;
+
+static inline const Node *node_at(const Emitter *e, Ref ref) { return &e->unit->ir.nodes[ref]; }
+static inline bool is_constant(const Emitter *e, Ref ref) { return node_at(e, ref)->op == IR_CONSTANT; }
+static inline bool is_wide(const Emitter *e, Ref ref) { return node_at(e, ref)->bits > UINT32_MAX; }
+static inline int register_of(const Emitter *e, Ref ref) { return ref ? e->locations[ref].reg : NO_REGISTER; }
+
+// Where a value that is not sunk can be read, as things stand.
+static inline Rm place_of(Emitter *e, Ref ref) {
+    const Location *location = &e->locations[ref];
+    if (location->reg != NO_REGISTER) return rm_register(location->reg);
+    if (is_constant(e, ref)) return asm_pooled(&e->as, node_at(e, ref)->k);
+    return location->home != NO_SLOT ? home_of(location->home) : rm_data(&e->native->spills[location->spill]);
+}
+
+static inline void load_value(Emitter *e, int to, Ref ref) {
+    if (is_constant(e, ref))
+        asm_constant(&e->as, to, node_at(e, ref)->k);
+    else
+        asm_move(&e->as, is_wide(e, ref), to, place_of(e, ref));
+}

@@ -1,0 +1,111 @@
+#include "exec/jit/x86/memory.h"
+
+#include "exec/jit/x86/edges.h"
+#include "exec/jit/x86/registers.h"
+
+enum {
+    PERMITS = (int)offsetof(SoftTlb, permits) - FLAT_MEMORY_OFFSET,
+    ENTRIES = (int)offsetof(SoftTlb, read) - FLAT_MEMORY_OFFSET
+};
+
+static void require_permit(Emitter *e, Rm permit, const Check *check, const void *failed) {
+    asm_op(&e->as, X86_CMP_BYTE, false, GUEST_MEMORY, permit, 0);
+    asm_jump(&e->as, check->writes ? CC_NOT_GREATER : CC_EQUAL, failed);
+}
+
+// A sum past the end of memory is made in 64 bits and one below its start in 32, so neither finds a permit.
+static void probe(Emitter *e, int base, int32_t offset, unsigned alignment, const Check *check, const void *failed) {
+    const uint64_t page_bits = (2 * ADDRESS_SPACE - 1) & -PAGE_BYTES;
+    Assembler *as = &e->as;
+    unsigned scale_bits = 3;
+    if (offset) asm_op(as, X86_LEA, offset > 0, SCRATCH, rm_offset(base, offset), 0), base = SCRATCH;
+    if (!e->native->avoids_pext && (alignment > 1 || base != SCRATCH)) {
+        asm_vex(as, VEX_PEXT, true, SCRATCH, base, asm_pooled(as, page_bits | (alignment - 1)), 0);
+        scale_bits -= (unsigned)__builtin_ctz(alignment);
+    } else {
+        if (alignment > 1) {
+            asm_op(as, X86_TEST_IMM_BYTE, false, UNARY_TEST, rm_register(base), 1);
+            asm_bytes(as, alignment - 1, 1);
+            asm_jump(as, CC_NOT_EQUAL, failed);
+        }
+        if (base != SCRATCH) asm_move(as, true, SCRATCH, rm_register(base));
+        asm_shift(as, SHIFT_RIGHT, true, SCRATCH, PAGE_BITS);
+    }
+    require_permit(e, rm_indexed(GUEST_MEMORY, SCRATCH, scale_bits, PERMITS), check, failed);
+}
+
+static void check_fixed_address(Emitter *e, uint64_t base, const Check *check, const void *failed) {
+    uint64_t first = (base + (uint64_t)check->first) >> PAGE_BITS, last = (base + (uint64_t)check->last) >> PAGE_BITS;
+    if ((base + (uint64_t)check->aligned) % check->alignment) asm_jump(&e->as, CC_ALWAYS, failed);
+    for (uint64_t page = first; page <= last; page++)
+        require_permit(e, rm_offset(GUEST_MEMORY, PERMITS + (int32_t)(page * sizeof(Permit))), check, failed);
+}
+
+void emit_check(Emitter *e, const Node *node) {
+    const Check *check = &e->unit->checks[node->k];
+    int base = is_constant(e, node->a) ? NO_REGISTER : in_register(e, node->a);
+    const void *failed = emit_cold_edge(e, &e->unit->edges[check->edge]);
+    e->flags = 0;
+    if (base == NO_REGISTER) {
+        check_fixed_address(e, node_at(e, node->a)->k, check, failed);
+        return;
+    }
+    // An address lies in the same page as the aligned one below it.
+    int32_t first = check->first - ((check->first - check->aligned) & (check->alignment - 1));
+    probe(e, base, first, check->alignment, check, failed);
+    if (check->last - first >= check->alignment) probe(e, base, check->last, 1, check, failed);
+}
+
+// It may use the scratch register, so no register may be allocated between this and the access.
+static Rm host_address(Emitter *e, const Node *node, int base) {
+    Assembler *as = &e->as;
+    int32_t offset = (int32_t)node->k;
+    if (base == NO_REGISTER) return rm_offset(GUEST_MEMORY, (int32_t)node_at(e, node->a)->k + offset);
+    if (e->unit->target.is_flat) return rm_indexed(GUEST_MEMORY, base, 0, offset);
+    asm_move(as, true, SCRATCH, rm_register(base));
+    asm_shift(as, SHIFT_RIGHT, true, SCRATCH, PAGE_BITS);
+    asm_move(as, true, SCRATCH, rm_indexed(GUEST_MEMORY, SCRATCH, 3, ENTRIES));
+    e->flags = 0;
+    return rm_indexed(SCRATCH, base, 0, offset);
+}
+
+static int base_register(Emitter *e, const Node *node) {
+    bool is_offset =
+        e->unit->target.is_flat && is_constant(e, node->a) && node_at(e, node->a)->k < INT32_MAX - PAGE_BYTES;
+    return is_offset ? NO_REGISTER : in_register(e, node->a);
+}
+
+void emit_load(Emitter *e, const Node *node) {
+    static const unsigned opcodes[] = {[1] = X86_MOVZX_BYTE,
+                                       [2] = X86_MOVZX_HALF,
+                                       [LOAD_SIGNED | 1] = X86_MOVSX_BYTE,
+                                       [LOAD_SIGNED | 2] = X86_MOVSX_HALF};
+    int base = base_register(e, node);
+    bool is_word = node->aux == sizeof(uint32_t);
+    int result =
+        result_register(e, is_word && e->lifetimes.of[e->position].is_float ? FLOAT_REGISTERS : GENERAL_REGISTERS);
+    if (is_word)
+        asm_move(&e->as, false, result, host_address(e, node, base));
+    else
+        asm_op(&e->as, opcodes[node->aux], false, result, host_address(e, node, base), 0);
+}
+
+void emit_store(Emitter *e, const Node *node) {
+    Assembler *as = &e->as;
+    unsigned size = node->aux, prefix = size == 2 ? PREFIX_66 : 0;
+    uint64_t k = node_at(e, node->b)->k;
+    int value = register_of(e, node->b), base = base_register(e, node);
+    if (is_constant(e, node->b) && fits_imm32(node->wide, k)) {
+        unsigned tail = node->wide ? 4 : size;
+        asm_op(as, size == 1 ? X86_STORE_IMM_BYTE : X86_STORE_IMM | prefix, node->wide, 0, host_address(e, node, base),
+               tail);
+        asm_bytes(as, k, tail);
+        return;
+    }
+    if (!is_xmm(value) || node->a == node->b || size < 4 || (node->wide && !is_wide(e, node->b)))
+        value = in_register(e, node->b);
+    if (size >= 4)
+        asm_store(as, node->wide, host_address(e, node, base), value);
+    else
+        asm_op(as, size == 1 ? X86_STORE_BYTE : X86_STORE | prefix, false, value, host_address(e, node, base), 0);
+}
