@@ -1,11 +1,11 @@
-"""Times hexsim beside QEMU 10 and native code. Times are medians, of whole processes that are run in turn."""
+"""Times hexsim beside QEMU 10 and native code. Times are median processor times of whole processes, run in turn."""
 import argparse
 import re
+import resource
 import shlex
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from tests.outside.case import build
 from tests.outside.suites import SUITES
 from tests.outside.toolchain import ROOT, Command, Toolchain, run, run_main
 
-GROUPS = ["scalar", "hvx", "flat", "startup"]
+GROUPS = ["scalar", "embedded", "hvx", "flat", "startup"]
 # The amounts of work for which QEMU takes about 0.1 s, 1 s and 10 s.
 FLAT_SIZES = {"lua": (2, 90, 1000), "duktape": (1, 180, 2100), "jpeg": (11, 135, 1400)}
 QEMU_HVX_LENGTH = 128
@@ -43,7 +43,9 @@ def build_workload(tools: Toolchain, source: Path, scale: int, hvx_length: int, 
 
 def workloads(tools: Toolchain, options: argparse.Namespace, group: str, folder: Path) -> Iterator[Race]:
     for source in sorted(ROOT.glob(f"bench/workloads/{group}_*.c")):
-        run([tools.clang, *workload_flags(source, options.scale), "-O3", "-march=native", "-o", "native"], folder)
+        scalar = [] if group == "hvx" else ["-fno-vectorize", "-fno-slp-vectorize"]  # as the guest has no vectors
+        run([tools.clang, *workload_flags(source, options.scale), "-O3", "-march=native", *scalar, "-o", "native"],
+            folder)
         for length in {options.hvx_length, QEMU_HVX_LENGTH}:
             build_workload(tools, source, options.scale, length, folder / f"guest{length}")
         yield Race(source.stem, [folder / "native"], [folder / f"guest{options.hvx_length}"],
@@ -68,15 +70,21 @@ def races(tools: Toolchain, options: argparse.Namespace, group: str) -> Iterator
             yield from workloads(tools, options, group, Path(folder))
 
 
+def children_seconds() -> float:
+    """All threads count, since a busy machine has no idle core."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def median_seconds(commands: list[Command], runs: int) -> list[float]:
     """Every run must succeed and print the same, apart from hexsim's own notes."""
     seconds: list[list[float]] = [[] for _ in commands]
     outputs = set()
     for _ in range(runs):
         for command, times in zip(commands, seconds):
-            start = time.perf_counter()
+            start = children_seconds()
             output = run(command, ROOT)
-            times.append(time.perf_counter() - start)
+            times.append(children_seconds() - start)
             outputs.add(re.sub(r"(?m)^hexsim: .*\n", "", output))
             if len(outputs) > 1:
                 sys.exit(f"{shlex.join(map(str, command))} prints another result than the host: {outputs}")
@@ -120,7 +128,7 @@ def parse_options(description: str | None, groups: list[str]) -> argparse.Namesp
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=groups)
     parser.add_argument("--match", default="", metavar="TEXT", help="only the rows whose names contain this")
     parser.add_argument("--hvx-length", type=int, choices=[64, 128], default=128, help="QEMU always runs 128")
-    parser.add_argument("--scale", type=int, default=100, help="percent of the usual work, for scalar and hvx")
+    parser.add_argument("--scale", type=int, default=100, help="percent of the usual work, for the workloads")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--qemu", action=argparse.BooleanOptionalAction, default=True)
     return parser.parse_args()

@@ -2,12 +2,13 @@
 import argparse
 import os
 import subprocess
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-FAULT_STATUS = 139
+FAULT_STATUS = -signal.SIGSEGV
 LOOK_UPS = "break last\nbreak program.c:1\nprint total\ncontinue\nbacktrace\ncontinue\nreverse-stepi\ninfo locals\n"
 USES: dict[str, list[str]] = {
     "fault report": [],

@@ -44,7 +44,7 @@ def fingerprint(words: Sequence[str | Path]) -> str:
     """The project's own files count by content, so that an edit is noticed and checkouts can share a cache."""
     digest = hashlib.sha256()
     for word in words:
-        ours = isinstance(word, Path) and word.is_relative_to(ROOT / "tests")
+        ours = isinstance(word, Path) and any(word.is_relative_to(ROOT / name) for name in ("tests", "examples"))
         digest.update((Path(word).read_bytes() if ours else str(word).encode()) + b"\0")
     return digest.hexdigest()[:12]
 
