@@ -32,6 +32,13 @@ void *address_map_slot(AddressMap *map, uint32_t address) {
     return *slots ? *slots + word % MAP_LEVEL_ENTRIES * map->slot_bytes : NULL;
 }
 
+void *address_map_find(const AddressMap *map, uint32_t address) {
+    uint32_t word = address / 4;
+    char **directory = map->directories[word >> 2 * MAP_LEVEL_BITS];
+    char *slots = directory ? directory[(word >> MAP_LEVEL_BITS) % MAP_LEVEL_ENTRIES] : NULL;
+    return slots ? slots + word % MAP_LEVEL_ENTRIES * map->slot_bytes : NULL;
+}
+
 void address_map_visit(const AddressMap *map, void (*visit)(void *context, void *slot), void *context) {
     for (unsigned i = 0; i < MAP_LEVEL_ENTRIES; i++)
         for (unsigned j = 0; map->directories[i] && j < MAP_LEVEL_ENTRIES; j++)

@@ -18,6 +18,9 @@ typedef struct AddressMap {
 void *address_map_slot(AddressMap *map, uint32_t address);
 void *address_map_allocate(AddressMap *map, size_t bytes);
 
+// The slot if it or a neighbour has been asked for, or else NULL.
+void *address_map_find(const AddressMap *map, uint32_t address);
+
 // In order of address, over all the slots that have been asked for and some of their neighbours.
 void address_map_visit(const AddressMap *map, void (*visit)(void *context, void *slot), void *context);
 

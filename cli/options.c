@@ -121,6 +121,8 @@ static const Option options[] = {
      CHOICE(run.machine.core.engine.kind, engine_names)},
     {"--compile-at-once", NULL, "with --engine=auto, do not wait for code to get hot",
      FLAG(run.machine.core.engine.compile_at_once)},
+    {"--blocks-only", NULL, "with --engine=auto, compile each block alone, however hot",
+     FLAG(run.machine.core.engine.without_regions)},
     {"--engine-stats", NULL, "print at the end how the packets were run", FLAG(run.shows_engine)},
     {"--host-level", "LEVEL", "the host instructions that may be used (default: the best)", SETTER(set_level),
      .choices = levels},

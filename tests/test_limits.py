@@ -79,7 +79,7 @@ def test_file_past_the_limit(hexsim, asm_guest):
 @pytest.mark.parametrize("system", ["linux", "standalone"])
 def test_file_that_the_host_cannot_hold(hexsim, asm_guest, system):
     program = asm_guest("r0 = #0\n.data\n.space 24 << 20")
-    done = hexsim(f"--os={system}", program, preexec_fn=ulimit(resource.RLIMIT_DATA, 40 << 20))
+    done = hexsim(f"--os={system}", program, preexec_fn=ulimit(resource.RLIMIT_DATA, 56 << 20))
     assert done.returncode == 126 and "cannot hold its segments" in done.stderr, done.stderr
 
 

@@ -43,7 +43,8 @@ KERNEL const Item *find(int16_t key) {
 
 static uint32_t run(void) {
     uint32_t hash = 0;
-    for (int i = 0; i < ITEMS; i++) items[i].key = (int16_t)(next_random() & 511), items[i].value = (int16_t)next_random();
+    for (int i = 0; i < ITEMS; i++)
+        items[i].key = (int16_t)(next_random() & 511), items[i].value = (int16_t)next_random();
     for (int round = 0; round < ROUNDS(12000); round++) {
         for (int i = 0; i + 1 < ITEMS; i++) items[i].next = &items[i + 1];
         for (int i = 0; i < BUCKETS; i++) buckets[i] = NULL;

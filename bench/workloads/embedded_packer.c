@@ -28,7 +28,9 @@ KERNEL void pack(void) {
     for (uint32_t at = 0; at < SIZE;) {
         uint16_t *seen = &last_seen[(plain[at] * 33 ^ plain[at + 1] * 5 ^ plain[at + 2]) & 255];
         uint32_t distance = at - *seen, length = 0;
-        while (distance - 1 < (1U << WINDOW_BITS) - 1 && length < LONGEST && plain[*seen + length] == plain[at + length]) length++;
+        while (distance - 1 < (1U << WINDOW_BITS) - 1 && length < LONGEST &&
+               plain[*seen + length] == plain[at + length])
+            length++;
         *seen = (uint16_t)at;
         put_bits(&bits, length >= SHORTEST, 1);
         if (length >= SHORTEST)
@@ -53,7 +55,8 @@ KERNEL void unpack(void) {
 
 static uint32_t run(void) {
     uint32_t hash = 0;
-    for (int i = 0; i < SIZE; i++) plain[i] = i > 40 && next_random() & 7 ? plain[i - 8 - (i >> 4 & 31)] : next_random() & 31;
+    for (int i = 0; i < SIZE; i++)
+        plain[i] = i > 40 && next_random() & 7 ? plain[i - 8 - (i >> 4 & 31)] : next_random() & 31;
     for (int round = 0; round < ROUNDS(6000); round++) {
         plain[round * 7 & (SIZE - 1)] ^= 1;
         pack();

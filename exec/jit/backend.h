@@ -17,6 +17,9 @@ typedef struct NativeEntry {
 Backend *backend_create(NativeCode *native);
 void backend_destroy(Backend *backend);
 
+// Aims the block's links at its entry, or away.
+void backend_relink(Backend *backend, const Block *block);
+
 // With a `countdown`, the first trace gives NATIVE_HOT once it has run that many times. Gives the number of entries.
 unsigned backend_emit(Backend *backend, JitUnit *unit, const BlockCache *cache, uint32_t countdown,
                       NativeEntry entries[UNIT_MAX_TRACES]);

@@ -90,9 +90,11 @@ static BlockExit run_compiled(HANDLER_PARAMETERS) {
     runner->native->packets += fuel_packets(fuel - FUEL_MARGIN - runner->fuel);
     fuel = runner->fuel + FUEL_MARGIN;
     op = (Op *)(way & ~(uintptr_t)NATIVE_TAGS); // NOLINT(performance-no-int-to-ptr)
-    if (way & NATIVE_HOT) return leave(cpu, fuel, op->address, EXIT_HOT);
-    if (way & NATIVE_BAILED_OUT) note_bailout(runner, op);
-    if (op) runner->native->packets += op->packets;
+    unsigned tag = way & NATIVE_TAGS;
+    if (tag == NATIVE_HOT || (tag == NATIVE_HEAD && !op->body))
+        return leave(cpu, fuel, op->address, tag == NATIVE_HOT ? EXIT_HOT : EXIT_LOOKUP);
+    if (tag == NATIVE_BAILED_OUT) note_bailout(runner, op);
+    if (op && tag != NATIVE_HEAD) runner->native->packets += op->packets;
     if (op) CONTINUE_AT(op);
     const JumpEntry *entry = &runner->jumps[jump_cache_index(cpu->reg[REG_PC])];
     if (entry->address == cpu->reg[REG_PC]) CONTINUE_AT(entry->op);
@@ -103,7 +105,8 @@ static BlockExit run_compiled(HANDLER_PARAMETERS) {
 
 static void set_code(Compiler *compiler, BlockCache *cache, const NativeEntry *entry) {
     entry->block->head.code = entry->checked;
-    *native_entry(&compiler->native, entry->block) = entry->direct ?: compiler->native.leave;
+    entry->block->entry = entry->direct;
+    backend_relink(compiler->backend, entry->block);
     if (cache->native_jumps) cache->native_jumps[jump_cache_index(entry->block->head.address)] = compiler->native.leave;
 }
 
@@ -163,6 +166,8 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
         .allows_misaligned = cpu->allow_misaligned,
         .has_plain_frames = cpu_has_plain_frames(cpu),
         .has_overflowed = cpu->reg[REG_USR] & USR_OVERFLOW,
+        .has_stack_at_edge =
+            memory_soft_tlb(cpu->memory)->spans[cpu->reg[REG_SP] >> PAGE_BITS].rights != PERMIT_READ_WRITE,
         .counts_exits = level == LEVEL_BLOCK,
     };
     if (compiler_is_spent(compiler) || !build_traces(unit, &compiler->graph, cache)) return false;

@@ -1,6 +1,7 @@
 #include "exec/jit/graph.h"
 
 #include "exec/profile/recording.h"
+#include "base/hash_table.h"
 
 enum { COLD_RATIO = 128, MAX_CANDIDATES = 4 * GRAPH_MAX_BLOCKS, MAX_BRANCHES = 4 * GRAPH_MAX_SEGMENTS };
 
@@ -162,18 +163,20 @@ static Segment *end_at_branch(Selector *selector, Segment *segment, unsigned exi
 
 static void cut_block(Selector *selector, Segment *segment) {
     Block *block = segment->block;
+    uint32_t runs = selector->scout ? times_run(selector, block) : 0;
     for (unsigned i = 0; segment; i++) {
         Op *op = &block->head.body[i];
         unsigned opcode = opcode_at(block, i);
         segment->end = (uint16_t)i;
         if (opcode == ORIGIN_EXIT) {
+            if (selector->scout) runs -= times_taken(selector, block, i);
             segment = end_at_branch(selector, segment, i);
             continue;
         }
         if (i > segment->first && joins_member(selector, block, i))
-            segment->next = way_to_packet(selector, op, 1);
+            segment->next = way_to_packet(selector, op, runs);
         else if (opcode == ORIGIN_END)
-            segment->next = way_to(selector, op[1].target, 1, op[1].cost, &op[1]);
+            segment->next = way_to(selector, op[1].target, runs, op[1].cost, &op[1]);
         if (segment->next.exists || opcode == ORIGIN_SLOW_PATH) return;
     }
 }

@@ -88,6 +88,8 @@ Ref ir_low(Ir *ir, Ref value) {
     if (node->op == IR_CONSTANT) return ir_constant(ir, (uint32_t)node->k);
     if (node->op == IR_PAIR) return node->a;
     if (node->op == IR_EXTEND) return extended(ir, false, node->aux, node->a);
+    if (has_constant(ir, value, IR_SHL, true))
+        return with(ir, IR_SHL, false, ir_low(ir, node->a), constant_of(ir, value));
     if (is_choice(ir, value))
         return ir_select(ir, (Condition){node->a, false}, ir_low(ir, node->b), ir_low(ir, node->c));
     return intern(ir, (Node){IR_LOW, .a = value});

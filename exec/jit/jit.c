@@ -7,12 +7,14 @@
 #include <stdlib.h>
 
 // Compiling takes about as long as the runs before it have lost by not being compiled.
-enum { WARM_RUNS = 60, HOT_RUNS = 4000, EAGER_HOT_RUNS = 6 };
+enum { WARM_RUNS = 16, HOT_RUNS = 5000, EAGER_HOT_RUNS = 6 };
+enum { RUNS_BEFORE_COMPILER = 8000 }; // of warm blocks; likewise, for setting the compiler up
 
 struct Jit {
     Memory *memory;
     EngineOptions options;
-    Compiler *compiler; // from the first warm block on
+    Compiler *compiler; // once there is work for it
+    unsigned warm_runs; // until then
     bool was_refused;   // its memory
     LlvmTier llvm;
     EngineStatistics statistics;
@@ -48,10 +50,11 @@ uint32_t jit_hot_threshold(const Jit *jit) {
 }
 
 void jit_reset(Jit *jit) {
-    if (jit->compiler) jit->statistics.compiled_packets += compiler_code(jit->compiler)->packets;
+    jit_add_statistics(jit, &jit->statistics);
     compiler_destroy(jit->compiler);
     jit->compiler = NULL;
     jit->was_refused = false;
+    jit->warm_runs = 0;
     llvm_reset(&jit->llvm);
 }
 
@@ -97,6 +100,10 @@ static bool has_compiler(Jit *jit) {
 
 void jit_promote(Jit *jit, BlockCache *cache, Cpu *cpu, Block *block) {
     bool is_forced = jit->options.kind == ENGINE_JIT;
+    if (jit_hot_threshold(jit) && jit->warm_runs < RUNS_BEFORE_COMPILER) {
+        jit->warm_runs += block->head.countdown = WARM_RUNS;
+        return;
+    }
     uint32_t hot_runs = jit->options.compile_at_once ? EAGER_HOT_RUNS : HOT_RUNS;
     block->head.countdown = UINT32_MAX; // in case nothing comes of it
     block->is_for_llvm = (block->has_vectors || !has_compiler(jit)) && llvm_is_usable(&jit->llvm);
@@ -106,7 +113,8 @@ void jit_promote(Jit *jit, BlockCache *cache, Cpu *cpu, Block *block) {
     if (is_forced || block->level == LEVEL_BLOCK)
         jit->statistics.regions += compile_region(jit->compiler, cache, cpu, block, !is_forced);
     else
-        jit->statistics.blocks += compile_block(jit->compiler, cache, cpu, block, block->is_for_llvm ? 0 : hot_runs);
+        jit->statistics.blocks += compile_block(jit->compiler, cache, cpu, block,
+                                                block->is_for_llvm || jit->options.without_regions ? 0 : hot_runs);
     jit_start(jit, cache, cpu);
 }
 
@@ -121,6 +129,7 @@ void jit_add_statistics(const Jit *jit, EngineStatistics *statistics) {
         jit->statistics.compiled_packets + (jit->compiler ? compiler_code(jit->compiler)->packets : 0);
     statistics->blocks = jit->statistics.blocks;
     statistics->regions = jit->statistics.regions;
+    statistics->spills = jit->statistics.spills + (jit->compiler ? compiler_code(jit->compiler)->spill_count : 0);
     statistics->llvm_regions = jit->llvm.regions;
     statistics->llvm_refusals = jit->llvm.refusals;
 }

@@ -8,7 +8,9 @@ static void find_loops(JitUnit *unit) {
             const UnitEdge *edge = node_edge(unit, &unit->ir.nodes[at]);
             if (!edge || edge->way != WAY_TO_TRACE) continue;
             unit->traces[edge->trace].has_predecessor = true;
-            if (edge->trace <= (int)from) unit->traces[edge->trace].loop_end = (int16_t)from;
+            if (edge->trace > (int)from) continue;
+            unit->traces[edge->trace].loop_end = (int16_t)from;
+            unit->traces[edge->trace].loop_weight += edge->count;
         }
     }
 }
@@ -62,6 +64,7 @@ static void find_reads(JitUnit *unit, Trace *trace) {
     for (Ref at = trace->end; at-- > trace->first;) {
         const Node *node = &unit->ir.nodes[at];
         if (!uses[at] && !ir_has_effect(node)) continue;
+        if (node->op == IR_EXIT && unit->edges[node->k].may_move_up) continue; // a guess can be tested in memory
         trace->calls_handlers |= node->op == IR_CALL;
         if (node->op == IR_GET) trace->reads |= slot_bit(node->aux);
         if (node->op == IR_GET && uses[at] == USED_AS_FLOAT) trace->float_reads |= slot_bit(node->aux);

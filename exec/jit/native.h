@@ -7,17 +7,19 @@
 // What compiled code gives back is 0, with PC set, or else the address of an op for the interpreter, plus one of these.
 enum {
     NATIVE_BAILED_OUT = 1,
-    NATIVE_HOT = 2, // the op is a head
+    NATIVE_HEAD, // of a block, which may not be planned
+    NATIVE_HOT,  // likewise a head
     NATIVE_TAGS = 3,
 };
 
 typedef struct NativeCode {
     CodeMemory memory;
     uintptr_t (*enter)(Cpu *cpu, const void *code, Fuel fuel, const SoftTlb *map, uint32_t address);
-    const void *leave; // stands for the code of every block that has none
+    const void *leave; // to the address that is being jumped to
     bool avoids_pext;
     uint64_t packets; // that it has run
-    Op *bailed_out;   // at which it did last
+    unsigned spill_count;
+    Op *bailed_out; // at which it did last
 
     // The back end's.
     const void *hand_over;
@@ -25,12 +27,12 @@ typedef struct NativeCode {
     uint64_t *spills;
 } NativeCode;
 
-// Where compiled code looks for a block's code.
-static inline const void **native_entry(NativeCode *native, Block *block) {
-    if (!block->entry)
-        *(block->entry = (const void **)code_memory_allocate(&native->memory, sizeof(void *))) = native->leave;
-    return block->entry;
-}
+// A direct jump or call to a block.
+typedef struct Link {
+    struct Link *next;
+    uint32_t place;     // of the jump, as the back end has it, from the start of the code memory
+    uint32_t when_away; // likewise, where it goes while the block has no code
+} Link;
 
 // The counter of an exit that has a site.
 static inline uint32_t *native_counter(const NativeCode *native, const Op *exit) {

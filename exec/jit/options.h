@@ -13,7 +13,7 @@ typedef struct EngineOptions {
     HostLevel level;      // at most host_best_level()
     bool compile_at_once; // ENGINE_AUTO does not wait for code to get warm
     bool avoids_pext;     // as it does anyway on a host where that is slow
-    bool without_llvm;
+    bool without_regions, without_llvm;
     const char *plugin_ban; // why the LLVM plug-in must not be loaded, or NULL
 } EngineOptions;
 
@@ -21,5 +21,6 @@ typedef struct EngineStatistics {
     uint64_t fast_packets;     // that did not take the slow path
     uint64_t compiled_packets; // those of them that ran in the compiler's code
     unsigned blocks, regions;  // that it has compiled
+    unsigned spills;           // of values that no slot of the Cpu could take
     unsigned llvm_regions, llvm_refusals;
 } EngineStatistics;

@@ -29,7 +29,8 @@ static Jump *counted_jump(const Segment *segment) {
 static bool is_direct(const Segment *segment) {
     const Op *branch = &segment->block->head.body[segment->end - 1 - !!counted_jump(segment)];
     const Row *row = segment_branch(segment);
-    return row->flags & ROW_DIRECT || (row_ends_loop(row) && branch->bailouts < BAILOUTS_TO_DOUBT);
+    return row->flags & ROW_DIRECT ||
+           (row_ends_loop(row) && segment->taken.address % 4 == 0 && branch->bailouts < BAILOUTS_TO_DOUBT);
 }
 
 static bool is_taken_first(const Segment *segment) {
@@ -151,7 +152,8 @@ static Block *block_at(Tracer *tracer, uint32_t address) {
 }
 
 static UnitEdge edge_for(Tracer *tracer, const Successor *way) {
-    UnitEdge edge = {WAY_OUT, way->is_mid_packet, .trace = NO_TRACE, .cost = tracer->builder.cost + way->cost};
+    UnitEdge edge = {WAY_OUT, way->is_mid_packet, .trace = NO_TRACE, .count = way->count,
+                     .cost = tracer->builder.cost + way->cost};
     if (tracer->unit->target.counts_exits) edge.op = way->exit;
     if (way->segment != NO_SEGMENT)
         edge.way = WAY_TO_TRACE, edge.trace = tracer->traces[way->segment];

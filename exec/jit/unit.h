@@ -45,6 +45,7 @@ typedef struct UnitEdge {
     bool is_mid_packet;   // so the planner's temporaries matter
     bool may_move_up;     // it guards a guess, which may be tested earlier
     int16_t trace;        // or for a call, that at which it comes back or NO_TRACE
+    uint32_t count;       // of times that it was taken, roughly
     Ref target;           // the address, unless `block` or `op` has it
     Fuel cost;            // since the top of the trace; for the interpreter, until the top of its block
     Block *block, *after; // the latter is where a call comes back
@@ -85,10 +86,10 @@ typedef struct Placement {
 
 typedef struct Trace {
     Ref first, end;
-    Ref prologue, prologue_end; // what has been moved out of a trace that loops to itself
-    Op *op;                     // its first, for the interpreter
-    Block *block;               // if it starts one, and so can be entered from outside
-    uint32_t weight;
+    Ref prologue, prologue_end;   // what has been moved out of a trace that loops to itself
+    Op *op;                       // its first, for the interpreter
+    Block *block;                 // if it starts one, and so can be entered from outside
+    uint32_t weight, loop_weight; // how often it ran, and how often after a jump back
     bool is_mid_packet;
     bool has_predecessor; // by WAY_TO_TRACE
     int16_t loop_end;     // the last trace that jumps back to it, or NO_TRACE
@@ -105,8 +106,9 @@ typedef struct Target {
     HostLevel level;
     unsigned vector_bytes;
     bool is_flat, allows_misaligned;
-    bool has_plain_frames; // FRAMEKEY and FRAMELIMIT are zero
-    bool has_overflowed;   // USR's sticky bit is set now, and so is likely to stay so
+    bool has_plain_frames;  // FRAMEKEY and FRAMELIMIT are zero
+    bool has_overflowed;    // USR's sticky bit is set now, and so is likely to stay so
+    bool has_stack_at_edge; // in the last page of its mapping, now
     bool counts_exits;
 } Target;
 

@@ -39,6 +39,7 @@ typedef struct SoftTlb {
     uintptr_t read[SCRATCH_PAGE + 1];
     uintptr_t write[SCRATCH_PAGE + 1];
     Permit permits[SCRATCH_PAGE + 1]; // follows from those two
+    Permit spans[SCRATCH_PAGE + 1];   // what both the page and the next permit
     // For a page that is kept out of `write` only by the code in it: which of its words are code. Otherwise NULL.
     const bool *code_words[PAGE_COUNT];
 } SoftTlb;

@@ -6,10 +6,17 @@ SoftTlb *memory_soft_tlb(Memory *memory) { return &memory->soft_tlb; }
 
 bool memory_is_flat(const Memory *memory) { return !memory->has_aliases; }
 
+static void update_span(SoftTlb *tlb, uint32_t page) {
+    int own = tlb->permits[page].rights, next = tlb->permits[page + 1].rights;
+    tlb->spans[page].rights = (int8_t)(own == next ? own : own && next ? PERMIT_READ : PERMIT_NONE);
+}
+
 static void update_permit(SoftTlb *tlb, uint32_t page) {
     tlb->permits[page].rights = (int8_t)(!tlb->read[page]   ? PERMIT_NONE
                                          : tlb->write[page] ? PERMIT_READ_WRITE
                                                             : PERMIT_READ);
+    update_span(tlb, page);
+    if (page) update_span(tlb, page - 1);
 }
 
 static void revoke_page(SoftTlb *tlb, uint32_t page, unsigned accesses) {
@@ -76,6 +83,6 @@ bool memory_admit_scratch_page(Memory *memory) {
     SoftTlb *tlb = &memory->soft_tlb;
     if (mprotect(host_page(memory, SCRATCH_PAGE), PAGE_BYTES, PROT_READ | PROT_WRITE) != 0) return false;
     tlb->read[SCRATCH_PAGE] = tlb->write[SCRATCH_PAGE] = (uintptr_t)memory->base;
-    update_permit(tlb, SCRATCH_PAGE);
+    tlb->permits[SCRATCH_PAGE].rights = tlb->spans[SCRATCH_PAGE].rights = PERMIT_READ_WRITE;
     return true;
 }

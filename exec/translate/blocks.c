@@ -15,52 +15,48 @@ BlockCache *block_cache_create(Profile *profile) {
         free(cache);
         return NULL;
     }
-    if (cache) cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
+    if (!cache) return NULL;
+    cache->blocks.slot_bytes = sizeof(Block *);
+    cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
     return cache;
+}
+
+static void free_body(void *context, void *slot) {
+    (void)context;
+    if (*(Block **)slot) free((*(Block **)slot)->head.body);
 }
 
 void block_cache_destroy(BlockCache *cache) {
     if (!cache) return;
-    FOR_EACH_ENTRY(entry, &cache->blocks) {
-        if (entry->value) free(((Block *)entry->value)->head.body);
-        free(entry->value);
-    }
-    hash_table_release(&cache->blocks);
+    address_map_visit(&cache->blocks, free_body, NULL);
+    address_map_release(&cache->blocks);
     edge_counters_destroy(cache->counters);
     free(cache);
 }
 
 Block *block_cache_get(BlockCache *cache, uint32_t address) {
-    Block **place = (Block **)hash_table_place(&cache->blocks, address);
+    Block **place = address % 4 ? NULL : (Block **)address_map_slot(&cache->blocks, address);
     if (!place || *place) return place ? *place : NULL;
-    *place = malloc(sizeof(Block));
-    if (*place) **place = (Block){.head.address = address};
+    *place = address_map_allocate(&cache->blocks, sizeof(Block));
+    if (*place) (*place)->head.address = address;
     cache->bytes += sizeof(Block);
     return *place;
 }
 
 Block *block_cache_find(const BlockCache *cache, uint32_t address) {
-    Block *block = hash_table_get(&cache->blocks, address);
-    return block && block->head.body ? block : NULL;
-}
-
-// Code may run over the end of memory, hence the differences.
-static bool overlaps(const Block *block, uint32_t first, uint32_t last) {
-    return block && block->head.body &&
-           (block->head.address - first <= last - first || first - block->head.address < block->bytes);
+    Block **place = address % 4 ? NULL : (Block **)address_map_find(&cache->blocks, address);
+    return place && *place && (*place)->head.body ? *place : NULL;
 }
 
 void block_cache_visit(BlockCache *cache, uint32_t first, uint32_t last,
                        void (*visit)(void *context, BlockCache *cache, Block *block), void *context) {
-    size_t starts = (BLOCK_MAX_BYTES + (size_t)(last - first)) / 4 + 1;
-    if (starts > cache->blocks.count) {
-        FOR_EACH_ENTRY(entry, &cache->blocks)
-            if (overlaps(entry->value, first, last)) visit(context, cache, entry->value);
-        return;
-    }
-    for (uint32_t address = (first & -4) - BLOCK_MAX_BYTES; starts--; address += 4) {
-        Block *block = hash_table_get(&cache->blocks, address);
-        if (overlaps(block, first, last)) visit(context, cache, block);
+    const int64_t slots_bytes = 4L * MAP_LEVEL_ENTRIES;
+    for (int64_t at = (int64_t)(first & -4) - BLOCK_MAX_BYTES; at <= last;
+         at += 4) { // code may run over the end of memory
+        Block **place = (Block **)address_map_find(&cache->blocks, (uint32_t)at);
+        if (!place) at |= slots_bytes - 4;
+        if (place && *place && (*place)->head.body && (at >= first || at + (*place)->bytes > first))
+            visit(context, cache, *place);
     }
 }
 
@@ -151,6 +147,7 @@ static void add_packets(Builder *builder) {
         }
         if (!add_packet(builder, &packet, &plan)) return;
         note_loops(builder, &packet);
+        if (packet.flags & ROW_BRANCH) break; // what follows may never run, or may be reached from elsewhere too
     } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PACKET_MAX_OPS + 2 < BLOCK_MAX_OPS);
     add_op(builder, ORIGIN_END, MODE_CHECKED);
     add_exit(builder, 0, builder->position.packet);

@@ -3,9 +3,9 @@
 
 #include "exec/translate/op.h"
 #include "exec/translate/plan.h"
-#include "base/hash_table.h"
+#include "base/address_map.h"
 
-// A block runs on past branches that may fall through, up to this many packets.
+// A block ends with the first packet that has a branch, or after this many.
 enum { BLOCK_MAX_PACKETS = 32, BLOCK_MAX_BYTES = BLOCK_MAX_PACKETS * PACKET_MAX_WORDS * 4 };
 
 // It lasts as long as its cache, so links to its head stay good while its ops come and go.
@@ -20,7 +20,8 @@ typedef struct Block {
     bool has_vectors;
     bool is_for_llvm, given_to_llvm;
     uint32_t samples;
-    const void **entry; // compiled code jumps here through this, or NULL if none does yet
+    const void *entry;  // for direct jumps from compiled code, or NULL
+    struct Link *links; // those jumps
     struct Membership *units;
 } Block;
 
@@ -32,8 +33,8 @@ typedef struct BlockCache {
     JumpEntry jumps[JUMP_CACHE_ENTRIES];
     const void **native_jumps;     // compiled code's own jump cache, or NULL
     struct EdgeCounters *counters; // or NULL
-    HashTable blocks;
     size_t bytes;
+    AddressMap blocks; // of pointers to them
 } BlockCache;
 
 // With a profile, each branch follows an ORIGIN_COUNT. Like the next, it gives NULL if the host is out of memory.
@@ -41,7 +42,7 @@ struct Profile;
 BlockCache *block_cache_create(struct Profile *profile);
 void block_cache_destroy(BlockCache *cache);
 
-// The block at that address, which is made if it is new, but not planned.
+// The block at that address, which is made if it is new, but not planned. There is none at a misaligned address.
 Block *block_cache_get(BlockCache *cache, uint32_t address);
 
 // The same if it is planned, or NULL.

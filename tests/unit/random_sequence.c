@@ -101,3 +101,29 @@ void steady_sequence(CaseMaker *maker, Sequence *sequence) {
     for (unsigned i = 0; i < sequence->count; i++)
         aim_branches(random, &sequence->packets[i], maker->arch, &sequence->start, 1);
 }
+
+// Such as compilers emit, among them rows whose values take pairs or the host's vector registers.
+static Opcode ordinary_row(CaseMaker *maker) {
+    static const uint64_t kinds[] = {ROW_LINEAR, ROW_LOAD, ROW_STORE, ROW_GUARDED, ROW_FLOAT, ROW_FLAGS, UINT64_MAX};
+    uint64_t kind = RANDOM_ITEM(&maker->random, kinds), flags;
+    Opcode row;
+    do flags = isa_rows[row = random_row(&maker->random, maker->arch)].flags;
+    while (!(flags & kind) || flags & (ROW_HVX | ROW_BRANCH | ROW_COMPOUND | ROW_SYSTEM));
+    return row;
+}
+
+void long_sequence(CaseMaker *maker, Sequence *sequence) {
+    static const Opcode branches[] = {OP_J2_jumpt, OP_J2_jumpfnew, OP_J2_jumprz, OP_J2_callt, OP_J2_jumprt};
+    Random *random = &maker->random;
+    uint32_t targets[LONG_SEQUENCE];
+    for (unsigned body = LONG_SEQUENCE / 2 + random_below(random, LONG_SEQUENCE / 2); body; body--)
+        append_packet(maker, sequence, random_one_in(random, 8) ? RANDOM_ITEM(random, branches) : ordinary_row(maker),
+                      0);
+    append_packet(maker, sequence, OP_J2_jump, 0);
+    for (unsigned i = 0; i < sequence->count; i++) targets[i] = sequence->packets[i].address;
+    for (unsigned i = 0; i + 1 < sequence->count; i++) { // a little way on, so that paths join
+        unsigned ahead = sequence->count - 1 - i;
+        aim_branches(random, &sequence->packets[i], maker->arch, targets + i + 1, ahead < 6 ? ahead : 6);
+    }
+    aim_branches(random, &sequence->packets[sequence->count - 1], maker->arch, targets, 1);
+}

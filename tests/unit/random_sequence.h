@@ -5,7 +5,8 @@
 
 enum {
     MAX_SEQUENCE = 12, // packets; the shortest branch offsets must span it
-    SEQUENCE_BYTES = 256,
+    LONG_SEQUENCE = 46,
+    SEQUENCE_BYTES = 768,
 };
 
 typedef struct Sequence {
@@ -13,7 +14,7 @@ typedef struct Sequence {
     bool steady;       // one plain loop, mostly of accesses and address arithmetic, such as the JIT runs without checks
     uint32_t pointers; // bit n: Rn points into the data, and only memory accesses move it
     unsigned count;
-    Packet packets[MAX_SEQUENCE];
+    Packet packets[LONG_SEQUENCE];
     Case trial; // its `before` is the state that the next packet would meet
 } Sequence;
 
@@ -30,6 +31,8 @@ void append_packet(CaseMaker *maker, Sequence *sequence, Opcode row, unsigned lo
 // A row for a steady loop.
 Opcode steady_row(CaseMaker *maker);
 
-// These two fill an empty sequence.
+// These three fill an empty sequence.
 void random_sequence(CaseMaker *maker, Sequence *sequence);
 void steady_sequence(CaseMaker *maker, Sequence *sequence);
+void long_sequence(CaseMaker *maker,
+                   Sequence *sequence); // of scalar code, with more values than the host has registers

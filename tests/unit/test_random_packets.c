@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CASES_PER_ROW = 4, TRIES_PER_ROW = 400, SEQUENCES = 1000, STEADY_LOOPS = 160 };
+enum { CASES_PER_ROW = 4, TRIES_PER_ROW = 400, SEQUENCES = 1000, STEADY_LOOPS = 160, LONG_LOOPS = 120 };
 
 static void start_lockstep(Lockstep *lockstep, int machine, unsigned jit_every) {
     const char *seed = getenv("RANDOM_SEED"), *every = getenv("JIT_EVERY");
@@ -80,30 +80,39 @@ START_TEST(usr_and_predicate_transfers_run_as_on_the_reference) {
 }
 END_TEST
 
-static void compare_loops(int machine, bool steady) {
+static void compare_loops(int machine, void (*fill)(CaseMaker *, Sequence *), int count, unsigned jit_every) {
+    bool steady = fill == steady_sequence;
     Lockstep lockstep;
-    start_lockstep(&lockstep, machine, steady ? 4 : 47);
+    start_lockstep(&lockstep, machine, jit_every);
     Random *random = &lockstep.maker.random;
     uint32_t start = ARENA_CODE + SEQUENCE_BYTES - 16; // so that some sequences cross into the next page
-    for (int i = 0; i < (steady ? STEADY_LOOPS : SEQUENCES); i++) {
+    for (int i = 0; i < count; i++) {
         if (!random_one_in(random, 8)) start += SEQUENCE_BYTES; // The rest overwrite code that has run.
         Sequence sequence;
         Cpu state;
         begin_sequence(&lockstep.maker, &sequence, start, steady, &state);
-        (steady ? steady_sequence : random_sequence)(&lockstep.maker, &sequence);
+        fill(&lockstep.maker, &sequence);
         if (!random_one_in(random, 4)) state.reg[REG_LPCFG] = 0; // as compiled code guesses
         if (random_one_in(random, 4)) unsettle(random, &state, &sequence.packets[0]);
         set_code(&lockstep, start, SEQUENCE_BYTES, sequence.packets, sequence.count);
         set_state(&lockstep, &state);
         compare_sequence(&lockstep, &sequence, i % 3 == 0);
     }
+    for (const Player *player = lockstep.players;
+         fill == long_sequence && player < lockstep.players + lockstep.standing_count; player++)
+        ck_assert(!player->options.without_llvm || engine_statistics(player->arena.engine).spills);
     finish_lockstep(&lockstep, true);
 }
 
-START_TEST(loops_run_as_on_the_reference) { compare_loops(_i, false); }
+START_TEST(loops_run_as_on_the_reference) { compare_loops(_i, random_sequence, SEQUENCES, 47); }
 END_TEST
 
-START_TEST(steady_loops_run_as_on_the_reference) { compare_loops(_i, true); }
+START_TEST(steady_loops_run_as_on_the_reference) { compare_loops(_i, steady_sequence, STEADY_LOOPS, 4); }
+END_TEST
+
+START_TEST(long_loops_run_as_on_the_reference) {
+    compare_loops(_i, long_sequence, LONG_LOOPS, LONG_LOOPS / HOST_LEVEL_COUNT);
+}
 END_TEST
 
 // The JIT drops checks on the strength of this flag, which the generator reads off the syntax.
@@ -140,6 +149,7 @@ int main(void) {
     tcase_add_loop_test(tests, usr_and_predicate_transfers_run_as_on_the_reference, 1, 3);
     tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+    tcase_add_loop_test(tests, long_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_test(tests, linear_rows_are_linear);
     for (HostLevel level = host_best_level() + 1; level < HOST_LEVEL_COUNT; level++)
         printf("not run: host level %s, which this processor lacks\n", host_level_name(level));

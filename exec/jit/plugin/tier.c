@@ -7,13 +7,12 @@
 
 enum { SEED_SAMPLES = 4, MAX_OPERATIONS = 1 << 19 }; // some 50 MB of code
 
-// In microseconds. A region is compiled once other code has run for a share of the time that this will take, so a
-// program that ends too soon to gain seldom starts LLVM. The clock decides only that, never a result.
+// In microseconds. A region is compiled once other code has run for as long as this will take, and the first only after
+// FIRST_WAIT, so that no short run pays for LLVM. The clock decides only that, never a result.
 enum {
+    FIRST_WAIT = 500000,
     COMPILE_TIME_PER_REGION = 30000,
     COMPILE_TIME_PER_OPERATION = 500,
-    COMPILE_TIME_SHARE = 6,
-    LEAST_WAIT = COMPILE_TIME_PER_REGION / COMPILE_TIME_SHARE,
     LONGEST_SAMPLE = 5000, // any more, and the guest has been asleep
 };
 
@@ -75,6 +74,11 @@ static void start_waiting(LlvmTier *tier) {
     tier->waited = tier->wait = 0;
 }
 
+static bool has_waited(const LlvmTier *tier) {
+    return tier->waited >= COMPILE_TIME_PER_REGION + tier->wait &&
+           (tier->worker.compiler || tier->waited >= FIRST_WAIT);
+}
+
 static void keep_worker_busy(LlvmTier *tier, Compiler *compiler, BlockCache *cache, const Cpu *cpu) {
     if (!worker_collect(&tier->worker, false) || tier->worker.failed) return;
     if (tier->worker.region) {
@@ -83,11 +87,11 @@ static void keep_worker_busy(LlvmTier *tier, Compiler *compiler, BlockCache *cac
     }
     Block *seed = tier->hottest;
     if (!seed || tier->hottest_cache != cache || !seed->head.body) return;
-    if (!tier->is_eager && (seed->samples < SEED_SAMPLES || tier->waited < LEAST_WAIT + tier->wait)) return;
+    if (!tier->is_eager && (seed->samples < SEED_SAMPLES || !has_waited(tier))) return;
     Region *region = region_select(cache, tier->worker.level, compiler, cpu, seed);
     if (region && !tier->is_eager) {
-        tier->wait = (uint64_t)region->operation_count * COMPILE_TIME_PER_OPERATION / COMPILE_TIME_SHARE;
-        if (tier->waited < LEAST_WAIT + tier->wait) {
+        tier->wait = (uint64_t)region->operation_count * COMPILE_TIME_PER_OPERATION;
+        if (!has_waited(tier)) {
             free(region);
             return;
         }

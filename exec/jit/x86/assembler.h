@@ -77,6 +77,7 @@ typedef enum Opcode86 {
     X86_SHIFT_IMM = 0xc1,
     X86_STORE_IMM_BYTE = 0xc6,
     X86_STORE_IMM = 0xc7,
+    X86_CALL = 0xe8,
     X86_TEST_IMM_BYTE = 0xf6 | BYTE_REGISTER,
     X86_UNARY = 0xf7,    // test with an immediate, not, neg
     X86_INDIRECT = 0xff, // inc, call, jmp

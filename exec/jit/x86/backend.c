@@ -61,6 +61,10 @@ Backend *backend_create(NativeCode *native) {
     return e;
 }
 
+void backend_relink(Backend *backend, const Block *block) {
+    for (const Link *link = block->links; link; link = link->next) aim_link(backend, link, block);
+}
+
 void backend_destroy(Backend *backend) { free(backend); }
 
 // Nodes.
@@ -150,10 +154,15 @@ static void emit_countdown(Emitter *e, Block *block, uint32_t runs) {
 static NativeEntry emit_entry(Emitter *e, const Trace *trace, Label *label) {
     Assembler *as = &e->as;
     bool is_apart = label->is_placed;
-    asm_switch(as, is_apart ? STREAM_SIDE : STREAM_MAIN);
+    asm_switch(as, is_apart ? STREAM_SIDE : label->follows_call ? STREAM_COLD : STREAM_MAIN);
     NativeEntry entry = {trace->block, asm_here(as), NULL};
     asm_alu_imm(as, ALU_CMP, false, rm_register(SCRATCH), (int32_t)trace->block->head.address);
     asm_jump(as, CC_NOT_EQUAL, e->native->leave);
+    if (label->follows_call) {
+        uint8_t *matched = asm_jump(as, CC_ALWAYS, NULL);
+        asm_switch(as, STREAM_MAIN);
+        asm_aim(as, matched, asm_here(as));
+    }
     entry.direct = asm_here(as);
     if (trace->has_predecessor) {
         UnitEdge edge = {.trace = (int16_t)e->trace};

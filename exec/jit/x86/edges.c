@@ -100,6 +100,7 @@ static void count_by_call(Emitter *e, const UnitEdge *edge) {
         if (!(PRESERVED_REGISTERS >> reg & 1) || convention.slots[reg] == REG_SP)
             asm_store(as, false, home_of(convention.slots[reg]), (int)reg);
     asm_constant(as, RDI, (uintptr_t)edge->jump);
+    if (edge->block) asm_constant(as, SCRATCH, edge->block->head.address);
     asm_move(as, false, RSI, rm_register(SCRATCH));
     asm_move(as, true, RDX, rm_register(FUEL));
     asm_alu(as, ALU_SUB, true, RDX, asm_pooled(as, (uint64_t)cost_of(e, edge)));
@@ -111,32 +112,65 @@ static void count_by_call(Emitter *e, const UnitEdge *edge) {
 
 // Out of the unit.
 
-// Where the address of the code for the edge's target is.
-static Rm code_of_target(Emitter *e, const UnitEdge *edge) {
+void aim_link(const Emitter *e, const Link *link, const Block *block) {
+    uint8_t *start = e->as.memory->start;
+    asm_aim(&e->as, start + link->place, block->entry ?: start + link->when_away);
+}
+
+// Links the jump that has just been written.
+static void link_to(Emitter *e, Block *block, const uint8_t *when_away) {
+    CodeMemory *memory = e->as.memory;
+    Link *link = code_memory_allocate(memory, sizeof *link);
+    *link = (Link){block->links, (uint32_t)(e->as.at - sizeof(int32_t) - memory->start),
+                   (uint32_t)(when_away - memory->start)};
+    block->links = link;
+    aim_link(e, link, block);
+}
+
+static const uint8_t *leave_for(Emitter *e, const Block *block) {
+    const uint8_t *code = asm_here(&e->as);
+    asm_constant(&e->as, SCRATCH, (uintptr_t)&block->head + NATIVE_HEAD);
+    asm_jump(&e->as, CC_ALWAYS, e->native->hand_over);
+    return code;
+}
+
+static const uint8_t *leave_coldly_for(Emitter *e, const Block *block) {
+    Stream before = asm_switch(&e->as, STREAM_COLD);
+    const uint8_t *code = leave_for(e, block);
+    asm_switch(&e->as, before);
+    return code;
+}
+
+// A call or a jump, to the address in the scratch register.
+static void go_through_cache(Emitter *e, int operation) {
     Assembler *as = &e->as;
-    if (edge->block) return rm_data((const void *)native_entry(e->native, edge->block));
     asm_move(as, false, RCX, rm_register(SCRATCH));
     asm_alu_imm(as, ALU_AND, false, rm_register(RCX), 4 * (JUMP_CACHE_ENTRIES - 1));
     asm_op(as, X86_LEA, true, RDX, rm_data((const void *)e->cache->native_jumps), 0);
-    return rm_indexed(RDX, RCX, 1, 0);
-}
-
-static void jump_to_target(Emitter *e, const UnitEdge *edge) {
-    asm_op(&e->as, X86_INDIRECT, false, INDIRECT_JUMP, code_of_target(e, edge), 0);
+    asm_op(as, X86_INDIRECT, false, operation, rm_indexed(RDX, RCX, 1, 0), 0);
 }
 
 // The host's own call and return let it predict the guest's. Leaving compiled code empties the stack.
 static void call_target(Emitter *e, const UnitEdge *edge, bool ends_trace) {
     Assembler *as = &e->as;
+    const uint8_t *away = edge->block ? leave_coldly_for(e, edge->block) : e->native->leave;
+    asm_jump(as, CC_LESS, away);
     asm_alu(as, ALU_CMP, true, RSP, rm_data((const void *)e->native->stack_limit));
-    asm_jump(as, CC_BELOW, e->native->leave);
+    asm_jump(as, CC_BELOW, away);
     asm_bytes(as, X86_PUSH_IMM | (uint64_t)edge->after->head.address << 8, 5);
-    asm_op(as, X86_INDIRECT, false, INDIRECT_CALL, code_of_target(e, edge), 0);
-    bool follows = ends_trace && edge->trace == (int)e->trace + 1 && !e->labels[edge->trace].is_placed;
-    if (!follows) jump_to_target(e, &(UnitEdge){.block = edge->after});
+    if (edge->block)
+        asm_bytes(as, X86_CALL, 5), link_to(e, edge->block, away);
+    else
+        go_through_cache(e, INDIRECT_CALL);
+    if (ends_trace && edge->trace == (int)e->trace + 1 && !e->labels[edge->trace].is_placed) {
+        e->labels[edge->trace].follows_call = true;
+        return;
+    }
+    asm_jump(as, CC_ALWAYS, NULL);
+    link_to(e, edge->after, e->native->leave);
 }
 
-static void return_to_target(Emitter *e, const UnitEdge *edge) {
+static void return_to_target(Emitter *e) {
     enum { RETURN_AND_POP = 0xc2 };
     Assembler *as = &e->as;
     asm_alu(as, ALU_CMP, false, SCRATCH, rm_offset(RSP, sizeof(void *)));
@@ -144,23 +178,28 @@ static void return_to_target(Emitter *e, const UnitEdge *edge) {
     asm_bytes(as, RETURN_AND_POP | sizeof(void *) << 8, 3);
     Stream before = asm_switch(as, STREAM_COLD);
     asm_aim(as, elsewhere, asm_here(as));
-    jump_to_target(e, edge);
+    go_through_cache(e, INDIRECT_JUMP);
     asm_switch(as, before);
 }
 
 static void leave_unit(Emitter *e, const UnitEdge *edge, bool ends_trace) {
     count_exit(e, edge);
     conform(e, edge, &convention);
-    if (edge->block) asm_constant(&e->as, SCRATCH, edge->block->head.address);
     if (edge->jump && (edge->jump->kind != EDGE_JUMP || edge->target)) count_by_call(e, edge);
     pay(e, edge);
-    asm_jump(&e->as, CC_LESS, e->native->leave);
-    if (edge->way == WAY_CALL)
+    if (edge->way == WAY_CALL) {
         call_target(e, edge, ends_trace);
-    else if (edge->way == WAY_RETURN)
-        return_to_target(e, edge);
-    else
-        jump_to_target(e, edge);
+    } else if (edge->block) {
+        asm_jump(&e->as, CC_NOT_LESS, NULL);
+        link_to(e, edge->block, asm_here(&e->as));
+        leave_for(e, edge->block);
+    } else {
+        asm_jump(&e->as, CC_LESS, e->native->leave);
+        if (edge->way == WAY_RETURN)
+            return_to_target(e);
+        else
+            go_through_cache(e, INDIRECT_JUMP);
+    }
 }
 
 static void hand_over(Emitter *e, const UnitEdge *edge) {
@@ -233,6 +272,12 @@ void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition) {
         return;
     }
     bool ends_trace = e->position == e->last_position;
+    if (condition != CC_ALWAYS && e->unit->target.counts_exits) { // nothing says which way is hot, so both stay close
+        uint8_t *not_taken = asm_jump(as, condition ^ 1, NULL);
+        leave_unit(e, edge, false);
+        asm_aim(as, not_taken, asm_here(as));
+        return;
+    }
     if (condition != CC_ALWAYS) asm_switch(as, STREAM_SIDE);
     const uint8_t *start = asm_here(as);
     Label *label = edge->way == WAY_TO_TRACE ? approach_trace(e, edge) : NULL;

@@ -18,5 +18,7 @@ void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition);
 // Gives the address of code that takes an edge to the interpreter.
 const void *emit_cold_edge(Emitter *e, const UnitEdge *edge);
 
+void aim_link(const Emitter *e, const Link *link, const Block *block);
+
 // Makes the waiting jumps to a label come here.
 void bind_label(Emitter *e, Label *label);

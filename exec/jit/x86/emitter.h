@@ -47,6 +47,7 @@ typedef struct Location {
 // The top of a trace.
 typedef struct Label {
     bool is_placed;
+    bool follows_call; // which returns straight into it
     Placement placement;
     Fuel unpaid;                        // what the code before it has spent but not taken from FUEL
     unsigned unchecked;                 // the most packets that can have run since a look at FUEL

@@ -4,6 +4,7 @@
 #include "exec/jit/x86/registers.h"
 
 enum {
+    SPANS = (int)offsetof(SoftTlb, spans) - FLAT_MEMORY_OFFSET,
     PERMITS = (int)offsetof(SoftTlb, permits) - FLAT_MEMORY_OFFSET,
     ENTRIES = (int)offsetof(SoftTlb, read) - FLAT_MEMORY_OFFSET
 };
@@ -14,7 +15,8 @@ static void require_permit(Emitter *e, Rm permit, const Check *check, const void
 }
 
 // A sum past the end of memory is made in 64 bits and one below its start in 32, so neither finds a permit.
-static void probe(Emitter *e, int base, int32_t offset, unsigned alignment, const Check *check, const void *failed) {
+static void probe(Emitter *e, int32_t table, int base, int32_t offset, unsigned alignment, const Check *check,
+                  const void *failed) {
     const uint64_t page_bits = (2 * ADDRESS_SPACE - 1) & -PAGE_BYTES;
     Assembler *as = &e->as;
     unsigned scale_bits = 3;
@@ -31,7 +33,7 @@ static void probe(Emitter *e, int base, int32_t offset, unsigned alignment, cons
         if (base != SCRATCH) asm_move(as, true, SCRATCH, rm_register(base));
         asm_shift(as, SHIFT_RIGHT, true, SCRATCH, PAGE_BITS);
     }
-    require_permit(e, rm_indexed(GUEST_MEMORY, SCRATCH, scale_bits, PERMITS), check, failed);
+    require_permit(e, rm_indexed(GUEST_MEMORY, SCRATCH, scale_bits, table), check, failed);
 }
 
 static void check_fixed_address(Emitter *e, uint64_t base, const Check *check, const void *failed) {
@@ -41,19 +43,46 @@ static void check_fixed_address(Emitter *e, uint64_t base, const Check *check, c
         require_permit(e, rm_offset(GUEST_MEMORY, PERMITS + (int32_t)(page * sizeof(Permit))), check, failed);
 }
 
+// An address lies in the same page as the aligned one below it.
+static int32_t first_aligned(const Check *check) {
+    return check->first - ((check->first - check->aligned) & (check->alignment - 1));
+}
+static bool has_two_ends(const Check *check) { return check->last - first_aligned(check) >= check->alignment; }
+
+static void check_ends(Emitter *e, int base, const Check *check, const void *failed) {
+    probe(e, PERMITS, base, first_aligned(check), check->alignment, check, failed);
+    if (has_two_ends(check)) probe(e, PERMITS, base, check->last, 1, check, failed);
+}
+
+// One probe does if the next page allows the same, and can often be of the base itself. In the last page of a mapping,
+// cold code looks closer.
+static void check_span(Emitter *e, int base, int32_t offset, const Check *check, const void *failed) {
+    Assembler *as = &e->as;
+    asm_switch(as, STREAM_COLD);
+    const void *closer = asm_here(as);
+    check_ends(e, base, check, failed);
+    uint8_t *passed = asm_jump(as, CC_ALWAYS, NULL);
+    asm_switch(as, STREAM_MAIN);
+    probe(e, SPANS, base, offset, check->alignment, check, closer);
+    asm_aim(as, passed, asm_here(as));
+}
+
 void emit_check(Emitter *e, const Node *node) {
     const Check *check = &e->unit->checks[node->k];
-    int base = is_constant(e, node->a) ? NO_REGISTER : in_register(e, node->a);
+    const Target *target = &e->unit->target;
+    const Node *address = node_at(e, node->a);
+    int base = address->op == IR_CONSTANT ? NO_REGISTER : in_register(e, node->a);
     const void *failed = emit_cold_edge(e, &e->unit->edges[check->edge]);
+    bool may_be_base = check->first >= 0 && check->aligned % check->alignment == 0;
+    bool is_at_edge =
+        target->has_stack_at_edge && address->op == IR_GET && (address->aux == REG_SP || address->aux == REG_FP);
     e->flags = 0;
-    if (base == NO_REGISTER) {
-        check_fixed_address(e, node_at(e, node->a)->k, check, failed);
-        return;
-    }
-    // An address lies in the same page as the aligned one below it.
-    int32_t first = check->first - ((check->first - check->aligned) & (check->alignment - 1));
-    probe(e, base, first, check->alignment, check, failed);
-    if (check->last - first >= check->alignment) probe(e, base, check->last, 1, check, failed);
+    if (base == NO_REGISTER)
+        check_fixed_address(e, address->k, check, failed);
+    else if (target->counts_exits || is_at_edge || !(has_two_ends(check) || (may_be_base && first_aligned(check))))
+        check_ends(e, base, check, failed);
+    else
+        check_span(e, base, may_be_base ? 0 : first_aligned(check), check, failed);
 }
 
 // It may use the scratch register, so no register may be allocated between this and the access.

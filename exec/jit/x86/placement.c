@@ -84,7 +84,7 @@ static Placement for_loop(const Emitter *e, const UnitEdge *edge) {
 
 Placement choose_placement(const Emitter *e, const UnitEdge *edge) {
     const Trace *trace = &e->unit->traces[edge->trace];
-    if (trace->loop_end != NO_TRACE) return for_loop(e, edge);
+    if (trace->loop_end != NO_TRACE && 3ULL * trace->loop_weight >= trace->weight) return for_loop(e, edge);
     Placement placement = {0};
     SlotSet dirty = dirty_on_edge(e, edge), live = trace->live & (e->known | dirty) & ~TEMPORARY_SLOTS;
     place_as_now(e, edge, &placement, live, UINT32_MAX, dirty);

@@ -143,6 +143,7 @@ static void write_back(Emitter *e, unsigned slot) {
 
 static void spill(Emitter *e, Ref value, int from) {
     e->locations[value].spill = ++e->spill_count;
+    e->native->spill_count++;
     asm_store(&e->as, is_wide(e, value), rm_data(&e->native->spills[e->spill_count]), from);
 }
 
