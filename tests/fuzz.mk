@@ -1,7 +1,7 @@
 # make fuzz, or one target as in make fuzz/loader. docs/fuzzing.md describes them.
 # Variables: FUZZ_SECONDS for a campaign; otherwise FUZZ_RUNS for a short round; FUZZ_SEED; FUZZ_INPUT to replay a file.
 
-FUZZ_TARGETS := $(basename $(notdir $(shell grep -ls '^int LLVMFuzzerTestOneInput' tests/fuzz/*.c)))
+FUZZ_TARGETS := calls debugger decoder engines loader remote
 FUZZ_GOALS := $(FUZZ_TARGETS:%=fuzz/%)
 .PHONY: fuzz $(FUZZ_GOALS)
 

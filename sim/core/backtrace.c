@@ -50,7 +50,7 @@ typedef enum LinkLocation { LINK_UNKNOWN, LINK_IN_LR, LINK_IN_FRAME } LinkLocati
 static LinkLocation packet_evidence(const Packet *packet) {
     LinkLocation evidence = LINK_UNKNOWN;
     for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
-        if (insn_is(insn, ROW_STORE | ROW_BRANCH) && reads(insn, REG_LR)) return LINK_IN_LR; // allocframe, jumpr r31
+        if (insn_is(insn, ROW_STORE | ROW_RETURN) && reads(insn, REG_LR)) return LINK_IN_LR; // allocframe, jumpr r31
         if (writes(insn, REG_LR)) evidence = LINK_IN_FRAME; // a call, deallocframe, dealloc_return
     }
     return evidence;
