@@ -13,7 +13,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_THREADED_BYTES = 64 << 20,
+    MAX_THREADED_BYTES = 128 << 20,
 #if __has_attribute(musttail)
     SLICE_PACKETS = FUEL_MAX_PACKETS,
 #else

@@ -182,7 +182,7 @@ def test_hot_code_that_is_overwritten_or_unmapped_is_dropped(compiled, c_guest, 
 
 def test_a_program_goes_on_past_the_bound_on_compiled_code(compiled, c_guest):
     program = c_guest(MAP + """
-        enum { BLOCKS = 400000 };
+        enum { BLOCKS = 900000 };
         int main(void) {
             uint32_t *code = map(8 * BLOCKS + 4);
             for (int i = 0; i < BLOCKS; i++) code[2 * i] = ADD_ONE, code[2 * i + 1] = JUMP_TO_NEXT;
@@ -193,7 +193,7 @@ def test_a_program_goes_on_past_the_bound_on_compiled_code(compiled, c_guest):
         }""")
     done = compiled("--compile-at-once", program)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.engine.blocks > 410000, "there was room for all, so nothing was compiled twice"
+    assert done.engine.blocks > 910000, "there was room for all, so nothing was compiled twice"
 
 
 @each_compiler

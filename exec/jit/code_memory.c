@@ -6,9 +6,9 @@
 
 enum {
     MEGABYTE = 1 << 20,
-    STREAM_BYTES = 32 * MEGABYTE,
+    STREAM_BYTES = 64 * MEGABYTE,
     CODE_BYTES = STREAM_COUNT * STREAM_BYTES,
-    DATA_BYTES = 16 * MEGABYTE,
+    DATA_BYTES = 64 * MEGABYTE,
     RESERVED_BYTES = 2 * CODE_BYTES + PAGE_BYTES + DATA_BYTES,
     SPARE_CODE_BYTES = 8 * MEGABYTE,
     SPARE_DATA_BYTES = 2 * MEGABYTE,
@@ -27,7 +27,7 @@ bool code_memory_open(CodeMemory *memory) {
     uint8_t *start = mmap(NULL, RESERVED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) return false;
     uint8_t *written = start + CODE_BYTES, *mark = written + CODE_BYTES, *data = mark + PAGE_BYTES;
-    if (!map_code(start, written) || mprotect(mark, PAGE_BYTES + DATA_BYTES, PROT_READ | PROT_WRITE) != 0 ||
+    if (!map_code(start, written) || mprotect(mark, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0 ||
         madvise(mark, PAGE_BYTES, MADV_WIPEONFORK) != 0) {
         munmap(start, RESERVED_BYTES);
         return false;
@@ -38,7 +38,8 @@ bool code_memory_open(CodeMemory *memory) {
         (CodeMemory){start, .to_executable = -CODE_BYTES, .data = data, .data_end = data, .is_owned = (bool *)mark};
     for (unsigned stream = 0; stream < STREAM_COUNT; stream++)
         memory->ends[stream] = written + (size_t)stream * STREAM_BYTES;
-    return true;
+    memory->data_limit = data;
+    return code_memory_make_room(memory);
 }
 
 void code_memory_close(CodeMemory *memory) {
@@ -47,10 +48,20 @@ void code_memory_close(CodeMemory *memory) {
     *memory = (CodeMemory){0};
 }
 
-bool code_memory_has_room(const CodeMemory *memory) {
+bool code_memory_is_full(const CodeMemory *memory) {
     for (unsigned stream = 0; stream < STREAM_COUNT; stream++)
-        if ((memory->ends[stream] - memory->start) % STREAM_BYTES > STREAM_BYTES - SPARE_CODE_BYTES) return false;
-    return memory->data_end - memory->data <= DATA_BYTES - SPARE_DATA_BYTES;
+        if ((memory->ends[stream] - memory->start) % STREAM_BYTES > STREAM_BYTES - SPARE_CODE_BYTES) return true;
+    return memory->data_end - memory->data > DATA_BYTES - 2 * SPARE_DATA_BYTES;
+}
+
+// Data becomes writable a piece at a time, since all that is counts against `ulimit -d`.
+bool code_memory_make_room(CodeMemory *memory) {
+    if (code_memory_is_full(memory)) return false;
+    while (memory->data_limit - memory->data_end < SPARE_DATA_BYTES) {
+        if (mprotect(memory->data_limit, SPARE_DATA_BYTES, PROT_READ | PROT_WRITE) != 0) return false;
+        memory->data_limit += SPARE_DATA_BYTES;
+    }
+    return true;
 }
 
 void *code_memory_allocate(CodeMemory *memory, size_t bytes) {

@@ -62,7 +62,7 @@ void compiler_destroy(Compiler *compiler) {
 NativeCode *compiler_code(Compiler *compiler) { return &compiler->native; }
 
 bool compiler_is_spent(const Compiler *compiler) {
-    return !*compiler->native.memory.is_owned || !code_memory_has_room(&compiler->native.memory);
+    return !*compiler->native.memory.is_owned || code_memory_is_full(&compiler->native.memory);
 }
 
 uint32_t compiler_times_taken(const Compiler *compiler, const Op *exit) {
@@ -170,7 +170,7 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
             memory_soft_tlb(cpu->memory)->spans[cpu->reg[REG_SP] >> PAGE_BITS].rights != PERMIT_READ_WRITE,
         .counts_exits = level == LEVEL_BLOCK,
     };
-    if (compiler_is_spent(compiler) || !build_traces(unit, &compiler->graph, cache)) return false;
+    if (!code_memory_make_room(&compiler->native.memory) || !build_traces(unit, &compiler->graph, cache)) return false;
     if (level == LEVEL_REGION) analyse_loops(unit);
     if (!cache->native_jumps) make_jump_cache(compiler, cache);
     NativeEntry entries[UNIT_MAX_TRACES];
