@@ -28,7 +28,7 @@ static void print_target_symbol(const Listing *listing, const Insn *insn) {
         uint32_t target = insn->imm[operand->index];
         const Symbol *symbol = symbol_at(listing->image, target);
         if (!symbol) continue;
-        print_name(" <", symbol->name);
+        print_name(" <", symbol_readable_name(symbol));
         printf(symbol->address == target ? ">" : "+%#x>", target - symbol->address);
     }
 }
@@ -102,7 +102,7 @@ static void print_section(Listing *listing, const Section *section) {
         if (symbol->section != section->index || offset >= section->size || offset < at) continue;
         print_code(listing, section, at, offset);
         printf("%s%08x", offset > at || !at ? "\n" : "", symbol->address);
-        print_name(" <", symbol->name);
+        print_name(" <", symbol_readable_name(symbol));
         puts(">:");
         at = offset;
     }

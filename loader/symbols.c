@@ -1,5 +1,6 @@
 #include "loader/symbols.h"
 
+#include "loader/demangle.h"
 #include "loader/sections.h"
 #include "base/sorted_table.h"
 
@@ -115,4 +116,34 @@ const Symbol *symbol_named(Image *image, const char *name) {
     return found;
 }
 
-void symbols_release(Image *image) { free(image->symbols); }
+const Symbol *symbol_meant(Image *image, const char *typed, const Symbol **rival) {
+    *rival = NULL;
+    const Symbol *found = symbol_named(image, typed);
+    if (found) return found;
+    size_t count;
+    const Symbol *list = symbols_all(image, &count);
+    NameMatch best = MATCH_PART;
+    for (size_t i = 0; i < count; i++) {
+        NameMatch match = name_match(list[i].name, typed);
+        if (match < best) continue;
+        if (match > best) found = *rival = NULL;
+        best = match;
+        if (found && found->address != list[i].address)
+            *rival = &list[i];
+        else
+            found = &list[i];
+    }
+    return found;
+}
+
+const char *symbol_readable_name(const Symbol *symbol) {
+    Demangled buffer;
+    if (!symbol->demangled && demangle(symbol->name, &buffer) == buffer.text)
+        ((Symbol *)symbol)->demangled = strdup(buffer.text);
+    return symbol->demangled ?: symbol->name;
+}
+
+void symbols_release(Image *image) {
+    for (size_t i = 0; image->symbols && i < image->symbols->count; i++) free(image->symbols->list[i].demangled);
+    free(image->symbols);
+}

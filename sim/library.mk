@@ -6,7 +6,7 @@ all: $(SHARED_LIBRARY)
 
 $(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(LIBRARY) | $(PLUGIN)
 	@mkdir -p $(@D)/hexsim
-	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--as-needed $^ $(LDLIBS) -o $@
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--as-needed,--exclude-libs,libiberty.a $^ $(LDLIBS) -o $@
 	ln -sf $(SONAME) $(@D)/libhexsim.so
 	$(if $(PLUGIN),ln -sfr $(PLUGIN) $(@D)/hexsim/)
 

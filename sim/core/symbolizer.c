@@ -46,7 +46,7 @@ Place place_symbol(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
     if (!symbol) return place;
     uint32_t offset = address - symbol->address;
-    append_name(&place, symbol->name, SYMBOL_BYTES);
+    append_name(&place, symbol_readable_name(symbol), SYMBOL_BYTES);
     if (offset) append(&place, offset < 10 ? "+%u" : "+%#x", offset);
     return place;
 }
@@ -68,7 +68,7 @@ Place place_caller(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
     if (!symbol) return place_code(machine, address);
     Place place = {""};
-    append_name(&place, symbol->name, SYMBOL_BYTES);
+    append_name(&place, symbol_readable_name(symbol), SYMBOL_BYTES);
     return append_line(&place, machine, address) ? place : place_symbol(machine, address);
 }
 

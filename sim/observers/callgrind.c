@@ -38,7 +38,7 @@ static void print_file(const char *key, const SourceLine *line, FILE *out) {
 static void print_function(const Position *position, bool called, FILE *out) {
     print_name(called ? "cob" : "ob", position->image ? position->image->path : UNKNOWN, out);
     print_file(called ? "cfi" : "fl", position->first_line, out);
-    print_name(called ? "cfn" : "fn", position->function ? position->function->name : UNKNOWN, out);
+    print_name(called ? "cfn" : "fn", position->function ? symbol_readable_name(position->function) : UNKNOWN, out);
 }
 
 static const char *file_of(const SourceLine *line) { return line ? line->file : UNKNOWN; }

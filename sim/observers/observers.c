@@ -7,6 +7,7 @@
 #include "sim/core/scheduler.h"
 #include "sim/core/stepping.h"
 #include "sim/core/symbolizer.h"
+#include "loader/demangle.h"
 #include "base/host_clock.h"
 
 #include <inttypes.h>
@@ -20,6 +21,8 @@ struct Observers {
     Observer tracer;
     uint64_t next_packet;          // that the tracer will see
     const Symbol *traced_function; // if the program itself has it
+    const Symbol *last_function;   // that the tracer has met
+    bool traces_last_function;
     bool ended, is_child;
     Counting counting;
 };
@@ -28,12 +31,19 @@ struct Observers {
 
 static bool contains(Range range, uint64_t value) { return value >= range.first && value <= range.last; }
 
-static bool is_traced(const Observers *observers, uint32_t address) {
+static bool is_traced(Observers *observers, uint32_t address) {
     const ObserverOptions *options = &observers->options;
     if (!contains(options->traced_addresses, address)) return false;
     if (!options->traced_function) return true;
     const Symbol *symbol = machine_symbol_at(observers->machine, address), *alias = observers->traced_function;
-    return symbol && ((alias && alias->address == symbol->address) || !strcmp(symbol->name, options->traced_function));
+    if (symbol && symbol != observers->last_function) {
+        observers->last_function = symbol;
+        bool is_c_name = alias && !strcmp(alias->name, options->traced_function);
+        observers->traces_last_function =
+            (alias && alias->address == symbol->address) ||
+            name_match(symbol->name, options->traced_function) >= (is_c_name ? MATCH_WHOLE : MATCH_PART);
+    }
+    return symbol && observers->traces_last_function;
 }
 
 static bool is_tracing(const Observers *observers) {
@@ -181,7 +191,7 @@ static bool follow(Observers *observers, ProcessEvent event) {
         if (observers->is_child) counting_share_packets(counting);
         break;
     case PROCESS_WILL_EXEC: // The counts can be put in words only while their program is there.
-        observers->traced_function = NULL;
+        observers->traced_function = observers->last_function = NULL;
         return counting_prepare_to_share(counting) && hand_over(observers) && counting_restart(counting);
     case PROCESS_WILL_EXEC_HOST:
         if (!hand_over(observers)) return false;
@@ -221,7 +231,9 @@ static bool attach(Observers *observers, Failure *failure) {
     Machine *machine = observers->machine;
     const ObserverOptions *options = &observers->options;
     Image *program = machine->images[0];
-    if (options->traced_function) observers->traced_function = symbol_named(program, options->traced_function);
+    const Symbol *overload;
+    if (options->traced_function)
+        observers->traced_function = symbol_meant(program, options->traced_function, &overload);
     if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);
     if (options->traced_function && !observers->traced_function && !program->interpreter)
         return fail(failure, FAILURE_SIMULATOR, "%s has no function %s to trace", program->path,

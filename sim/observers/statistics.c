@@ -1,6 +1,7 @@
 #include "sim/observers/statistics.h"
 
 #include "sim/core/symbolizer.h"
+#include "loader/demangle.h"
 #include "base/array.h"
 #include "base/escape.h"
 
@@ -120,7 +121,8 @@ static double ratio(uint64_t part, uint64_t whole) { return whole ? (double)part
 static void print_shares(const Shares *shares, size_t most, uint64_t whole, FILE *out) {
     for (size_t i = 0; i < MIN(shares->count, most); i++) {
         fprintf(out, "%7.1f%% %14" PRIu64 "  ", 100 * ratio(shares->list[i].count, whole), shares->list[i].count);
-        put_line(shares->list[i].name, out);
+        Demangled name;
+        put_line(demangle(shares->list[i].name, &name), out);
     }
 }
 
@@ -159,7 +161,13 @@ static void print_json_shares(const char *list, const char *unit, const Shares *
     fprintf(out, ",\n  \"%s\": [", list);
     for (size_t i = 0; i < shares->count; i++) {
         fprintf(out, "%s\n    {\"name\": ", i ? "," : "");
-        print_json_string(shares->list[i].name, out);
+        Demangled buffer;
+        const char *symbol = shares->list[i].name, *name = demangle(symbol, &buffer);
+        print_json_string(name, out);
+        if (name != symbol) {
+            fputs(", \"symbol\": ", out);
+            print_json_string(symbol, out);
+        }
         fprintf(out, ", \"%s\": %" PRIu64 "}", unit, shares->list[i].count);
     }
     fputs("\n  ]", out);

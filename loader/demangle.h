@@ -1,0 +1,19 @@
+// C++ names as people read and type them.
+#pragma once
+
+typedef struct Demangled {
+    char text[4096];
+} Demangled;
+
+// What c++filt would print, in `buffer`. Any other name, and one that would not fit, comes back as it is.
+const char *demangle(const char *name, Demangled *buffer);
+
+typedef enum NameMatch {
+    MATCH_NONE,
+    MATCH_PART,  // "Fir::run" or "run": leading scopes or template arguments are left out
+    MATCH_WHOLE, // "dsp::Fir::run" or "dsp::Fir::run(int)"
+    MATCH_EXACT, // as the file has it
+} NameMatch;
+
+// How well what a person has typed fits a symbol's name. Spaces do not matter in a C++ name.
+NameMatch name_match(const char *name, const char *typed);
