@@ -25,7 +25,7 @@ Thread *machine_add_thread(Machine *machine, const Cpu *model) {
 }
 
 static unsigned index_of(const Machine *machine, const Thread *thread) {
-    unsigned index = 0;
+    unsigned index = machine_thread(machine) == thread ? machine->state.current : 0;
     while (machine->threads[index] != thread) index++;
     return index;
 }

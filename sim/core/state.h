@@ -53,10 +53,16 @@ typedef struct MachineHalt {
     uint64_t packets_since; // that ran after the fault, as when the guest's handler took it and gave up
 } MachineHalt;
 
+// A thread's place in one of the system's queues. Each is a number plus 1, or 0 for none.
+typedef struct QueuePlace {
+    unsigned queue, previous, next;
+} QueuePlace;
+
 typedef struct Thread {
     Cpu cpu;
     unsigned number; // in order of creation, from 0
     bool waiting;
+    QueuePlace queued;            // not part of `os`, which the library puts back when it abandons a call
     _Alignas(uint64_t) char os[]; // Os.thread_bytes
 } Thread;
 

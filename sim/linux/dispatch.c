@@ -63,6 +63,7 @@ void call_attempt(Machine *machine, Thread *thread) {
     char texts[CALL_ARGS][PATH_MAX];
     int64_t result = invoke(&call, texts);
     if (result == CALL_NO_RESULT) return;
+    call.process->has_polled_waits |= result == CALL_BLOCKED && wait_is_polled(&call.task->wait);
     if (result != CALL_BLOCKED)
         call_finish(machine, thread, result);
     else if (!call.again) {

@@ -1,26 +1,14 @@
-// Futexes. The queue is the waiting threads themselves, in the order of their tickets.
+// Futexes.
 #include "sim/linux/syscalls.h"
 
 #include "sim/linux/completion.h"
+#include "sim/linux/futex_queues.h"
 
 #include <linux/futex.h>
 
-static Thread *first_waiter(const Machine *machine, uint32_t address, uint32_t bits, uint64_t before_ticket) {
-    Thread *first = NULL;
-    for (unsigned i = 0; i < machine->state.thread_count; i++) {
-        Thread *thread = machine->threads[i];
-        const Wait *wait = &task_of(thread)->wait;
-        if (!thread->waiting || wait->futex != address || !(wait->futex_bits & bits) || wait->ticket >= before_ticket)
-            continue;
-        first = thread;
-        before_ticket = wait->ticket;
-    }
-    return first;
-}
-
 int futex_wake(Machine *machine, uint32_t address, uint32_t bits, int count) {
     int woken = 0;
-    for (Thread *thread; woken < count && (thread = first_waiter(machine, address, bits, UINT64_MAX)); woken++)
+    for (Thread *thread; woken < count && (thread = futex_first_waiter(machine, address, bits)); woken++)
         call_finish(machine, thread, 0);
     return woken;
 }
@@ -30,7 +18,7 @@ static int64_t join_queue(Call *call, uint32_t bits, bool shared) {
     if (!call->again) {
         wait->futex = call->arg[0];
         wait->futex_bits = bits;
-        wait->ticket = call->process->next_ticket++;
+        futex_enqueue(call->machine, call->thread);
     }
     if (call_time_left(call) == 0) return -ETIMEDOUT;
     return call_block(call, shared ? WAIT_POLLING : WAIT_THREAD,
@@ -61,11 +49,13 @@ static int64_t requeue(Call *call, bool compare) {
         if (value != call->arg[5]) return -EAGAIN;
     }
     int count = futex_wake(call->machine, from, ~0u, call_int(call, 2));
-    uint64_t end = call->process->next_ticket;
-    Thread *thread;
-    for (int moved = 0; moved < call_int(call, 3) && (thread = first_waiter(call->machine, from, ~0u, end)); moved++) {
+    const Thread *first = NULL; // it comes round again if both words are one
+    for (int moved = 0; moved < call_int(call, 3); moved++) {
+        Thread *thread = futex_first_waiter(call->machine, from, ~0u);
+        if (!thread || thread == first) break;
+        first = first ?: thread;
         task_of(thread)->wait.futex = to;
-        task_of(thread)->wait.ticket = call->process->next_ticket++;
+        futex_enqueue(call->machine, thread);
         count++;
     }
     return count;
@@ -109,7 +99,7 @@ static int64_t unlock(Call *call) {
     uint32_t *word = guest_span(call, call->arg[0], sizeof *word, ACCESS_WRITE);
     if (!word) return -EFAULT;
     if ((int32_t)(*word & FUTEX_TID_MASK) != call->task->id) return -EPERM;
-    Thread *next = first_waiter(call->machine, call->arg[0], ~0u, UINT64_MAX);
+    Thread *next = futex_first_waiter(call->machine, call->arg[0], ~0u);
     *word = next ? task_of(next)->id | FUTEX_WAITERS : 0;
     if (next) call_finish(call->machine, next, 0);
     return 0;

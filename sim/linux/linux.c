@@ -60,11 +60,14 @@ static void tick(Machine *machine) {
     timers_fire(machine);
     enforce_processor_limit(machine);
     signals_deliver(machine);
-    for (unsigned i = 0; i < machine->state.thread_count && !machine_halted(machine); i++) {
+    Process *process = process_of(machine);
+    unsigned count = process->has_polled_waits ? machine->state.thread_count : 0;
+    process->has_polled_waits = false;
+    for (unsigned i = 0; i < count && i < machine->state.thread_count && !machine_halted(machine); i++) {
         Thread *thread = machine->threads[i];
-        const Wait *wait = &task_of(thread)->wait;
-        if (thread->waiting && (wait->kind != WAIT_THREAD || wait->deadline != NEVER)) call_attempt(machine, thread);
+        if (thread->waiting && wait_is_polled(&task_of(thread)->wait)) call_attempt(machine, thread);
     }
+    process->has_polled_waits |= machine_halted(machine); // it may be resumed
     signals_deliver(machine);
 }
 

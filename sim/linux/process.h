@@ -87,12 +87,21 @@ typedef struct CaughtFault {
     uint32_t reg[SCALAR_SLOTS];
 } CaughtFault;
 
+enum { FUTEX_QUEUES = 256 };
+
+// Of the waiters on all futexes with one hash. Its ends are links, as in QueuePlace.
+typedef struct FutexQueue {
+    unsigned first, last;
+} FutexQueue;
+
 typedef struct Process {
     int32_t id;
     unsigned last_thread_serial;
     uint64_t next_ticket;
-    bool has_relatives; // it has forked, or was forked
-    bool shares_memory; // it has made a shared mapping that it could write
+    FutexQueue futex_queues[FUTEX_QUEUES];
+    bool has_polled_waits; // some thread may be in a wait that each tick must try again
+    bool has_relatives;    // it has forked, or was forked
+    bool shares_memory;    // it has made a shared mapping that it could write
     unsigned forks;
     Relative relatives[MAX_RELATIVES];
     int32_t outer_group; // the host's number for the process group in which a deterministic run began
@@ -127,9 +136,10 @@ typedef struct Wait {
     int64_t deadline;  // on the steady clock
     uint32_t progress; // bytes written so far
     uint32_t futex, futex_bits;
-    uint64_t ticket;   // its place in the futex's queue
     SignalSet signals; // that it waits for, though they are blocked
 } Wait;
+
+static inline bool wait_is_polled(const Wait *wait) { return wait->kind != WAIT_THREAD || wait->deadline != NEVER; }
 
 typedef struct Task {
     int32_t id;

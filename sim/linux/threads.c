@@ -1,6 +1,8 @@
 // Starting and ending threads.
 #include "sim/linux/syscalls.h"
 
+#include "sim/linux/futex_queues.h"
+
 #include <sched.h>
 #include <string.h>
 
@@ -14,7 +16,7 @@ static int32_t new_id(const Machine *machine) {
         process->last_thread_serial = process->last_thread_serial % ID_SERIALS + 1;
         int32_t id = process->id + (int32_t)process->last_thread_serial * ID_STEP;
         if (!machine->options.deterministic) id += HOST_ID_END;
-        if (!thread_with_id(machine, id)) return id;
+        if (machine->state.threads_created <= ID_SERIALS || !thread_with_id(machine, id)) return id;
     }
 }
 
@@ -55,6 +57,7 @@ int64_t clone_thread(Call *call) {
 
 static void remove_thread(Machine *machine, Thread *thread) {
     signals_discard(process_of(machine), ~(SignalSet)0, task_of(thread)->id);
+    futex_dequeue(machine, thread);
     machine_remove_thread(machine, thread);
 }
 
