@@ -19,6 +19,11 @@ $(call both,exec/jit/llvm/% gen/lower/%): TIDY_FLAGS += $(LLVM_INCLUDE)
 $(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
 $(call both,tests/guests/% examples/% bench/workloads/%): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
+# These need the headers of the C library that hexsim-cc builds.
+TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/%,$(C_FILES)))
+$(TOOLCHAIN_LINTS): | c-library
+$(TOOLCHAIN_LINTS): TIDY_FLAGS = -I. -D_GNU_SOURCE -isystem toolchain/include --target=hexagon-unknown-linux-musl \
+    -mcpu=hexagonv60 -mhvx -mhvx-length=128b --sysroot=$(firstword $(shell $(BUILD)/hexsim-cc --print-libraries))
 $(call both,examples/library/host_test.c): TIDY_FLAGS = $(LANGUAGE) -Isim
 
 .PHONY: lint lint-format lint-python tidy $(LINT_TARGETS) $(TIDY_TARGETS)

@@ -1,0 +1,145 @@
+"""hexsim-cc and hexsim-c++: clang, with the options and libraries that make a program for hexsim."""
+import importlib
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from toolchain import libraries
+from toolchain.arguments import Arguments
+from toolchain.tools import HERE, TARGET, ToolchainError, find_clang
+
+HELP = """\
+Usage: {name} [OPTION]... FILE...
+Compile and link a Hexagon program that hexsim runs with no option. It takes clang's options.
+The default is a static Linux program for V60 with 128-byte HVX vectors.
+
+Options:
+  --standalone         link for bare metal, with semihosting
+  --native             build for the host, with the builtins as host functions
+  -mhvx-length=64b     use 64-byte vectors
+  -mno-hvx             use no vectors
+  -mcpu=hexagonvNN     compile for a later core
+  -shared              link a shared object for libhexsim to load
+  --prepare            fetch and build the libraries now, instead of on first use
+  --print-libraries    print the folders of the libraries that are built
+  --version            print clang's version
+  -h, --help           print this help
+
+Environment:
+  HEXSIM_CLANG         the clang to use
+  HEXSIM_CACHE         where the libraries are kept (~/.cache/hexsim)
+  ZIG                  zig 0.15.2, to take their sources from instead of fetching it
+"""
+WITHOUT_HVX = ("v5", "v55", "v67t", "v71t")
+
+
+def has_vectors(arguments: Arguments) -> bool:
+    core = arguments.last(r"-mcpu=.*|-mv\d+t?")
+    return arguments.last(r"-mhvx(=.*)?|-mno-hvx") != "-mno-hvx" and not core.endswith(WITHOUT_HVX)
+
+
+def target_flags(arguments: Arguments) -> list[str]:
+    flags = [*TARGET, "-G0", "-isystem", f"{HERE}/include", "-fuse-ld=lld"]
+    if has_vectors(arguments):
+        flags += ["-mhvx", "-mhvx-length=128b"]
+    if arguments.makes_code:
+        # Through -Xclang it comes after the user's -include, which must be first for a precompiled header to be used.
+        flags += ["-Xclang", "-include", "-Xclang", f"{HERE}/include/hexsim_note.h"]
+    return flags
+
+
+def system_of(arguments: Arguments, standalone: bool) -> str:
+    """The kind of file to link, which has its own start-up code and system calls."""
+    shared, pie = arguments.last("--?shared"), arguments.last("-pie|-no-pie") == "-pie"
+    if standalone and (shared or pie):
+        raise ToolchainError(f"a standalone program has fixed addresses: leave out {shared or '-pie'} or --standalone")
+    return "standalone" if standalone else "shared" if shared else "pie" if pie else "linux"
+
+
+def library_flags(system: str) -> list[str]:
+    # lld does not relax the dynamic models of thread-local storage for Hexagon, so they crash in a static program.
+    return [f"--sysroot={libraries.C.get()}", "-ftls-model=initial-exec",
+            {"shared": "-fPIC", "pie": "-fPIE"}.get(system, "-fno-pic"),
+            *["-D__HEXSIM_STANDALONE__"] * (system == "standalone")]
+
+
+def to_linker(*words: str) -> list[str]:
+    """Unlike -Wl, this takes a path with a comma in it."""
+    return [part for word in words for part in ("-Xlinker", word)]
+
+
+def link_flags(arguments: Arguments, system: str, cxx: bool) -> list[str]:
+    if arguments.last("-r"):
+        return ["-nostdlib", "-static", *to_linker("-r")]
+    runtime = libraries.RUNTIME.get()
+    default_libraries = not arguments.last("-nostdlib|-nodefaultlibs")
+    c_library = default_libraries and not arguments.last("-nolibc")
+    cxx_library = arguments.last(r"-l(stdc\+\+|c\+\+|c\+\+abi|unwind)") or (
+        cxx and default_libraries and not arguments.last(r"-nostdlib\+\+"))
+
+    # Link-time optimisation does not see -G0, and lld has no relocations for small data.
+    flags = ["-nostdlib", f"-L{runtime}/{system}",
+             *to_linker("--mllvm=-hexagon-small-data-threshold=0", f"{runtime}/one_length.ld")]
+    if system == "shared":
+        flags += to_linker("-Bsymbolic", "--exclude-libs=libmusl.a:libbuiltins.a:libc++.a")
+        flags += to_linker(f"{runtime}/shared/start.o") if c_library and not arguments.last("-nostartfiles") else []
+    else:
+        flags.append("-static")
+    if arguments.last(r"(-Wl,(.*,)?|-Xlinker)?(-T(?!text|data|bss)|--script).*"):
+        # lld fails to index unwind tables that a script puts after the code, and C has no use for the index.
+        flags += [] if cxx_library else to_linker("--no-eh-frame-hdr")
+    elif system == "standalone":
+        flags += to_linker(f"--script={runtime}/link.ld")
+    # Plain assembly has no preprocessor to add the note, and other compilers' objects have none.
+    length = arguments.last("-mhvx-length=.*")
+    if has_vectors(arguments) and (length or any(name.endswith((".s", "assembler")) for name in arguments.inputs)):
+        flags += to_linker(f"{runtime}/note{64 if '64' in length else 128}.o")
+    if cxx_library:
+        flags += [f"-L{libraries.CXX.get()}", "-lc++"]
+    return flags + (["-lc"] if c_library else ["-lbuiltins"] if default_libraries else [])
+
+
+def clang_command(cxx: bool, words: list[str]) -> list[str]:
+    if "--native" in words:
+        native = importlib.import_module("toolchain.native")
+        return list(native.clang_command(cxx, [word for word in words if word != "--native"]))
+    standalone = "--standalone" in words
+    words = ["-pie" if word == "-static-pie" else word for word in words if word != "--standalone"]
+    arguments = Arguments(words)
+    before, after = target_flags(arguments), []
+    if arguments.last("--sysroot.*"):  # clang knows how to use the libraries there
+        if standalone:
+            raise ToolchainError("--standalone brings its own C library: leave out --sysroot or --standalone")
+    elif arguments.inputs or arguments.links:
+        system = system_of(arguments, standalone)
+        before += library_flags(system)
+        after = link_flags(arguments, system, cxx) if arguments.links else []
+    return [find_clang(), *["--driver-mode=g++"] * cxx, *quietly(before), *words, *quietly(after)]
+
+
+def quietly(flags: list[str]) -> list[str]:
+    return ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"]
+
+
+def main(cxx: bool, words: list[str]) -> NoReturn:
+    name = "hexsim-c++" if cxx else "hexsim-cc"
+    try:
+        if words in (["-h"], ["--help"]):
+            print(HELP.format(name=name), end="")
+        elif words == ["--prepare"]:
+            for library in [libraries.C, libraries.RUNTIME, *[libraries.CXX] * cxx]:
+                library.get()
+        elif words == ["--print-libraries"]:
+            for folder in filter(None, [library.find() for library in (libraries.C, libraries.RUNTIME, libraries.CXX)]):
+                print(folder)
+        else:
+            command = clang_command(cxx, words)
+            for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(ignored_by_python, signal.SIG_DFL)
+            os.execv(command[0], command)
+    except (ToolchainError, OSError) as error:
+        sys.exit(f"{name}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    sys.exit()
