@@ -47,7 +47,7 @@ typedef enum hexsim_status {
     HEXSIM_KILLED = 2,      // by a signal, as from abort(); likewise
     HEXSIM_FAULTED = 3,     // and nothing in the guest handles it; see hexsim_last_fault
     HEXSIM_DEADLOCKED = 4,  // every thread waits for another
-    HEXSIM_INTERRUPTED = 5, // by hexsim_interrupt or a trap hook
+    HEXSIM_INTERRUPTED = 5, // by hexsim_interrupt or a hook
     HEXSIM_LIMIT = 6,       // hexsim_run_to or hexsim_call ran out of packets
     HEXSIM_FAILED = 7,      // the simulator cannot go on, as when the host or the guest's limit has no more memory
 
@@ -132,6 +132,10 @@ hexsim_status hexsim_call(hexsim_machine *machine, const char *function, const u
 hexsim_status hexsim_call_address(hexsim_machine *machine, uint32_t function, const uint32_t *arguments, size_t count,
                                   uint64_t max_packets, uint64_t *result);
 
+// What the last call that returned left in v0, or in v1:0 if `size` is that of two vectors. Vector arguments are put in
+// v0, v1 and so on with hexsim_write_vector.
+hexsim_status hexsim_vector_result(hexsim_machine *machine, void *bytes, size_t size);
+
 // Makes the present run, or else the next, end soon with HEXSIM_INTERRUPTED, even if the guest is waiting. Once the
 // program is loaded, this may be called from any thread, hook or signal handler.
 void hexsim_interrupt(hexsim_machine *machine);
@@ -141,7 +145,8 @@ int hexsim_exit_status(const hexsim_machine *machine);
 
 // Of the latest HEXSIM_FAULTED, or false if there was none: the address of the packet, the architecture's number for
 // the cause (0 for a trap), and the address of the access that failed, if one did. Each pointer may be NULL. A packet
-// that faults has no effect, so a run may go on once the cause is mended.
+// that faults has no effect, so a run may go on once the cause is mended. For a write beside a buffer that was found
+// afterwards, the packet is 0.
 bool hexsim_last_fault(const hexsim_machine *machine, uint32_t *packet, unsigned *cause, uint32_t *address);
 
 typedef enum hexsim_counter {
@@ -177,15 +182,37 @@ hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, con
 hexsim_status hexsim_read_memory(hexsim_machine *machine, uint32_t address, void *bytes, size_t size);
 hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, const void *bytes, size_t size);
 
-// Finds room for a buffer, which is zeroed, writable and aligned to 4096 bytes. It lasts until an earlier snapshot is
-// restored. A standalone program has to leave 0xa0000000 to 0xcfffffff free for this.
-hexsim_status hexsim_allocate(hexsim_machine *machine, size_t size, uint32_t *address);
-
 // A function, variable or label. `size` may be NULL, and gets 0 if the file gives none.
 hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint32_t *address, uint32_t *size);
 
 // The symbol that covers an address, or NULL. `offset` may be NULL. The name lasts as long as the program.
 const char *hexsim_symbol_at(hexsim_machine *machine, uint32_t address, uint32_t *offset);
+
+// What the debug information says of a function, as JSON; docs/library.md has the form. The name is a symbol's, or in
+// C++ the function's own if no other has it. The text lasts until the next call of this.
+hexsim_status hexsim_signature(hexsim_machine *machine, const char *function, const char **json);
+
+// ---- Buffers ----
+// The pages round a buffer allow no access, so a guest that strays that far faults at once. A write to the rest of the
+// buffer's own page is found afterwards: when a call that had the buffer as an argument returns, or when the buffer is
+// read or freed. That function then does its work but gives HEXSIM_FAULTED. The host program's own reads and writes are
+// checked to the byte, and give HEXSIM_ERROR_ADDRESS.
+
+// Finds room for a buffer, which is zeroed, writable, aligned to 4096 bytes and rounded up to whole words of 4. It
+// lasts until it is freed or an earlier snapshot is restored. A standalone program has to leave 0xa0000000 to
+// 0xcfffffff free for this.
+hexsim_status hexsim_allocate(hexsim_machine *machine, size_t size, uint32_t *address);
+
+// The same with exactly `size` bytes, and aligned to a power of 2 up to 4096. Buffers share pages if both numbers are
+// 1024 or less, so there can be millions of those.
+hexsim_status hexsim_allocate_aligned(hexsim_machine *machine, size_t size, size_t alignment, uint32_t *address);
+
+// It may be 0. The address is not given out again soon, so that a later use of it faults.
+hexsim_status hexsim_free(hexsim_machine *machine, uint32_t address);
+
+// The buffer's own bytes, which the host program may read and write between runs for as long as the buffer lasts.
+// Code must be written with hexsim_write_memory instead.
+hexsim_status hexsim_view_buffer(hexsim_machine *machine, uint32_t address, void **bytes);
 
 // ---- Hooks ----
 // They are called on the thread that runs the machine, and must return to it.
@@ -204,6 +231,13 @@ typedef hexsim_trap_action hexsim_trap_hook(void *context, hexsim_machine *machi
 
 // Replaces the machine's one hook. NULL removes it.
 void hexsim_hook_traps(hexsim_machine *machine, hexsim_trap_hook *hook, void *context);
+
+// Called some fifty times a second while the guest runs, and when a signal to this thread disturbs its wait. True ends
+// the run with HEXSIM_INTERRUPTED. It must not use the machine.
+typedef bool hexsim_poll_hook(void *context);
+
+// Replaces the machine's one such hook. NULL removes it.
+void hexsim_hook_poll(hexsim_machine *machine, hexsim_poll_hook *hook, void *context);
 
 // A load or store of 1 to 128 little-endian bytes, at an offset into the device. False makes the packet fault. These
 // run in the middle of a packet, with the default floating-point environment, and may call only hexsim_interrupt.

@@ -1,14 +1,11 @@
 // A machine's registers, memory and symbols.
 #include "sim/library/private.h"
 
-#include "sim/linux/address_space.h"
+#include "sim/library/guards.h"
 #include "sim/core/symbolizer.h"
 #include "sim/core/vector_length.h"
 #include "exec/memory/mmu.h"
 #include "decode/registers.h"
-
-#define BUFFER_AREA 0xa0000000U // of a standalone program
-enum { BUFFER_AREA_BYTES = 0x30000000 };
 
 static hexsim_status find_register(hexsim_machine *machine, const char *name, bool vector, unsigned *reg) {
     OR_RETURN(require(machine, BETWEEN_PACKETS));
@@ -55,6 +52,16 @@ hexsim_status hexsim_read_vector(hexsim_machine *machine, const char *name, void
     return HEXSIM_OK;
 }
 
+hexsim_status hexsim_vector_result(hexsim_machine *machine, void *bytes, size_t size) {
+    OR_RETURN(require(machine, BETWEEN_PACKETS));
+    size_t length = hexsim_vector_length(machine);
+    if (size != length && size != 2 * length)
+        return explain(machine, HEXSIM_ERROR_ARGUMENT, "a vector has %zu bytes and a pair %zu, not %zu", length,
+                       2 * length, size);
+    for (size_t i = 0; i < size / length; i++) memcpy((char *)bytes + i * length, machine->vector_result[i], length);
+    return HEXSIM_OK;
+}
+
 hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, const void *bytes, size_t size) {
     unsigned reg;
     OR_RETURN(find_vector(machine, name, size, &reg));
@@ -82,8 +89,10 @@ static hexsim_status check_range(hexsim_machine *machine, uint32_t address, size
         return explain(machine, HEXSIM_ERROR_ADDRESS, "%zu bytes at 0x%08x pass the end of memory", size, address);
     for (Piece piece; size; address += piece.size, size -= piece.size) {
         piece = piece_at(machine, address, size);
-        if (device_at(machine, piece.physical) || !memory_peek(machine->inner->memory, piece.physical, &(char){0}, 1))
+        if (device_at(machine, piece.physical) || !memory_is_mapped(machine->inner->memory, piece.physical))
             return explain(machine, HEXSIM_ERROR_ADDRESS, "there is no memory at 0x%08x", address);
+        OR_RETURN(check_bounds(machine, piece.physical, piece.size));
+        if (!memory_peek(machine->inner->memory, piece.physical, &(char){0}, 1)) return explain_shortage(machine);
     }
     return HEXSIM_OK;
 }
@@ -95,7 +104,7 @@ hexsim_status hexsim_read_memory(hexsim_machine *machine, uint32_t address, void
         memory_peek(machine->inner->memory, piece.physical, (char *)bytes + done, piece.size);
         done += piece.size;
     }
-    return HEXSIM_OK;
+    return size ? check_red_zones(machine, mmu_locate(current_cpu(machine), address)) : HEXSIM_OK;
 }
 
 hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, const void *bytes, size_t size) {
@@ -106,29 +115,6 @@ hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, con
             return explain(machine, HEXSIM_ERROR_ADDRESS, "0x%08x maps a file that cannot be written", piece.physical);
         done += piece.size;
     }
-    return HEXSIM_OK;
-}
-
-static uint32_t take_from_buffer_area(hexsim_machine *machine, uint64_t size) {
-    uint32_t start = machine->allocated;
-    for (uint32_t end = start; end < BUFFER_AREA_BYTES;) {
-        if (device_at(machine, BUFFER_AREA + end)) start = end + PAGE_BYTES;
-        end += PAGE_BYTES;
-        if (end - start < size) continue;
-        machine->allocated = end;
-        return BUFFER_AREA + start;
-    }
-    return 0;
-}
-
-hexsim_status hexsim_allocate(hexsim_machine *machine, size_t size, uint32_t *address) {
-    OR_RETURN(require(machine, BETWEEN_PACKETS));
-    if (size > UINT32_MAX) return explain(machine, HEXSIM_ERROR_ARGUMENT, "%zu bytes are more than there can be", size);
-    bool standalone = is_standalone(machine);
-    uint64_t bytes = standalone ? size ?: 1 : page_ceiling(size ?: 1);
-    *address = standalone ? take_from_buffer_area(machine, bytes) : find_free_range(machine->inner, bytes);
-    if (!*address) return explain(machine, HEXSIM_ERROR_ADDRESS, "the guest has no room for %zu bytes", size);
-    memory_map(machine->inner->memory, *address, bytes, ACCESS_READ | ACCESS_WRITE | (standalone ? ACCESS_EXECUTE : 0));
     return HEXSIM_OK;
 }
 

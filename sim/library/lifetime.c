@@ -2,6 +2,7 @@
 #include "sim/library/private.h"
 
 #include "sim/core/snapshot.h"
+#include "base/array.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -9,7 +10,7 @@
 
 struct hexsim_snapshot {
     Snapshot *inner;
-    uint32_t allocated;
+    Buffers buffers;
 };
 
 const char *hexsim_version(void) { return HEXSIM_VERSION; }
@@ -77,7 +78,9 @@ void hexsim_destroy(hexsim_machine *machine) {
     forget_devices(machine);
     free((void *)machine->options.host.sysroot);
     free((void *)machine->options.host.sandbox);
+    free(machine->buffers.list);
     free(machine->message);
+    free(machine->signature);
     free(machine);
 }
 
@@ -138,7 +141,25 @@ static hexsim_status status_of_failure(FailureKind kind) {
     return kind == FAILURE_NOT_LOADABLE ? HEXSIM_ERROR_PROGRAM : HEXSIM_ERROR_HOST;
 }
 
+static bool copy_buffers(Buffers *to, const Buffers *from) {
+    if (!ARRAY_RESERVE(to->list, from->count, &to->room)) return false;
+    Buffer *list = to->list;
+    size_t room = to->room;
+    *to = *from;
+    to->list = list;
+    to->room = room;
+    if (from->count) memcpy(list, from->list, from->count * sizeof *list);
+    return true;
+}
+
+// An execve leaves the buffers behind.
+static bool follow_process(void *machine, ProcessEvent event) {
+    return event != PROCESS_WILL_EXEC || copy_buffers(&((hexsim_machine *)machine)->buffers, &(Buffers){0});
+}
+
 static hexsim_status prepare(hexsim_machine *machine) {
+    machine->inner->on_event = follow_process;
+    machine->inner->event_context = machine;
     intercept_os(machine);
     machine->phase = PHASE_IDLE;
     return link_image(machine);
@@ -165,32 +186,47 @@ hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char 
     return status;
 }
 
+// The host program may have written to any buffer through a pointer.
+static void mark_viewed_buffers_changed(hexsim_machine *machine) {
+    for (size_t i = 0; machine->has_views && i < machine->buffers.count; i++) {
+        const Buffer *buffer = &machine->buffers.list[i];
+        if (!buffer->freed) memory_span_mapped(machine->inner->memory, buffer->address, buffer->size, true);
+    }
+}
+
 hexsim_status hexsim_take_snapshot(hexsim_machine *machine, hexsim_snapshot **snapshot) {
     *snapshot = NULL;
     OR_RETURN(require(machine, PHASE_IDLE));
     Failure failure;
+    mark_viewed_buffers_changed(machine);
     Snapshot *inner = snapshot_take(machine->inner, &failure);
     if (!inner) return explain(machine, HEXSIM_ERROR_HOST, "%s", failure.text);
-    if (!(*snapshot = malloc(sizeof **snapshot))) {
+    hexsim_snapshot *taken = calloc(1, sizeof *taken);
+    if (!taken || !copy_buffers(&taken->buffers, &machine->buffers)) {
+        free(taken);
         snapshot_destroy(inner);
         return out_of_memory(machine);
     }
-    **snapshot = (hexsim_snapshot){inner, machine->allocated};
+    taken->inner = inner;
+    *snapshot = taken;
     return HEXSIM_OK;
 }
 
 hexsim_status hexsim_restore_snapshot(hexsim_machine *machine, const hexsim_snapshot *snapshot) {
     OR_RETURN(require(machine, PHASE_IDLE));
     Failure failure;
+    mark_viewed_buffers_changed(machine);
     if (!snapshot_restore(machine->inner, snapshot->inner, &failure))
         return explain(machine, machine->inner->state.halt.kind == HALT_FAILED ? HEXSIM_FAILED : HEXSIM_ERROR_ARGUMENT,
                        "%s", failure.text);
-    machine->allocated = snapshot->allocated;
-    reserve_device_pages(machine); // some may be newer than the snapshot
+    copy_buffers(&machine->buffers, &snapshot->buffers); // the list never shrinks, so this needs no memory
+    reserve_device_pages(machine);                       // some may be newer than the snapshot
     return HEXSIM_OK;
 }
 
 void hexsim_destroy_snapshot(hexsim_snapshot *snapshot) {
-    if (snapshot) snapshot_destroy(snapshot->inner);
+    if (!snapshot) return;
+    snapshot_destroy(snapshot->inner);
+    free(snapshot->buffers.list);
     free(snapshot);
 }

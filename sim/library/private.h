@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/hexsim.h"
+#include "sim/library/buffers.h"
 #include "sim/machine.h"
 #include "sim/standalone/standalone.h"
 #include "sim/os.h"
@@ -23,20 +24,25 @@ struct hexsim_machine {
     MachineOptions options; // it owns their strings
     Machine *inner;
     bool is_shared_object;
-    char *message;
+    char *message, *signature;
 
     Os os; // the inner machine's, with the library's functions in front of the real one's
     const Os *real_os;
     hexsim_trap_hook *trap_hook;
     void *trap_context;
-    bool calling; // a function, on the thread with the number `caller`
+    hexsim_poll_hook *poll_hook;
+    void *poll_context;
+    int64_t next_poll; // on the host's clock
+    bool calling;      // a function, on the thread with the number `caller`
     unsigned caller;
+    uint8_t vector_result[2][MAX_VECTOR_BYTES];
     bool has_faulted;
     Event fault;
 
     Bus bus;
     Device *devices;
-    uint32_t allocated; // bytes of a standalone program's room for buffers
+    Buffers buffers;
+    bool has_views; // hexsim_view_buffer has been called
 };
 
 __attribute__((format(printf, 2, 3))) void set_message(hexsim_machine *machine, const char *format, ...);

@@ -1,8 +1,10 @@
 // Running a machine, calling its functions, and seeing its traps before its operating system does.
 #include "sim/library/private.h"
 
+#include "sim/library/guards.h"
 #include "sim/core/report.h"
 #include "sim/core/stepping.h"
+#include "base/host_clock.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -10,7 +12,7 @@
 // No packet can be at a misaligned address, so a return to it always comes to Os.handle.
 #define RETURN_ADDRESS 0xfffffff2U
 
-enum { ARGUMENT_REGISTERS = 6, STACK_ALIGNMENT = 8, SIGNAL_STATUS = 128 };
+enum { ARGUMENT_REGISTERS = 6, STACK_ALIGNMENT = 8, SIGNAL_STATUS = 128, POLL_NANOSECONDS = 20000000 };
 
 static hexsim_machine *owner_of(const Machine *inner) {
     return (hexsim_machine *)((char *)inner->os - offsetof(hexsim_machine, os));
@@ -53,6 +55,10 @@ static void handle(Machine *inner, Thread *thread, CpuStop stop) {
         has_returned(machine, thread) ? HEXSIM_TRAP_STOP : offer_trap(machine, &thread->cpu, stop);
     if (action == HEXSIM_TRAP_STOP) machine_halt(inner, (MachineHalt){.kind = HALT_INTERRUPTED});
     if (action != HEXSIM_TRAP_PASS) return;
+    if (stop == STOP_FAULT && has_hit_guard(machine, &thread->cpu)) { // the guest's own handlers know nothing of guards
+        machine_halt(inner, (MachineHalt){.kind = HALT_FAULT, .signal = SIGSEGV, .stop = stop});
+        return;
+    }
     if (stop != STOP_TRAP0) {
         machine->real_os->handle(inner, thread, stop);
         return;
@@ -62,8 +68,20 @@ static void handle(Machine *inner, Thread *thread, CpuStop stop) {
     discard_signals(&held);
 }
 
+static bool poll_says_stop(hexsim_machine *machine) {
+    if (!machine->poll_hook) return false;
+    int64_t now = host_nanoseconds(CLOCK_MONOTONIC);
+    if (now < machine->next_poll && !machine_thread(machine->inner)->waiting) return false;
+    machine->next_poll = now + POLL_NANOSECONDS;
+    return machine->poll_hook(machine->poll_context);
+}
+
 // It retries the writes that had to wait.
 static void tick(Machine *inner) {
+    if (poll_says_stop(owner_of(inner))) {
+        machine_halt(inner, (MachineHalt){.kind = HALT_INTERRUPTED});
+        return;
+    }
     sigset_t held = hold_write_signals();
     owner_of(inner)->real_os->tick(inner);
     discard_signals(&held);
@@ -80,6 +98,11 @@ void intercept_os(hexsim_machine *machine) {
 void hexsim_hook_traps(hexsim_machine *machine, hexsim_trap_hook *hook, void *context) {
     machine->trap_hook = hook;
     machine->trap_context = context;
+}
+
+void hexsim_hook_poll(hexsim_machine *machine, hexsim_poll_hook *hook, void *context) {
+    machine->poll_hook = hook;
+    machine->poll_context = context;
 }
 
 static MachineHalt advance(hexsim_machine *machine, uint64_t packets) {
@@ -110,6 +133,7 @@ static hexsim_status explain_halt(hexsim_machine *machine, MachineHalt halt) {
     }
     set_message(machine, "%.*s", size ? (int)size - 1 : 0, report ?: "");
     free(report);
+    if (halt.kind == HALT_FAULT && has_hit_guard(machine, current_cpu(machine))) explain_guard(machine);
     return statuses[halt.kind];
 }
 
@@ -174,6 +198,7 @@ static hexsim_status finish_call(hexsim_machine *machine, const Thread *saved, u
     bool returned = caller && halt.kind <= HALT_INTERRUPTED && has_returned(machine, caller);
     machine->calling = false;
     if (returned && result) *result = (uint64_t)caller->cpu.reg[REG_R0 + 1] << 32 | caller->cpu.reg[REG_R0];
+    if (returned) memcpy(machine->vector_result, caller->cpu.vector, sizeof machine->vector_result);
     hexsim_status status = returned ? HEXSIM_OK : explain_halt(machine, halt);
     if (caller) restore_caller(machine, caller, saved);
     return status;
@@ -194,6 +219,7 @@ hexsim_status hexsim_call_address(hexsim_machine *machine, uint32_t function, co
     hexsim_status status = enter_function(machine, function, arguments, count);
     if (status == HEXSIM_OK) status = finish_call(machine, saved, max_packets, result);
     free(saved);
+    for (size_t i = 0; i < count && status == HEXSIM_OK; i++) status = check_red_zones(machine, arguments[i]);
     return status;
 }
 

@@ -20,6 +20,10 @@ uint32_t accumulate(uint32_t amount) { return total += amount; }
 uint32_t load(const volatile uint32_t *address) { return *address; }
 void store(volatile uint32_t *address, uint32_t value) { *address = value; }
 
+void fill(volatile uint8_t *bytes, uint32_t size, uint8_t value) {
+    while (size--) *bytes++ = value;
+}
+
 uint64_t weigh(uint32_t a, uint64_t b, uint32_t c, uint32_t d, uint32_t e, uint32_t f) {
     return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f;
 }

@@ -293,6 +293,114 @@ START_TEST(snapshots_go_back_and_forth) {
 }
 END_TEST
 
+static uint32_t allocate(size_t size, size_t alignment) {
+    uint32_t address;
+    hexsim_status status = hexsim_allocate_aligned(machine, size, alignment, &address);
+    if (status != HEXSIM_OK || address % alignment) ck_abort_msg("%zu bytes: %s", size, hexsim_message(machine));
+    return address;
+}
+
+START_TEST(guards_catch_the_guest_and_the_host) {
+    start(_i);
+    static uint8_t bytes[62000];
+    uint32_t buffer, neighbour, address;
+    OK(hexsim_allocate(machine, 2000, &buffer));
+    OK(hexsim_allocate(machine, 2000, &neighbour));
+    expect(hexsim_write_memory(machine, buffer, bytes, sizeof bytes), HEXSIM_ERROR_ADDRESS,
+           "outside, at offset 2000 of the buffer of 2000 bytes");
+    expect(hexsim_read_memory(machine, buffer + 1, bytes, 2000), HEXSIM_ERROR_ADDRESS, "offset 2000");
+    expect(hexsim_write_memory(machine, buffer - 1, bytes, 2), HEXSIM_ERROR_ADDRESS, "offset -1");
+    CALL("fill", buffer, 2000, 7);
+    expect(TRY_CALL("fill", buffer, sizeof bytes, 7), HEXSIM_FAULTED, "offset 4096 of the buffer of 2000 bytes");
+    ck_assert_ptr_nonnull(strstr(hexsim_message(machine), "<fill+"));
+    ck_assert_uint_eq(CALL("load", neighbour), 0);
+    expect(TRY_CALL("load", neighbour - 4), HEXSIM_FAULTED, "offset -4");
+    expect(TRY_CALL("fill", buffer, 2001, 0), HEXSIM_FAULTED, "offset 2000 of the buffer of 2000 bytes");
+    ck_assert(hexsim_last_fault(machine, NULL, NULL, &address) && address == buffer + 2000);
+    OK(hexsim_read_memory(machine, buffer, bytes, 2000));
+
+    CALL("store", buffer + 2004, 1); // no argument is in the buffer
+    expect(hexsim_read_memory(machine, buffer, bytes, 1), HEXSIM_FAULTED, "offset 2004");
+    uint32_t small = allocate(5, 4);
+    CALL("store", small - 4, 1);
+    expect(hexsim_free(machine, small), HEXSIM_FAULTED, "offset -4 of the buffer of 5 bytes");
+
+    OK(hexsim_free(machine, buffer));
+    ck_assert_uint_ne(allocate(2000, PAGE), buffer);
+    expect(TRY_CALL("load", buffer + 8), HEXSIM_FAULTED, "at offset 8 of the freed buffer");
+    expect(hexsim_read_memory(machine, buffer, bytes, 1), HEXSIM_ERROR_ADDRESS, "freed buffer");
+    expect(hexsim_free(machine, buffer), HEXSIM_ERROR_ADDRESS, "is freed");
+    expect(hexsim_free(machine, neighbour + 4), HEXSIM_ERROR_ADDRESS, "no buffer starts");
+    expect(hexsim_allocate_aligned(machine, 1, 24, &address), HEXSIM_ERROR_ARGUMENT, "not 24");
+    OK(hexsim_free(machine, 0));
+}
+END_TEST
+
+START_TEST(buffers_may_be_many_and_their_room_is_used_again) {
+    start(_i);
+    for (int i = 0; i < 200000; i++) allocate(16, 8);
+    for (int i = 0; i < 70000; i++) allocate(PAGE, PAGE);
+    for (int i = 0; i < 100; i++) OK(hexsim_free(machine, allocate(100 << 20, PAGE)));
+}
+END_TEST
+
+// Each buffer is filled with its own number, so two that overlap, or one that is not zeroed, show.
+START_TEST(random_buffers_keep_their_bytes) {
+    start(_i);
+    enum { SLOTS = 200, LARGEST = 1 << 17 };
+    static uint8_t expected[LARGEST];
+    uint32_t addresses[SLOTS] = {0}, sizes[SLOTS] = {0};
+    unsigned seed = 1;
+    for (int round = 0; round < 8000; round++) {
+        int slot = rand_r(&seed) % SLOTS;
+        void *bytes;
+        if (addresses[slot]) {
+            OK(hexsim_view_buffer(machine, addresses[slot], &bytes));
+            ck_assert(!memcmp(bytes, memset(expected, slot + 1, sizes[slot]), sizes[slot]));
+            OK(hexsim_free(machine, addresses[slot]));
+        }
+        sizes[slot] = rand_r(&seed) % LARGEST >> rand_r(&seed) % 18;
+        addresses[slot] = allocate(sizes[slot], 1 << rand_r(&seed) % 13);
+        OK(hexsim_view_buffer(machine, addresses[slot], &bytes));
+        ck_assert(!memcmp(bytes, memset(expected, 0, sizes[slot]), sizes[slot]));
+        if (sizes[slot]) CALL("fill", addresses[slot] + sizes[slot] - 1, 1, 0);
+        memset(bytes, slot + 1, sizes[slot]);
+    }
+}
+END_TEST
+
+START_TEST(snapshots_hold_buffers_and_what_a_view_wrote) {
+    start(_i);
+    hexsim_snapshot *snapshot;
+    uint32_t buffer = allocate(8, 8), *words;
+    OK(hexsim_take_snapshot(machine, &snapshot));
+    OK(hexsim_view_buffer(machine, buffer, (void **)&words));
+    for (int round = 0; round < 2; round++) {
+        words[1] = 9;
+        ck_assert_uint_eq(CALL("load", buffer + 4), 9);
+        OK(hexsim_restore_snapshot(machine, snapshot));
+        ck_assert_uint_eq(words[1], 0);
+    }
+    OK(hexsim_free(machine, buffer));
+    OK(hexsim_restore_snapshot(machine, snapshot));
+    ck_assert_uint_eq(CALL("load", buffer), 0);
+    OK(hexsim_free(machine, buffer));
+    hexsim_destroy_snapshot(snapshot);
+}
+END_TEST
+
+static bool stop_at_second_poll(void *polls) { return ++*(int *)polls == 2; }
+
+START_TEST(a_poll_hook_can_interrupt) {
+    start(_i);
+    int polls = 0;
+    hexsim_hook_poll(machine, stop_at_second_poll, &polls);
+    ck_assert_int_eq(hexsim_call(machine, "spin", NULL, 0, HEXSIM_UNLIMITED, NULL), HEXSIM_INTERRUPTED);
+    ck_assert_int_eq(polls, 2);
+    ck_assert_uint_eq(CALL("accumulate", 1), 101);
+}
+END_TEST
+
 enum { ROUNDS = 30000000 }; // enough for the default engine to start its compiler too
 
 static void *scramble_on_own_machine(void *state) {
@@ -398,6 +506,11 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, a_device_sees_each_access_once, 0, SYSTEMS * ENGINES);
     tcase_add_loop_test(tests, faults_stay_precise_with_devices, 0, ENGINES);
     tcase_add_loop_test(tests, snapshots_go_back_and_forth, 0, SYSTEMS);
+    tcase_add_loop_test(tests, guards_catch_the_guest_and_the_host, 0, SYSTEMS * ENGINES);
+    tcase_add_loop_test(tests, buffers_may_be_many_and_their_room_is_used_again, 0, SYSTEMS);
+    tcase_add_loop_test(tests, random_buffers_keep_their_bytes, 0, SYSTEMS);
+    tcase_add_loop_test(tests, snapshots_hold_buffers_and_what_a_view_wrote, 0, SYSTEMS);
+    tcase_add_loop_test(tests, a_poll_hook_can_interrupt, 0, SYSTEMS);
     tcase_add_test(tests, machines_run_on_threads_and_leave_signals_alone);
     tcase_add_loop_test(tests, another_thread_can_interrupt, 0, 2);
     tcase_add_test(tests, a_closed_pipe_ends_the_guest_alone);
