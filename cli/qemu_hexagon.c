@@ -136,6 +136,7 @@ int main(int argc, char **argv) {
     machine->os = OS_LINUX;
     machine->core.fallback_vector_bytes = 128;
     machine->kernel.any_trap_calls = true;
+    machine->kernel.qemu_registers = true;
     machine->core.allow_misaligned = true;
     run.die_of_signal = true;
     run.load_failure_status = EXIT_FAILURE;

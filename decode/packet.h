@@ -70,6 +70,7 @@ typedef struct Packet {
     uint8_t hvx_count;
     bool ends_loop[2];
     bool store_first; // :mem_noshuf: the load in slot 0 sees the store in slot 1
+    bool any_control; // it may name the control registers that its core lacks
     uint64_t flags;   // the union of its rows' flags
     PacketError error;
     int8_t guilty; // with an error, the index in insns of the instruction at fault, or -1

@@ -53,7 +53,7 @@ enum {
     REG_P2,
     REG_P3,
     REG_LPCFG,       // USR's loop field, kept apart so that loops do not depend on the flags
-    REG_RESERVATION, // the address of the last locked load with bit 0 set, or 0
+    REG_RESERVATION, // the address of the last locked load with bit 0 set, and bit 1 for a doubleword; or 0
     REG_SCALAR_END,
 
     REG_V0 = 128,

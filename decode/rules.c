@@ -54,7 +54,7 @@ static PacketError check_control_register(unsigned reg, Arch arch) {
     return reg >= REG_FRAMELIMIT && arch < ARCH_V62 ? PACKET_LATER_REGISTER : PACKET_OK;
 }
 
-static PacketError check_insn(const Insn *insn, Arch arch) {
+static PacketError check_insn(const Packet *packet, const Insn *insn, Arch arch) {
     const Row *row = insn->row;
     if (row->since > arch || row->until < arch || insn_is(insn, ROW_UNIMPLEMENTED)) return PACKET_WRONG_CORE;
     for (const Operand *operand = row->operands; operand < row->operands + row->operand_count; operand++) {
@@ -64,7 +64,8 @@ static PacketError check_insn(const Insn *insn, Arch arch) {
             if (!reg_is_vector(reg)) return PACKET_ODD_PAIR;
             if (arch < ARCH_V67) return PACKET_REVERSED_PAIR;
         }
-        PacketError error = operand->base == REG_C0 && operand->field ? check_control_register(reg, arch) : PACKET_OK;
+        bool is_checked = operand->base == REG_C0 && operand->field && !packet->any_control;
+        PacketError error = is_checked ? check_control_register(reg, arch) : PACKET_OK;
         if (error) return error;
     }
     return PACKET_OK;
@@ -72,7 +73,7 @@ static PacketError check_insn(const Insn *insn, Arch arch) {
 
 static PacketError check_insns(Packet *packet, Arch arch) {
     FOR_EACH_INSN(insn, packet) {
-        PacketError error = insn->hidden ? PACKET_OK : check_insn(insn, arch);
+        PacketError error = insn->hidden ? PACKET_OK : check_insn(packet, insn, arch);
         if (error) return blame(packet, insn, error);
     }
     return PACKET_OK;

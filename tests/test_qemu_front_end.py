@@ -103,3 +103,20 @@ def test_it_takes_the_vector_length_that_messages_advise(qemu, asm_guest):
 
 def test_version(qemu):
     assert qemu("-version").stdout.startswith("qemu-hexagon version ")
+
+
+def test_qemus_counters(qemu, hexsim, asm_guest):
+    read = ".word 0x6a14c0{0}0, 0x6a15c0{0}1, 0x6a16c0{0}2\n".format  # c20 to c22, to r0 to r2 or r16 to r18
+    for subtract, gain in ("r0,r16", 1005), ("r1,r17", 2006), ("r2,r18", 1000):
+        program = asm_guest(f"""{read(1)} {{ r8 = #1; r9 = #2 }}; loop0(1f,#1000)
+        1:  {{ v1 = v0; r8 = add(r8,#1) }}:endloop0
+            {read(0)} r0 = sub({subtract}); r0 = add(r0,#-{gain}); r0 = !cmp.eq(r0,#0)""", hvx=128)
+        assert qemu(program).returncode == 0
+    assert hexsim("--arch=v73", program).returncode == 132
+
+
+@pytest.mark.parametrize("number, value", [(5, 64), (16, 64), (17, 64), (20, 65), (21, 65), (22, 64),
+                                           (23, 64), (29, 64), (30, 0)])
+def test_every_control_register_exists_on_v60(qemu, asm_guest, number, value):
+    program = asm_guest(f"r0 = #64\n.word {0x6220c000 | number}, {0x6a00c000 | number << 16}")
+    assert qemu(program).returncode == value

@@ -7,6 +7,9 @@
 
 enum { GP_ZERO_BITS = 0x3f };
 
+// The architecture reserves these.
+enum { QEMU_C5 = REG_C0 + 5, QEMU_PACKETS = REG_C0 + 20, QEMU_INSTRUCTIONS, QEMU_HVX_INSTRUCTIONS };
+
 void cpu_init(Cpu *cpu, Memory *memory, Arch arch, unsigned vector_bytes) {
     memset(cpu, 0, sizeof *cpu);
     cpu->memory = memory;
@@ -29,6 +32,14 @@ bool cpu_is_plain(unsigned reg, Access access) {
 
 static uint32_t counter_half(uint64_t count, unsigned reg) { return (uint32_t)(count >> (reg & 1) * 32); }
 
+// The register holds what has to be added to this.
+static uint32_t qemu_count(const Cpu *cpu, unsigned reg) {
+    const Counters *counters = &cpu->counters;
+    return (uint32_t)(reg == QEMU_PACKETS        ? counters->packets
+                      : reg == QEMU_INSTRUCTIONS ? counters->instructions
+                                                 : counters->hvx_instructions);
+}
+
 uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
     const uint32_t *p = &cpu->reg[REG_P0];
     switch (reg) {
@@ -36,9 +47,11 @@ uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
     case REG_USR: return join_usr(cpu->reg[REG_USR], cpu->reg[REG_LPCFG]);
     case REG_UPCYCLELO ... REG_UPCYCLEHI:
         if (cpu->system) return system_read(cpu, cpu->hardware_thread, SREG_PCYCLELO + reg % 2);
-        return counter_half(cpu->counters.packets * CYCLES_PER_PACKET, reg);
-    case REG_PKTCOUNTLO ... REG_PKTCOUNTHI:
-    case REG_UTIMERLO ... REG_UTIMERHI: return counter_half(cpu->counters.packets, reg);
+        return counter_half(cpu_cycles(cpu), reg);
+    case REG_PKTCOUNTLO ... REG_PKTCOUNTHI: return counter_half(cpu->counters.packets, reg);
+    case REG_UTIMERLO ... REG_UTIMERHI: return counter_half(cpu_timer(cpu), reg);
+    case QEMU_PACKETS ... QEMU_HVX_INSTRUCTIONS:
+        return cpu->has_qemu_registers ? cpu->reg[reg] + qemu_count(cpu, reg) : 0;
     default: return cpu->reg[reg];
     }
 }
@@ -54,6 +67,13 @@ void cpu_write(Cpu *cpu, unsigned reg, uint32_t value) {
         break;
     case REG_GP: cpu->reg[reg] = value & ~GP_ZERO_BITS; break;
     case REG_P0 ... REG_P3: cpu->reg[reg] = value & 0xff; break;
+    case QEMU_PACKETS ... QEMU_HVX_INSTRUCTIONS:
+        if (cpu->has_qemu_registers) cpu->reg[reg] = value - qemu_count(cpu, reg);
+        break;
+    case QEMU_C5:
+    case QEMU_HVX_INSTRUCTIONS + 1 ... REG_UTIMERLO - 1:
+        if (cpu->has_qemu_registers) cpu->reg[reg] = value;
+        break;
     default:
         if (cpu_is_plain(reg, ACCESS_WRITE)) cpu->reg[reg] = value;
     }

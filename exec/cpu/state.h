@@ -106,13 +106,29 @@ typedef struct Cpu {
     unsigned vector_bytes; // 64 or 128
     bool hvx_enabled;
     bool allow_misaligned;
+    bool has_qemu_registers; // all 32 control registers exist on every core, with QEMU's counters in c20 to c22
     Counters counters;
     Event event;
     struct System *system;      // of a bare-metal thread, or NULL
     unsigned hardware_thread;   // its number there
     uint64_t packets_of_others; // that other threads have run, for the cycle counters
+    uint64_t idle_time;         // by which the machine's clock is ahead of its packets
     _Alignas(MAX_VECTOR_BYTES) uint8_t vector[VECTOR_SLOTS][MAX_VECTOR_BYTES]; // a Q register has 0 or 0xff per byte
 } Cpu;
+
+// The machine's clock, in nanoseconds. Threads take turns, so the packets of all of them count.
+static inline uint64_t cpu_time(const Cpu *cpu) {
+    return cpu->counters.packets + cpu->packets_of_others + cpu->idle_time;
+}
+
+// What UTIMER and TIMER read. They run at 19.2 MHz, which is 12 ticks in 625 ns.
+enum { TIMER_HERTZ = 19200000 };
+static inline uint64_t cpu_timer(const Cpu *cpu) { return cpu_time(cpu) / 625 * 12 + cpu_time(cpu) % 625 * 12 / 625; }
+
+// Since the run began. They stop while every thread waits.
+static inline uint64_t cpu_cycles(const Cpu *cpu) {
+    return (cpu->counters.packets + cpu->packets_of_others) * CYCLES_PER_PACKET;
+}
 
 static inline bool cpu_has_plain_frames(const Cpu *cpu) { return !cpu->reg[REG_FRAMEKEY] && !cpu->reg[REG_FRAMELIMIT]; }
 

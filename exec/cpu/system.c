@@ -3,7 +3,7 @@
 static const uint32_t SYSCFG_READ_ONLY = 0x80001c00;
 
 static uint64_t counted_cycles(const Cpu *cpu) {
-    return cpu->system->reg[SREG_SYSCFG] & SYSCFG_COUNT_CYCLES ? system_cycles(cpu) : 0;
+    return cpu->system->reg[SREG_SYSCFG] & SYSCFG_COUNT_CYCLES ? cpu_cycles(cpu) : 0;
 }
 
 static uint64_t pcycle(const Cpu *cpu) { return cpu->system->cycle_offset + counted_cycles(cpu); }
@@ -25,7 +25,7 @@ uint32_t system_read(const Cpu *cpu, unsigned thread, unsigned number) {
     case SREG_HTID: return thread;
     case SREG_PCYCLELO ... SREG_PCYCLEHI:
     case SREG_GPCYCLELO ... SREG_GPCYCLEHI: return pcycle(cpu) >> half_shift;
-    case SREG_TIMERLO ... SREG_TIMERHI: return system_cycles(cpu) / CYCLES_PER_PACKET >> half_shift;
+    case SREG_TIMERLO ... SREG_TIMERHI: return cpu_timer(cpu) >> half_shift;
     default: return stored ? *stored : 0;
     }
 }

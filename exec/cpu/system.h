@@ -83,11 +83,6 @@ typedef struct System {
 
 static inline SystemThread *system_thread(const Cpu *cpu) { return &cpu->system->threads[cpu->hardware_thread]; }
 
-// Since the run began. Threads take turns, so the packets of all of them count.
-static inline uint64_t system_cycles(const Cpu *cpu) {
-    return (cpu->counters.packets + cpu->packets_of_others) * CYCLES_PER_PACKET;
-}
-
 // A register as the guest sees it, with aliases, counters and write masks. A thread that does not exist reads as 0.
 uint32_t system_read(const Cpu *cpu, unsigned thread, unsigned number);
 void system_write(Cpu *cpu, unsigned thread, unsigned number, uint32_t value);

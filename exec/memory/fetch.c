@@ -27,6 +27,9 @@ bool cpu_fetch(const Cpu *cpu, uint32_t address, Packet *packet, Event *event) {
         memcpy(&words[count], host, 4);
     } while (!word_ends_packet(words[count++]) && count < PACKET_MAX_WORDS);
     PacketError error = packet_decode(packet, words, count, address, cpu->arch);
+    packet->any_control =
+        cpu->has_qemu_registers && (error == PACKET_RESERVED_REGISTER || error == PACKET_LATER_REGISTER);
+    if (packet->any_control) error = packet->error = packet_check(packet, cpu->arch);
     if (!error) return true;
     Cause cause = error == PACKET_DOUBLE_WRITE ? CAUSE_DOUBLE_WRITE : CAUSE_INVALID_PACKET;
     return refuse(event, cause, address, address, packet->guilty);

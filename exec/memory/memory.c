@@ -5,6 +5,7 @@
 #include "exec/memory/private.h"
 #include "exec/memory/soft_tlb.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define RESERVED_BYTES (FLAT_MEMORY_OFFSET + (SCRATCH_PAGE + 1ULL) * PAGE_BYTES)
@@ -27,6 +28,7 @@ Memory *memory_create(void) {
 void memory_destroy(Memory *memory) {
     if (!memory) return;
     memory_release_code(memory);
+    free(memory->reservations);
     munmap(memory, RESERVED_BYTES);
 }
 

@@ -21,6 +21,11 @@ typedef struct CodePage {
     bool translated[PAGE_BYTES / 4];
 } CodePage;
 
+typedef struct Reservation {
+    uint32_t address, size;
+    uint32_t *holder;
+} Reservation;
+
 enum { MAX_STALE_RANGES = 8 };
 
 // Nearly all of this stays untouched, and so costs nothing.
@@ -32,6 +37,8 @@ struct Memory {
     bool committed[CHUNK_COUNT], unchanged[CHUNK_COUNT];
     bool counted[CHUNK_COUNT];
     HashTable code_pages; // of CodePage
+    Reservation *reservations;
+    size_t reservation_count, reservation_room;
     uint8_t *base;
     uint64_t budget_left;
     Shortage shortage;

@@ -1,6 +1,7 @@
 #include "exec/memory/soft_tlb.h"
 
 #include "exec/memory/private.h"
+#include "exec/memory/reservations.h"
 
 SoftTlb *memory_soft_tlb(Memory *memory) { return &memory->soft_tlb; }
 
@@ -50,6 +51,7 @@ static bool is_filtered(const Memory *memory, uint32_t page, Access access) {
 }
 
 static void admit_page(Memory *memory, uint32_t page, uint32_t physical_page, Access access) {
+    if (access == ACCESS_WRITE && memory_page_is_reserved(memory, physical_page)) return;
     SoftTlb *tlb = &memory->soft_tlb;
     uintptr_t entry = (uintptr_t)host_page(memory, physical_page) - ((uintptr_t)page << PAGE_BITS);
     memory->pages[physical_page] |= PAGE_ADMITTED;
@@ -68,6 +70,7 @@ void memory_admit(Memory *memory, uint32_t address, uint32_t physical, uint32_t 
     if ((access == ACCESS_WRITE ? tlb->write : tlb->read)[wanted] || is_filtered(memory, wanted, access)) return;
     bool holds_code = access == ACCESS_WRITE && memory->pages[physical >> PAGE_BITS] & PAGE_CODE;
     if (holds_code && (physical != address || tlb->code_words[wanted])) return;
+    if (access == ACCESS_WRITE && memory_page_is_reserved(memory, physical >> PAGE_BITS)) return;
     memory->has_aliases |= physical != address;
     uint32_t count = page_bytes < CHUNK_BYTES ? page_bytes >> PAGE_BITS : CHUNK_PAGES;
     uint32_t first = wanted & -count, target = physical >> PAGE_BITS & -count;

@@ -8,6 +8,7 @@
 #include "exec/memory/bus.h"
 #include "exec/memory/fetch.h"
 #include "exec/memory/mmu.h"
+#include "exec/memory/reservations.h"
 #include "exec/memory/soft_tlb.h"
 
 enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
@@ -354,18 +355,25 @@ static bool execute_all(Step *step) {
     return true;
 }
 
-static void commit_store(const Store *store) {
+static void commit_store(Memory *memory, const Store *store) {
     unsigned first = bytes_in_page(store->address, store->size);
-    for (unsigned i = 0; i < store->size; i++)
-        if (store->enabled[i]) *(i < first ? store->host[0] + i : store->host[1] + (i - first)) = store->data[i];
+    bool may_break = memory_has_reservations(memory);
+    for (unsigned i = 0; i < store->size; i++) {
+        if (!store->enabled[i]) continue;
+        uint8_t *byte = i < first ? store->host[0] + i : store->host[1] + (i - first);
+        *byte = store->data[i];
+        if (may_break) memory_break_reservations(memory, byte);
+    }
 }
 
-static void commit_scattered(const Scattered *element) {
+static void commit_scattered(Memory *memory, const Scattered *element) {
     uint32_t sum = element->value;
+    bool may_break = memory_has_reservations(memory);
     for (unsigned i = 0; i < element->size; i++, sum >>= 8) {
         uint8_t *byte = element->host + i;
         if (element->adds) sum += *byte;
         *byte = (uint8_t)sum;
+        if (may_break) memory_break_reservations(memory, byte);
     }
 }
 
@@ -384,9 +392,9 @@ static void commit(Step *step) {
             if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
             if (step->record && insn_commits(insn, reg)) record_write(step->record, reg);
         }
-        if (step->stores[i]) commit_store(&step->effects[i].store);
+        if (step->stores[i]) commit_store(cpu->memory, &step->effects[i].store);
     }
-    for (unsigned i = 0; i < step->scattered_count; i++) commit_scattered(&step->scattered[i]);
+    for (unsigned i = 0; i < step->scattered_count; i++) commit_scattered(cpu->memory, &step->scattered[i]);
     cpu->reg[REG_USR] |= step->usr & STICKY_FLAGS;
     cpu->reg[REG_PC] = step->jumped ? step->target : packet_next_address(packet);
     cpu->counters.packets++;

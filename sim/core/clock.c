@@ -4,17 +4,49 @@
 
 static const int64_t YEAR_2000 = 946684800LL * NANOSECONDS;
 
+void clock_show(const Machine *machine, Thread *thread) {
+    thread->cpu.packets_of_others = machine->state.counters.packets - thread->cpu.counters.packets;
+    thread->cpu.idle_time = machine->state.clock.idle_time;
+}
+
+void clock_advance_to(Machine *machine, uint64_t time) {
+    if (time > clock_now(machine)) machine->state.clock.idle_time += time - clock_now(machine);
+}
+
+void clock_schedule(Machine *machine, ClockEvent event, uint64_t time) {
+    uint64_t *due = &machine->state.clock.events[event];
+    if (!*due || time < *due) *due = time ?: 1;
+    clock_limit_turn(machine);
+}
+
+void clock_drop_past_events(Machine *machine) {
+    uint64_t *events = machine->state.clock.events;
+    for (unsigned event = 0; event < CLOCK_EVENT_COUNT; event++)
+        if (events[event] <= clock_now(machine)) events[event] = 0;
+}
+
+void clock_limit_turn(Machine *machine) {
+    MachineState *state = &machine->state;
+    for (unsigned event = 0; event < CLOCK_EVENT_COUNT; event++) {
+        uint64_t due = state->clock.events[event];
+        uint64_t packet = due > state->clock.idle_time ? due - state->clock.idle_time : 0;
+        if (due && packet < state->turn_end) state->turn_end = packet;
+    }
+}
+
 int64_t machine_time(Machine *machine, Clock clock) {
     static const int host_clocks[] = {CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID};
     if (!machine->options.deterministic) return host_call(machine->host, HOST_CLOCK, arg_number(host_clocks[clock]));
-    uint64_t time = machine->state.counters.packets + (clock == CLOCK_KIND_BUSY ? 0 : machine->state.idle_time);
+    uint64_t time = clock == CLOCK_KIND_BUSY ? machine->state.counters.packets : clock_now(machine);
     return (int64_t)(time + (clock == CLOCK_KIND_CALENDAR ? YEAR_2000 : 0));
 }
 
 int64_t machine_sleep(Machine *machine, int64_t nanoseconds, bool outside) {
     bool simulated = machine->options.deterministic && nanoseconds >= 0;
+    int64_t start = machine_time(machine, CLOCK_KIND_STEADY);
     int64_t result = simulated && !outside ? 0 : host_call(machine->host, HOST_SLEEP, arg_number(nanoseconds));
-    if (simulated && result == 0) machine->state.idle_time += nanoseconds;
+    machine->state.clock.idle_time +=
+        simulated && result == 0 ? nanoseconds : machine_time(machine, CLOCK_KIND_STEADY) - start;
     return result;
 }
 

@@ -1,8 +1,26 @@
-// Time and randomness as the guest sees them: the host's, or in a deterministic run the simulation's own.
+// The machine's one clock with its queue of events, and time and randomness as the guest's calls see them.
 #pragma once
 
 #include "sim/core/state.h"
 #include "base/host_clock.h"
+
+// In nanoseconds since the run began. Each packet of any thread takes one, and waiting takes as long as it lasts.
+static inline uint64_t clock_now(const Machine *machine) {
+    return machine->state.counters.packets + machine->state.clock.idle_time;
+}
+
+// Brings the thread's UTIMER and cycle counters up to date. They follow by themselves while it runs.
+void clock_show(const Machine *machine, Thread *thread);
+
+// For a wait that has lasted until then by the host's time.
+void clock_advance_to(Machine *machine, uint64_t time);
+
+// Makes a turn end at that time, so that Os.tick runs, unless the event is set for an earlier one.
+void clock_schedule(Machine *machine, ClockEvent event, uint64_t time);
+
+// For the scheduler.
+void clock_drop_past_events(Machine *machine);
+void clock_limit_turn(Machine *machine);
 
 typedef enum Clock {
     CLOCK_KIND_CALENDAR, // since 1970
@@ -10,7 +28,7 @@ typedef enum Clock {
     CLOCK_KIND_BUSY, // spent running
 } Clock;
 
-// In nanoseconds. A deterministic run starts in the year 2000 and takes one nanosecond for a packet.
+// In nanoseconds. It is the host's, but a deterministic run reads the machine's clock, from the year 2000 on.
 int64_t machine_time(Machine *machine, Clock clock);
 
 // Sleeps as HOST_SLEEP does. A deterministic run skips the time instead, unless something `outside` may end the wait.

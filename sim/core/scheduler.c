@@ -1,7 +1,9 @@
 #include "sim/core/scheduler.h"
 
+#include "sim/core/clock.h"
 #include "sim/core/memory_limit.h"
 #include "sim/core/os_ops.h"
+#include "sim/core/reservations.h"
 #include "exec/memory/budget.h"
 
 #include <stdlib.h>
@@ -33,6 +35,7 @@ static unsigned index_of(const Machine *machine, const Thread *thread) {
 void machine_remove_thread(Machine *machine, Thread *thread) {
     MachineState *state = &machine->state;
     unsigned index = index_of(machine, thread);
+    reservation_unwatch(machine, thread);
     free(thread);
     state->thread_count--;
     memmove(&machine->threads[index], &machine->threads[index + 1], (state->thread_count - index) * sizeof(Thread *));
@@ -40,13 +43,7 @@ void machine_remove_thread(Machine *machine, Thread *thread) {
     if (state->current == state->thread_count) state->current = 0;
 }
 
-static void switch_to(Machine *machine, unsigned index) {
-    // Stores do not look for other threads' reservations, so none may last through another thread's turn.
-    if (index != machine->state.current) machine_thread(machine)->cpu.reg[REG_RESERVATION] = 0;
-    machine->state.current = index;
-}
-
-void machine_select(Machine *machine, const Thread *thread) { switch_to(machine, index_of(machine, thread)); }
+void machine_select(Machine *machine, const Thread *thread) { machine->state.current = index_of(machine, thread); }
 
 void machine_shorten_turn(Machine *machine, uint64_t packets) {
     MachineState *state = &machine->state;
@@ -54,11 +51,11 @@ void machine_shorten_turn(Machine *machine, uint64_t packets) {
 }
 
 void machine_yield(Machine *machine) {
-    const MachineState *state = &machine->state;
+    MachineState *state = &machine->state;
     for (unsigned step = 1; step < state->thread_count; step++) {
         unsigned index = (state->current + step) % state->thread_count;
         if (machine->threads[index]->waiting) continue;
-        switch_to(machine, index);
+        state->current = index;
         return;
     }
 }
@@ -75,11 +72,13 @@ void machine_next_turn(Machine *machine) {
     host_forget_watches(machine->host);    // the tick renews those that still matter
     memory_take_shortage(machine->memory); // a debugger's is not the guest's
     machine_take_signals(machine);
+    clock_drop_past_events(machine);
     if (!machine_halted(machine)) machine->os->tick(machine);
     if (!machine_check_memory(machine) || machine_halted(machine)) return;
     machine_yield(machine);
     state->turn_end = state->counters.packets + (state->thread_count > 1 ? machine->os->quantum : LONE_QUANTUM);
     if (machine_thread(machine)->waiting) machine->os->idle(machine);
+    clock_limit_turn(machine);
 }
 
 void machine_release_threads(Machine *machine) {

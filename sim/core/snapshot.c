@@ -2,6 +2,7 @@
 
 #include "sim/core/os_ops.h"
 #include "sim/core/page_store.h"
+#include "sim/core/reservations.h"
 #include "sim/core/scheduler.h"
 
 #include <stdlib.h>
@@ -49,12 +50,15 @@ bool snapshot_restore(Machine *machine, const Snapshot *snapshot, Failure *failu
         *failure = machine->failure;
         return false;
     }
+    for (unsigned i = 0; i < machine->state.thread_count; i++) reservation_unwatch(machine, machine->threads[i]);
     machine->state = snapshot->state;
     if (machine->os->will_restore) machine->os->will_restore(machine, snapshot->data);
     memcpy(machine->os_state, snapshot->data, machine->os->state_bytes);
     const uint8_t *threads = snapshot->data + machine->os->state_bytes;
-    for (unsigned i = 0; i < machine->state.thread_count; i++)
+    for (unsigned i = 0; i < machine->state.thread_count; i++) {
         memcpy(machine->threads[i], threads + i * thread_bytes(machine), thread_bytes(machine));
+        reservation_watch(machine, machine->threads[i]);
+    }
     return true;
 }
 

@@ -58,10 +58,17 @@ typedef struct QueuePlace {
     unsigned queue, previous, next;
 } QueuePlace;
 
+// What a thread had loaded with a reservation when it last stopped running.
+typedef struct Reserved {
+    uint32_t address, size; // physical; the size is 0 if there was nothing
+    uint64_t value;
+} Reserved;
+
 typedef struct Thread {
     Cpu cpu;
     unsigned number; // in order of creation, from 0
     bool waiting;
+    Reserved reserved;
     QueuePlace queued;            // not part of `os`, which the library puts back when it abandons a call
     _Alignas(uint64_t) char os[]; // Os.thread_bytes
 } Thread;
@@ -71,15 +78,25 @@ enum { DEFAULT_THREADS = 4096, MAX_THREADS = 16000, MAX_IMAGES = 64 };
 #define MIN_MEMORY (1ULL << 20)
 #define MAX_MEMORY (4ULL << 30)
 
+// Whatever needs a turn to end at some time has a place in the clock's queue.
+typedef enum ClockEvent { CLOCK_EVENT_TIMER, CLOCK_EVENT_TIMEOUT, CLOCK_EVENT_COUNT } ClockEvent;
+
+// For sim/core/clock.h.
+typedef struct ClockState {
+    uint64_t idle_time;
+    uint64_t events[CLOCK_EVENT_COUNT]; // the time of each, or 0
+} ClockState;
+
 // With the threads, the system's state and the memory, this is all that decides what the guest does next, apart from
 // the host's answers. None of it holds a pointer but Cpu.memory, so copying the bytes saves it.
 typedef struct MachineState {
     Counters counters; // of all threads; counters.packets is the number of the next packet
     unsigned thread_count, threads_created;
-    unsigned current;           // index of the thread whose turn it is
-    uint64_t turn_end;          // the packet at which that turn is over
-    uint64_t idle_time, random; // for sim/core/clock.h
-    unsigned vector_bytes;      // 0 until sim/core/vector_length.h has settled it
+    unsigned current;  // index of the thread whose turn it is
+    uint64_t turn_end; // the packet at which that turn is over
+    ClockState clock;
+    uint64_t random;
+    unsigned vector_bytes; // 0 until sim/core/vector_length.h has settled it
     MachineHalt halt;
 } MachineState;
 

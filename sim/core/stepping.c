@@ -1,7 +1,9 @@
 #include "sim/core/stepping.h"
 
+#include "sim/core/clock.h"
 #include "sim/core/memory_limit.h"
 #include "sim/core/os_ops.h"
+#include "sim/core/reservations.h"
 #include "sim/core/scheduler.h"
 #include "sim/core/vector_length.h"
 #include "exec/profile/profile.h"
@@ -20,11 +22,13 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
     engine_observe(machine->engine, machine->observer);
     engine_count(machine->engine, machine->profile, thread->number);
-    thread->cpu.packets_of_others = total->packets - before.packets;
+    clock_show(machine, thread);
+    reservation_resume(machine, thread);
     if (packets > machine->state.turn_end - total->packets) packets = machine->state.turn_end - total->packets;
     memory_take_shortage(machine->memory);
     if (only_fast) engine_run_fast(machine->engine, &thread->cpu, packets);
     CpuStop stop = only_fast ? STOP_NONE : engine_run(machine->engine, &thread->cpu, packets);
+    if (stop != STOP_TRAP0) reservation_suspend(machine, thread); // that one ends it in both systems
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;
     total->hvx_instructions += thread->cpu.counters.hvx_instructions - before.hvx_instructions;
@@ -47,6 +51,7 @@ MachineHalt machine_settle(Machine *machine) {
         if (host_timed_out(machine->host)) return (MachineHalt){.kind = HALT_TIMEOUT};
         machine_next_turn(machine);
     }
+    clock_show(machine, machine_thread(machine)); // for a debugger
     return machine->state.halt;
 }
 

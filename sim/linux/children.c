@@ -1,6 +1,8 @@
 // Forking, and waiting for children.
 #include "sim/linux/syscalls.h"
 
+#include "sim/core/reservations.h"
+
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -10,7 +12,7 @@
 void take_run_lock(Machine *machine) {
     if (machine->forked) machine_announce(machine, PROCESS_TURN_ENDED);
     if (!process_of(machine)->has_relatives || !process_of(machine)->shares_memory) return;
-    machine_thread(machine)->cpu.reg[REG_RESERVATION] = 0;
+    reservations_drop_shared(machine);
     host_call(machine->host, HOST_TAKE_RUN_LOCK, arg_number(0));
 }
 

@@ -47,20 +47,33 @@ int clock_for_id(int id) {
     }
 }
 
+void schedule_after(Machine *machine, ClockEvent event, int64_t nanoseconds) {
+    enum { TIMER_SLACK = 50000 }; // Linux's. With none, a fast timer would leave no time for the program.
+    clock_schedule(machine, event, clock_now(machine) + (nanoseconds > TIMER_SLACK ? nanoseconds : TIMER_SLACK));
+}
+
+void call_wait_at_most(Call *call, int64_t nanoseconds) {
+    call->task->wait.deadline = time_sum(machine_time(call->machine, CLOCK_KIND_STEADY), nanoseconds);
+    call->task->wait.due = clock_now(call->machine) + (nanoseconds > 0 ? nanoseconds : 0);
+}
+
 int call_set_deadline(Call *call, uint32_t address, int clock) {
     if (call->again || !address) return 0;
     int64_t time;
     int error = guest_read_time(call, address, &time);
-    if (error) return error;
-    if (clock == CLOCK_KIND_CALENDAR) time -= machine_time(call->machine, CLOCK_KIND_CALENDAR);
-    if (clock != CLOCK_KIND_STEADY) time = time_sum(machine_time(call->machine, CLOCK_KIND_STEADY), time);
-    call->task->wait.deadline = time;
-    return 0;
+    if (!error) call_wait_at_most(call, clock == DURATION ? time : time - machine_time(call->machine, clock));
+    return error;
 }
 
+// Other threads may have run all through the wait, more slowly than the machine's clock supposes.
 int64_t call_time_left(Call *call) {
-    int64_t deadline = call->task->wait.deadline;
-    if (deadline == NEVER) return NEVER;
+    const Wait *wait = &call->task->wait;
+    if (wait->deadline == NEVER) return NEVER;
     int64_t now = machine_time(call->machine, CLOCK_KIND_STEADY);
-    return deadline > now ? deadline - now : 0;
+    int64_t left = wait->deadline > now ? wait->deadline - now : 0;
+    if (left)
+        schedule_after(call->machine, CLOCK_EVENT_TIMEOUT, left);
+    else
+        clock_advance_to(call->machine, wait->due);
+    return left;
 }

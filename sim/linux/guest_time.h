@@ -14,4 +14,8 @@ int clock_for_id(int id);               // a Clock, or -EINVAL
 // On the first attempt, sets the wait's deadline from a timespec, if there is one: a duration, or a time on a Clock.
 enum { DURATION = -1 };
 int call_set_deadline(Call *call, uint32_t address, int clock);
+void call_wait_at_most(Call *call, int64_t nanoseconds);
 int64_t call_time_left(Call *call); // 0 once the deadline has passed
+
+// Has the turn end then, or a little later.
+void schedule_after(Machine *machine, ClockEvent event, int64_t nanoseconds);

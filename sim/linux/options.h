@@ -6,6 +6,7 @@
 typedef struct LinuxOptions {
     uint32_t stack_bytes; // or 0 for the default
     bool any_trap_calls;  // every trap0 is a system call, whatever its number
+    bool qemu_registers;  // see Cpu.has_qemu_registers
     const char *release;  // what uname says, or NULL
 } LinuxOptions;
 

@@ -134,6 +134,7 @@ typedef enum WaitKind {
 typedef struct Wait {
     WaitKind kind;
     int64_t deadline;  // on the steady clock
+    uint64_t due;      // the same on the machine's clock
     uint32_t progress; // bytes written so far
     uint32_t futex, futex_bits;
     SignalSet signals; // that it waits for, though they are blocked

@@ -171,6 +171,7 @@ static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry,
     Cpu *cpu = &thread->cpu;
     cpu_init(cpu, machine->memory, machine_arch(machine), machine->state.vector_bytes ?: MAX_VECTOR_BYTES);
     cpu->allow_misaligned = options->allow_misaligned;
+    cpu->has_qemu_registers = linux_options(machine)->qemu_registers;
     cpu->hvx_enabled = machine->state.vector_bytes;
     cpu->reg[REG_PC] = entry;
     cpu->reg[REG_SP] = stack;

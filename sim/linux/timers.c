@@ -1,4 +1,4 @@
-// Interval timers and POSIX timers. They are looked at between turns.
+// Interval timers and POSIX timers. They are looked at between turns, and a turn ends when one is due.
 #include "sim/linux/syscalls.h"
 
 #include <signal.h>
@@ -32,6 +32,7 @@ void timers_fire(Machine *machine) {
         if (!timer->deadline) continue;
         int64_t now = machine_time(machine, timer->clock);
         if (now >= timer->deadline) fire(machine, timer, now);
+        if (timer->deadline) schedule_after(machine, CLOCK_EVENT_TIMER, timer->deadline - now);
     }
 }
 
@@ -86,6 +87,7 @@ int64_t sys_setitimer(Call *call) {
                      .signal.info = {.number = signals[which], .code = CODE_KERNEL}};
     if (first) {
         timer->deadline = machine_time(call->machine, timer->clock) + first;
+        schedule_after(call->machine, CLOCK_EVENT_TIMER, first);
         timer->interval = interval;
     }
     return 0;
@@ -148,6 +150,7 @@ int64_t sys_timer_settime(Call *call) {
     if (call->arg[1] & TIMER_ABSTIME)
         first -= machine_time(call->machine, timer->calendar ? CLOCK_KIND_CALENDAR : timer->clock);
     timer->deadline = time_sum(machine_time(call->machine, timer->clock), first > 0 ? first : 0);
+    schedule_after(call->machine, CLOCK_EVENT_TIMER, first);
     timer->interval = interval;
     return 0;
 }

@@ -49,7 +49,7 @@ int64_t semihost_gettimeofday(Request *request) {
     return request_write(request, request->arg[1], &(int64_t){now % NANOSECONDS / 1000}, 8);
 }
 
-int64_t semihost_read_pcycles(Request *request) { return (int64_t)system_cycles(&request->thread->cpu); }
+int64_t semihost_read_pcycles(Request *request) { return (int64_t)cpu_cycles(&request->thread->cpu); }
 int64_t semihost_read_icount(Request *request) { return (int64_t)request->thread->cpu.counters.instructions; }
 
 // Without a timing model, a thread's cycles are its packets.

@@ -6,6 +6,7 @@
 #include "sim/standalone/semihosting.h"
 #include "sim/standalone/vector_mode.h"
 #include "sim/core/clock.h"
+#include "sim/core/reservations.h"
 #include "loader/dynamic.h"
 #include "exec/memory/mmu.h"
 #include "exec/memory/views.h"
@@ -118,6 +119,7 @@ static void settle(Machine *machine) {
         Thread *thread = machine->threads[i];
         thread->waiting =
             !(awake >> thread->number & 1) || system_thread(&thread->cpu)->wanted || task_of(thread)->blocked;
+        if (!(awake >> thread->number & 1)) reservation_drop(machine, thread); // or its page would stay slow
         adopt_ssr(thread);
         if (!machine->state.vector_bytes) thread->cpu.hvx_enabled = false;
     }
@@ -161,7 +163,7 @@ static void idle(Machine *machine) {
     bool blocked = false;
     for (unsigned i = 0; i < machine->state.thread_count; i++) blocked |= task_of(machine->threads[i])->blocked;
     if (blocked)
-        host_call(machine->host, HOST_SLEEP, arg_number(POLLING_INTERVAL));
+        host_call(machine->host, HOST_SLEEP, arg_number(POLLING_INTERVAL)); // the clock stops, so that runs repeat
     else
         machine_halt(machine, (MachineHalt){.kind = HALT_DEADLOCK});
 }
