@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 INSTALLED = '$(DESTDIR)$(PREFIX)'
 VERSION := $(shell sed -n 's/^.define HEXSIM_VERSION "\(.*\)"/\1/p' sim/hexsim.h)
 COMMANDS := hexsim hexsim-test
-MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1)
+MAN_PAGES := $(patsubst %,$(BUILD)/man/%.1,$(COMMANDS) $(DRIVERS))
 
 # The pages keep their places, and the sources to which they link go with them, so that every link works.
 PAGES = $(wildcard README.md CHANGELOG.md docs/*.md)
@@ -16,6 +16,8 @@ DOCUMENTS = LICENSE $(PAGES) $(filter-out examples/%,$(LINKED_SOURCES))
 
 SUMMARY_hexsim := simulate a Hexagon DSP program
 SUMMARY_hexsim-test := run Hexagon programs as a test suite
+SUMMARY_hexsim-cc := compile C for hexsim
+SUMMARY_hexsim-c++ := compile C++ for hexsim
 
 $(MAN_PAGES): $(BUILD)/man/%.1: $(BUILD)/% packaging/manual.h2m
 	@mkdir -p $(@D)
@@ -29,7 +31,7 @@ $(BUILD)/hexsim.pc: packaging/hexsim.pc.in sim/hexsim.h
 test-end-to-end: $(MAN_PAGES) $(BUILD)/hexsim.pc
 
 # The programs lie beside the plug-in, where they look for it, and bin has links to them.
-install: all $(MAN_PAGES) $(BUILD)/hexsim.pc
+install: all install-toolchain $(MAN_PAGES) $(BUILD)/hexsim.pc
 	install -d $(addprefix $(INSTALLED)/,bin lib/hexsim/compat share/bash-completion/completions)
 	install -t $(INSTALLED)/lib/hexsim $(COMMANDS:%=$(BUILD)/%)
 	find $(BUILD)/compat -type f -executable -exec install -t $(INSTALLED)/lib/hexsim/compat {} +
@@ -52,9 +54,10 @@ install: all $(MAN_PAGES) $(BUILD)/hexsim.pc
 uninstall:
 	rm -rf $(addprefix $(INSTALLED)/,lib/hexsim share/hexsim share/doc/hexsim)
 	rm -f $(addprefix $(INSTALLED)/,lib/$(SONAME) lib/libhexsim.so lib/pkgconfig/hexsim.pc include/hexsim.h \
-	    $(foreach name,$(COMMANDS),bin/$(name) share/man/man1/$(name).1 share/bash-completion/completions/$(name)))
+	    $(foreach name,$(COMMANDS) $(DRIVERS),bin/$(name) share/man/man1/$(name).1 share/bash-completion/completions/$(name)))
 
 deb: all $(MAN_PAGES)
+	@$(BUILD)/hexsim-cc --prepare || echo 'The package will have no C library: hexsim-cc will fetch it on first use.'
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/hexsim PREFIX=/usr
 	packaging/build-deb $(BUILD)/deb $(VERSION)

@@ -1,9 +1,9 @@
-# Builds for Hexagon with clang, and lets ctest and try_run run the results on hexsim. docs/ci.md has an example.
+# Builds for Hexagon with hexsim-cc, and lets ctest and try_run run the results on hexsim. docs/ci.md has an example.
 #   HEXSIM_OS          linux (the default) or standalone
 #   HEXSIM_ARCH        the core: v60 (the default) to v73
 #   HEXSIM_HVX_LENGTH  64, 128 (the default) or OFF
 #   HEXSIM_OPTIONS     a list of further options for hexsim
-#   CMAKE_SYSROOT      a C library for Linux; without one, programs are freestanding
+#   CMAKE_SYSROOT      a C library for Linux, in place of hexsim-cc's
 
 set(HEXSIM_OS linux CACHE STRING "linux or standalone")
 set(HEXSIM_ARCH v60 CACHE STRING "The Hexagon core")
@@ -20,28 +20,39 @@ endif()
 set(_HEXSIM_FIRST_OS ${HEXSIM_OS} CACHE INTERNAL "CMake cannot change a build folder's system")
 
 set(CMAKE_SYSTEM_PROCESSOR hexagon)
-find_program(HEXSIM_CLANG NAMES clang-22 clang-21 clang-20 clang-19 clang NO_CMAKE_FIND_ROOT_PATH)
-get_filename_component(_hexsim_prefix "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
-find_program(HEXSIM_EXECUTABLE hexsim HINTS "${_hexsim_prefix}/bin" NO_CMAKE_FIND_ROOT_PATH)
+get_filename_component(_hexsim_parent "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/toolchain") # installed
+    set(_hexsim_drivers "${CMAKE_CURRENT_LIST_DIR}/toolchain")
+    get_filename_component(_hexsim_programs "${_hexsim_parent}/../bin" ABSOLUTE)
+else()
+    set(_hexsim_drivers "${_hexsim_parent}/toolchain")
+    set(_hexsim_programs "${_hexsim_parent}/build")
+endif()
+set(CMAKE_C_COMPILER "${_hexsim_drivers}/hexsim-cc")
+set(CMAKE_CXX_COMPILER "${_hexsim_drivers}/hexsim-c++")
+set(CMAKE_ASM_COMPILER "${_hexsim_drivers}/hexsim-cc")
+find_program(HEXSIM_EXECUTABLE hexsim HINTS "${_hexsim_programs}" NO_CMAKE_FIND_ROOT_PATH)
 set(CMAKE_CROSSCOMPILING_EMULATOR "${HEXSIM_EXECUTABLE}")
 
 # The system.
 
-set(_hexsim_flags -mcpu=hexagon${HEXSIM_ARCH} -G0)
+set(_hexsim_flags -mcpu=hexagon${HEXSIM_ARCH})
 if(HEXSIM_OS STREQUAL "standalone")
     set(CMAKE_SYSTEM_NAME Generic)
-    list(APPEND _hexsim_flags -fno-pic -ffreestanding)
-    set(CMAKE_EXE_LINKER_FLAGS_INIT "--config=\"${CMAKE_CURRENT_LIST_DIR}/examples/standalone/clang.cfg\"")
-elseif(CMAKE_SYSROOT)
-    set(CMAKE_SYSTEM_NAME Linux)
-    set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld")
-    set(CMAKE_CXX_FLAGS_INIT --driver-mode=g++)
-    set(CMAKE_CXX_LINK_FLAGS --driver-mode=g++) # in case the user replaces those
-    list(APPEND CMAKE_CROSSCOMPILING_EMULATOR "--sysroot=${CMAKE_SYSROOT}")
+    list(APPEND _hexsim_flags --standalone)
 else()
     set(CMAKE_SYSTEM_NAME Linux)
-    list(APPEND _hexsim_flags -fno-pic -ffreestanding)
-    set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld -nostdlib -static")
+endif()
+if(CMAKE_SYSROOT)
+    list(APPEND CMAKE_CROSSCOMPILING_EMULATOR "--sysroot=${CMAKE_SYSROOT}")
+else()
+    # If the libraries cannot be had, the user sees why, instead of a test of the compiler that fails.
+    execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-sysroot RESULT_VARIABLE _hexsim_status
+        OUTPUT_VARIABLE _hexsim_sysroot OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(_hexsim_status)
+        message(FATAL_ERROR "hexsim-cc cannot be used")
+    endif()
+    list(APPEND CMAKE_FIND_ROOT_PATH "${_hexsim_sysroot}")
 endif()
 list(APPEND CMAKE_CROSSCOMPILING_EMULATOR ${HEXSIM_OPTIONS})
 
@@ -50,8 +61,10 @@ list(APPEND CMAKE_CROSSCOMPILING_EMULATOR ${HEXSIM_OPTIONS})
 set(_hexsim_length 0)
 if(HEXSIM_HVX_LENGTH)
     set(_hexsim_length ${HEXSIM_HVX_LENGTH})
-    list(APPEND _hexsim_flags -mhvx -mhvx-length=${HEXSIM_HVX_LENGTH}b)
+    list(APPEND _hexsim_flags -mhvx-length=${HEXSIM_HVX_LENGTH}b)
     list(APPEND CMAKE_CROSSCOMPILING_EMULATOR --hvx-length=${HEXSIM_HVX_LENGTH})
+else()
+    list(APPEND _hexsim_flags -mno-hvx)
 endif()
 if(HEXSIM_OPTIONS MATCHES ".*--hv[a-z-]*[=;]([0-9]+)" AND NOT CMAKE_MATCH_1 EQUAL _hexsim_length)
     message(FATAL_ERROR "HEXSIM_OPTIONS gives hexsim a vector length of its own; set HEXSIM_HVX_LENGTH instead")
@@ -67,16 +80,9 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/target.h.in" "${_hexsim_check}" @ONLY)
 
 string(REPLACE ";" " " _hexsim_compile_flags "${_hexsim_flags}")
 string(APPEND _hexsim_compile_flags " -include \"${_hexsim_check}\"")
-if(NOT CMAKE_SYSROOT)
-    string(APPEND _hexsim_compile_flags " -nostdlibinc") # or clang would look in the host's /usr/include
-endif()
 
 # The flags are part of the rule: CMAKE_C_FLAGS_INIT is read only once, and users replace CMAKE_C_FLAGS.
 foreach(_hexsim_language C CXX ASM)
-    if(NOT CMAKE_${_hexsim_language}_COMPILER)
-        set(CMAKE_${_hexsim_language}_COMPILER "${HEXSIM_CLANG}")
-    endif()
-    set(CMAKE_${_hexsim_language}_COMPILER_TARGET hexagon-unknown-linux-musl)
     string(JOIN " " CMAKE_${_hexsim_language}_COMPILE_OBJECT "<CMAKE_${_hexsim_language}_COMPILER>"
         "--start-no-unused-arguments ${_hexsim_compile_flags} --end-no-unused-arguments"
         "<DEFINES> <INCLUDES> <FLAGS> -o <OBJECT> -c <SOURCE>")
@@ -85,12 +91,6 @@ if(NOT CMAKE_USER_MAKE_RULES_OVERRIDE)
     set(CMAKE_USER_MAKE_RULES_OVERRIDE "${CMAKE_CURRENT_LIST_DIR}/listing-rules.cmake")
 endif()
 add_link_options(${_hexsim_flags})
-
-# CMake's trial programs are linked, and in freestanding C++ their main would have a mangled name.
-get_property(_hexsim_in_trial GLOBAL PROPERTY IN_TRY_COMPILE)
-if(_hexsim_in_trial)
-    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fhosted>)
-endif()
 
 # The host's headers and libraries are not for Hexagon, so find_path, find_library and find_package keep to these.
 

@@ -23,7 +23,7 @@ $(call both,tests/guests/% examples/% bench/workloads/%): TIDY_FLAGS = -I. -ffre
 TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/%,$(C_FILES)))
 $(TOOLCHAIN_LINTS): | c-library
 $(TOOLCHAIN_LINTS): TIDY_FLAGS = -I. -D_GNU_SOURCE -isystem toolchain/include --target=hexagon-unknown-linux-musl \
-    -mcpu=hexagonv60 -mhvx -mhvx-length=128b --sysroot=$(firstword $(shell $(BUILD)/hexsim-cc --print-libraries))
+    -mcpu=hexagonv60 -mhvx -mhvx-length=128b --sysroot=$(shell $(BUILD)/hexsim-cc -print-sysroot)
 $(call both,examples/library/host_test.c): TIDY_FLAGS = $(LANGUAGE) -Isim
 
 .PHONY: lint lint-format lint-python tidy $(LINT_TARGETS) $(TIDY_TARGETS)

@@ -1,7 +1,6 @@
 """The CMake toolchain file, on small projects."""
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -25,8 +24,8 @@ class Project:
     def __init__(self, folder, simulator):
         self.source, self.build, self.simulator = folder / "the source", folder / "the build", simulator
         self.source.mkdir()
-        self.installed = shutil.copytree(ROOT / "packaging", folder / "the toolchain")
-        (self.installed / "examples").symlink_to(ROOT / "examples")
+        self.checkout = folder / "the checkout"
+        self.checkout.symlink_to(ROOT)
 
     def write(self, text, program=LENGTH):
         (self.source / "main.c").write_text(program)
@@ -38,7 +37,7 @@ class Project:
         """Configures, builds and tests. Gives whether all went well, and the log with its lines joined."""
         log = ""
         for command in (["cmake", "-S", self.source, "-B", self.build, f"-DHEXSIM_EXECUTABLE={self.simulator}",
-                         f"-DCMAKE_TOOLCHAIN_FILE={self.installed}/toolchain.cmake", *definitions],
+                         f"-DCMAKE_TOOLCHAIN_FILE={self.checkout}/packaging/toolchain.cmake", *definitions],
                         ["cmake", "--build", self.build], ["ctest", "--verbose", "--test-dir", self.build]):
             done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"MAKEFLAGS": ""})
             log += " ".join((done.stdout + done.stderr).split())
@@ -84,14 +83,14 @@ def test_two_lengths_or_cores_are_refused(project, text, definition, advice):
     assert not passed and advice in log and "Test project" not in log
 
 
-def test_checks_link_for_bare_metal_in_both_languages(project):
+def test_checks_link_and_tests_run_for_bare_metal(project):
     project.write("""
-        enable_language(CXX)
         include(CheckFunctionExists)
-        check_function_exists(printf PRINTF)
-        check_function_exists(fork FORK)""", "int main(void) { return 0; }")
+        check_function_exists(malloc MALLOC)
+        check_function_exists(nonsense NONSENSE)""", """#include <stdio.h>
+        int main(void) { int thread; __asm__("%0 = htid" : "=r"(thread)); printf("thread %.1f\\n", thread + 0.5); }""")
     passed, log = project.test("-DHEXSIM_OS=standalone")
-    assert passed and "printf - found" in log and "fork - not found" in log, log
+    assert passed and "malloc - found" in log and "nonsense - not found" in log and "1: thread 0.5" in log, log
 
 
 def test_checks_and_searches_are_about_the_target(project, tmp_path):
@@ -103,18 +102,19 @@ def test_checks_and_searches_are_about_the_target(project, tmp_path):
         endforeach()
         check_function_exists(no_such_function FUNCTION)
         check_library_exists(no_such_library main "" LIBRARY)
-        check_include_file(linux/limits.h HOST_HEADER)
+        check_include_file(libelf.h HOST_HEADER)
         find_path(HOST_PATH libelf.h)
         find_library(HOST_LIBRARY elf)
         find_package(PkgConfig)
         pkg_check_modules(HOST_MODULE libelf)
-        check_include_file(stdint.h HEADER)
+        check_include_file(stdio.h HEADER)
+        find_library(MATHS m)
         check_c_source_compiles("int main(void) { return 0; }" SOURCE)
         check_type_size(long SIZE)
         find_path(OWN_PATH own.h)
         find_file(OWN_FILE main.c PATHS ${PROJECT_SOURCE_DIR})
         foreach(name FUNCTION LIBRARY HOST_HEADER HOST_PATH HOST_LIBRARY HOST_MODULE_FOUND
-                PKG_CONFIG_FOUND HEADER SOURCE OWN_PATH OWN_FILE)
+                PKG_CONFIG_FOUND HEADER MATHS SOURCE OWN_PATH OWN_FILE)
             if(${name})
                 message("true:${name}")
             endif()
@@ -122,7 +122,7 @@ def test_checks_and_searches_are_about_the_target(project, tmp_path):
         message("true:SIZE_${SIZE}")""")
     passed, log = project.test(f"-DCMAKE_PREFIX_PATH={tmp_path}/own")
     assert re.findall(r"true:([A-Z_4-8]+)", log) == [
-        "PKG_CONFIG_FOUND", "HEADER", "SOURCE", "OWN_PATH", "OWN_FILE", "SIZE_4"]
+        "PKG_CONFIG_FOUND", "HEADER", "MATHS", "SOURCE", "OWN_PATH", "OWN_FILE", "SIZE_4"]
     assert passed, log
 
 

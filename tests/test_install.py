@@ -40,7 +40,7 @@ def complete(prefix, line):
 
 
 def check_programs(prefix, program):
-    assert sorted(path.name for path in (prefix / "bin").iterdir()) == ["hexsim", "hexsim-test"]
+    assert sorted(os.listdir(prefix / "bin")) == ["hexsim", "hexsim-c++", "hexsim-cc", "hexsim-test"]
     output(prefix / "bin/hexsim", "--engine=jit", program)
     assert "1 passed" in output(prefix / "bin/hexsim-test", "-X--engine=jit", program)
     output(prefix / "lib/hexsim/compat/qemu-hexagon", program)

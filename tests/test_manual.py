@@ -160,6 +160,7 @@ def test_targets_and_variables_exist(page):
 def test_documented_options_exist(page):
     """Those after a program's name are its own, and a long one by itself is one of ours."""
     scripts = set(re.findall(r'"(--[\w-]+)', sources("bench/*.py", "tests/differential/*.py", "tests/outside/*.py")))
+    scripts |= options_in(subprocess.check_output([BUILD / "hexsim-cc", "--help"], text=True))
     for line in mentions(page):
         if command := re.match(rf"(?:\S*/)?({'|'.join(PROGRAMS)}) (.*)", line):
             words = re.sub(r"-X \S+|-mv\d+|(?<=-j)\d+", "", command[2])

@@ -23,6 +23,7 @@ Options:
   -shared              link a shared object for libhexsim to load
   --prepare            fetch and build the libraries now, instead of on first use
   --print-libraries    print the folders of the libraries that are built
+  -print-sysroot       print the folder of the C library and the headers
   --version            print clang's version
   -h, --help           print this help
 
@@ -32,6 +33,8 @@ Environment:
   ZIG                  zig 0.15.2, to take their sources from instead of fetching it
 """
 WITHOUT_HVX = ("v5", "v55", "v67t", "v71t")
+# Otherwise unused volatile loads into one register can share a packet, which is invalid.
+VOLATILES_ALONE = "-hexagon-packetize-volatiles=false"
 
 
 def has_vectors(arguments: Arguments) -> bool:
@@ -40,13 +43,8 @@ def has_vectors(arguments: Arguments) -> bool:
 
 
 def target_flags(arguments: Arguments) -> list[str]:
-    flags = [*TARGET, "-G0", "-isystem", f"{HERE}/include", "-fuse-ld=lld"]
-    if has_vectors(arguments):
-        flags += ["-mhvx", "-mhvx-length=128b"]
-    if arguments.makes_code:
-        # Through -Xclang it comes after the user's -include, which must be first for a precompiled header to be used.
-        flags += ["-Xclang", "-include", "-Xclang", f"{HERE}/include/hexsim_note.h"]
-    return flags
+    flags = [*TARGET, "-G0", "-isystem", f"{HERE}/include", "-fuse-ld=lld", "-mllvm", VOLATILES_ALONE]
+    return flags + (["-mhvx", "-mhvx-length=128b"] if has_vectors(arguments) else [])
 
 
 def system_of(arguments: Arguments, standalone: bool) -> str:
@@ -78,9 +76,9 @@ def link_flags(arguments: Arguments, system: str, cxx: bool) -> list[str]:
     cxx_library = arguments.last(r"-l(stdc\+\+|c\+\+|c\+\+abi|unwind)") or (
         cxx and default_libraries and not arguments.last(r"-nostdlib\+\+"))
 
-    # Link-time optimisation does not see -G0, and lld has no relocations for small data.
-    flags = ["-nostdlib", f"-L{runtime}/{system}",
-             *to_linker("--mllvm=-hexagon-small-data-threshold=0", f"{runtime}/one_length.ld")]
+    flags = ["-nostdlib", f"-L{runtime}/{system}", *to_linker(f"{runtime}/one_length.ld")]
+    # For link-time optimisation. The first is -G0, since lld has no relocations for small data.
+    flags += to_linker("--mllvm=-hexagon-small-data-threshold=0", f"--mllvm={VOLATILES_ALONE}")
     if system == "shared":
         flags += to_linker("-Bsymbolic", "--exclude-libs=libmusl.a:libbuiltins.a:libc++.a")
         flags += to_linker(f"{runtime}/shared/start.o") if c_library and not arguments.last("-nostartfiles") else []
@@ -107,15 +105,18 @@ def clang_command(cxx: bool, words: list[str]) -> list[str]:
     standalone = "--standalone" in words
     words = ["-pie" if word == "-static-pie" else word for word in words if word != "--standalone"]
     arguments = Arguments(words)
-    before, after = target_flags(arguments), []
+    before = target_flags(arguments)
+    # After the user's -include, which must be the first for a precompiled header to be used.
+    after = ["-include", f"{HERE}/include/hexsim_note.h"] if arguments.makes_code else []
     if arguments.last("--sysroot.*"):  # clang knows how to use the libraries there
         if standalone:
             raise ToolchainError("--standalone brings its own C library: leave out --sysroot or --standalone")
-    elif arguments.inputs or arguments.links:
+    elif arguments.inputs or arguments.links or arguments.last("--?print-(search-dirs|.*file-name.*)"):
         system = system_of(arguments, standalone)
         before += library_flags(system)
-        after = link_flags(arguments, system, cxx) if arguments.links else []
-    return [find_clang(), *["--driver-mode=g++"] * cxx, *quietly(before), *words, *quietly(after)]
+        after += link_flags(arguments, system, cxx) if arguments.links else []
+    end = words.index("--") if "--" in words else len(words)
+    return [find_clang(), *["--driver-mode=g++"] * cxx, *quietly(before), *words[:end], *quietly(after), *words[end:]]
 
 
 def quietly(flags: list[str]) -> list[str]:
@@ -130,6 +131,8 @@ def main(cxx: bool, words: list[str]) -> NoReturn:
         elif words == ["--prepare"]:
             for library in [libraries.C, libraries.RUNTIME, *[libraries.CXX] * cxx]:
                 library.get()
+        elif words == ["-print-sysroot"]:  # gcc's option, which clang lacks
+            print(libraries.C.get())
         elif words == ["--print-libraries"]:
             for folder in filter(None, [library.find() for library in (libraries.C, libraries.RUNTIME, libraries.CXX)]):
                 print(folder)

@@ -184,7 +184,10 @@ static void restore_caller(hexsim_machine *machine, Thread *caller, const Thread
         memcpy(caller->os, saved->os, machine->os.thread_bytes);
         caller->waiting = false;
     }
+    uint32_t thread_pointer = caller->cpu.reg[REG_UGP];
     memcpy(caller->cpu.reg, saved->cpu.reg, sizeof saved->cpu.reg);
+    // A shared object's C library sets it once, in a constructor.
+    if (machine->is_shared_object && !saved->cpu.reg[REG_UGP]) caller->cpu.reg[REG_UGP] = thread_pointer;
     memcpy(caller->cpu.vector, saved->cpu.vector, sizeof saved->cpu.vector);
     caller->cpu.reg[REG_RESERVATION] = 0;
     machine_select(machine->inner, caller);

@@ -77,7 +77,7 @@ def zig(tools: Toolchain) -> Iterator[Case]:
     for core, target in (("default", ZIG_TARGET), ("v60", [*ZIG_TARGET, "-mcpu=hexagonv60"])):
         cc, cxx = [tools.zig, "cc", *target, "-O2"], [tools.zig, "c++", *target, "-O2"]
         yield Case(f"zig/c-{core}", [[*cc, PROGRAMS / "libc_tour.c", "-o", "program"]])
-        yield Case(f"zig/c++-{core}", [[*cc, "-c", ROOT / "examples/zig_cxx_runtime.c", "-o", "runtime.o"],
+        yield Case(f"zig/c++-{core}", [[*cc, "-c", PROGRAMS / "exception_globals.c", "-o", "runtime.o"],
                                        [*cxx, PROGRAMS / "threads_and_exceptions.cpp", "runtime.o", "-o", "program"]])
         yield Case(f"zig/test-{core}", [[tools.zig, "test", PROGRAMS / "library_tests.zig", *target, "-lc",
                                          "-OReleaseFast", "-fstrip", "--test-no-exec", "-femit-bin=program"]])

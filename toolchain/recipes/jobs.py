@@ -1,4 +1,5 @@
 """Runs the commands that build a library, side by side and with a progress line."""
+import contextlib
 import os
 import shlex
 import subprocess
@@ -24,22 +25,27 @@ def run(command: Command, folder: Path) -> str:
     return done.stdout
 
 
-def announce(text: str, end: str = "\n") -> None:
-    print(f"hexsim-cc: {text}", end=end, file=sys.stderr, flush=True)
+def show_progress(text: str) -> None:
+    """On the terminal, if there is one, even while a build system captures the compiler's output."""
+    with contextlib.suppress(OSError), open("/dev/tty", "w") as terminal:
+        terminal.write(f"\r\033[K{text}")
+
+
+def announce(text: str) -> None:
+    print(f"hexsim-cc: {text}", file=sys.stderr, flush=True)
 
 
 def run_all(what: str, commands: Sequence[Command], folder: Path) -> None:
-    line, terminal = f"building {what}, which is needed only once", sys.stderr.isatty()
-    announce(line, "\r" if terminal else "\n")
+    announce(f"building {what}, which is needed only once")
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
-        for count, job in enumerate(as_completed([pool.submit(run, command, folder) for command in commands]), 1):
+        jobs = [pool.submit(run, command, folder) for command in commands]
+        for done, job in enumerate(as_completed(jobs), 1):
             job.result()
-            if terminal:
-                announce(f"{line}: {100 * count // len(commands)}%", "\r")
+            show_progress(f"hexsim-cc: building {what}: {done} of {len(jobs)}")
     finally:
         pool.shutdown(cancel_futures=True)
-        print(end="\n" * terminal, file=sys.stderr)
+        show_progress("")
 
 
 def compiler() -> list[str]:

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 65536 }; // as on Linux
 
 typedef struct Environment {
     char *variables[1];

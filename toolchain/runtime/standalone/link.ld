@@ -8,7 +8,7 @@ SECTIONS {
     . = 0x100000 + SIZEOF_HEADERS;
     .note.gnu.build-id : { *(.note.gnu.build-id) }
     .handler_data : { *(.handler_data) } /* with the start-up code, in the megabyte that is always mapped */
-    .start ALIGN(0x1000) : { KEEP(*(.text.start)) }
+    .start ALIGN(0x1000) : { KEEP(*:start.o(.text.start)) }
     .eh_frame_hdr : { *(.eh_frame_hdr) } /* lld cannot index unwind tables that follow their code */
     .eh_frame : { *(.eh_frame) }
     .text : { *(.text .text.*) }
