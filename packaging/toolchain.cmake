@@ -34,6 +34,20 @@ set(CMAKE_ASM_COMPILER "${_hexsim_drivers}/hexsim-cc")
 find_program(HEXSIM_EXECUTABLE hexsim HINTS "${_hexsim_programs}" NO_CMAKE_FIND_ROOT_PATH)
 set(CMAKE_CROSSCOMPILING_EMULATOR "${HEXSIM_EXECUTABLE}")
 
+# CMake would look for these beside the driver, and then take the host's, which do not know Hexagon.
+if(NOT CMAKE_AR)
+    execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-prog-name=llvm-ar OUTPUT_VARIABLE _hexsim_ar)
+    get_filename_component(_hexsim_llvm "${_hexsim_ar}" DIRECTORY)
+endif()
+foreach(_hexsim_tool ar nm objcopy objdump ranlib readelf strip)
+    string(TOUPPER ${_hexsim_tool} _hexsim_name)
+    find_program(CMAKE_${_hexsim_name} llvm-${_hexsim_tool} HINTS "${_hexsim_llvm}" NO_CMAKE_FIND_ROOT_PATH)
+endforeach()
+foreach(_hexsim_language C CXX ASM)
+    set(CMAKE_${_hexsim_language}_COMPILER_AR "${CMAKE_AR}")
+    set(CMAKE_${_hexsim_language}_COMPILER_RANLIB "${CMAKE_RANLIB}")
+endforeach()
+
 # The system.
 
 set(_hexsim_flags -mcpu=hexagon${HEXSIM_ARCH})

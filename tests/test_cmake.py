@@ -126,6 +126,18 @@ def test_checks_and_searches_are_about_the_target(project, tmp_path):
     assert passed, log
 
 
+def test_the_archiver_reads_what_the_compiler_writes(project):
+    (project.source / "part.c").write_text("int part(void) { return 0; }")
+    project.write("""
+        add_library(part part.c)
+        set_target_properties(part main PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+        target_link_libraries(main part)
+        add_custom_command(TARGET main POST_BUILD COMMAND ${CMAKE_STRIP} main)""",
+                  "int part(void); int main(void) { return part(); }")
+    passed, log = project.test()
+    assert passed, log
+
+
 def test_a_crash_fails_whatever_ctest_expects(project):
     project.write("""
         foreach(ending fault abort exit)

@@ -56,7 +56,7 @@ def test_the_length_goes_from_the_object_to_the_run(cc, hexsim, system, flags, l
 
 @pytest.mark.parametrize("flags", [["-flto"], ["-save-temps"], ["-static-pie"], ["@flags"]])
 def test_the_length_survives(cc, hexsim, tmp_path, flags):
-    (tmp_path / "flags").write_text("\ufeff'-O1'\r\n-g\r\n")
+    (tmp_path / "flags").write_text("\ufeff'-O1'\r\n--standalone\r\n")
     cc("-mhvx-length=64b", *flags, "k.c", "second.c", k=LENGTH, second="double third(double x) { return x / 3; }")
     assert hexsim("a.out").stdout == "64 64\n"
 
@@ -157,4 +157,6 @@ def test_what_is_missing_is_named(cc, tmp_path):
     assert [path for path in (tmp_path / "cache").iterdir() if path.is_dir()] == []
     assert "Name another folder with HEXSIM_CACHE" in cc("k.c", fails=True, env=bare | {"HEXSIM_CACHE": "k.c/cache"})
     assert "clang is not installed" in cc("k.c", fails=True, env=os.environ | {"PATH": "/absent"})
+    assert "hexsim --coverage=FILE" in cc("--coverage", "k.c", fails=True)
+    assert "add --native" in cc("-fsanitize=undefined,address", "k.c", fails=True)
     assert "leave out -shared" in cc("--standalone", "-shared", "k.c", fails=True)

@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from toolchain import libraries
-from toolchain.arguments import Arguments
+from toolchain.arguments import Arguments, read_response_files
 from toolchain.tools import HERE, TARGET, ToolchainError, find_clang
 
 HELP = """\
@@ -70,11 +70,16 @@ def to_linker(*words: str) -> list[str]:
 def link_flags(arguments: Arguments, system: str, cxx: bool) -> list[str]:
     if arguments.last("-r"):
         return ["-nostdlib", "-static", *to_linker("-r")]
+    if option := arguments.last(r"--?coverage|-fprofile-(arcs|(instr-)?generate.*)|-pg"):
+        raise ToolchainError(f"{option} has no library for Hexagon, and none is needed: compile with -g, and run with "
+                             "hexsim --coverage=FILE or --profile=FILE")
+    if option := arguments.last(r"-fsanitize=(.*,)?(address|memory|thread|leak)(,.*)?"):
+        raise ToolchainError(f"{option} has no library for Hexagon: add --native to use it on the host")
     runtime = libraries.RUNTIME.get()
     default_libraries = not arguments.last("-nostdlib|-nodefaultlibs")
     c_library = default_libraries and not arguments.last("-nolibc")
     cxx_library = arguments.last(r"-l(stdc\+\+|c\+\+|c\+\+abi|unwind)") or (
-        cxx and default_libraries and not arguments.last(r"-nostdlib\+\+"))
+        (cxx or arguments.last("-fexceptions")) and default_libraries and not arguments.last(r"-nostdlib\+\+"))
 
     flags = ["-nostdlib", f"-L{runtime}/{system}", *to_linker(f"{runtime}/one_length.ld")]
     # For link-time optimisation. The first is -G0, since lld has no relocations for small data.
@@ -99,6 +104,8 @@ def link_flags(arguments: Arguments, system: str, cxx: bool) -> list[str]:
 
 
 def clang_command(cxx: bool, words: list[str]) -> list[str]:
+    if {"--native", "--standalone"} & set(expanded := read_response_files(words)):
+        words = expanded  # clang must not see them there
     if "--native" in words:
         native = importlib.import_module("toolchain.native")
         return list(native.clang_command(cxx, [word for word in words if word != "--native"]))

@@ -22,7 +22,7 @@ c++-library: $(BUILD)/hexsim-c++
 
 test-end-to-end: c-library
 
-test-toolchain: all c++-library
+test-toolchain: all c++-library $(BUILD)/tests/library/call
 	BUILD=$(BUILD) $(PYTEST) --numprocesses=$$(nproc) tests/toolchain $(PYTEST_FLAGS)
 
 # The libraries that are built go along, so that the installed compiler need not fetch or build them.

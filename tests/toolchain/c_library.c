@@ -121,7 +121,17 @@ static void *count(void *times) {
     return times;
 }
 
+static void *doze(void *unused) {
+    for (;;) usleep(100);
+    return unused;
+}
+
 static void threads(void) {
+    pthread_t sleeper;
+    void *ending;
+    if (pthread_create(&sleeper, NULL, doze, NULL) || pthread_cancel(sleeper) || pthread_join(sleeper, &ending))
+        abort();
+    printf("cancelled: %d\n", ending == PTHREAD_CANCELED);
     for (int round = 0; round < 3; round++) {
         pthread_t workers[3];
         for (intptr_t i = 0; i < 3; i++)

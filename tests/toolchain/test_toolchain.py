@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
     HVX_Vector *v = (HVX_Vector *)aligned_alloc(sizeof *v, sizeof *v);
     *v = Q6_Vw_vadd_VwVw(Q6_V_vsplat_R(argc), Q6_V_vsplat_R(1));
 #ifdef __cplusplus
-    try { throw HVX_Vect(*v, *v); } catch (HVX_Vect &pair) { *v = pair.V1(), std::cout << "C++ "; }
+    try { throw "C++ "; } catch (const char *text) { *v = HVX_Vect(*v, Q6_V_vzero()).V1(), std::cout << text; }
 #endif
     printf("%zu %.4f\n", sizeof *v, sqrt(((int *)v)[sizeof *v / 4 - 1]));
 }

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-enum { BILLION = 1000000000 };
+enum { BILLION = 1000000000, SIGCANCEL = 33 };
 
 // As musl gives it to the kernel.
 typedef struct Action {
@@ -64,8 +64,10 @@ long __system_call(long a, long b, long c, long d, long e, long f, long number) 
     case SYS_clock_nanosleep: return sleep_for(a, b & TIMER_ABSTIME, ((long *)c)[0], ((long *)c)[1]);
     case SYS_rt_sigaction: return set_action(a, (Action *)b, (Action *)c);
     case SYS_rt_sigprocmask: return 0;
-    case SYS_kill:
-    case SYS_tkill: return send_signal(b);
+    case SYS_kill: return send_signal(b);
+    case SYS_tkill:
+        if (b == SIGCANCEL) return 0; // the thread finds its flag at its next cancellation point
+        return !b || a == __thread_call(SYS_gettid, NULL) ? send_signal(b) : -ENOSYS;
     default: break;
     }
     const long arguments[] = {a, b, c, d, e, f};
