@@ -138,6 +138,16 @@ def test_the_archiver_reads_what_the_compiler_writes(project):
     assert passed, log
 
 
+def test_a_freestanding_project_keeps_its_own_printf(project):
+    (project.source / "own.c").write_text('int say(void); int printf(const char *format, ...) { return say(); }')
+    project.write("target_sources(main PRIVATE own.c)", """#include "examples/freestanding.h"
+        int printf(const char *format, ...);
+        int say(void) { return write(1, "own\\n", 4); }
+        int main(void) { printf("a line\\n"), printf("c"); return 0; }""")
+    passed, log = project.test("-DCMAKE_BUILD_TYPE=Release")
+    assert passed and "1: own 1: own " in log, log
+
+
 def test_a_crash_fails_whatever_ctest_expects(project):
     project.write("""
         foreach(ending fault abort exit)
