@@ -17,7 +17,7 @@ TIDY_FLAGS = $(CPPFLAGS) $(LANGUAGE)
 $(call both,hvx/operations.c): TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_128)
 $(call both,exec/jit/llvm/% gen/lower/%): TIDY_FLAGS += $(LLVM_INCLUDE)
 $(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
-$(call both,tests/guests/% examples/% bench/workloads/%): TIDY_FLAGS = -I. -ffreestanding \
+$(call both,tests/guests/% examples/% bench/workloads/% bench/barrier.c): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
 # These need the headers of the C library that hexsim-cc builds.
 TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/%,$(C_FILES)))

@@ -34,35 +34,57 @@ static Jump *make_jump(EdgeCounters *counters, PacketProfile *from, uint32_t sou
         .kind = profile->options.times_calls ? edge->kind : EDGE_JUMP,
         .edge = edge,
         .counters = counters,
-        .profile = profile,
+        .recent = &jump->only_recent,
+        .only_recent = jump,
     };
     return jump;
 }
 
-// Puts the jump in its bucket, where edge_counters_find looks.
-static Jump *find_slowly(EdgeCounters *counters, uint32_t source, uint32_t target) {
+// Adds to *made if the jump is new.
+static Jump *find_in_tree(EdgeCounters *counters, uint32_t source, uint32_t target, uint32_t *made) {
     if (counters->profile->failed) return &counters->nowhere;
     Node *node = get_node(counters, source & -4);
     Jump **place = &node->jumps;
     for (uint32_t key = target / 4; *place && ((*place)->source != source || (*place)->target != target); key /= 2)
         place = &(*place)->below[key % 2];
-    if (!*place && !(*place = make_jump(counters, node->total, source, target))) return &counters->nowhere;
-    return *edge_counters_bucket(counters, source, target) = *place;
+    if (*place) return *place;
+    ++*made;
+    return (*place = make_jump(counters, node->total, source, target)) ?: &counters->nowhere;
+}
+
+// A cache grows once it has missed more often than it has entries, for as long as it is not far larger than its use.
+static void grow_recent(Jump *sibling) {
+    enum { MOST_ENTRIES = 1 << 12, ENTRIES_PER_JUMP = 16 };
+    size_t entries = sibling->recent_mask + 1U;
+    if (entries == MOST_ENTRIES || entries > ENTRIES_PER_JUMP * (sibling->found + 1ULL) || ++sibling->misses <= entries)
+        return;
+    entries *= 4;
+    Jump **recent = (Jump **)address_map_allocate(&sibling->counters->nodes, entries * sizeof(Jump *));
+    if (!recent) return;
+    for (size_t i = 0; i < entries; i++) recent[i] = sibling;
+    sibling->recent = recent, sibling->recent_mask = entries - 1, sibling->misses = 0;
+}
+
+static Jump *find_slowly(const Jump *constant, uint32_t target) {
+    Jump *sibling = (Jump *)constant, *jump = find_in_tree(sibling->counters, sibling->source, target, &sibling->found);
+    grow_recent(sibling);
+    return *edge_counters_recent(sibling, target) = jump;
 }
 
 EdgeCounters *edge_counters_create(Profile *profile) {
     EdgeCounters *counters = malloc(sizeof *counters);
     if (!counters) return NULL;
-    *counters = (EdgeCounters){.find_slowly = find_slowly,
-                               .nowhere = {.source = UINT32_MAX, .counters = counters},
-                               .profile = profile,
-                               .nodes.slot_bytes = sizeof(Node)};
-    for (unsigned i = 0; i < EDGE_BUCKETS; i++) counters->buckets[i] = &counters->nowhere;
+    Jump *nowhere = &counters->nowhere;
+    *counters =
+        (EdgeCounters){.find_slowly = find_slowly,
+                       .nowhere = {.counters = counters, .recent = &nowhere->only_recent, .only_recent = nowhere},
+                       .profile = profile,
+                       .nodes.slot_bytes = sizeof(Node)};
     return counters;
 }
 
 Jump *edge_counters_jump(EdgeCounters *counters, const Packet *packet, unsigned index, uint32_t target) {
-    return find_slowly(counters, packet->address + index, target);
+    return find_in_tree(counters, packet->address + index, target, &(uint32_t){0});
 }
 
 static void arrive(Node *node, uint64_t count) {

@@ -6,8 +6,6 @@
 #include "exec/profile/recording.h"
 #include "exec/translate/op.h"
 
-enum { EDGE_BUCKETS = 1 << 13 };
-
 // An Edge, as one set of counters sees it.
 typedef struct Jump {
     uint64_t count;
@@ -17,13 +15,15 @@ typedef struct Jump {
     EdgeKind kind; // EDGE_JUMP unless calls are timed
     Edge *edge;
     struct EdgeCounters *counters;
-    Profile *profile;
+    // A cache of the same branch's jumps, by target. It grows with them, so a large program has no more misses.
+    struct Jump **recent, *only_recent;
+    uint16_t recent_mask, misses;
+    uint32_t found;        // how many jumps were first made through it
     struct Jump *below[2]; // in its packet's tree, which branches on one bit of the target after another
 } Jump;
 
 typedef struct EdgeCounters {
-    Jump *buckets[EDGE_BUCKETS]; // the one that was found last in each, or `nowhere`
-    Jump *(*find_slowly)(struct EdgeCounters *counters, uint32_t source, uint32_t target);
+    Jump *(*find_slowly)(const Jump *sibling, uint32_t target);
     Jump nowhere;
     Profile *profile;
     AddressMap nodes;
@@ -42,23 +42,23 @@ Jump *edge_counters_jump(EdgeCounters *counters, const Packet *packet, unsigned 
 void edge_counters_start(EdgeCounters *counters, const Cpu *cpu);
 void edge_counters_stop(EdgeCounters *counters, const Cpu *cpu);
 
-INLINE Jump **edge_counters_bucket(EdgeCounters *counters, uint32_t source, uint32_t target) {
-    return &counters->buckets[(target / 4 + source * 37) % EDGE_BUCKETS];
+INLINE Jump **edge_counters_recent(const Jump *sibling, uint32_t target) {
+    const uint32_t golden_ratio = 0x9e3779b9;
+    return &sibling->recent[target * golden_ratio >> 16 & sibling->recent_mask];
 }
 
 // The jump of the same branch as `sibling` to another target.
 INLINE Jump *edge_counters_find(const Jump *sibling, uint32_t target) {
-    EdgeCounters *counters = sibling->counters;
-    Jump *jump = *edge_counters_bucket(counters, sibling->source, target);
-    if (LIKELY(jump->source == sibling->source) && LIKELY(jump->target == target)) return jump;
-    return counters->find_slowly(counters, sibling->source, target);
+    Jump *jump = *edge_counters_recent(sibling, target);
+    return LIKELY(jump->target == target) ? jump : sibling->counters->find_slowly(sibling, target);
 }
 
 // `fuel` has paid for the packet that branches.
 INLINE void edge_counters_take(Jump *jump, Fuel fuel, uint32_t stack_pointer) {
     jump->count++;
     if (jump->kind == EDGE_JUMP) return;
-    uint64_t time = jump->profile->stack.time - (uint64_t)(fuel >> FUEL_PACKET_SHIFT);
-    profile_follow(jump->profile, jump->kind, jump->target,
+    Profile *profile = jump->counters->profile;
+    uint64_t time = profile->stack.time - (uint64_t)(fuel >> FUEL_PACKET_SHIFT);
+    profile_follow(profile, jump->kind, jump->target,
                    (OpenCall){jump->edge, time, jump->return_address, stack_pointer});
 }
