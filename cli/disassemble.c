@@ -37,8 +37,11 @@ static void print_word_text(const Listing *listing, const Packet *packet, unsign
     unsigned printed = 0;
     for (const Insn *insn = packet->insns; insn < packet->insns + packet->insn_count; insn++) {
         if (insn->word != index || insn->hidden) continue;
+        InsnText other = disassemble_unknown_half(packet, insn);
+        if (*other.text && !insn->slot) printf("%s; ", other.text);
         printf("%s%s", printed++ ? "; " : "", disassemble_insn_for_listing(insn).text);
         print_target_symbol(listing, insn);
+        if (*other.text && insn->slot) printf("; %s", other.text);
     }
     uint32_t word = packet->words[index];
     if (printed) return;
@@ -54,7 +57,10 @@ static void print_packet(const Listing *listing, const Packet *packet) {
         print_word_text(listing, packet, i);
     }
     printf(" }%s", disassemble_suffix(packet));
-    if (packet->error) printf("  // invalid: %s", packet_error_text(packet->error));
+    if (packet->error == PACKET_NOT_SIMULATED)
+        fputs("  // not simulated", stdout);
+    else if (packet->error)
+        printf("  // invalid: %s", packet_error_text(packet->error));
     fputc('\n', stdout);
 }
 

@@ -116,6 +116,16 @@ InsnText disassemble_insn(const Insn *insn, const TargetNamer *namer) {
 
 InsnText disassemble_insn_for_listing(const Insn *insn) { return insn_text(insn, (Style){.all_hexadecimal = true}); }
 
+InsnText disassemble_unknown_half(const Packet *packet, const Insn *insn) {
+    InsnText result = {0};
+    uint32_t word = packet->words[insn->word];
+    bool is_last = insn == &packet->insns[packet->insn_count - 1];
+    bool is_alone = is_last && (insn == packet->insns || insn[-1].word != insn->word);
+    if (packet->error == PACKET_UNKNOWN_OPCODE && !(word >> 14 & 3) && is_alone)
+        snprintf(result.text, sizeof result.text, "<unknown half 0x%04x>", (insn->slot ? word : word >> 16) & 0x1fff);
+    return result;
+}
+
 const char *disassemble_suffix(const Packet *packet) {
     static const char suffixes[2][4][24] = {
         {"", ":endloop0", ":endloop1", ":endloop01"},
@@ -128,9 +138,12 @@ PacketText disassemble_packet(const Packet *packet, const TargetNamer *namer) {
     PacketText result;
     Writer writer = {result.text, sizeof result.text, 0};
     put(&writer, "{");
-    for (unsigned i = 0; i < packet->insn_count; i++)
-        if (!packet->insns[i].hidden)
-            put(&writer, "%s %s", i ? ";" : "", disassemble_insn(&packet->insns[i], namer).text);
+    FOR_EACH_INSN(insn, packet) {
+        if (insn->hidden) continue;
+        InsnText text = disassemble_insn(insn, namer), other = disassemble_unknown_half(packet, insn);
+        put(&writer, "%s %s", insn > packet->insns ? ";" : "", *other.text && !insn->slot ? other.text : text.text);
+        if (*other.text) put(&writer, "; %s", insn->slot ? other.text : text.text);
+    }
     put(&writer, " }%s", disassemble_suffix(packet));
     return result;
 }

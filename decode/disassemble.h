@@ -34,6 +34,10 @@ InsnText disassemble_insn(const Insn *insn, const TargetNamer *namer);
 // The same exactly as llvm-objdump has it, which is with small immediates in hexadecimal too.
 InsnText disassemble_insn_for_listing(const Insn *insn);
 
+// For a half of a duplex whose other half is no instruction: "<unknown half 0x1e28>". Otherwise "".
+// That half comes first if this one's slot is 0.
+InsnText disassemble_unknown_half(const Packet *packet, const Insn *insn);
+
 // One line, without the extenders: "{ r0 = #1; r3 = memw(r2++#4) }:endloop0". An invalid packet shows what was decoded.
 PacketText disassemble_packet(const Packet *packet, const TargetNamer *namer);
 

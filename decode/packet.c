@@ -109,6 +109,13 @@ static void add_compound_jump(Packet *packet, const Insn *compound) {
     jump->reg[0] = (uint8_t)last;
 }
 
+static PacketError add_half(Packet *packet, const Row *row, uint32_t bits, unsigned word, const uint32_t *extender,
+                            uint8_t slot) {
+    PacketError error = add_insn(packet, row, bits, word, extender);
+    if (row) packet->insns[packet->insn_count - 1].slot = slot;
+    return error;
+}
+
 static PacketError add_duplex(Packet *packet, unsigned index, const uint32_t *extender) {
     enum { L1 = DUPLEX_L1, L2 = DUPLEX_L2, S1 = DUPLEX_S1, S2 = DUPLEX_S2, A = DUPLEX_A };
     static const uint8_t high[] = {L1, L1, L2, A, A, A, A, A, L1, L2, S1, S1, L1, L2, S2};
@@ -116,8 +123,10 @@ static PacketError add_duplex(Packet *packet, unsigned index, const uint32_t *ex
     uint32_t word = packet->words[index], high_half = word >> 16 & HALF_MASK, low_half = word & HALF_MASK;
     unsigned class = word >> 29 << 1 | (word >> 13 & 1);
     if (class >= sizeof high) return PACKET_RESERVED_DUPLEX;
-    PacketError error = add_insn(packet, isa_match_half(high[class], high_half), high_half, index, extender);
-    return error ? error : add_insn(packet, isa_match_half(low[class], low_half), low_half, index, NULL);
+    // Each half is decoded whatever the other is, so that a report can show both.
+    PacketError error = add_half(packet, isa_match_half(high[class], high_half), high_half, index, extender, 1);
+    PacketError low_error = add_half(packet, isa_match_half(low[class], low_half), low_half, index, NULL, 0);
+    return error ?: low_error;
 }
 
 static PacketError add_words(Packet *packet, Arch arch) {
@@ -187,5 +196,9 @@ PacketError packet_decode(Packet *packet, const uint32_t *words, unsigned availa
     memset(packet, 0, offsetof(Packet, insns));
     packet->address = address;
     packet->guilty = -1;
-    return packet->error = decode(packet, words, available, arch);
+    packet->error = decode(packet, words, available, arch);
+    // Too little is known of an instruction that we do not run to judge what the others take from it.
+    if (packet->error == PACKET_NO_PRODUCER && packet->flags & ROW_UNIMPLEMENTED)
+        packet->error = packet_check(packet, arch);
+    return packet->error;
 }

@@ -47,6 +47,7 @@ typedef enum PacketError {
     PACKET_LATER_REGISTER,
     PACKET_NO_SLOT,
     PACKET_SLOT1_NOT_ALU,
+    PACKET_SLOT1_TAKEN,
     PACKET_SLOT1_STORE,
     PACKET_STORE_BEFORE_LOAD,
     PACKET_TWO_VECTOR_LOADS,
@@ -59,6 +60,8 @@ typedef enum PacketError {
     PACKET_PRODUCER_GUARD,
     PACKET_FLOAT_PRODUCER,
     PACKET_TMP_ACCUMULATED,
+    PACKET_NO_HVX_UNIT,
+    PACKET_NOT_SIMULATED, // it may well be valid
 } PacketError;
 
 typedef struct Packet {

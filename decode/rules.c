@@ -2,6 +2,8 @@
 // packet that a toolchain emits is worse than to run an odd one.
 #include "decode/packet.h"
 
+#include "decode/hvx_units.h"
+
 #include <string.h>
 
 // A word each for the general and control registers, the predicates, and the vector files.
@@ -47,6 +49,10 @@ static bool is_vector_load(const Insn *insn) {
     return unit == UNIT_CVI_VM_LD || unit == UNIT_CVI_VM_TMP_LD || unit == UNIT_CVI_VM_VP_LDU;
 }
 
+static bool is_unaligned_vector_access(const Insn *insn) {
+    return insn->row->unit == UNIT_CVI_VM_VP_LDU || insn->row->unit == UNIT_CVI_VM_STU;
+}
+
 // One instruction by itself
 
 static PacketError check_control_register(unsigned reg, Arch arch) {
@@ -56,7 +62,8 @@ static PacketError check_control_register(unsigned reg, Arch arch) {
 
 static PacketError check_insn(const Packet *packet, const Insn *insn, Arch arch) {
     const Row *row = insn->row;
-    if (row->since > arch || row->until < arch || insn_is(insn, ROW_UNIMPLEMENTED)) return PACKET_WRONG_CORE;
+    if (insn_is(insn, ROW_UNIMPLEMENTED)) return PACKET_NOT_SIMULATED;
+    if (row->since > arch || row->until < arch) return PACKET_WRONG_CORE;
     for (const Operand *operand = row->operands; operand < row->operands + row->operand_count; operand++) {
         if (operand->kind != OPERAND_REGISTER) continue;
         unsigned reg = insn->reg[operand->index];
@@ -82,6 +89,7 @@ static PacketError check_insns(Packet *packet, Arch arch) {
 // Slots, and who may share a packet
 
 static PacketError check_memory_slots(Packet *packet, const Insn *slot1, const Insn *slot0, Arch arch) {
+    if (is_unaligned_vector_access(slot0)) return blame(packet, slot1, PACKET_SLOT1_TAKEN);
     if (insn_is(slot0, ROW_SLOT1_ALU_ONLY) && !is_alu32(slot1)) return blame(packet, slot1, PACKET_SLOT1_NOT_ALU);
     if (is_vector_load(slot1) && is_vector_load(slot0)) return blame(packet, slot0, PACKET_TWO_VECTOR_LOADS);
     if (!insn_is(slot1, ROW_STORE)) return PACKET_OK;
@@ -250,6 +258,15 @@ static PacketError check_temporary(Packet *packet) {
     return PACKET_OK;
 }
 
+static PacketError check_hvx_units(Packet *packet, Arch arch) {
+    if (packet->hvx_count < 2) return PACKET_OK;
+    HvxUsage usage = HVX_ALL_FREE;
+    FOR_EACH_INSN(insn, packet) {
+        if (!(usage = hvx_units_take(usage, insn->row, arch))) return blame(packet, insn, PACKET_NO_HVX_UNIT);
+    }
+    return PACKET_OK;
+}
+
 PacketError packet_check(Packet *packet, Arch arch) {
     Writes writes = {0};
     PacketError error = check_insns(packet, arch);
@@ -259,6 +276,7 @@ PacketError packet_check(Packet *packet, Arch arch) {
     if (!error) error = check_writes(packet, &writes);
     if (!error) error = check_consumers(packet, &writes);
     if (!error) error = check_temporary(packet);
+    if (!error) error = check_hvx_units(packet, arch);
     return error;
 }
 
@@ -279,6 +297,7 @@ const char *packet_error_text(PacketError error) {
     case PACKET_LATER_REGISTER: return "control registers from c16 up need V62 or later";
     case PACKET_NO_SLOT: return "no slot that can run the instruction is left below those of the ones before it";
     case PACKET_SLOT1_NOT_ALU: return "beside this cache operation, slot 1 may hold only a 32-bit ALU instruction";
+    case PACKET_SLOT1_TAKEN: return "an unaligned vector access takes slot 1 as well as slot 0";
     case PACKET_SLOT1_STORE: return "the instruction in slot 0 allows no store in slot 1";
     case PACKET_STORE_BEFORE_LOAD: return "a store before a load is :mem_noshuf, which needs V65 or later";
     case PACKET_TWO_VECTOR_LOADS: return "a packet may hold only one vector load";
@@ -291,6 +310,8 @@ const char *packet_error_text(PacketError error) {
     case PACKET_PRODUCER_GUARD: return "a new value with a guarded producer needs a consumer with the same guard";
     case PACKET_FLOAT_PRODUCER: return "a new-value jump cannot take a floating-point result";
     case PACKET_TMP_ACCUMULATED: return "nothing may accumulate into the register of a .tmp load";
+    case PACKET_NO_HVX_UNIT: return "the packet needs more HVX units than the core has";
+    case PACKET_NOT_SIMULATED: return "hexsim does not simulate the instruction";
     }
     return "the packet is valid";
 }

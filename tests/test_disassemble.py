@@ -1,4 +1,5 @@
 """--disassemble, against LLVM's disassembler and assembler."""
+import os
 import random
 import re
 import subprocess
@@ -33,9 +34,9 @@ def test_what_the_assembler_packs_is_valid(core, every_row, build_folder, llvm_t
     """Deals instructions into packets at random. The assembler drops the bad ones and orders the rest."""
     texts = listing(build_folder / "hexsim", f"--arch={core}", "--disassemble", every_row).values()
     pool = [re.sub(r"((?:jump(?::n?t)?|call) |loop\d\()0x\w+", r"\1.", text.strip("{ }")) for text in texts]
-    # The assembler overlooks a histogram with nothing to count, trap1 with company, the predicates in c5:4, and the
-    # pointer of a .tmp load.
-    pool = [text for text in pool if not re.search(r"immext|hist|trap1|c5:4 =|tmp.*\+\+", text)]
+    # The assembler overlooks a histogram with nothing to count, trap1 or rte with company, the predicates in c5:4,
+    # a gather without its store, and the pointer of a .tmp load.
+    pool = [text for text in pool if not re.search(r"immext|hist|trap1|rte|gather|c5:4 =|tmp.*\+\+", text)]
     dealer = random.Random(1)
     packets = []
     for _ in range(3000):
@@ -52,6 +53,34 @@ def test_what_the_assembler_packs_is_valid(core, every_row, build_folder, llvm_t
     lines = hexsim(f"--arch={core}", "--disassemble", "packets.o").stdout.split("{")
     assert len(lines) > 500
     assert [line for line in lines if "invalid" in line] == []
+
+
+@pytest.mark.parametrize("core", os.environ.get("UNIT_CORES", "v60 v66 v73").split())
+def test_hvx_units_are_counted_as_the_assembler_counts_them(core, build_folder, asm_guest, llvm_tool, hexsim):
+    """Packs single instructions, ordered by their slots. Of the packets that break no other rule, the assembler must
+    refuse just those that hexsim refuses."""
+    words = subprocess.check_output([build_folder / "tests/tools/random_listing", core[1:], "2", "3"], text=True)
+    text = hexsim(f"--arch={core}", "--disassemble", asm_guest(words)).stdout
+    pool = [(int(word, 16), insn) for word, insn in re.findall(r"(\w{8})  \{ (.*\b[vq]\d.*) \}$", text, re.M)]
+    pool = [(word, insn) for word, insn in pool if not re.search(r"gather|tmp.*\+\+|extract", insn)]
+    dealer = random.Random(1)
+    packets = [sorted(dealer.sample(pool, dealer.randint(2, 4)), key=lambda item: "mem" in item[1])
+               for _ in range(int(os.environ.get("UNIT_PACKETS", 4000)))]
+    packed = [word & ~0x8000 if index < len(packet) else word
+              for packet in packets for index, (word, _) in enumerate(packet, 1)]
+    program = asm_guest(f".word {', '.join(map(str, packed))}")
+    verdicts = re.findall(r"\}\S*(.*)", hexsim(f"--arch={core}", "--disassemble", program).stdout)
+    judged = [("{ " + "; ".join(insn for _, insn in packet) + " }", bool(verdict))
+              for packet, verdict in zip(packets, verdicts)
+              if not verdict or "HVX units" in verdict or "slot 1 as" in verdict and len(packet) == 4]
+    errors = subprocess.run([llvm_tool("llvm-mc"), "-triple=hexagon", f"-mcpu=hexagon{core}", f"-mattr=+hvx{core}",
+                             "-filetype=obj", "-o", os.devnull], input="\n".join(text for text, _ in judged), text=True,
+                            capture_output=True).stderr
+    reasons = {int(line): reason for line, reason in re.findall(r":(\d+):\d+: error: (.*)", errors)}
+    compared = [(text, refused, line in reasons) for line, (text, refused) in enumerate(judged, 1)
+                if "slot" in reasons.get(line, "slot")]
+    assert [(text, ours) for text, ours, theirs in compared if ours != theirs] == []
+    assert 200 < sum(ours for _, ours, _ in compared) < len(compared) - 200
 
 
 def test_listing_names_symbols_and_marks_what_is_invalid(asm_guest, hexsim):

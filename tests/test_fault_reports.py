@@ -193,6 +193,51 @@ def test_instruction_that_is_not_simulated_is_named_with_its_core(hexsim, asm_gu
     assert done.returncode == 132 and text.startswith("vadd") and "belongs to V68" in explanation
 
 
+@pytest.mark.parametrize("core, text", [
+    ("v66", "z = vmem(r0+#0)"), ("v66", "v3:0.w += vrmpyz(v4.b,r1.b)"), ("v68", "r0 = dmpoll"),
+    ("v68", "{ v0.qf32 = vadd(v1.sf,v2.sf); vmem(r0+#0) = v0.new }"), ("v79", "v0.qf32 = vmpy(v1.sf,r2.sf)"),
+    ("v81", "q0 |= vcmp.eq(v1.hf,v2.hf)"), ("v81", "v0.qf16 = vabs(v1.hf)"),
+])
+def test_what_the_assembler_takes_is_never_called_invalid(hexsim, asm_guest, core, text):
+    program = asm_guest(text, f"-mcpu=hexagon{core}", hvx=128)
+    report, listing = hexsim(program).stderr, hexsim("--disassemble", program).stdout
+    assert "unsupported instruction" in report and f"belongs to {core.upper()}" in report
+    assert "// not simulated" in listing and "invalid" not in report + listing
+
+
+def test_running_into_padding_is_not_called_invalid(hexsim, bare_guest):
+    done = hexsim("--os=linux", bare_guest("nop\n .word 0, 0, 0"))
+    assert done.returncode == 132 and "invalid" not in done.stderr
+    assert pointed_at(done.stderr) == (".word 0x00000000 }", "the word is zero, as padding and untouched memory are")
+
+
+@pytest.mark.parametrize("words, halves, is_linkers", [
+    ("0x00004d0a, 0x20003f01", ["r0 = add(r0,##0x34280)", "<unknown half 0x1f01>"], True),
+    ("0x20033e28", ["r3 = add(r3,#0)", "<unknown half 0x1e28>"], True),
+    ("0x20133e28", ["r3 = add(r3,#1)", "<unknown half 0x1e28>"], False),
+    ("0x3e282003", ["<unknown half 0x1e28>", "r3 = add(r3,#0)"], False),
+])
+def test_both_halves_of_a_broken_duplex_are_shown(hexsim, asm_guest, words, halves, is_linkers):
+    program = asm_guest(f".word {words}")
+    report = hexsim(program).stderr
+    assert re.findall(r"^    [{ ] ([^ ^].*?)(?: })?$", report, re.M) == halves
+    assert pointed_at(report)[0].startswith("<unknown half")
+    assert ("zig's linker" in report and "lld 22" in report) == is_linkers
+    assert "; ".join(halves).replace("(r3,#", "(r3,#0x") in hexsim("--disassemble", program).stdout
+
+
+def test_a_later_instruction_in_code_for_v60_is_blamed_on_the_compiler(hexsim, asm_guest):
+    report = hexsim(asm_guest(".word 0x1c47e6a2", hvx=128)).stderr  # v3:2.h += vadd(v6.ub,v7.ub)
+    assert "V6_vaddubh_acc" in report and "compiler's fault" in report and "-fno-vectorize" in report
+    report = hexsim("--arch=v60", asm_guest("v3:2.h += vadd(v6.ub,v7.ub)", "-mcpu=hexagonv62", hvx=128)).stderr
+    assert "--arch=v62" in report and "compiler" not in report
+
+
+def test_two_loads_into_one_register_are_blamed_on_the_compiler(hexsim, asm_guest):
+    report = hexsim(asm_guest(".word 0x91804002, 0x9181c002")).stderr  # r2 = memw(r0+#0); r2 = memw(r1+#0)
+    assert "writes r2 twice" in report and "compiler's fault" in report and "volatile" in report
+
+
 def test_an_audio_instruction_is_named_with_its_core(hexsim, asm_guest):
     done = hexsim(asm_guest(".word 0xe880c040"))  # as LLVM assembles r1:0 = cmpyrw(r1:0,r1:0) for hexagonv67t
     assert done.returncode == 132

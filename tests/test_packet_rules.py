@@ -42,6 +42,7 @@ BROKEN = {
     "no slot": [["r0 = memw(r1+#0)", "r2 = mpyi(r3,r4)"], ["r0 = mpyi(r3,r4)", "r1 = mpyi(r3,r4)", "r2 = mpyi(r3,r4)"],
                 ["r9 = memw(r1+#0)", DUPLEX], ["nop", "nop", "nop", DUPLEX]],
     "slot 1 may hold only": [["r0 = memw(r1+#0)", "dczeroa(r2)"]],
+    "takes slot 1 as well": [["r0 = memw(r1+#0)", "v0 = vmemu(r2+#0)"], ["nop", "nop", "nop", "vmemu(r2+#0) = v0"]],
     "no store in slot 1": [["memw(r1+#0) = r2", "memw(r3+#0) += #1"], ["memw(r1+#0) = r2", "v0 = vmem(r0+#0)"],
                            ["r0 = #1", "memw(r1+#0) = r2", 0xa1a9d400]],  # memw(r9+#0) = r0.new
     ":mem_noshuf, which needs V65": [["memw(r1+#0) = r2", "r3 = memw(r4+#0)"]],
@@ -57,6 +58,8 @@ BROKEN = {
     "the same guard": [["if (p0) r0 = #1", NEW_STORE], ["if (!p0) r0 = #1", GUARDED_NEW_STORE],
                        ["if (p1) r0 = #1", GUARDED_NEW_STORE], ["if (p0) v0 = v1", NEW_VECTOR_STORE]],
     "floating-point result": [["r0 = sfadd(r1,r2)", NEW_JUMP]],
+    "more HVX units": [["v0 = vror(v1,r0)", "v2 = vror(v1,r0)"], ["v0 = vror(v1,r0)", "v2 = vmemu(r0+#0)"],
+                       ["v1:0.w = vmpy(v4.h,v5.h)", "v3:2 = vcombine(v4,v5)", "v6 = v7"]],
     "accumulate into": [["v0.w += vmpyi(v1.w,r0.b)", TMP_LOAD]],
 }
 

@@ -1,9 +1,10 @@
 #include "sim/core/diagnosis.h"
 
 #include "sim/core/backtrace.h"
+#include "sim/core/packet_advice.h"
 #include "sim/core/symbolizer.h"
-#include "decode/cores.h"
 #include "decode/disassemble.h"
+#include "decode/hvx_units.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -147,15 +148,6 @@ static void explain_bad_pc(Case *c) {
         say_refusal(c, "that memory is not executable");
 }
 
-// The first core that would take the packet, or 0.
-static Arch core_that_accepts(const Packet *packet) {
-    Packet again;
-    FOR_EACH_CORE(core)
-        if (packet_decode(&again, packet->words, packet->word_count, packet->address, core->arch) == PACKET_OK)
-            return core->arch;
-    return 0;
-}
-
 static void explain_wrong_core(const Case *c) {
     const Row *row = c->insn->row;
     const char *tag = isa_tag(insn_opcode(c->insn));
@@ -163,7 +155,6 @@ static void explain_wrong_core(const Case *c) {
     if (insn_is(c->insn, ROW_UNIMPLEMENTED)) {
         c->result->title = "unsupported instruction";
         say(c, "%s belongs to V%x and later, and hexsim does not simulate it", tag, row->since);
-        if (insn_is(c->insn, ROW_HVX)) advise(c, "HVX is simulated up to V66: build with -mhvx=v66 or earlier.");
     } else if (row->since > c->cpu->arch) {
         c->result->title = "instruction of a later core";
         say(c, "%s needs V%x or later, but this core is V%x", tag, row->since, c->cpu->arch);
@@ -197,13 +188,20 @@ static bool say_doubled_register(const Case *c) {
 static void explain_invalid_packet(const Case *c) {
     const Packet *packet = &c->result->packet;
     c->result->title = "invalid packet";
-    if (packet->error == PACKET_WRONG_CORE && c->insn)
+    if (packet->words[0] == 0) {
+        c->result->title = "zeros in place of code";
+        c->result->packet.insn_count = 0;
+        c->result->insn = -1;
+        say(c, "the word is zero, as padding and untouched memory are");
+    } else if ((packet->error == PACKET_WRONG_CORE || packet->error == PACKET_NOT_SIMULATED) && c->insn) {
         explain_wrong_core(c);
-    else if (c->event->cause != CAUSE_DOUBLE_WRITE || !say_doubled_register(c))
+    } else if (packet->error == PACKET_NO_HVX_UNIT && c->insn) {
+        say(c, "%s: this takes %s", packet_error_text(packet->error), hvx_units_needed(c->insn->row, c->cpu->arch));
+    } else if (c->event->cause != CAUSE_DOUBLE_WRITE || !say_doubled_register(c)) {
         say(c, "%s", packet->error ? packet_error_text(packet->error) : "the packet cannot run with these values");
-    Arch core = packet->error ? core_that_accepts(packet) : 0;
-    if (core) advise(c, "To run it on a core that has it, add: --arch=v%x", core);
-    if (packet->words[0] == 0) advise(c, "The word is zero, so this is probably not code: look for a stray jump.");
+    }
+    const Image *image = machine_image_at(c->machine, packet->address);
+    advise_on_packet(packet, image ? image->arch : 0, c->result->advice, sizeof c->result->advice);
 }
 
 static void explain_bus_error(const Case *c) {

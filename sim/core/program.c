@@ -1,6 +1,7 @@
 #include "sim/core/program.h"
 
 #include "sim/core/memory_limit.h"
+#include "sim/core/notices.h"
 #include "sim/core/page_store.h"
 #include "sim/core/vector_length.h"
 #include "loader/open.h"
@@ -39,6 +40,11 @@ void machine_add_image(Machine *machine, Image *image) {
     // A run that goes back to a snapshot loads its libraries again.
     const Image *known = machine->page_store ? machine_image_at(machine, image->start) : NULL;
     bool repeated = known && known->start == image->start && !strcmp(known->path, image->path);
+    if (!repeated && machine->image_count == MAX_IMAGES)
+        machine_notice(machine,
+                       "the program has reached the limit of %d files whose symbols are read; those that it loads "
+                       "from now on run, but have no names in reports and no coverage",
+                       MAX_IMAGES);
     if (!repeated && machine->image_count < MAX_IMAGES)
         machine->images[machine->image_count++] = image;
     else

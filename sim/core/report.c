@@ -60,12 +60,17 @@ static unsigned list_packet(const Machine *machine, const Diagnosis *diagnosis, 
     const Packet *packet = &diagnosis->packet;
     TargetNamer namer = place_namer(machine);
     unsigned count = 0, word = 0;
-    for (int i = 0; i < packet->insn_count; i++) {
-        if (packet->insns[i].hidden) continue;
-        lines[count++] = (Line){disassemble_insn(&packet->insns[i], &namer), i == diagnosis->insn};
-        word = packet->insns[i].word + 1;
-    }
     bool unblamed = diagnosis->insn < 0;
+    for (int i = 0; i < packet->insn_count; i++) {
+        const Insn *insn = &packet->insns[i];
+        if (insn->hidden) continue;
+        Line other = {disassemble_unknown_half(packet, insn), unblamed};
+        if (*other.text.text && !insn->slot) lines[count++] = other;
+        lines[count++] = (Line){disassemble_insn(insn, &namer), i == diagnosis->insn};
+        if (*other.text.text && insn->slot) lines[count++] = other;
+        unblamed &= !*other.text.text;
+        word = insn->word + 1;
+    }
     for (; word < packet->word_count; word++) {
         bool excused = word_is_extender(packet->words[word]) && packet->error != PACKET_STRAY_EXTENDER;
         lines[count] = (Line){.guilty = unblamed && !excused};
@@ -94,7 +99,8 @@ void report_fault(const Machine *machine, const Cpu *cpu, CpuStop stop, unsigned
     print_title(machine, diagnosis.title, thread, packet, out);
     print_whereabouts(machine, cpu, cpu->event.packet, out);
     print_packet(machine, &diagnosis, out);
-    if (*diagnosis.advice) fprintf(out, "  %s\n", diagnosis.advice);
+    for (char *rest, *line = strtok_r(diagnosis.advice, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        fprintf(out, "  %s\n", line);
     bool was_fetched = diagnosis.packet.word_count && diagnosis.packet.address == cpu->event.packet;
     const char *effect = stop != STOP_FAULT ? "The packet has run." : was_fetched ? "The packet changed nothing." : "";
     if (machine->options.offers_debugger && !machine->forked)
