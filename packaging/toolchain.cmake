@@ -51,7 +51,7 @@ endforeach()
 # The system.
 
 # A project may have its own printf or malloc, whose calls must not be turned into calls of the C library.
-set(_hexsim_flags -mcpu=hexagon${HEXSIM_ARCH} -fno-builtin-puts -fno-builtin-putchar -fno-builtin-calloc)
+set(_hexsim_flags -mcpu=hexagon${HEXSIM_ARCH} -fno-builtin-printf -fno-builtin-fprintf -fno-builtin-calloc)
 if(HEXSIM_OS STREQUAL "standalone")
     set(CMAKE_SYSTEM_NAME Generic)
     list(APPEND _hexsim_flags --standalone)
