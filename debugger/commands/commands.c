@@ -1,8 +1,8 @@
 #include "debugger/commands/commands.h"
 
-#include "debugger/values/suggest.h"
 #include "sim/core/report.h"
 #include "base/allocate.h"
+#include "base/suggest.h"
 
 #include <ctype.h>
 

@@ -2,8 +2,8 @@
 #include "debugger/values/expression.h"
 
 #include "debugger/values/operators.h"
-#include "debugger/values/suggest.h"
 #include "decode/registers.h"
+#include "base/suggest.h"
 
 #include <ctype.h>
 #include <errno.h>

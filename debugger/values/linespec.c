@@ -2,11 +2,11 @@
 
 #include "debugger/values/expression.h"
 #include "debugger/values/lines.h"
-#include "debugger/values/suggest.h"
 #include "sim/core/packet_start.h"
 #include "sim/core/symbolizer.h"
 #include "loader/functions.h"
 #include "base/allocate.h"
+#include "base/suggest.h"
 
 #include <dwarf.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 #include "debugger/values/operators.h"
 
-#include "debugger/values/suggest.h"
 #include "debugger/values/types.h"
+#include "base/suggest.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

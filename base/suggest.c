@@ -1,4 +1,4 @@
-#include "debugger/values/suggest.h"
+#include "base/suggest.h"
 
 #include <ctype.h>
 #include <stdbool.h>
