@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,6 +60,16 @@ static void mathematics(void) {
     volatile double rounded = rint(x - 0.5);
     fesetround(FE_TONEAREST);
     printf("%.13g %.13g %g\n", pow(x, x), fmod(100, x), rounded);
+}
+
+static int sign(int value) { return (value > 0) - (value < 0); }
+
+static void strings(void) {
+    const char *volatile a = "Hex\xe4gon", *volatile b = "hEXagon";
+    for (size_t count = 0; count < 9; count++)
+        printf("%d %d %d, ", sign(strncasecmp(a, b, count)), sign(strncmp(a + 3, b + 3, count)),
+               sign(strncasecmp(b, "HEXAGON", count)));
+    printf("%d %d\n", sign(strcasecmp(a, b)), sign(strcmp(a + 3, b + 3)));
 }
 
 static void memory(void) {
@@ -169,6 +180,6 @@ __attribute__((destructor)) static void last(void) { puts("last"); }
 
 int main(int argc, char **argv) {
     printf("%d arguments, ending in %s; %d\n", argc, argv[argc - 1], stacks + heap_start + bss_start + run_thread);
-    arithmetic(), mathematics(), memory(), files(), threads(), jumps(), clocks();
+    arithmetic(), mathematics(), strings(), memory(), files(), threads(), jumps(), clocks();
     return 5;
 }

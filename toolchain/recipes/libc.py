@@ -82,6 +82,7 @@ def build(folder: Path, scratch: Path) -> None:
 
     musl = shutil.copytree(sources / "libc/musl", scratch / "musl")
     shutil.copy(HERE / "recipes/syscall_arch.h", musl / "arch/hexagon")
+    shutil.copy(HERE / "runtime/strncasecmp.c", musl / "src/string")
     members, starts = musl_sources(musl), [Path("crt/crt1.c"), Path("crt/rcrt1.c")]
     helpers = [sources / "compiler_rt.zig", sources / "c.zig"]
     run_all("the C library", [*(helper_command(zig, source, scratch) for source in helpers),
