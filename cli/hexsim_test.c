@@ -39,8 +39,10 @@ static bool save_coverage(Run *run) {
         file_withhold(file, "this shard is empty");
         return true;
     }
-    if (run->report.planned && coverage_is_empty(&run->coverage))
-        return file_withhold(file, "no test that ran has source lines; they come with -g");
+    Filtered filtered = coverage_filter(&run->coverage, &run->report.settings->coverage_filter);
+    if (filtered == FILTERED_NO_MATCH) return file_withhold(file, "the filters leave no source file");
+    if (run->report.planned && filtered != FILTERED_SOME)
+        return file_withhold(file, "no test that ran has source lines of its own; they come with -g");
     if (!coverage_write(&run->coverage, file->stream)) return file_withhold(file, "out of memory");
     return file_close(file);
 }

@@ -1,9 +1,15 @@
 #include "cli/option_table.h"
 
+#include "loader/source_path.h"
+#include "base/allocate.h"
+#include "base/array.h"
+#include "base/suggest.h"
+
 #include <assert.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { OPERAND = 1, FIRST_ROW = 256 }; // what getopt_long gives, besides letters
 enum { HELP_COLUMN = 24, LIST_WIDTH = 80 };
@@ -40,9 +46,26 @@ void set_choice(const Option *option, const char *value) {
     store_number(option, parse_choice(option->name, value, option->choices));
 }
 
+// As the compiler's -mhvx-length has it too: "128b".
 void set_vector_length(const Option *option, const char *value) {
-    store_number(option, 64u << parse_choice(option->name, value, option->choices));
+    const char *number = !strcasecmp(value, "64b") ? "64" : !strcasecmp(value, "128b") ? "128" : value;
+    store_number(option, 64u << parse_choice(option->name, number, option->choices));
 }
+
+// A pattern that starts with the folder . or .. is made whole now, since a guest may change the working directory.
+static void add_rule(const Option *option, const char *pattern, bool includes) {
+    if (!*pattern) usage_error("%s needs a pattern", option->name);
+    size_t dots = strspn(pattern, ".");
+    char *folder = dots && dots <= 2 && (!pattern[dots] || pattern[dots] == '/') ? get_current_dir_name() : NULL;
+    const char *whole = source_path(&(SourcePath){0}, &(SourceLine){.file = pattern, .directory = folder});
+    CoverageFilter *filter = option->field;
+    if (!ARRAY_RESERVE(filter->rules, filter->count + 1, &filter->room)) out_of_memory();
+    filter->rules[filter->count++] = (CoverageRule){allocated(strdup(*whole ? whole : "*")), includes};
+    free(folder);
+}
+
+void add_inclusion(const Option *option, const char *value) { add_rule(option, value, true); }
+void add_exclusion(const Option *option, const char *value) { add_rule(option, value, false); }
 
 // Help.
 
@@ -103,13 +126,33 @@ static void describe_to_getopt(const CommandLine *line, struct option *names, ch
     *letters = '\0';
 }
 
+static _Noreturn void refuse_option(const CommandLine *line, const char *word) {
+    char typed[64];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
+    Suggestion suggestion = suggestion_for(typed);
+    Text starting; // getopt takes the start of a name, unless it fits several
+    FILE *list = text_writer(&starting);
+    for (const Option *option = line->options; is_row(option); option++) {
+        if (!option->name || !option->help || strlen(typed) <= 2) continue;
+        suggestion_consider(&suggestion, option->name);
+        if (!strncmp(option->name, typed, strlen(typed))) fprintf(list, " %s", option->name);
+    }
+    fclose(list);
+    if (starting.size) usage_error("%s could be any of:%s", typed, starting.bytes);
+    free(starting.bytes);
+    if (*suggestion.text) usage_error("unknown option %s.%s", word, suggestion.text);
+    usage_error("unknown option %s%s%s", word, line->unknown_hint ? "; " : "", line->unknown_hint ?: "");
+}
+
 static const Option *row_found(const CommandLine *line, int found, const char *word) {
     if (found >= FIRST_ROW) return &line->options[found - FIRST_ROW];
+    // To take -hvx-length for -h would end with status 0 and no run.
+    if (found == 'h' && strcmp(word, "-h") != 0 && strcmp(word, "-help") != 0) refuse_option(line, word);
     for (const Option *option = line->options; is_row(option); option++)
         if (option->letter == found) return option;
     if (found == ':') usage_error("%s needs a value", word);
     if (optopt >= FIRST_ROW) usage_error("%s: this option takes no value", word);
-    usage_error("unknown option %s%s%s", word, line->unknown_hint ? "; " : "", line->unknown_hint ?: "");
+    refuse_option(line, word);
 }
 
 // Taking --sandbox=DIR for the name of a trace would drop it without a word.

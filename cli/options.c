@@ -102,6 +102,10 @@ static const Option options[] = {
     {"--stats", "[FILE]", "print counts, speed and hot functions at the end, or write JSON", SETTER(set_statistics)},
     {"--coverage", "FILE", "write counts of lines, functions and branches, for lcov",
      TEXT(run.observers.paths[REPORT_COVERAGE])},
+    {"--coverage-include", "PATTERN", "cover only these files or folders (default: all but the toolchain's)",
+     INCLUSION(run.observers.coverage_filter)},
+    {"--coverage-exclude", "PATTERN", "leave these out; both options may be repeated",
+     EXCLUSION(run.observers.coverage_filter)},
     {"--profile", "FILE", "write packets by function, line and call, for callgrind's tools",
      TEXT(run.observers.paths[REPORT_PROFILE])},
     {"--trace", "FILE", "write each packet with its effects", TEXT(run.observers.paths[REPORT_TRACE])},
@@ -126,7 +130,7 @@ static const Option options[] = {
     {"--engine-stats", NULL, "print at the end how the packets were run", FLAG(run.shows_engine)},
     {"--host-level", "LEVEL", "the host instructions that may be used (default: the best)", SETTER(set_level),
      .choices = levels},
-    {"--help", NULL, "print this text", SETTER(show_help)},
+    {"--help", NULL, "print this text", SETTER(show_help), .letter = 'h'},
     {"--version", NULL, "print the version, and that of the JIT's LLVM", SETTER(show_version)},
     {0},
 };
@@ -155,6 +159,8 @@ RunOptions parse_command_line(int argc, char **argv) {
     if (!*words) usage_error("no program to run");
     if (limits_trace(&run.observers) && !run.observers.paths[REPORT_TRACE])
         usage_error("a trace's limits need --trace=FILE");
+    if (run.observers.coverage_filter.count && !run.observers.paths[REPORT_COVERAGE])
+        usage_error("a filter of the coverage needs --coverage=FILE");
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
     run.machine.core.program = *words;
     run.machine.core.arguments = words;

@@ -2,6 +2,7 @@
 
 #include "cli/streams.h"
 #include "decode/cores.h"
+#include "base/suggest.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -46,12 +47,15 @@ const char *engine_names(unsigned index) {
 
 unsigned parse_choice(const char *option, const char *text, Choices *choices) {
     char list[256] = "";
+    Suggestion suggestion = suggestion_for(text);
     for (unsigned i = 0; choices(i); i++) {
         if (!strcmp(text, choices(i))) return i;
+        if (!strpbrk(choices(i), "0123456789"))
+            suggestion_consider(&suggestion, choices(i)); // one number is like another
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, "%s%s", i == 0 ? "" : choices(i + 1) ? ", " : " or ", choices(i));
     }
-    usage_error("%s must be %s, not '%s'", option, list, text);
+    usage_error("%s must be %s, not '%s'%s%s", option, list, text, *suggestion.text ? "." : "", suggestion.text);
 }
 
 // Leaves *number alone if none comes next.

@@ -31,6 +31,10 @@ const char *demangle(const char *name, Demangled *buffer) {
     return demangle_as(name, WITH_PARAMETERS, buffer) ? buffer->text : name;
 }
 
+const char *demangle_without_parameters(const char *name, Demangled *buffer) {
+    return demangle_as(name, DMGL_ANSI, buffer) ? buffer->text : name;
+}
+
 static bool starts_with(const char *text, const char *start) { return !strncmp(text, start, strlen(start)); }
 
 // Past the bracket that closes the one at `text`. Without one, as in "operator<", it goes on by a character.

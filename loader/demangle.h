@@ -7,6 +7,7 @@ typedef struct Demangled {
 
 // What c++filt would print, in `buffer`. Any other name, and one that would not fit, comes back as it is.
 const char *demangle(const char *name, Demangled *buffer);
+const char *demangle_without_parameters(const char *name, Demangled *buffer); // "dsp::Fir::run"
 
 typedef enum NameMatch {
     MATCH_NONE,

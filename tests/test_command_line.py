@@ -50,6 +50,7 @@ def test_ctest_does_not_pass_a_crash(c_guest, tmp_path):
 
 def test_help_and_version(hexsim):
     assert hexsim("--help").stdout.startswith("Usage: hexsim [OPTION]... PROGRAM")
+    assert hexsim("-h").stdout == hexsim("--help").stdout
     assert re.match(r"hexsim \d+\.\d+", hexsim("--version").stdout)
     with open("/dev/full", "w") as full:
         assert hexsim("--help", stdout=full).returncode == 125
@@ -59,6 +60,11 @@ def test_help_and_version(hexsim):
     ([], "no program"),
     (["--frobnicate", "x"], "unknown option --frobnicate"),
     (["-x", "x"], "unknown option -x"),
+    (["--hvx-lenght=64", "x"], 'Did you mean "--hvx-length"?'),
+    (["-hvx-length=64", "x"], 'Did you mean "--hvx-length"?'),
+    (["--engine=intrep", "x"], 'Did you mean "interp"?'),
+    (["--max-p=1", "x"], "--max-p could be any of: --max-packets --max-processes"),
+    (["--coverage-include=src", "x"], "needs --coverage=FILE"),
     (["--timeout"], "--timeout needs a value"),
     (["--deterministic=yes", "x"], "takes no value"),
     (["--hvx-length=32", "x"], "must be 64 or 128, not '32'"),
@@ -80,6 +86,12 @@ def test_help_and_version(hexsim):
 def test_bad_usage(hexsim, words, complaint):
     done = hexsim(*words)
     assert (done.returncode, done.stdout) == (125, "") and complaint in done.stderr
+
+
+@pytest.mark.parametrize("value, length", [("64b", 64), ("128b", 128), ("128B", 128)])
+def test_the_vector_length_may_be_spelt_as_for_clang(hexsim, asm_guest, value, length):
+    program = asm_guest("r1 = and(sp,#-256)\n r0 = r1\n v0 = vmem(r0++#1)\n r0 = sub(r0,r1)", hvx=128, note=False)
+    assert hexsim(f"--hvx-length={value}", program).returncode == length
 
 
 def test_stats_count_what_ran(hexsim, asm_guest, engine):

@@ -67,3 +67,7 @@ def test_a_name_that_would_fill_the_memory_is_left_as_it_is(hexsim, asm_guest):
     """Each parameter is a pair of the one before."""
     name = "_Z1f1pIiiE" + "".join(f"S_IS{n}_S{n}_E" for n in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
     assert f"<{name}>:" in hexsim("--disassemble", asm_guest(f"{name}: nop")).stdout
+
+
+def test_a_mistyped_function_draws_a_suggestion(hexsim, program):
+    assert 'Did you mean "Fir::run"?' in hexsim("--trace=trace", "--trace-function=Fir::rnu", program).stderr

@@ -2,6 +2,7 @@
 import os
 import pty
 import re
+import resource
 import select
 import shutil
 import signal
@@ -344,7 +345,7 @@ def test_confined_tests_get_only_the_variables_that_are_named(runner, add, tmp_p
     add("fails", args="x1")
     options = [option, "--env=BOARD=evk", "--env=TOKEN=hush", "-X--env=KEY"]
     variables = {"TOKEN": "hush", "KEY": "mum", "SECRET": "sesame"}
-    assert runner(*options, "--junit=report.xml", "suite/shows.elf", variables=variables).returncode == 0
+    assert runner(*options, "-v", "--junit=report.xml", "suite/shows.elf", variables=variables).returncode == 0
     assert "sesame" not in (tmp_path / "report.xml").read_text()
     runner(*options, "--junit=report.xml", "suite/fails.elf", variables=variables)
     report = (tmp_path / "report.xml").read_text()
@@ -373,6 +374,58 @@ def test_junit(runner, add, tmp_path):
     assert failed.find("failure").get("message") == "exit status 0, expected 1"
     assert "\\xfe\\xff]]> é \\xef\\xbf\\xbf\nok 7\n" in failed.find("system-out").text
     assert suite.find("testcase[error]").get("name") == "suite/broken.elf"
+
+
+def test_junit_keeps_to_what_jenkins_and_gitlab_take(runner, add, tmp_path):
+    """Jenkins's schema has properties only in a suite. GitLab shows an element's text, and not its message."""
+    add("good", args="a chatter")
+    add("bad", args="x3")
+    add("broken", status="?")
+    runner("--junit=report.xml", "suite")
+    suite = ElementTree.parse(tmp_path / "report.xml").find("testsuite")
+    assert {part.tag for part in suite.findall("testcase/*")} == {"failure", "error"}
+    assert all(part.text.startswith(part.get("message")) for part in suite.findall("testcase/*"))
+    assert suite[0].tag == "properties"
+    assert {part.get("name") for part in suite[0]} == {"packets:suite/good.elf", "packets:suite/bad.elf"}
+    runner("-v", "--junit=report.xml", "suite")
+    assert ElementTree.parse(tmp_path / "report.xml").find(".//system-out").text == "[chatter]\n"
+
+
+def test_junit_stays_small_enough_for_gitlab(runner, add, tmp_path):
+    for number in range(100):
+        add(f"loud{number}", args="c", stdin_bin='"' * 70000, status="1")
+    runner("--junit=report.xml", "suite", stdout=subprocess.DEVNULL)
+    failures = ElementTree.parse(tmp_path / "report.xml").findall(".//failure")
+    assert len(failures) == 100 and "left out" in failures[-1].text
+    assert (tmp_path / "report.xml").stat().st_size < 30e6
+
+
+@pytest.mark.parametrize("limit", [16, 48])
+def test_with_few_descriptors_fewer_run_at_once(runner, add, limit):
+    for number in range(40):
+        add(f"echo{number}", args="c", stdin="x", stdout="x")
+    done = runner("-j256", "suite", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+    assert done.returncode == 0 and "40 passed" in done.stdout
+
+
+def test_a_long_mismatch_gets_a_bounded_diff(runner, add):
+    lines = [f"{number * 7919 % 5003}\n" for number in range(200000)]
+    add("noise", args="c", stdin="".join(lines), stdout="".join(lines[:9000] + lines[:8999:-1]))
+    add("slip", args="c", stdin="".join(lines), stdout="".join(lines[:100000] + ["slip\n"] + lines[100000:]))
+    noise, slip = runner("-j1", "suite").stdout.split("FAIL ")[1:]
+    assert "@@ -8998," in noise and "later lines differ too" in noise
+    assert "@@ -99998,7 +99998,6 @@" in slip and "-slip\n" in slip and "later lines" not in slip
+
+
+@pytest.mark.parametrize("suffix", ["stdin", "stdout.bin", "args"])
+def test_a_companion_without_an_end_fails_only_its_test(runner, add, tmp_path, suffix):
+    for name in "pipe", "zero", "null":
+        add(name)
+    os.mkfifo(tmp_path / f"suite/pipe.{suffix}")
+    for name in "zero", "null":
+        (tmp_path / f"suite/{name}.{suffix}").symlink_to(f"/dev/{name}")
+    assert verdicts(runner("suite")) == {"null": ""} | {
+        name: f"suite/{name}.{suffix} is a pipe or a device: make it a regular file" for name in ("pipe", "zero")}
 
 
 def test_tap(add, tmp_path, build_folder):

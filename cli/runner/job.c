@@ -108,6 +108,7 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
     run.die_of_signal = true;
     run.observers.totals = &job->progress->totals;
     run.observers.coverage_is_part = job->coverage;
+    run.observers.coverage_filter.keeps_toolchain = job->coverage; // the runner's own filter decides
     run.result = &job->progress->result;
     job->progress->time_limit = (double)run.machine.host.timeout / 1e9;
     _exit(run_program(&run));
@@ -125,7 +126,7 @@ static void clean_up(Job *job) {
     job->process = 0;
 }
 
-bool job_start(Job *job, const Settings *settings) {
+int job_start(Job *job, const Settings *settings) {
     int streams[] = {open_input(&job->test), capture_open(&job->output, bytes_to_compare(&job->test)),
                      capture_open(&job->errors, CAPTURE_END_BYTES)};
     bool ready = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0 && mkdir(job->scratch, S_IRWXU) == 0;
@@ -135,14 +136,11 @@ bool job_start(Job *job, const Settings *settings) {
     fflush(NULL); // or the child would write the same again
     job->process = ready ? fork() : -1;
     if (job->process == 0) become_test(job, settings, streams);
-    if (job->process < 0)
-        test_condemn(&job->test, VERDICT_BROKEN, formatted("cannot start it: %s", strerror(errno)));
-    else
-        setpgid(job->process, job->process); // the child does so too, and either may be first
+    int error = job->process < 0 ? errno : 0;
+    if (!error) setpgid(job->process, job->process); // the child does so too, and either may be first
     for (int number = 0; number < 3; number++) close(streams[number]);
-    if (job->process > 0) return true;
-    clean_up(job);
-    return false;
+    if (error) clean_up(job);
+    return error;
 }
 
 void job_kill_if_overdue(Job *job) {

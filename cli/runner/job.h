@@ -20,8 +20,8 @@ typedef struct Job {
 void job_create(Job *job, const Settings *settings, const char *root, unsigned number);
 void job_destroy(Job *job);
 
-// Starts job->test, or makes it broken and gives false.
-bool job_start(Job *job, const Settings *settings);
+// Starts job->test. Gives 0, or the errno that kept it from starting.
+int job_start(Job *job, const Settings *settings);
 
 // The simulator ends itself at the time limit, and says where it was. This is for when it cannot.
 void job_kill_if_overdue(Job *job);

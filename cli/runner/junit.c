@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { ROOM_FOR_OUTPUT = 20 << 20 }; // GitLab ignores a report of 30 MB
+
 // Many readers show this element alone, so it has all that explains the failure. Nothing is "skipped", which they
 // would show in green.
-static void put_verdict(const Test *test, const Settings *settings, FILE *out) {
+static void put_verdict(const Test *test, const Settings *settings, bool brief, FILE *out) {
     const char *element = test->verdict == VERDICT_FAILED ? "failure" : "error";
     fprintf(out, "      <%s message=\"", element);
     put_string(test->reason, SYNTAX_XML_NAME, out);
@@ -20,8 +22,9 @@ static void put_verdict(const Test *test, const Settings *settings, FILE *out) {
         FILE *writer = text_writer(&command);
         put_reproduction(test, settings, writer);
         fclose(writer);
-        put_text(test->difference, SYNTAX_XML, out);
-        put_text(test->errors, SYNTAX_XML, out);
+        if (brief) fputs("[its output is left out, since the report has reached its limit in size]\n", out);
+        if (!brief) put_text(test->difference, SYNTAX_XML, out);
+        if (!brief) put_text(test->errors, SYNTAX_XML, out);
         fputs("\nTo reproduce:\n", out);
         put_text(command, SYNTAX_XML, out);
         free(command.bytes);
@@ -36,26 +39,35 @@ static void put_stream(const char *element, Text text, FILE *out) {
     fprintf(out, "</%s>\n", element);
 }
 
-void junit_put_case(const Test *test, const Settings *settings, FILE *out) {
+void junit_put_case(const Test *test, const Settings *settings, size_t size_so_far, FILE *out) {
+    bool brief = size_so_far > ROOM_FOR_OUTPUT;
     fputs("    <testcase classname=\"hexsim\" name=\"", out);
     put_string(test->name, SYNTAX_XML_NAME, out);
     fprintf(out, "\" time=\"%.3f\">\n", test->seconds);
-    if (test->packets)
-        fprintf(out, "      <properties><property name=\"packets\" value=\"%" PRIu64 "\"/></properties>\n",
-                test->packets);
-    if (test->reason) put_verdict(test, settings, out);
-    put_stream("system-out", test->output, out);
-    put_stream("system-err", test->errors, out);
+    if (test->reason) put_verdict(test, settings, brief, out);
+    if (!brief && (test->reason || settings->verbose)) {
+        put_stream("system-out", test->output, out);
+        put_stream("system-err", test->errors, out);
+    }
     fputs("    </testcase>\n", out);
 }
 
-bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, int cases, FILE *out) {
+// The schema of Jenkins's xUnit plug-in allows properties in a suite, but not in a case.
+void junit_put_property(const Test *test, FILE *out) {
+    if (!test->packets) return;
+    fputs("      <property name=\"packets:", out);
+    put_string(test->name, SYNTAX_XML_NAME, out);
+    fprintf(out, "\" value=\"%" PRIu64 "\"/>\n", test->packets);
+}
+
+bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, Text properties, int cases, FILE *out) {
     size_t total = 0;
     for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) total += counts[verdict];
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
             "  <testsuite name=\"hexsim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"0\" time=\"%.3f\">\n",
             total, counts[VERDICT_FAILED], counts[VERDICT_BROKEN] + counts[VERDICT_UNFINISHED], seconds);
+    if (properties.size) fprintf(out, "    <properties>\n%s    </properties>\n", properties.bytes);
     char block[BUFSIZ];
     ssize_t size;
     for (off_t at = 0; (size = pread(cases, block, sizeof block, at)) > 0; at += size) fwrite(block, 1, size, out);

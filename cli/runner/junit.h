@@ -3,7 +3,9 @@
 
 #include "cli/runner/test.h"
 
-void junit_put_case(const Test *test, const Settings *settings, FILE *out);
+// Once the cases so far take many megabytes, it leaves out what a test printed.
+void junit_put_case(const Test *test, const Settings *settings, size_t size_so_far, FILE *out);
+void junit_put_property(const Test *test, FILE *out); // its count of packets
 
 // The whole document, around the cases that have been written to a file. False, with errno, if that cannot be read.
-bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, int cases, FILE *out);
+bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, Text properties, int cases, FILE *out);

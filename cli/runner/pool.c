@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 enum { TICK_MILLISECONDS = 200, LAST_WORD_TICKS = 100 };
+enum { JOB_DESCRIPTORS = 2, SPARE_DESCRIPTORS = 16 }; // the spare ones start a test, compare and clear up
 
 typedef struct Pool {
     const Settings *settings;
@@ -21,8 +22,10 @@ typedef struct Pool {
     char **next;                    // name
     Test *prepared, *next_prepared; // or NULL
     Job *jobs, *end;
-    int signals; // a descriptor
-    char *root;  // of the scratch folders
+    unsigned running;
+    Test postponed; // if it has a name, the host had no room to start it
+    int signals;    // a descriptor
+    char *root;     // of the scratch folders
     bool kills_orphans;
     pid_t owner; // of what is still to be cleared up, or 0
 } Pool;
@@ -75,18 +78,47 @@ static void prepare_all(Pool *pool, const Words *names) {
     for (size_t i = 0; i < names->count; i++) pool->prepared[i] = prepare(pool, names->items[i]);
 }
 
+static Test take_next(Pool *pool) {
+    Test test = pool->postponed.name ? pool->postponed
+                : pool->prepared     ? *pool->next_prepared++
+                                     : prepare(pool, *pool->next);
+    pool->postponed = (Test){0};
+    pool->next++;
+    return test;
+}
+
+// False if the test must wait for another to end, as at the limit on processes.
+static bool start_next(Pool *pool, Job *job) {
+    job->test = take_next(pool);
+    int error = job->test.reason ? 0 : job_start(job, pool->settings);
+    if (pool->running && (error == EAGAIN || error == ENOMEM || error == EMFILE || error == ENFILE)) {
+        pool->postponed = job->test;
+        pool->next--;
+        return false;
+    }
+    if (error) test_condemn(&job->test, VERDICT_BROKEN, formatted("cannot start it: %s", strerror(error)));
+    if (job->process)
+        pool->running++;
+    else
+        hand_over(pool, job);
+    return true;
+}
+
 // Gives the job that has run longest, or NULL if all are idle.
 static const Job *start_jobs(Pool *pool) {
     const Job *oldest = NULL;
+    bool has_room = true;
     for (Job *job = pool->jobs; job < pool->end; job++) {
-        while (!job->process && *pool->next) {
-            job->test = pool->prepared ? *pool->next_prepared++ : prepare(pool, *pool->next);
-            pool->next++;
-            if (job->test.reason || !job_start(job, pool->settings)) hand_over(pool, job);
-        }
+        while (has_room && !job->process && *pool->next) has_room = start_next(pool, job);
         if (job->process && (!oldest || job->start < oldest->start)) oldest = job;
     }
     return oldest;
+}
+
+static void finish(Pool *pool, Job *job) {
+    pool->running--;
+    job_finish(job);
+    hand_over(pool, job);
 }
 
 static void finish_ended_jobs(Pool *pool) {
@@ -98,13 +130,12 @@ static void finish_ended_jobs(Pool *pool) {
             waitpid(child.si_pid, NULL, 0); // an orphan of some test
             continue;
         }
-        job_finish(job);
-        hand_over(pool, job);
+        finish(pool, job);
     }
 }
 
 static void serve_events(Pool *pool) {
-    struct pollfd files[1 + 2 * pool->settings->jobs], *file = files;
+    struct pollfd files[1 + JOB_DESCRIPTORS * (pool->end - pool->jobs)], *file = files;
     *file++ = (struct pollfd){pool->signals, POLLIN, 0};
     for (const Job *job = pool->jobs; job < pool->end; job++) {
         *file++ = (struct pollfd){job->process ? job->output.descriptor : -1, POLLIN, 0};
@@ -139,8 +170,7 @@ static void abandon_tests(Pool *pool) {
             finish_ended_jobs(pool);
         }
         if (!job->process) continue;
-        job_finish(job);
-        hand_over(pool, job);
+        finish(pool, job);
     }
     for (; *pool->next; pool->next++)
         pool->listener->ended(pool->listener->context,
@@ -173,6 +203,14 @@ static char *make_root(void) {
     return root;
 }
 
+// As many of the jobs as there are free descriptors for, and one at least.
+static unsigned affordable_jobs(unsigned wanted) {
+    long limit = sysconf(_SC_OPEN_MAX), free_count = -SPARE_DESCRIPTORS;
+    for (int number = 0; number < limit && free_count < (long)wanted * JOB_DESCRIPTORS; number++)
+        free_count += fcntl(number, F_GETFD) < 0;
+    return free_count < JOB_DESCRIPTORS ? 1 : free_count / JOB_DESCRIPTORS;
+}
+
 static Pool the_pool; // atexit gives its function no argument
 
 // It also runs when the runner is out of memory, so it allocates none.
@@ -184,6 +222,7 @@ static void clear_up(void) {
     if (pool->kills_orphans) kill_orphans();
     if (pool->root) remove_tree(pool->root);
     for (Test *test = pool->next_prepared; test && test->name; test++) test_release(test);
+    test_release(&pool->postponed);
     free(pool->prepared);
     free(pool->jobs);
     free(pool->root);
@@ -202,8 +241,9 @@ void pool_run(const Words *names, const Settings *settings, const PoolListener *
     if (settings->sandbox && within_sandbox(settings, pool->root))
         usage_error("the sandbox holds the runner's scratch files; set TMPDIR to a folder outside it");
     if (settings->sandbox) prepare_all(pool, names);
-    pool->end = pool->jobs = allocated(calloc(settings->jobs, sizeof *pool->jobs));
-    for (unsigned i = 0; i < settings->jobs; i++, pool->end++) job_create(pool->end, settings, pool->root, i);
+    unsigned jobs = affordable_jobs(settings->jobs);
+    pool->end = pool->jobs = allocated(calloc(jobs, sizeof *pool->jobs));
+    for (unsigned i = 0; i < jobs; i++, pool->end++) job_create(pool->end, settings, pool->root, i);
 
     const Job *oldest;
     while (!pool_interruption() && (oldest = start_jobs(pool)) &&

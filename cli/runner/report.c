@@ -27,6 +27,7 @@ static void open_junit(Report *report) {
     if (!output_adopt(&report->cases, report->cases_descriptor, "a scratch file", pool_is_interrupted, &failure))
         usage_error("%s", failure.text);
     setvbuf(report->cases.stream, NULL, _IOFBF, 0);
+    report->property_writer = text_writer(&report->properties);
 }
 
 void report_open(Report *report, const Settings *settings, size_t planned) {
@@ -132,7 +133,10 @@ void report_test(Report *report, const Test *test) {
     report->counts[test->verdict]++;
     for (size_t i = 0; i < test->notices.count && test->verdict == VERDICT_PASSED; i++)
         count_notice(report, test, test->notices.items[i]);
-    if (report->cases.stream) junit_put_case(test, report->settings, report->cases.stream);
+    if (report->cases.stream) {
+        junit_put_case(test, report->settings, lseek(report->cases_descriptor, 0, SEEK_CUR), report->cases.stream);
+        junit_put_property(test, report->property_writer);
+    }
     if (report->settings->tap)
         print_tap(report, test);
     else if (test->verdict == VERDICT_UNFINISHED)
@@ -155,11 +159,14 @@ static void print_remark(const Report *report, const Remark *remark) {
 static bool write_junit(Report *report) {
     Output *junit = &report->junit;
     output_close(&report->cases, true, &(Failure){0});
+    fclose(report->property_writer);
     if (report->cases.error)
         junit->error = report->cases.error;
-    else if (!junit_put_suite(report->counts, host_seconds() - report->start, report->cases_descriptor, junit->stream))
+    else if (!junit_put_suite(report->counts, host_seconds() - report->start, report->properties,
+                              report->cases_descriptor, junit->stream))
         junit->error = errno;
     close(report->cases_descriptor);
+    free(report->properties.bytes);
     return file_close(junit);
 }
 

@@ -21,6 +21,8 @@ typedef struct Report {
     Output junit;
     Output cases; // its elements so far, in a file, so that memory does not grow with the suite
     int cases_descriptor;
+    Text properties;
+    FILE *property_writer;
 } Report;
 
 void report_open(Report *report, const Settings *settings, size_t planned);

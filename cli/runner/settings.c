@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_JOBS = 256 }; // each takes two of the usual 1024 descriptors
+enum { MAX_JOBS = 256 };
 
 static Settings parsed;
 
@@ -80,8 +80,12 @@ static const Option options[] = {
     {"--junit", "FILE", "also write JUnit XML", TEXT(parsed.junit)},
     {"--tap", NULL, "print TAP instead of plain lines", FLAG(parsed.tap)},
     {"--coverage", "FILE", "write the coverage of all tests together, in lcov's format", TEXT(parsed.coverage)},
+    {"--coverage-include", "PATTERN", "cover only these files or folders (default: all but the toolchain's)",
+     INCLUSION(parsed.coverage_filter)},
+    {"--coverage-exclude", "PATTERN", "leave these out; both options may be repeated",
+     EXCLUSION(parsed.coverage_filter)},
     {"--verbose", NULL, "show the output of tests that pass too", FLAG(parsed.verbose), .letter = 'v'},
-    {"--help", NULL, "print this text", SETTER(show_help)},
+    {"--help", NULL, "print this text", SETTER(show_help), .letter = 'h'},
     {"--version", NULL, "print the version", SETTER(show_version)},
 
     {HEADING("The speed gate:")},
@@ -116,6 +120,7 @@ Settings settings_parse(int argc, char **argv) {
     parsed.paths = options_parse(&command_line, argc, argv);
     parse_seconds("--timeout", parsed.timeout);
     if (parsed.max_growth > 0 && !parsed.check_packets) usage_error("--max-growth needs --check-packets");
+    if (parsed.coverage_filter.count && !parsed.coverage) usage_error("a filter of the coverage needs --coverage=FILE");
     if (!*parsed.paths) usage_error("no PATH to look for tests in");
     return parsed;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/runner/words.h"
+#include "sim/observers/coverage_filter.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,6 +20,7 @@ typedef struct Settings {
 
     bool tap, verbose;
     const char *junit, *coverage;
+    CoverageFilter coverage_filter;
     const char *save_packets, *check_packets;
     double max_growth; // in percent
 } Settings;

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct Companion {
     char *path; // from the working directory, or NULL if there is no such file
@@ -26,12 +27,23 @@ static void refuse_both(Test *test, const char *one, const char *other) {
     test_condemn(test, VERDICT_BROKEN, formatted("there is both %s and %s: keep one", one, other));
 }
 
+// To read such a file could hold the runner, and so every test, for ever.
+static bool is_endless(const char *path) {
+    struct stat file, null;
+    if (stat(path, &file) != 0 || S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)) return false;
+    return !S_ISCHR(file.st_mode) || stat("/dev/null", &null) != 0 || file.st_rdev != null.st_rdev;
+}
+
 static Companion read_bytes(Test *test, const char *suffix) {
     Words paths = {0};
     find_companions(test->name, suffix, &paths);
     if (paths.count > 1) refuse_both(test, paths.items[0], paths.items[1]);
     Companion file = {.path = paths.count ? allocated(strdup(paths.items[0])) : NULL};
     words_free(&paths);
+    if (file.path && is_endless(file.path)) {
+        test_condemn(test, VERDICT_BROKEN, formatted("%s is a pipe or a device: make it a regular file", file.path));
+        return file;
+    }
     if (file.path) file.text = text_read(file.path);
     if (file.path && !file.text.bytes)
         test_condemn(test, VERDICT_BROKEN, formatted("%s: %s", file.path, strerror(errno)));

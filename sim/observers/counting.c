@@ -75,11 +75,11 @@ bool counting_hand_over(Counting *counting, const ReportStreams *wanted) {
     return done && report_omissions(counting->machine);
 }
 
-bool counting_write(Counting *counting, const ReportStreams *out, RunEnd end, bool *has_lines) {
+bool counting_write(Counting *counting, const ReportStreams *out, RunEnd end, Filtered *filtered) {
     if (!counting->counts) return true;
     Counts counts = finish(counting);
     end.parts = counting->shared ? counting->shared->parts : NULL;
-    bool done = counts.packets && reports_write(out, &counts, end, has_lines);
+    bool done = counts.packets && reports_write(out, &counts, end, filtered);
     free(counts.packets);
     return done;
 }

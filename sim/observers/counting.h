@@ -30,7 +30,7 @@ void counting_share_packets(Counting *counting);
 bool counting_hand_over(Counting *counting, const ReportStreams *wanted);
 
 // Writes the reports of the whole run, in the first process.
-bool counting_write(Counting *counting, const ReportStreams *out, RunEnd end, bool *has_lines);
+bool counting_write(Counting *counting, const ReportStreams *out, RunEnd end, Filtered *filtered);
 
 // From now on, only packets are added up.
 void counting_stop(Counting *counting);

@@ -14,6 +14,7 @@
 typedef struct SourceFile {
     const char *path;
     void *items;
+    struct SourceFile *next_dropped;
 } SourceFile;
 
 static int order(unsigned a, unsigned b) { return (a > b) - (a < b); }
@@ -197,6 +198,31 @@ void coverage_visit(Coverage *coverage, CoverageVisitor *visit, void *context) {
 static void release_file(void *file) {
     tdestroy(((SourceFile *)file)->items, free);
     free(file);
+}
+
+typedef struct Choice {
+    bool (*is_wanted)(void *context, const char *source);
+    void *context;
+    SourceFile *dropped;
+} Choice;
+
+static void choose_file(const void *node, VISIT stage, void *context) {
+    Choice *choice = context;
+    SourceFile *file = *(SourceFile *const *)node;
+    if ((stage != postorder && stage != leaf) || choice->is_wanted(choice->context, file->path)) return;
+    file->next_dropped = choice->dropped;
+    choice->dropped = file;
+}
+
+void coverage_keep(Coverage *coverage, bool (*is_wanted)(void *context, const char *source), void *context) {
+    Choice choice = {is_wanted, context, NULL};
+    twalk_r(coverage->files, choose_file, &choice);
+    for (SourceFile *file = choice.dropped, *next; file; file = next) {
+        next = file->next_dropped;
+        tdelete(file, &coverage->files, compare_files);
+        release_file(file);
+    }
+    coverage->last_file = NULL;
 }
 
 void coverage_release(Coverage *coverage) {

@@ -36,6 +36,9 @@ bool coverage_merge_file(Coverage *coverage, const char *path, Failure *failure)
 
 bool coverage_is_empty(const Coverage *coverage);
 
+// Drops the sources for which it gives false.
+void coverage_keep(Coverage *coverage, bool (*is_wanted)(void *context, const char *source), void *context);
+
 // It gets each source's items and then NULL. Only at that point may it add items, and only to that source.
 typedef void CoverageVisitor(void *context, const char *source, CoverageItem *item);
 void coverage_visit(Coverage *coverage, CoverageVisitor *visit, void *context);

@@ -9,6 +9,7 @@
 #include "sim/core/symbolizer.h"
 #include "loader/demangle.h"
 #include "base/host_clock.h"
+#include "base/suggest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -99,16 +100,21 @@ static bool hand_over(Observers *observers) {
 }
 
 // An empty file would pass for a report, and replace a good one.
-static bool check_coverage(const Observers *observers, bool has_lines, Failure *failure) {
+static bool check_coverage(const Observers *observers, Filtered filtered, Failure *failure) {
     Machine *machine = observers->machine;
     const char *program = machine->options.program, *path = observers->options.paths[REPORT_COVERAGE];
     if (machine->images[0]->omission)
         return fail(failure, FAILURE_SIMULATOR, "%s is not written, since the source lines of %s cannot be read", path,
                     machine->images[0]->path);
-    if (has_lines) return true;
+    if (filtered == FILTERED_SOME || (filtered == FILTERED_NO_MATCH && observers->options.coverage_is_part))
+        return true;
+    if (filtered == FILTERED_NO_MATCH)
+        return fail(failure, FAILURE_SIMULATOR, "%s is not written, since the filters leave no source file of %s", path,
+                    program);
     if (!observers->options.coverage_is_part)
-        return fail(failure, FAILURE_SIMULATOR, "%s is not written, since %s has no source lines; compile it with -g",
-                    path, program);
+        return fail(failure, FAILURE_SIMULATOR, "%s is not written, since %s has no source lines%s; compile it with -g",
+                    path, program,
+                    filtered == FILTERED_ONLY_TOOLCHAIN ? " but those of the toolchain's libraries" : "");
     machine_notice(machine, "%s has no source lines, so its coverage is empty; compile it with -g", program);
     return true;
 }
@@ -142,11 +148,14 @@ static bool end_first_process(Observers *observers, const char *cut_short, Failu
     if (totals.partial && machine->profile)
         machine_notice(machine, "a child process was killed or has not finished, so the reports lack its counts");
     ReportStreams streams = report_streams(observers);
-    RunEnd end = {.cut_short = cut_short, .seconds = host_seconds() - observers->start};
-    bool has_lines = false, counted = counting_write(&observers->counting, &streams, end, &has_lines);
+    RunEnd end = {.cut_short = cut_short,
+                  .seconds = host_seconds() - observers->start,
+                  .filter = &observers->options.coverage_filter};
+    Filtered filtered = FILTERED_NO_LINES;
+    bool counted = counting_write(&observers->counting, &streams, end, &filtered);
     bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) || lack_memory(failure);
     Output *coverage = &observers->outputs[REPORT_COVERAGE];
-    bool covered = !whole || !coverage->stream || check_coverage(observers, has_lines, failure);
+    bool covered = !whole || !coverage->stream || check_coverage(observers, filtered, failure);
     if (!covered) output_close(coverage, false, &(Failure){0});
     return detach(observers, whole, failure) && covered;
 }
@@ -227,6 +236,19 @@ static bool open_outputs(Observers *observers, Failure *failure) {
     return true;
 }
 
+static bool refuse_function(Image *program, const char *typed, Failure *failure) {
+    Suggestion suggestion = suggestion_for(typed);
+    size_t count;
+    const Symbol *symbols = symbols_all(program, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].kind == SYMBOL_VARIABLE) continue;
+        Demangled buffer;
+        const char *name = demangle_without_parameters(symbols[i].name, &buffer);
+        for (; name; name = strstr(name, "::") ? strstr(name, "::") + 2 : NULL) suggestion_consider(&suggestion, name);
+    }
+    return fail(failure, FAILURE_SIMULATOR, "%s has no function %s to trace.%s", program->path, typed, suggestion.text);
+}
+
 static bool attach(Observers *observers, Failure *failure) {
     Machine *machine = observers->machine;
     const ObserverOptions *options = &observers->options;
@@ -236,8 +258,7 @@ static bool attach(Observers *observers, Failure *failure) {
         observers->traced_function = symbol_meant(program, options->traced_function, &overload);
     if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);
     if (options->traced_function && !observers->traced_function && !program->interpreter)
-        return fail(failure, FAILURE_SIMULATOR, "%s has no function %s to trace", program->path,
-                    options->traced_function);
+        return refuse_function(program, options->traced_function, failure);
     Counting *counting = &observers->counting;
     counting->counts = options->summary;
     counting->times_calls = options->paths[REPORT_PROFILE];

@@ -2,6 +2,7 @@
 // The first process writes them. All but the trace include its children, and all go on through an exec.
 #pragma once
 
+#include "sim/observers/coverage_filter.h"
 #include "sim/core/state.h"
 #include "sim/host/output.h"
 
@@ -32,6 +33,7 @@ typedef struct ObserverOptions {
     FILE *summary;                   // or NULL
     RunTotals *totals;               // or NULL; the first process fills it in when it ends or becomes a host program
     bool coverage_is_part;           // of a suite's, so it may be empty
+    CoverageFilter coverage_filter;
     Urgency *is_urgent;
     // A packet is traced if it is within all three.
     const char *traced_function; // or NULL

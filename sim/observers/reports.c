@@ -32,12 +32,12 @@ static bool merge_coverage(Coverage *coverage, Text text) {
     return merged;
 }
 
-static bool write_coverage(const Counts *counts, RunEnd end, bool *has_lines, FILE *out) {
+static bool write_coverage(const Counts *counts, RunEnd end, Filtered *filtered, FILE *out) {
     Coverage coverage = {.cut_short = end.cut_short};
     bool done = add_line_counts(&coverage, counts);
     for (const Part *part = end.parts; done && part; part = part->next)
         done = merge_coverage(&coverage, part->texts[PART_COVERAGE]);
-    *has_lines = !coverage_is_empty(&coverage);
+    *filtered = coverage_filter(&coverage, end.filter);
     done = done && coverage_write(&coverage, out);
     coverage_release(&coverage);
     return done;
@@ -53,14 +53,14 @@ static void write_callgrind(const Counts *counts, RunEnd end, const Mix *mix, FI
     callgrind_write_footer(listed, out);
 }
 
-bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, bool *has_lines) {
+bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, Filtered *filtered) {
     Statistics statistics = {.cut_short = end.cut_short};
     bool done = statistics_add(&statistics, counts);
     for (const Part *part = end.parts; done && part; part = part->next)
         done = statistics_merge(&statistics, part->texts[PART_STATISTICS].bytes);
     statistics_rank(&statistics);
     if (done && out->summary) statistics_write_summary(&statistics, end.seconds, out->summary);
-    if (done && out->coverage) done = write_coverage(counts, end, has_lines, out->coverage);
+    if (done && out->coverage) done = write_coverage(counts, end, filtered, out->coverage);
     if (done && out->json) statistics_write_json(&statistics, counts->machine->options.program, out->json);
     if (done && out->callgrind) write_callgrind(counts, end, &statistics.mix, out->callgrind);
     if (done && out->histogram) statistics_write_histogram(&statistics, out->histogram);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/observers/counts.h"
+#include "sim/observers/coverage_filter.h"
 #include "sim/observers/shared_counts.h"
 
 // Each stream is NULL if that report is not wanted.
@@ -16,7 +17,8 @@ typedef struct RunEnd {
     const Part *parts;     // of other processes and earlier programs, or NULL
     const char *cut_short; // by what, or NULL
     double seconds;
+    const CoverageFilter *filter;
 } RunEnd;
 
-// False if the host is out of memory. *has_lines says whether there was any coverage to write.
-bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, bool *has_lines);
+// False if the host is out of memory. *filtered says whether there was any coverage to write.
+bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, Filtered *filtered);
