@@ -47,6 +47,28 @@ static const char *skip_brackets(const char *text, char closing) {
     return text + 1;
 }
 
+static void elide(const char *text, bool parameters_too, char *to) {
+    static const char dots[] = "...";
+    while (*text) {
+        bool opens = *text == '<' || (*text == '(' && parameters_too);
+        const char *end = opens ? skip_brackets(text, *text == '<' ? '>' : ')') : text + 1;
+        *to++ = *text++;
+        if (end - text > (ptrdiff_t)sizeof dots) {
+            to = stpcpy(to, dots);
+            text = end - 1;
+        }
+    }
+    *to = '\0';
+}
+
+const char *abbreviate(const char *name, size_t most, Demangled *buffer) {
+    size_t length = strnlen(name, sizeof buffer->text);
+    if (length <= most || length == sizeof buffer->text) return name;
+    elide(name, false, buffer->text);
+    if (strlen(buffer->text) > most) elide(name, true, buffer->text);
+    return buffer->text;
+}
+
 // The length of what may be left out at `text`, or 0.
 static size_t optional_length(const char *text) {
     static const char anonymous[] = "(anonymous namespace)::";

@@ -1,6 +1,8 @@
 // C++ names as people read and type them.
 #pragma once
 
+#include <stddef.h>
+
 typedef struct Demangled {
     char text[4096];
 } Demangled;
@@ -8,6 +10,9 @@ typedef struct Demangled {
 // What c++filt would print, in `buffer`. Any other name, and one that would not fit, comes back as it is.
 const char *demangle(const char *name, Demangled *buffer);
 const char *demangle_without_parameters(const char *name, Demangled *buffer); // "dsp::Fir::run"
+
+// For a demangled name of more than `most` bytes: "std::sort<...>(int*, int*)", or if need be "std::sort<...>(...)".
+const char *abbreviate(const char *name, size_t most, Demangled *buffer);
 
 typedef enum NameMatch {
     MATCH_NONE,

@@ -71,3 +71,9 @@ def test_a_name_that_would_fill_the_memory_is_left_as_it_is(hexsim, asm_guest):
 
 def test_a_mistyped_function_draws_a_suggestion(hexsim, program):
     assert 'Did you mean "Fir::run"?' in hexsim("--trace=trace", "--trace-function=Fir::rnu", program).stderr
+
+
+def test_a_long_name_loses_its_template_arguments_and_not_its_end(hexsim, asm_guest):
+    name = f"_ZN3dsp3FirI200{'x' * 200}E3runEi"
+    program = asm_guest(f"nop\n .type {name}, @function\n {name}: r0 = memw(##0)")
+    assert "<dsp::Fir<...>::run(int)>" in hexsim(program).stderr

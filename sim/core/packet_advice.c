@@ -69,7 +69,7 @@ void advise_on_packet(const Packet *packet, Arch built_for, char *advice, size_t
         ADVISE("If this is compiled code, it is likely the compiler's fault, and a DSP would stop here too.\n%s",
                has_two_loads(packet)
                    ? "clang gives two volatile loads one register when their values are unused. Use the values, or\n"
-                     "compile with -O0. With -save-temps, the assembler finds every such packet."
+                     "compile with -mllvm -hexagon-packetize-volatiles=false, as hexsim-cc does."
                    : "Try another optimisation level. With -save-temps, the assembler finds every such packet.");
     } else if (packet->error == PACKET_NO_HVX_UNIT) {
         ADVISE("The assembler refuses this packet too. Move the instruction to a packet of its own.");

@@ -1,5 +1,6 @@
 #include "sim/core/symbolizer.h"
 
+#include "loader/demangle.h"
 #include "loader/lines.h"
 #include "base/escape.h"
 
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SYMBOL_BYTES = 300, FILE_BYTES = 160 };
+enum { READABLE_BYTES = 120, SYMBOL_BYTES = 300, FILE_BYTES = 160 };
 
 __attribute__((format(printf, 2, 3))) static void append(Place *place, const char *format, ...) {
     char *end = strchr(place->text, '\0');
@@ -21,6 +22,11 @@ __attribute__((format(printf, 2, 3))) static void append(Place *place, const cha
 static void append_name(Place *place, const char *name, size_t most) {
     size_t used = strlen(place->text);
     copy_escaped(place->text + used, MIN(most + 1, sizeof place->text - used), name, SYNTAX_LINE);
+}
+
+static void append_symbol(Place *place, const Symbol *symbol) {
+    Demangled buffer;
+    append_name(place, abbreviate(symbol_readable_name(symbol), READABLE_BYTES, &buffer), SYMBOL_BYTES);
 }
 
 const Symbol *machine_symbol_at(const Machine *machine, uint32_t address) {
@@ -46,7 +52,7 @@ Place place_symbol(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
     if (!symbol) return place;
     uint32_t offset = address - symbol->address;
-    append_name(&place, symbol_readable_name(symbol), SYMBOL_BYTES);
+    append_symbol(&place, symbol);
     if (offset) append(&place, offset < 10 ? "+%u" : "+%#x", offset);
     return place;
 }
@@ -68,7 +74,7 @@ Place place_caller(const Machine *machine, uint32_t address) {
     const Symbol *symbol = machine_symbol_at(machine, address);
     if (!symbol) return place_code(machine, address);
     Place place = {""};
-    append_name(&place, symbol_readable_name(symbol), SYMBOL_BYTES);
+    append_symbol(&place, symbol);
     return append_line(&place, machine, address) ? place : place_symbol(machine, address);
 }
 

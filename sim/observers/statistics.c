@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, MAX_FILL = PROFILE_MAX_INSTRUCTIONS };
+enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, NAME_COLUMNS = 120, MAX_FILL = PROFILE_MAX_INSTRUCTIONS };
 
 // Adding up.
 
@@ -121,8 +121,8 @@ static double ratio(uint64_t part, uint64_t whole) { return whole ? (double)part
 static void print_shares(const Shares *shares, size_t most, uint64_t whole, FILE *out) {
     for (size_t i = 0; i < MIN(shares->count, most); i++) {
         fprintf(out, "%7.1f%% %14" PRIu64 "  ", 100 * ratio(shares->list[i].count, whole), shares->list[i].count);
-        Demangled name;
-        put_line(demangle(shares->list[i].name, &name), out);
+        Demangled full, brief;
+        put_line(abbreviate(demangle(shares->list[i].name, &full), NAME_COLUMNS, &brief), out);
     }
 }
 
