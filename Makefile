@@ -22,7 +22,7 @@ SANITIZERS = -fsanitize=$(SANITIZE) -fno-sanitize-recover=all $(if $(IS_CLANG),-
 override CFLAGS += $(SANITIZERS)
 override LDFLAGS += -fsanitize=$(SANITIZE)
 endif
-LDLIBS += -ldw -lelf -liberty -lm -pthread
+LDLIBS += -ldw -lelf -lz -liberty -lm -pthread
 # Loading shared libraries and relocating tables would be a third of a short run, so the programs do neither.
 # `make STATIC=` links them in the usual way.
 STATIC ?= 1

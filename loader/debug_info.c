@@ -1,5 +1,6 @@
 #include "loader/debug_info.h"
 
+#include "loader/debug_link.h"
 #include "loader/sections.h"
 
 #include <errno.h>
@@ -52,13 +53,15 @@ static void prepare_section(Image *image, Elf_Scn *section, const char *name) {
 Dwarf *image_dwarf(Image *image) {
     if (image->debug_info) return image->debug_info->dwarf;
     if (!(image->debug_info = calloc(1, sizeof(DebugInfo)))) image->omission = OMISSION_MEMORY;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section)) && image->omission != OMISSION_MEMORY;) {
-        const char *name = section_name(image, section);
+    Image *file = image_debug_file(image);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && image->omission != OMISSION_MEMORY;) {
+        const char *name = section_name(file, section);
         if (strstr(name, "debug")) prepare_section(image, section, name);
     }
+    image->omission = image->omission ?: file->omission;
     if (image->omission || !image->debug_info) return NULL;
     errno = 0;
-    image->debug_info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    image->debug_info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!image->debug_info->dwarf) image_note_error(image);
     return image->debug_info->dwarf;
 }

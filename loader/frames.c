@@ -3,6 +3,7 @@
 #include "loader/frames.h"
 
 #include "loader/debug_info.h"
+#include "loader/debug_link.h"
 #include "loader/reader.h"
 #include "loader/sections.h"
 #include "base/array.h"
@@ -63,16 +64,21 @@ static bool add_section(Image *image, Elf_Scn *section, bool for_exceptions) {
     return true;
 }
 
+static bool add_sections(Image *image, Image *file, bool for_exceptions) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const char *name = section_name(file, section);
+        bool is_wanted = for_exceptions ? !strcmp(name, ".eh_frame") : strstr(name, "debug_frame") != NULL;
+        if (is_wanted && !add_section(image, section, for_exceptions)) return false;
+    }
+    return true;
+}
+
 static bool read_frames(Image *image) {
     if (!(image->frames = calloc(1, sizeof(Frames)))) return false;
     image_dwarf(image); // which inflates .debug_frame
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-        const char *name = section_name(image, section);
-        bool for_exceptions = !strcmp(name, ".eh_frame");
-        if ((for_exceptions || strstr(name, "debug_frame")) && !add_section(image, section, for_exceptions)) {
-            image->frames->count = 0;
-            return false;
-        }
+    if (!add_sections(image, image, true) || !add_sections(image, image_debug_file(image), false)) {
+        image->frames->count = 0;
+        return false;
     }
     if (image->frames->count) qsort(image->frames->list, image->frames->count, sizeof(Description), compare_addresses);
     return true;

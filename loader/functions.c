@@ -18,7 +18,7 @@ typedef struct Walk {
     ptrdiff_t allowance; // Each range takes a byte of the file, unless damaged entries share their lists.
 } Walk;
 
-static const char *name_of(Dwarf_Die *entry) {
+const char *linkage_name(Dwarf_Die *entry) {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute)
                                 ?: dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute)
@@ -34,7 +34,7 @@ static uint32_t size_of(Dwarf_Die *entry, Dwarf_Addr start) {
 static bool is_at_zero(Image *image, Dwarf_Die *entry) {
     size_t count;
     const Symbol *symbols = symbols_all(image, &count);
-    const char *name = name_of(entry) ?: "";
+    const char *name = linkage_name(entry) ?: "";
     bool is_label = dwarf_tag(entry) == DW_TAG_label;
     for (const Symbol *symbol = symbols; count && symbol < symbols + count && symbol->address <= image->bias;
          symbol++) {
@@ -70,6 +70,8 @@ static SourceLine place_of(Dwarf_Die *entry, unsigned file_attribute, unsigned l
                         .directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute))};
 }
 
+SourceLine inlined_call_line(Dwarf_Die *copy) { return place_of(copy, DW_AT_call_file, DW_AT_call_line); }
+
 static bool add(Walk *walk, SourceFunction function, Dwarf_Addr address) {
     Functions *functions = walk->functions;
     function.start.address = address + walk->image->bias;
@@ -81,7 +83,7 @@ static bool add(Walk *walk, SourceFunction function, Dwarf_Addr address) {
 static SourceFunction describe(Walk *walk, Dwarf_Die *entry, FunctionKind kind, bool dropped) {
     return (SourceFunction){
         .start = place_of(entry, DW_AT_decl_file, DW_AT_decl_line),
-        .name = name_of(entry) ?: "???",
+        .name = linkage_name(entry) ?: "???",
         .unit = dwarf_dieoffset(&walk->unit),
         .kind = kind,
         .external = dwarf_hasattr_integrate(entry, DW_AT_external),
@@ -93,7 +95,7 @@ static bool add_inlined(Walk *walk, Dwarf_Die *entry, size_t whole) {
     SourceFunction *outer = &walk->functions->list[whole];
     if (!outer->start.number) { // With line tables alone, the place of a call is all that names the caller's file.
         uint32_t address = outer->start.address;
-        outer->start = place_of(entry, DW_AT_call_file, DW_AT_call_line);
+        outer->start = inlined_call_line(entry);
         outer->start.address = address;
     }
     SourceFunction copy = describe(walk, entry, FUNCTION_INLINED, outer->dropped);

@@ -39,5 +39,10 @@ const SourceFunction *function_starting_at(const Functions *functions, uint32_t 
 // The function that a sequence at a tombstone is the whole of, or the label that starts it. NULL if there is none.
 const SourceFunction *sequence_owner(const Functions *functions, const Sequence *sequence);
 
+const char *linkage_name(Dwarf_Die *entry); // a function's, as a symbol would have it, or NULL
+
+// Where the call stands that the entry is an inlined copy of. The number is 0 if that is not known.
+SourceLine inlined_call_line(Dwarf_Die *copy);
+
 // Whether the entry is that of a function which the linker has dropped, though it may claim address 0.
 bool is_dropped_function(Image *image, Dwarf_Die *entry);

@@ -1,6 +1,8 @@
 #include "loader/image.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,6 +33,12 @@ bool image_read_segment(const Image *image, const Segment *segment, void *to, Fa
     return true;
 }
 
+bool image_host_path(const Image *image, char path[PATH_MAX]) {
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", image->descriptor);
+    return realpath(link, path);
+}
+
 bool image_is_complete(const Image *image, Failure *failure) {
     switch (image->omission) {
     case OMISSION_NONE: break;
@@ -41,6 +49,9 @@ bool image_is_complete(const Image *image, Failure *failure) {
         return fail(failure, FAILURE_NOT_LOADABLE,
                     "%s: its sections are not read: they would take more than the limit of %d times the file's size",
                     image->path, MAX_SECTION_GROWTH);
+    case OMISSION_STALE_DEBUG_FILE:
+        return fail(failure, FAILURE_SIMULATOR,
+                    "%s: the file that its .gnu_debuglink names is of another build, and is not read", image->path);
     case OMISSION_MEMORY:
         return fail(failure, FAILURE_SIMULATOR, "%s: out of memory for its symbols and debug information", image->path);
     }

@@ -5,6 +5,7 @@
 #include "decode/isa.h"
 #include "base/failure.h"
 
+#include <limits.h>
 #include <stddef.h>
 
 enum {
@@ -14,7 +15,13 @@ enum {
 };
 
 // Why symbols, lines or frames that the file has could not be read.
-typedef enum Omission { OMISSION_NONE, OMISSION_ZSTD, OMISSION_GROWTH, OMISSION_MEMORY } Omission;
+typedef enum Omission {
+    OMISSION_NONE,
+    OMISSION_ZSTD,
+    OMISSION_GROWTH,
+    OMISSION_STALE_DEBUG_FILE,
+    OMISSION_MEMORY
+} Omission;
 
 typedef struct Segment {
     uint32_t address, physical_address, size;
@@ -33,12 +40,13 @@ typedef struct Image {
     uint32_t header_address, header_count; // of the program headers
     Segment *segments;
     unsigned segment_count;
+    Segment dynamic;   // the dynamic section, without the bias
     Omission omission; // so far
 
     // Private to loader/.
     int descriptor;
-    Segment dynamic; // where the dynamic section lies in the file
     struct Elf *elf;
+    struct Image *debug_file;
     struct Symbols *symbols;
     struct DebugInfo *debug_info;
     struct Lines *lines;
@@ -50,6 +58,9 @@ typedef struct Image {
 void image_move(Image *image, uint32_t bias);
 
 bool image_contains(const Image *image, uint32_t address);
+
+// Where the host has the file now, since Image.path may be the guest's. False if it has no name.
+bool image_host_path(const Image *image, char path[PATH_MAX]);
 
 // Puts the omission in words. True if there is none.
 bool image_is_complete(const Image *image, Failure *failure);

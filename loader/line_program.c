@@ -1,5 +1,6 @@
 #include "loader/line_program.h"
 
+#include "loader/debug_link.h"
 #include "loader/reader.h"
 #include "loader/sections.h"
 #include "base/array.h"
@@ -122,7 +123,7 @@ static Reader line_section(Image *image) {
 
 // Units that hold only types share the table of another. If damaged ones do too, the allowance runs out.
 static void walk_units(Image *image, Dwarf *dwarf, size_t bytes, void *walk) {
-    Reader section = line_section(image);
+    Reader section = line_section(image_debug_file(image));
     ptrdiff_t allowance = section.next ? (ptrdiff_t)bytes : 0;
     Dwarf_Die die;
     errno = 0;

@@ -1,6 +1,7 @@
 #include "loader/open.h"
 
 #include "loader/debug_info.h"
+#include "loader/debug_link.h"
 #include "loader/frames.h"
 #include "loader/lines.h"
 #include "loader/sections.h"
@@ -113,7 +114,8 @@ static bool read_segments(Image *image, const Elf32_Ehdr *file, uint64_t file_si
         uint64_t end = (uint64_t)header->p_offset + header->p_filesz;
         if (header->p_filesz && end > file_size) return truncated(image, failure, "segments", end, file_size);
         if (header->p_type == PT_DYNAMIC)
-            image->dynamic = (Segment){.file_offset = header->p_offset, .file_size = header->p_filesz};
+            image->dynamic =
+                (Segment){.address = header->p_vaddr, .file_offset = header->p_offset, .file_size = header->p_filesz};
         if (header->p_type == PT_INTERP && !read_interpreter(image, header, failure)) return false;
         if (header->p_type == PT_LOAD && !add_segment(image, header, file->e_phoff, failure)) return false;
         if (header->p_type == PT_LOAD && (total += header->p_memsz) > 1ULL << 32)
@@ -173,6 +175,7 @@ void image_close(Image *image) {
     lines_release(image);
     debug_info_release(image);
     symbols_release(image);
+    debug_link_release(image);
     elf_end(image->elf);
     close_unless_locked(image->descriptor);
     free(image->vector_evidence);

@@ -47,6 +47,10 @@ const char *section_name(Image *image, Elf_Scn *section) {
     return name ?: "";
 }
 
+const char *image_section_name(Image *image, unsigned index) {
+    return section_name(image, elf_getscn(image->elf, index));
+}
+
 Elf_Data *section_data(Image *image, Elf_Scn *section) {
     errno = 0;
     Elf_Data *data = elf_getdata(section, NULL);

@@ -15,6 +15,8 @@ typedef struct Section {
 // Steps through the sections that hold code, starting from a zeroed Section. False at the end.
 bool image_next_code_section(Image *image, Section *section);
 
+const char *image_section_name(Image *image, unsigned index); // or ""
+
 // The rest is for loader/.
 
 // False if the file has too many symbols. If the sections are out of all proportion to the file, it drops them.

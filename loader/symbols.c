@@ -1,5 +1,6 @@
 #include "loader/symbols.h"
 
+#include "loader/debug_link.h"
 #include "loader/demangle.h"
 #include "loader/sections.h"
 #include "base/sorted_table.h"
@@ -62,9 +63,10 @@ static unsigned section_of(const Elf32_Sym *entry, size_t index, const Elf_Data 
 
 // NULL if there is no memory.
 static Symbols *read_symbols(Image *image) {
-    Elf_Scn *table = find_section(image->elf, SHT_SYMTAB) ?: find_section(image->elf, SHT_DYNSYM);
+    Elf *elf = find_section(image->elf, SHT_SYMTAB) ? image->elf : image_debug_file(image)->elf;
+    Elf_Scn *table = find_section(elf, SHT_SYMTAB) ?: find_section(elf = image->elf, SHT_DYNSYM);
     const Elf_Data *data = section_data(image, table);
-    const Elf_Data *full_numbers = section_data(image, find_section(image->elf, SHT_SYMTAB_SHNDX));
+    const Elf_Data *full_numbers = section_data(image, find_section(elf, SHT_SYMTAB_SHNDX));
     size_t count = data && data->d_type == ELF_T_SYM ? data->d_size / sizeof(Elf32_Sym) : 0;
     Symbols *symbols = calloc(1, sizeof *symbols + count * sizeof(Symbol));
     if (!symbols) return NULL;
@@ -72,7 +74,7 @@ static Symbols *read_symbols(Image *image) {
         const Elf32_Sym *entry = (const Elf32_Sym *)data->d_buf + i;
         unsigned type = ELF32_ST_TYPE(entry->st_info);
         errno = 0;
-        const char *name = elf_strptr(image->elf, elf32_getshdr(table)->sh_link, entry->st_name);
+        const char *name = elf_strptr(elf, elf32_getshdr(table)->sh_link, entry->st_name);
         if (!name) image_note_error(image);
         if (type > STT_FUNC || entry->st_shndx == SHN_UNDEF || !name || !*name) continue;
         if (type == STT_NOTYPE && ELF32_ST_VISIBILITY(entry->st_other) == STV_HIDDEN) continue; // the linker's bounds

@@ -389,6 +389,42 @@ def test_what_the_system_writes_is_watched(debug, busy):
     assert output.count("state[0]: 0 -> 1\n") == 2 and output.count("{ trap0(#1) }  ") == 2
 
 
+FORKING = """
+    volatile int generation;
+    __attribute__((noinline)) void milestone(void) { generation += 0; }
+    int main(int argc, char **argv) {
+        int ends[2], status = 0;
+        system_call(59, ends, 0);
+        for (; generation < 2 && !system_call(220, 17, 0, 0, 0, 0); generation++) continue;
+        if (generation == 2 && argc > 1) system_call(57, ends[1]), system_call(63, ends[0], &status, 1);
+        milestone();
+        if (generation == 2) return 5;
+        if (argc > 1) return 0;
+        system_call(260, -1, &status, 0, 0);
+        return status & 0x7f ? 100 + (status & 0x7f) : (status >> 8) + 10;
+    }"""
+
+
+@pytest.mark.parametrize("script, generation, status", [
+    ("break milestone; c; echo =; p generation; c", 0, 25),
+    ("set follow-fork-mode child; break milestone; c; echo =; p generation; rsi; c; c", 2, 25),
+    ("follow-fork-mode child; break milestone; c; echo =; p generation", 2, 100 + signal.SIGKILL + 10),
+    ("follow-fork-mode child; watch generation; c; follow-fork-mode parent; d; b milestone; c; echo =; p generation; c",
+     1, 25)])
+def test_following_a_child(debug, c_guest, script, generation, status):
+    """Each process adds 10 to its child's status."""
+    output = debug(c_guest(FORKING), script, status=status)
+    assert printed(output) == [str(generation)] and ("now in the child" in output) == bool(generation)
+
+
+@pytest.mark.parametrize("command, status", [("p generation", 0), ("p nothing", 1)])
+def test_the_session_outlasts_the_first_process(debug, c_guest, command, status):
+    """The last child waits until the others have closed their pipe, which they do by ending."""
+    output = debug(c_guest(FORKING), f"follow-fork-mode child; break milestone; c; {command}; c", arguments=["orphan"],
+                   status=status)
+    assert "exited with status 5 " in output
+
+
 def test_history_starts_afresh_at_a_fork(debug, busy):
     output = debug(busy, "break milestone; c; rc; c; c", arguments=["forking"])
     start = int(re.search(r"starts afresh at packet (\d+)", output)[1])

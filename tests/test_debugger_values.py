@@ -70,7 +70,7 @@ def test_c(build, check, form):
         "pair": "{ 1.5, -2 }", "half": "[not supported]", "half + 1": "[not supported]", "/x half.uh": "{ 0x3c00 }",
         "mixed": "{ a = 1, b = <not supported> }", "*handle": "[not supported]", "handle + 1": "[not known]",
         "flexible": "{ count = 2, rest = { ... } }", "flexible.rest[1]": "9", "deep": "[not supported]", "rows": "2",
-        "anything + 1 - anything": "1", "own": "[thread-local, which is not supported]",
+        "anything + 1 - anything": "1", "own": "[thread-local, and ugp]",
         "/s 0": "<cannot read 0x00000000>"})
 
 

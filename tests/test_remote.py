@@ -1,8 +1,10 @@
 """The remote stub, with lldb and with packets written by hand."""
 import os
 import re
+import shutil
 import signal
 import socket
+import struct
 import subprocess
 from contextlib import suppress
 
@@ -12,6 +14,7 @@ LLDB = os.environ.get("GUEST_CC", "clang-22").replace("clang", "lldb")
 SPIN = 'int main(void) { print("spinning\\n"); for (;;) __asm__ volatile(""); }'
 P3_0, PC = 36, 41
 NOBODY = 65534
+PIE, NO_LOADER = ["-fPIE", "-fvisibility=hidden"], "-Wl,-pie,--no-dynamic-linker"
 
 
 @pytest.fixture
@@ -53,7 +56,7 @@ class Client:
         while frame[-3:-2] != b"#":
             frame += self.socket.recv(1) or pytest.fail(f"the connection ended after {frame}")
         assert frame[:1] == b"$" and int(frame[-2:], 16) == sum(frame[1:-3]) % 256
-        return frame[1:-3].decode()
+        return frame[1:-3].decode("latin-1")
 
     def ask(self, text):
         self.send(text)
@@ -269,12 +272,35 @@ def test_lldb_counts_every_hit_of_every_thread(serve, guest):
     assert "exited with status = 0 " in output and "hit count = 21" in output
 
 
-def test_lldb_is_told_where_a_program_was_placed(serve, guest):
-    program = guest("tour.c", "-O0", "-fPIE", "-fvisibility=hidden", "-Wl,-pie,--no-dynamic-linker")
-    process, port = serve("hexsim", "--gdb=0", program)
-    Client(port).ask("k")
-    advice = process.stderr.readline().split("tell lldb: ")[1].strip()
-    assert "add(amount=3)" in lldb(program, serve("hexsim", "--gdb=0", program)[1], advice, "b add", "c", "kill")
+def test_lldb_learns_where_a_program_was_placed(serve, guest):
+    program = guest("tour.c", "-O0", *PIE, NO_LOADER)
+    assert "add(amount=3)" in lldb(program, serve("hexsim", "--gdb=0", program)[1], "b add", "c", "kill")
+
+
+def test_lldb_stops_in_a_library_that_is_loaded_later(serve, guest, tmp_path):
+    """The loader calls the library with argc."""
+    root = tmp_path / "a root & #$*}"
+    (root / "lib").mkdir(parents=True)
+    (tmp_path / "library.c").write_text("int plug(int count) { return 2 * count; }")
+    shutil.copy(guest("linux/dynamic_loader.c", *PIE, NO_LOADER), root / "lib/ld-test.so.1")
+    shutil.copy(guest(tmp_path / "library.c", "-O0", *PIE, NO_LOADER, "-Wl,-e,plug"), root / "lib/library.so")
+    program = guest("tour.c", "-O0", *PIE, "-Wl,-pie,--dynamic-linker=/lib/ld-test.so.1")
+    process, port = serve("hexsim", "--gdb=0", f"--sysroot={root}", program, "a", "b")
+    output = lldb(program, port, "b plug", "b add", "c", "bt", "c", "breakpoint delete 2", "c")
+    assert re.search(r"library.so`plug\(count=3\).*\n.*ld-test.so.1`", output) and "add(amount=3)" in output
+    assert "SIGALRM" not in output and process.wait(30) == 70
+
+
+def test_the_auxiliary_vector(serve, guest):
+    program = guest("tour.c", "-O0")
+    client = Client(serve("hexsim", "--gdb=0", "--stop-at=50", program, "an argument")[1])
+    parts = [client.ask(f"qXfer:auxv:read::{offset:x},40") for offset in range(0, 256, 64)]
+    assert parts[0][0] == "m" and parts[-1][0] == "l"
+    raw = re.sub("}(.)", lambda escape: chr(ord(escape[1]) ^ 0x20), "".join(part[1:] for part in parts), flags=re.S)
+    entries = list(struct.iter_unpack("<II", raw.encode("latin-1")))
+    at_phnum, at_entry, header = 5, 9, program.read_bytes()
+    assert dict(entries)[at_entry] == int.from_bytes(header[24:28], "little") and dict(entries)[at_phnum] == header[44]
+    assert entries[-1] == (0, 0)
 
 
 def test_lldb_can_mend_a_fault(serve, asm_guest):

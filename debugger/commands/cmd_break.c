@@ -13,8 +13,9 @@ static void show_definition(const Session *session, const Breakpoint *breakpoint
     if (breakpoint->kind != BREAK_AT_CODE)
         fprintf(session->out, ": %s",
                 breakpoint->text ?: place_value(session->machine, breakpoint->watched.location.offset).text);
-    for (unsigned i = 0; i < breakpoint->address_count; i++)
-        fprintf(session->out, "%s %s", i ? " and" : ":", place_code(session->machine, breakpoint->addresses[i]).text);
+    for (unsigned i = 0; i < breakpoint->places.count; i++)
+        fprintf(session->out, "%s %s", i ? " and" : ":",
+                place_code(session->machine, breakpoint->places.addresses[i]).text);
     if (breakpoint->condition) fprintf(session->out, " if %s", breakpoint->condition);
     if (breakpoint->disabled) fputs(", disabled", session->out);
     if (breakpoint->hits)
@@ -38,15 +39,19 @@ static bool check_condition(Session *session, const Breakpoint *breakpoint, cons
     Scope scope = session_scope(session);
     uint64_t ignored;
     scope.dry = true;
-    if (breakpoint->kind == BREAK_AT_CODE) scope.pc = breakpoint->addresses[0];
+    scope.frame = stack_innermost(scope.cpu); // in which it will be evaluated
+    if (breakpoint->kind == BREAK_AT_CODE) {
+        scope.frame.real.pc = breakpoint->places.addresses[0];
+        scope.frame.inlined = breakpoint->places.levels[0];
+    }
     return !condition || expression_number(&scope, condition, &ignored) || complain(session, "%s", scope.error);
 }
 
 static bool find_place(Session *session, Breakpoint *breakpoint) {
     Scope scope = session_scope(session);
-    breakpoint->address_count = linespec_addresses(&scope, *breakpoint->text ? breakpoint->text : "*$pc",
-                                                   breakpoint->addresses, MAX_BREAKPOINT_ADDRESSES);
-    return breakpoint->address_count || complain(session, "%s", scope.error);
+    breakpoint->places = (CodePlaces){1, {scope.frame.real.resume}, {0}};
+    return !*breakpoint->text || linespec_places(&scope, breakpoint->text, AFTER_PROLOGUES, &breakpoint->places) ||
+           complain(session, "%s", scope.error);
 }
 
 static bool find_watched(Session *session, Breakpoint *breakpoint) {
@@ -54,6 +59,7 @@ static bool find_watched(Session *session, Breakpoint *breakpoint) {
     if (!expression_value(&scope, breakpoint->text, &breakpoint->watched)) return complain(session, "%s", scope.error);
     Location location = breakpoint->watched.location;
     breakpoint->thread = session_thread(session)->number;
+    if (is_in_pieces(&breakpoint->watched)) return complain(session, NOT_IN_ONE_PLACE);
     if (!location.space)
         return complain(session, "That is a value, and no register or memory. To watch an address: watch *(%s)",
                         breakpoint->text);

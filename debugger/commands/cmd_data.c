@@ -100,9 +100,12 @@ bool command_examine(Session *session, const char *text) {
 
 bool command_set(Session *session, const char *text) {
     Value target;
+    if (take_word(&text, "follow-fork-mode")) return command_follow_fork_mode(session, text);
+    if (take_word(&text, "substitute-path")) return command_substitute_path(session, text);
     if (!take_word(&text, "var")) take_word(&text, "variable");
     if (!evaluate(session, &text, false, &target)) return false;
     if (*text != '=') return complain(session, "Usage: set EXPR = EXPR");
+    if (is_in_pieces(&target)) return complain(session, NOT_IN_ONE_PLACE);
     if (!target.location.space) return complain(session, "Only a register, a variable or memory can be set.");
     Type lane = target.type;
     while (type_is_array(&lane)) lane = type_inside(lane);

@@ -13,16 +13,6 @@
 #include <math.h>
 #include <unistd.h>
 
-// Moves *text past a file's name, which may be in double quotes. The caller frees it.
-static char *take_path(const char **text) {
-    bool quoted = **text == '"';
-    size_t length = strcspn(*text + quoted, quoted ? "\"" : " \t");
-    char *path = allocated(strndup(*text + quoted, length));
-    *text += quoted + length;
-    *text = skip_blanks(*text + (**text == '"'));
-    return path;
-}
-
 // A sandboxed guest, or a child of it that is still running, may make a link that leads out of its folder.
 static bool open_output(const Session *session, const char *path, Output *output, Failure *failure) {
     Urgency *must_end = session->options->must_end;

@@ -1,12 +1,9 @@
-// The commands that show code, callers, registers and threads.
+// The commands that show code, registers and threads.
 #include "debugger/commands/commands.h"
 
 #include "debugger/commands/packets.h"
 #include "debugger/commands/printing.h"
-#include "debugger/commands/source.h"
 #include "debugger/values/lines.h"
-#include "debugger/values/linespec.h"
-#include "sim/core/backtrace.h"
 #include "sim/core/symbolizer.h"
 #include "sim/os.h"
 #include "exec/cpu/system.h"
@@ -16,48 +13,26 @@
 
 #include <inttypes.h>
 
-enum { LISTED_LINES = 10, SHOWN_FRAMES = 100, NEARBY_BYTES = 64 };
+enum { NEARBY_BYTES = 64 };
 
-bool command_backtrace(Session *session, const char *text) {
-    uint64_t limit = SHOWN_FRAMES;
-    if (*text && !evaluate_number(session, text, &limit)) return false;
-    const Cpu *cpu = &session_thread(session)->cpu;
-    Frame frame = frame_innermost(cpu, cpu->reg[REG_PC]);
-    for (uint64_t depth = 0; depth < limit && !host_take_interrupt(session->machine->host); depth++) {
-        fprintf(session->out, "#%-2" PRIu64 " %s\n", depth, place_code(session->machine, frame.pc).text);
-        if (!frame_unwind(session->machine, cpu, &frame)) return true;
+// The first that is not within a C++ name's parameters or arguments, or NULL.
+static const char *outer_comma(const char *text) {
+    const char *comma = strchr(text, ',');
+    for (; comma; comma = strchr(comma + 1, ',')) {
+        int depth = 0;
+        for (const char *next = comma; *next && depth >= 0; next++)
+            depth += (*next == '(' || *next == '<') - (*next == ')' || (*next == '>' && next[-1] != '-'));
+        if (depth >= 0) break;
     }
-    fputs("(more frames follow)\n", session->out);
-    return true;
-}
-
-static bool find_code(Session *session, const char *text, uint32_t *address) {
-    Scope scope = session_scope(session);
-    *address = scope.pc;
-    return !*text || linespec_addresses(&scope, text, address, 1) || complain(session, "%s", scope.error);
-}
-
-bool command_list(Session *session, const char *text) {
-    if (session->confined) return complain(session, "A remote debugger cannot read files under --sandbox.");
-    bool goes_on = session->next_line && (!*text || session->repeating);
-    if (!goes_on && !find_code(session, text, &session->listed_address)) return false;
-    const SourceLine *row = machine_line_at(session->machine, session->listed_address);
-    const SourceLine *here = machine_line_at(session->machine, session_thread(session)->cpu.reg[REG_PC]);
-    if (!row)
-        return complain(session, "There is no line information for %s.",
-                        place_value(session->machine, session->listed_address).text);
-    unsigned first = goes_on ? session->next_line : row->number > LISTED_LINES / 2 ? row->number - LISTED_LINES / 2 : 1;
-    unsigned marked = here && !strcmp(here->file, row->file) ? here->number : UINT32_MAX;
-    if (!print_source(row, first, first + LISTED_LINES - 1, marked, session->out))
-        return complain(session, "Cannot read line %u of %s.", first, row->file);
-    session->next_line = first + LISTED_LINES;
-    return true;
+    return comma;
 }
 
 static bool find_range(Session *session, const char *text, uint32_t *start, uint64_t *end) {
-    const char *comma = strchr(text, ',');
+    const char *comma = outer_comma(text);
     if (!comma) {
-        if (!find_code(session, text, start)) return false;
+        StackFrame place;
+        if (!evaluate_place(session, text, &place)) return false;
+        *start = place.real.pc;
         const Symbol *function = machine_symbol_at(session->machine, *start);
         if (function && function->size) *start = function->address;
         *end = (uint64_t)*start + (function && function->size ? function->size : NEARBY_BYTES);
@@ -78,6 +53,7 @@ bool command_disassemble(Session *session, const char *text) {
     uint64_t end;
     if (!find_range(session, text, &address, &end)) return false;
     Style style = session_style(session);
+    uint32_t here = session_frame(session).real.pc;
     const SourceLine *shown = NULL;
     while (address < end && !host_take_interrupt(session->machine->host)) {
         const SourceLine *line = machine_line_at(session->machine, address);
@@ -87,8 +63,7 @@ bool command_disassemble(Session *session, const char *text) {
             fprintf(session->out, ":%u%s\n", line->number, paint(&style, COLOUR_PLAIN));
         }
         shown = line ?: shown;
-        fprintf(session->out, "%s %s:  ", address == style.cpu->reg[REG_PC] ? "=>" : "  ",
-                place_value(session->machine, address).text);
+        fprintf(session->out, "%s %s:  ", address == here ? "=>" : "  ", place_value(session->machine, address).text);
         address = print_packet_at(&style, address);
         if (!address) break;
     }
@@ -101,9 +76,13 @@ static bool print_register_named(Session *session, const char *name, int length,
              *lanes ? "." : "", lanes);
     Scope scope = session_scope(session);
     Value value;
+    scope.dry = true;
     if (!expression_value(&scope, expression, &value)) return complain(session, "%s", scope.error);
     fprintf(session->out, "%-11s ", expression + 1);
-    return print_expression(session, expression, false);
+    scope.dry = false;
+    if (expression_value(&scope, expression, &value)) return print_expression(session, expression, false);
+    fprintf(session->out, "<%s>\n", lookup_label(LOOKUP_NOT_SAVED));
+    return true;
 }
 
 // Those that have only a number are reserved.
@@ -148,22 +127,6 @@ bool command_info_loops(Session *session, const char *text) {
             fprintf(session->out, "loop%u is not set up\n", loop);
     }
     if (reg[REG_LPCFG]) fprintf(session->out, "p3 becomes true after %u more ends of loop0\n", reg[REG_LPCFG]);
-    return true;
-}
-
-static void show_local(void *context, const char *name) {
-    Session *session = context;
-    print_expression(session, name, true);
-}
-
-bool command_info_locals(Session *session, const char *text) {
-    (void)text;
-    const char *reason = why_locals_are_unknown(session->machine, session_thread(session)->cpu.reg[REG_PC]);
-    if (reason) return complain(session, "%s", reason);
-    FILE *errors = session->errors;
-    session->errors = session->out;
-    visit_locals(session->machine, session_thread(session)->cpu.reg[REG_PC], show_local, session);
-    session->errors = errors;
     return true;
 }
 

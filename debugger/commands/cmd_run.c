@@ -18,16 +18,10 @@ static bool may_move(Session *session, Direction direction) {
     return true;
 }
 
-static bool parse_count(Session *session, const char *text, uint64_t *count) {
-    *count = 1;
-    return (!*text || evaluate_number(session, text, count)) &&
-           ((int64_t)*count > 0 || complain(session, "The count must be at least 1."));
-}
-
 bool command_continue(Session *session, const char *text) {
     Direction direction = session->direction;
     uint64_t count;
-    if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
+    if (!evaluate_count(session, text, &count) || !may_move(session, direction)) return false;
     for (;;) {
         DebugStop stop = control_resume(session->control, direction, (Goal){0});
         if (!--count || !stop.breakpoint || stop.breakpoint->temporary)
@@ -38,10 +32,12 @@ bool command_continue(Session *session, const char *text) {
 static bool step_by(Session *session, const char *text, StepKind kind) {
     Direction direction = session->direction;
     uint64_t count;
-    if (!parse_count(session, text, &count) || !may_move(session, direction)) return false;
+    if (!evaluate_count(session, text, &count) || !may_move(session, direction)) return false;
     const Thread *thread = session_thread(session);
     bool by_packets = kind < STEP_LINE || !machine_line_at(session->machine, thread->cpu.reg[REG_PC]);
-    return report_stop(session, step_thread(session->control, thread, direction, kind, count), direction, by_packets);
+    StackFrame frame = session_frame(session);
+    DebugStop stop = step_thread(session->control, thread, direction, kind, count, frame.is_outer ? 0 : frame.inlined);
+    return report_stop(session, stop, direction, by_packets);
 }
 
 bool command_stepi(Session *session, const char *text) { return step_by(session, text, STEP_PACKET); }
@@ -54,7 +50,12 @@ bool command_finish(Session *session, const char *text) {
     Direction direction = session->direction;
     Goal goal;
     if (!may_move(session, direction)) return false;
-    if (!goal_in_caller(session->machine, session_thread(session), direction, &goal))
+    StackFrame frame = session_frame(session);
+    Blocks blocks = stack_blocks(session->machine, &frame);
+    if (function_index(&blocks) > 1)
+        return report_stop(session, leave_inlined(session->control, session_thread(session), &frame, direction),
+                           direction, false);
+    if (!goal_in_caller(session->machine, session_thread(session), frame.real, direction, &goal))
         return complain(session, "This is the outermost frame.");
     DebugStop stop = control_resume(session->control, direction, goal);
     if (stop.reason == REASON_ARRIVED && direction == FORWARDS) {
@@ -81,11 +82,10 @@ bool command_until(Session *session, const char *text) {
     if (!*text) return step_by(session, text, STEP_OUT_OF_LOOP);
     Scope scope = session_scope(session);
     Breakpoint place = {.kind = BREAK_AT_CODE};
-    place.address_count = linespec_addresses(&scope, text, place.addresses, MAX_BREAKPOINT_ADDRESSES);
-    if (!place.address_count) return complain(session, "%s", scope.error);
+    if (!linespec_places(&scope, text, AFTER_PROLOGUES, &place.places)) return complain(session, "%s", scope.error);
     if (!may_move(session, FORWARDS)) return false;
     Goal goal = {0};
-    goal_in_caller(session->machine, session_thread(session), FORWARDS, &goal);
+    goal_in_caller(session->machine, session_thread(session), scope.frame.real, FORWARDS, &goal);
     BreakpointTable *table = &session->control->breakpoints;
     Breakpoint *breakpoint = allocated(breakpoints_add(table, &place));
     DebugStop stop = control_resume(session->control, FORWARDS, goal);
@@ -101,7 +101,7 @@ bool command_goto(Session *session, const char *text) {
     may_move(session, BACKWARDS);
     DebugStop stop = control_go_to(session->control, packet_moment(packet));
     report_stop(session, stop, FORWARDS, false);
-    return session->machine->forked || session->machine->state.counters.packets == packet ||
+    return session->control->forks.has_left || session->machine->state.counters.packets == packet ||
            complain(session, "Packet %" PRIu64 " was not reached.", packet);
 }
 
@@ -111,13 +111,22 @@ bool command_thread(Session *session, const char *text) {
     if (number > UINT32_MAX || !thread_numbered(session->machine, number))
         return complain(session, "There is no thread %s. Try: info threads", text);
     control_select(session->control, thread_numbered(session->machine, number));
+    if (*text) session_select_frame(session, 0);
     show_position(session);
+    return true;
+}
+
+bool command_follow_fork_mode(Session *session, const char *text) {
+    if (!session->moves) return complain(session, "A remote debugger cannot follow a child.");
+    if (strcmp(text, "parent") != 0 && strcmp(text, "child") != 0)
+        return complain(session, "Usage: follow-fork-mode parent|child");
+    session->control->forks.follows_child = *text == 'c';
     return true;
 }
 
 bool command_history_limit(Session *session, const char *text) {
     uint64_t megabytes;
-    if (!parse_count(session, text, &megabytes)) return false;
+    if (!evaluate_count(session, text, &megabytes)) return false;
     session->control->history.limit = megabytes < SIZE_MAX >> 20 ? megabytes << 20 : SIZE_MAX;
     return true;
 }

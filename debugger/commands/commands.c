@@ -38,6 +38,15 @@ bool take_word(const char **text, const char *word) {
     return true;
 }
 
+char *take_path(const char **text) {
+    bool quoted = **text == '"';
+    size_t length = strcspn(*text + quoted, quoted ? "\"" : " \t");
+    char *path = allocated(strndup(*text + quoted, length));
+    *text += quoted + length;
+    *text = skip_blanks(*text + (**text == '"'));
+    return path;
+}
+
 typedef struct Name {
     char text[64];
 } Name;

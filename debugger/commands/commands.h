@@ -22,5 +22,10 @@ void visit_completions(const Session *session, const char *line, NameVisitor *vi
 
 // For the commands themselves.
 
+#define NOT_IN_ONE_PLACE "The optimiser has left that in no one place. A member or a lane of it may have one."
+
 // Moves *text past the word, if it starts with it.
 bool take_word(const char **text, const char *word);
+
+// Moves *text past a file's name, which may be in double quotes. The caller frees it.
+char *take_path(const char **text);

@@ -24,6 +24,7 @@ uint32_t print_packet_at(const Style *style, uint32_t address) {
 typedef struct Listing {
     const Style *style;
     const PacketRecord *record;
+    const Value *watched;
     int column; // where the current line has got to
     bool shown[REG_VECTOR_END];
 } Listing;
@@ -47,6 +48,24 @@ static Type lanes_of(const char *text, char *suffix) {
     return known ? lane : base_type(BASE_UNSIGNED, 4);
 }
 
+// Shows only the watched lanes of a vector, if it holds them all. `offset` is where they would start within it.
+static bool note_watched_lanes(Listing *listing, const char *vector, uint64_t offset, uint32_t size,
+                               const uint8_t *before, const uint8_t *after) {
+    const Value *watched = listing->watched;
+    Type lane = watched->type;
+    while (type_is_array(&lane)) lane = type_inside(lane);
+    uint32_t lane_size = type_size(&lane), watched_size = watched->location.size;
+    if (!type_is_scalar(&lane) || offset % lane_size || offset + watched_size > size || watched_size == size)
+        return false;
+    char name[sizeof(Place) + 48];
+    int length = snprintf(name, sizeof name, "%s.%s[%u", vector, lane_type_name(&lane), (unsigned)(offset / lane_size));
+    snprintf(name + length, sizeof name - length, watched_size > lane_size ? "..%u]" : "]",
+             (unsigned)((offset + watched_size) / lane_size - 1));
+    print_change(listing->style, name, watched, before + offset, after + offset,
+                 begin_note(listing, watched_size > lane_size));
+    return true;
+}
+
 static void note_register(Listing *listing, unsigned reg, const char *text) {
     if (reg == REG_LPCFG) reg = REG_USR;
     if (listing->shown[reg] || reg == REG_RESERVATION || reg == REG_VTMP) return;
@@ -59,6 +78,12 @@ static void note_register(Listing *listing, unsigned reg, const char *text) {
     if (!memcmp(before, after, value.location.size)) return;
     RegisterName name = register_name(reg);
     if (is_vector_register(reg) && !is_mask_register(reg)) {
+        Location watched = listing->watched ? listing->watched->location : (Location){0};
+        uint32_t size = value.location.size;
+        if (watched.space == SPACE_REGISTERS && is_vector_register(watched.reg) &&
+            watched.reg + watched.offset / size == reg &&
+            note_watched_lanes(listing, name.text, watched.offset % size, size, before, after))
+            return;
         char *suffix = strchr(name.text, '\0');
         Type lane = lanes_of(text, suffix);
         value.type = type_around(lane, value.location.size / lane.base_size);
@@ -74,7 +99,12 @@ static void note_store(Listing *listing, const DataAccess *store) {
     Type type = wide ? type_around(base_type(BASE_UNSIGNED, 1), store->size) : base_type(BASE_UNSIGNED, store->size);
     Value value = value_at(type, memory_location(store->address, 0));
     char name[sizeof(Place) + 8];
-    snprintf(name, sizeof name, wide ? "[%s].ub" : "[%s]", place_value(style.machine, store->address).text);
+    int length = snprintf(name, sizeof name, "[%s]", place_value(style.machine, store->address).text);
+    if (wide && listing->watched && listing->watched->location.space == SPACE_MEMORY &&
+        note_watched_lanes(listing, name, listing->watched->location.offset - store->address, store->size,
+                           store->before, store->data))
+        return;
+    if (wide) memcpy(name + length, ".ub", sizeof ".ub");
     style.format = wide ? 0 : 'x';
     print_change(&style, name, &value, store->before, store->data, begin_note(listing, wide));
 }
@@ -106,10 +136,11 @@ static void note_system_registers(Listing *listing, const uint32_t *before) {
     }
 }
 
-void print_step(const Style *style, const PastPacket *step) {
+void print_step(const Style *style, const PastPacket *step, const Value *watched) {
     const PacketRecord *record = &step->record;
     const Packet *packet = &record->packet;
-    Listing listing = {.style = style, .record = record, .shown[REG_PC] = true, .shown[REG_P3_0] = true};
+    Listing listing = {
+        .style = style, .record = record, .watched = watched, .shown[REG_PC] = true, .shown[REG_P3_0] = true};
     TargetNamer namer = place_namer(style->machine);
     InsnText text = {0};
     for (unsigned i = 0, listed = 0; i < packet->insn_count; i++) {

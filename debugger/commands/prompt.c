@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <readline/history.h>
 #include <readline/readline.h>
+#include <signal.h>
 #include <unistd.h>
 
 // Readline gives its hooks no argument.
@@ -138,11 +139,34 @@ static int take_commands(Session *session, int script, int in, const Output *out
         FILE *terminal = allocated(fdopen(own_copy(in), "r"));
         converse(session, terminal, output);
         fclose(terminal);
-    } else if (ending.kind && ending.kind != HALT_FAILED && !session->machine->forked) {
+    } else if (ending.kind && ending.kind != HALT_FAILED && !session->control->forks.has_left) {
         machine_halt(session->machine, ending);
         return status_of(ending) ?: status;
     }
     return status;
+}
+
+// What a child reports is for its parent, so one that has not ended must not seem to have succeeded.
+static int end_followed_child(const Session *session) {
+    MachineHalt ending = session->control->ending;
+    if (!ending.kind) ending = (MachineHalt){.kind = HALT_KILLED, .signal = SIGKILL};
+    machine_halt(session->machine, ending);
+    return status_of(ending);
+}
+
+// Gives the exit status of a process that has forked, or been forked, with the debugger in the child.
+static int finish_after_fork(Session *session, bool has_failed) {
+    Machine *machine = session->machine;
+    Forks forks = session->control->forks;
+    int status = forks.has_left ? DEBUGGER_LEFT : end_followed_child(session);
+    session_destroy(session);
+    has_failed = forks_finish(&forks, has_failed, must_end);
+    MachineHalt halt = machine->state.halt;
+    if (!forks_wait_for_child(&forks)) return status;
+    if (halt.kind == HALT_EXITED && !halt.status && has_failed) return EXIT_FAILURE;
+    if (halt.kind != HALT_FAULT) return DEBUGGER_LEFT;
+    report_halt(machine, halt, stderr); // to run on would be to go past it
+    return status_of(halt);
 }
 
 int debug_at_prompt(Machine *machine, const DebugOptions *options) {
@@ -163,6 +187,7 @@ int debug_at_prompt(Machine *machine, const DebugOptions *options) {
     session->colour = isatty(out) && !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
     open_session(session, options);
     int status = take_commands(session, script, in, &output);
+    bool has_failed = session->failed && !isatty(in);
     if (!output_close(&output, true, &failure)) {
         fprintf(stderr, "hexsim: %s\n", failure.text);
         status = FAILURE_SIMULATOR;
@@ -170,7 +195,5 @@ int debug_at_prompt(Machine *machine, const DebugOptions *options) {
     if (script >= 0) close(script);
     close(in);
     close(out);
-    if (!machine->forked) return status;
-    session_destroy(session);
-    return DEBUGGER_LEFT;
+    return machine->forked || session->control->forks.has_left ? finish_after_fork(session, has_failed) : status;
 }

@@ -7,6 +7,27 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+typedef struct SourceRule {
+    struct SourceRule *next;
+    char *from, *to;
+} SourceRule;
+
+// The latest rule is tried first.
+void source_map_add(SourceMap *map, const char *from, const char *to) {
+    SourceRule *rule = allocated(malloc(sizeof *rule));
+    *rule = (SourceRule){map->first, NULL, allocated(strdup(to))};
+    if (from) rule->from = allocated(strdup(source_path(&(SourcePath){0}, &(SourceLine){.file = from})));
+    map->first = rule;
+}
+
+void source_map_clear(SourceMap *map) {
+    for (SourceRule *rule; (rule = map->first); free(rule)) {
+        map->first = rule->next;
+        free(rule->from);
+        free(rule->to);
+    }
+}
+
 // A damaged file may name a device or a pipe.
 static FILE *open_regular(const char *path) {
     struct stat status;
@@ -16,8 +37,34 @@ static FILE *open_regular(const char *path) {
     return file;
 }
 
-bool print_source(const SourceLine *row, unsigned first, unsigned last, unsigned marked, FILE *out) {
-    FILE *file = open_regular(source_path(&(SourcePath){0}, row)) ?: open_regular(basename(row->file));
+static FILE *open_under(const char *folder, const char *rest) {
+    char path[PATH_MAX];
+    return (size_t)snprintf(path, sizeof path, "%s/%s", folder, rest) < sizeof path ? open_regular(path) : NULL;
+}
+
+static FILE *open_by_rule(const SourceRule *rule, const char *path) {
+    FILE *file = NULL;
+    if (!rule->from) {
+        for (const char *end = path; !file && end; end = strchr(end + 1, '/')) file = open_under(rule->to, end);
+        return file;
+    }
+    size_t length = strlen(rule->from);
+    bool applies = !length || (!strncmp(path, rule->from, length) && path[length] == '/');
+    return applies ? open_under(rule->to, path + length) : NULL;
+}
+
+static FILE *open_source(const SourceMap *map, const SourceLine *row) {
+    SourcePath whole = {0};
+    const char *path = source_path(&whole, row);
+    FILE *file = NULL;
+    for (const SourceRule *rule = map->first; rule && !file && *path; rule = rule->next)
+        file = open_by_rule(rule, path);
+    return file ?: open_regular(path) ?: open_regular(basename(row->file));
+}
+
+bool print_source(const SourceMap *map, const SourceLine *row, unsigned first, unsigned last, unsigned marked,
+                  FILE *out) {
+    FILE *file = open_source(map, row);
     if (!file) return false;
     char *line = NULL;
     size_t capacity = 0;

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 void show_breakpoint_name(const Breakpoint *breakpoint, FILE *out) {
     static const char *const names[] = {"Breakpoint", "Watchpoint", "Read watchpoint", "Write watchpoint",
@@ -35,7 +36,7 @@ static void show_last_step(void *context) {
         fprintf(session->out, "%s %s:\n", report->verb, place_code(session->machine, step->record.packet.address).text);
     else if (report->verb)
         fprintf(session->out, "%s\n", report->verb);
-    print_step(&style, step);
+    print_step(&style, step, breakpoint && breakpoint->thread == step->thread ? &breakpoint->watched : NULL);
 }
 
 // False if there is no position to show.
@@ -78,6 +79,9 @@ bool report_stop(Session *session, DebugStop stop, Direction direction, bool by_
     Control *control = session->control;
     session->quitting |= stop.reason == REASON_FORKED;
     if (stop.reason == REASON_FORKED) return true;
+    if (session->process != getpid())
+        fputs("The program has forked, and the debugger is now in the child.\n", session->out);
+    session->process = getpid();
     if (stop.reason == REASON_EXECUTED) {
         fputs("The process now runs ", session->out);
         put_string(session->machine->images[0]->path, SYNTAX_LINE, session->out);
@@ -93,10 +97,12 @@ bool report_stop(Session *session, DebugStop stop, Direction direction, bool by_
     if (stepped && direction == BACKWARDS)
         control_look_ahead(control, show_last_step, &(Report){session, NULL, "Undone:"});
     if (stop.breakpoint) show_hit(session, stop.breakpoint, direction);
+    if (stop.breakpoint) stop.level = breakpoint_level(stop.breakpoint, machine_thread(session->machine));
     if (stop.breakpoint && stop.breakpoint->temporary) breakpoints_remove(&control->breakpoints, stop.breakpoint);
     if (stop.reason == REASON_NO_HISTORY) show_lack_of_history(session);
     bool has_position = stop.reason != REASON_HALT || show_halt(session, stop.halt);
     control_select(control, machine_thread(session->machine));
+    session_select_frame(session, stop.level);
     if (has_position) show_position(session);
     if (stop.halt.kind < HALT_EXITED) show_displays(session);
     return true;

@@ -14,8 +14,8 @@ static unsigned accesses_of(const Breakpoint *breakpoint) {
 }
 
 static bool breaks_at(const Breakpoint *breakpoint, uint32_t address) {
-    for (unsigned i = 0; !breakpoint->disabled && i < breakpoint->address_count; i++)
-        if (breakpoint->addresses[i] == address) return true;
+    for (unsigned i = 0; !breakpoint->disabled && i < breakpoint->places.count; i++)
+        if (breakpoint->places.addresses[i] == address) return true;
     return false;
 }
 
@@ -134,9 +134,17 @@ void breakpoints_prepare(BreakpointTable *table) {
     }
 }
 
+unsigned breakpoint_level(const Breakpoint *breakpoint, const Thread *thread) {
+    for (unsigned i = 0; i < breakpoint->places.count; i++)
+        if (breakpoint->places.addresses[i] == thread->cpu.reg[REG_PC]) return breakpoint->places.levels[i];
+    return 0;
+}
+
 static bool condition_holds(const BreakpointTable *table, const Breakpoint *breakpoint) {
     if (!breakpoint->condition) return true;
-    Scope scope = scope_of(table->machine, machine_thread(table->machine));
+    const Thread *thread = machine_thread(table->machine);
+    Scope scope = scope_of(table->machine, thread);
+    scope.frame.inlined = breakpoint_level(breakpoint, thread);
     Type real = base_type(BASE_FLOAT, sizeof(double)); // so that a fraction is true
     uint64_t bits;
     return !expression_as(&scope, breakpoint->condition, &real, &bits) || float_from_bits(bits, real.base_size) != 0;

@@ -1,12 +1,13 @@
 // Breakpoints and watchpoints, and the debug filter that keeps fast code from running past them.
 #pragma once
 
+#include "debugger/values/linespec.h"
 #include "debugger/values/value.h"
 #include "sim/core/state.h"
 #include "exec/cpu/observer.h"
 #include "exec/memory/debug_filter.h"
 
-enum { MAX_BREAKPOINT_ADDRESSES = 32, MAX_WATCHED_BYTES = 16 << 20 };
+enum { MAX_WATCHED_BYTES = 16 << 20 };
 
 typedef enum BreakpointKind {
     BREAK_AT_CODE,
@@ -26,8 +27,7 @@ typedef struct Breakpoint {
     char *text;      // what the user asked for, or NULL if a remote debugger did
     char *condition; // or NULL
 
-    unsigned address_count; // a line may have been compiled several times
-    uint32_t addresses[MAX_BREAKPOINT_ADDRESSES];
+    CodePlaces places;
 
     Value watched;
     unsigned thread;   // whose registers, or whose view of memory
@@ -61,6 +61,9 @@ void breakpoints_prepare(BreakpointTable *table);
 
 // The breakpoint at which the current thread stands, or NULL. A condition that cannot be evaluated counts as true.
 Breakpoint *breakpoint_at_pc(const BreakpointTable *table);
+
+// The level of the frame that it was set in, for a thread that stands at it.
+unsigned breakpoint_level(const Breakpoint *breakpoint, const Thread *thread);
 
 bool has_watchpoints(const BreakpointTable *table);
 void breakpoints_observe(BreakpointTable *table, const Cpu *cpu, const PacketRecord *record);

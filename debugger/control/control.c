@@ -41,6 +41,7 @@ Control *control_create(Machine *machine) {
     vector_length_preview(machine);
     history_open(&control->history, machine);
     breakpoints_open(&control->breakpoints, machine);
+    forks_open(&control->forks, machine);
     control_go_to(control, 0);
     control->previous = machine_thread(machine)->cpu;
     return control;
@@ -48,6 +49,7 @@ Control *control_create(Machine *machine) {
 
 void control_destroy(Control *control) {
     control->machine->options.strace = control->strace;
+    forks_close(&control->forks);
     breakpoints_close(&control->breakpoints);
     history_close(&control->history);
     free(control);
@@ -224,8 +226,10 @@ static DebugStop run_forwards(Run *run) {
     run->edit = history_edit_from(&control->history, control_now(control) + 1);
     run->work = WORK_BETWEEN_CLOCKS;
     run->found_at = END_OF_TIME;
+    unsigned images = machine->image_count;
+    bool awaits_libraries = control->stops_at_libraries && !run->goal.kind && run->until == END_OF_TIME;
     for (bool leaving = control->settled && !run->searching, watched = false;; leaving = false) {
-        if (machine->forked) return (DebugStop){.reason = REASON_FORKED};
+        if (control->forks.has_left) return (DebugStop){.reason = REASON_FORKED};
         bool executed = has_executed(machine);
         while (executed && control->breakpoints.first)
             breakpoints_remove(&control->breakpoints, control->breakpoints.first);
@@ -245,10 +249,11 @@ static DebugStop run_forwards(Run *run) {
             return (DebugStop){.reason = REASON_ARRIVED};
         }
         if (!leaving && check_position(run)) return run->found;
+        if (awaits_libraries && machine->image_count > images) return (DebugStop){.reason = REASON_LIBRARY};
         attempt(run);
-        if (machine_halted(machine) || has_executed(machine) || machine->forked) continue;
+        if (machine_halted(machine) || has_executed(machine) || control->forks.has_left) continue;
         watched = check_watchpoints(run, now);
-        if (!watched) run_fast(run);
+        if (!watched && !(awaits_libraries && machine->image_count > images)) run_fast(run);
     }
 }
 

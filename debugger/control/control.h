@@ -3,6 +3,7 @@
 #pragma once
 
 #include "debugger/control/breakpoints.h"
+#include "debugger/control/forks.h"
 #include "debugger/control/history.h"
 #include "exec/cpu/system.h"
 
@@ -26,13 +27,15 @@ typedef enum DebugStopReason {
     REASON_HALT,
     REASON_NO_HISTORY, // there is no way further back
     REASON_EXECUTED,   // another program has taken the machine over, and all breakpoints are gone
-    REASON_FORKED,     // this process is the guest's child, which is to run on by itself
+    REASON_LIBRARY,    // one has been loaded, and Control.stops_at_libraries is set
+    REASON_FORKED,     // the debugger is in the other process, and this one is to run on by itself
 } DebugStopReason;
 
 typedef struct DebugStop {
     DebugStopReason reason;
     Breakpoint *breakpoint;
     MachineHalt halt;
+    unsigned level; // of the frame that a step has arrived in, which may be about to run a call that is inlined
 } DebugStop;
 
 // A packet that has run.
@@ -49,11 +52,13 @@ typedef struct Control {
     Machine *machine;
     History history;
     BreakpointTable breakpoints;
+    Forks forks;
     Moment latest;      // that the run has reached; before it, the run is a replay
     MachineHalt ending; // how the program ended or faulted, unless the run has gone on from there
     unsigned attempts;  // at the current packet
     bool settled;
-    unsigned fresh_starts; // of the history
+    bool stops_at_libraries; // on the way to no goal
+    unsigned fresh_starts;   // of the history
     FILE *strace;
     PastPacket last; // kept when it ends a GOAL_COUNT or may set off a watchpoint
 } Control;

@@ -108,8 +108,10 @@ void connection_send(Connection *connection, const char *text, size_t size) {
     uint8_t sum = 0;
     for (size_t i = 0; i < size; i++) sum += text[i];
     free(connection->sent);
-    if (asprintf(&connection->sent, "$%.*s#%02x", (int)size, text, sum) < 0) out_of_memory();
-    connection->sent_size = strlen(connection->sent);
+    connection->sent_size = size + strlen("$#00");
+    connection->sent = allocated(malloc(connection->sent_size + 1));
+    *connection->sent = '$';
+    snprintf(mempcpy(connection->sent + 1, text, size), sizeof "#00", "#%02x", sum);
     send_all(connection, connection->sent, connection->sent_size);
 }
 

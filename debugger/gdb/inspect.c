@@ -1,7 +1,6 @@
 #include "debugger/gdb/inspect.h"
 
 #include "exec/memory/mmu.h"
-#include "base/allocate.h"
 
 #include <inttypes.h>
 
@@ -121,19 +120,6 @@ bool describe_region(Stub *stub, const char *text) {
     if (permissions >= 0)
         fprintf(stub->reply, "permissions:%s%s%s;", permissions & ACCESS_READ ? "r" : "",
                 permissions & ACCESS_WRITE ? "w" : "", permissions & ACCESS_EXECUTE ? "x" : "");
-    return true;
-}
-
-bool read_description(Stub *stub, const char *text) {
-    uint32_t offset, length;
-    if (!take_number(&text, ',', &offset) || !take_number(&text, '\0', &length)) return false;
-    Text xml;
-    FILE *out = text_writer(&xml);
-    target_describe(&stub->target, out);
-    fclose(out);
-    size_t left = offset < xml.size ? xml.size - offset : 0, count = left < length ? left : length;
-    fprintf(stub->reply, "%c%.*s", count < left ? 'm' : 'l', (int)count, xml.bytes + xml.size - left);
-    free(xml.bytes);
     return true;
 }
 

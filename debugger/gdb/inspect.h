@@ -4,5 +4,5 @@
 #include "debugger/gdb/request.h"
 
 Handler select_thread, thread_is_alive, list_threads, current_thread;
-Handler read_description, read_register, read_registers, write_register, write_registers;
+Handler read_register, read_registers, write_register, write_registers;
 Handler read_memory, write_memory, describe_region, program_offsets;

@@ -5,7 +5,7 @@
 #include "debugger/gdb/target.h"
 #include "debugger/control/control.h"
 
-enum { STILL_SERVING = -2, MAX_TRANSFER = MAX_PACKET_BYTES / 2 };
+enum { STILL_SERVING = -2, MAX_TRANSFER = MAX_PACKET_BYTES / 2, MAX_AUXILIARY_ENTRIES = 64 };
 
 // Runs a line of the user's, which must not move the machine.
 typedef struct Monitor {
@@ -22,6 +22,10 @@ typedef struct Stub {
     uint32_t resumed_thread; // the id that Hc chose, or 0
     uint32_t stopped_thread; // the id in stop_reply
     char stop_reply[128];
+    bool stopped_for_libraries;
+    unsigned listed_images; // that the debugger has been told of
+    unsigned auxiliary_count;
+    uint32_t auxiliary[MAX_AUXILIARY_ENTRIES][2];
     FILE *reply;
     bool silent; // there is to be no reply
     int status;

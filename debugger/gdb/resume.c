@@ -1,6 +1,7 @@
 #include "debugger/gdb/resume.h"
 
 #include "debugger/gdb/signals.h"
+#include "debugger/gdb/transfer.h"
 #include "debugger/control/front_end.h"
 #include "debugger/control/stepping.h"
 #include "sim/core/report.h"
@@ -9,24 +10,27 @@
 #include <ctype.h>
 #include <signal.h>
 
+// GDB goes on by itself after a stop for libraries. lldb does so only after a signal that it passes over in silence.
+enum { LIBRARY_SIGNAL = SIGALRM };
+
 static bool parse_breakpoint(Stub *stub, const char *text, Breakpoint *breakpoint) {
     static const BreakpointKind kinds[] = {BREAK_AT_CODE, BREAK_AT_CODE, WATCH_WRITE, WATCH_READ, WATCH_ACCESS};
     uint32_t type, address, size;
     if (!take_number(&text, ',', &type) || type >= sizeof kinds / sizeof *kinds || !take_number(&text, ',', &address) ||
         !take_number(&text, '\0', &size))
         return false;
-    *breakpoint =
-        (Breakpoint){.kind = kinds[type], .addresses = {address}, .thread = control_thread(stub->control)->number};
-    breakpoint->address_count = breakpoint->kind == BREAK_AT_CODE;
+    *breakpoint = (Breakpoint){
+        .kind = kinds[type], .places.addresses = {address}, .thread = control_thread(stub->control)->number};
+    breakpoint->places.count = breakpoint->kind == BREAK_AT_CODE;
     if (breakpoint->kind != BREAK_AT_CODE) breakpoint->watched.location = memory_location(address, size);
     return breakpoint->kind == BREAK_AT_CODE || (size > 0 && size <= MAX_WATCHED_BYTES);
 }
 
 static Breakpoint *find_breakpoint(const Stub *stub, const Breakpoint *model) {
     Breakpoint *breakpoint = stub->control->breakpoints.first;
-    while (breakpoint &&
-           (breakpoint->text || breakpoint->kind != model->kind || breakpoint->addresses[0] != model->addresses[0] ||
-            breakpoint->watched.location.size != model->watched.location.size))
+    while (breakpoint && (breakpoint->text || breakpoint->kind != model->kind ||
+                          breakpoint->places.addresses[0] != model->places.addresses[0] ||
+                          breakpoint->watched.location.size != model->watched.location.size))
         breakpoint = breakpoint->next;
     return breakpoint;
 }
@@ -56,7 +60,9 @@ void note_stop(Stub *stub, DebugStop stop, uint32_t stepped) {
     MachineHalt halt = stop.halt;
     if (halt.kind == HALT_FAULT || halt.kind == HALT_DEADLOCK) explain_halt(stub, halt);
     int signal = halt.kind == HALT_NONE ? SIGTRAP : halt.kind == HALT_FAILED ? SIGABRT : halt.signal ?: SIGINT;
-    signal = signal_to_protocol(signal);
+    stub->stopped_for_libraries = stop.reason == REASON_LIBRARY;
+    if (stop.reason == REASON_EXECUTED) note_program(stub);
+    signal = signal_to_protocol(stub->stopped_for_libraries ? LIBRARY_SIGNAL : signal);
     FILE *out = allocated(fmemopen(stub->stop_reply, sizeof stub->stop_reply, "w"));
     const Breakpoint *breakpoint = stop.breakpoint;
     const Thread *thread =
@@ -69,12 +75,13 @@ void note_stop(Stub *stub, DebugStop stop, uint32_t stepped) {
         fprintf(out, "T%02xthread:%x;", signal, stub->stopped_thread);
     if (stop.reason == REASON_NO_HISTORY) fputs("replaylog:begin;", out);
     if (stop.reason == REASON_EXECUTED) fputs("reason:exec;", out);
+    if (halt.kind < HALT_EXITED && has_new_libraries(stub)) fputs("library:;", out);
     if (breakpoint && !breakpoint->text && breakpoint->kind != BREAK_AT_CODE)
         fprintf(out, "%swatch:%x;",
                 breakpoint->kind == WATCH_READ     ? "r"
                 : breakpoint->kind == WATCH_ACCESS ? "a"
                                                    : "",
-                breakpoint->addresses[0]);
+                breakpoint->places.addresses[0]);
     else if (stepped && stop.reason == REASON_ARRIVED)
         fputs("reason:trace;", out);
     fclose(out);
@@ -93,7 +100,7 @@ static DebugStop run_as(Control *control, const Thread *thread, Resumption how) 
         if (how.signal) control_signal(control, how.signal);
         return control_resume(control, how.direction, (Goal){0});
     }
-    if (how.direction == BACKWARDS) return step_thread(control, thread, BACKWARDS, STEP_PACKET, 1);
+    if (how.direction == BACKWARDS) return step_thread(control, thread, BACKWARDS, STEP_PACKET, 1, 0);
     if (how.alone) control_give_turn(control, thread);
     Goal goal = {GOAL_COUNT, thread->number, thread->cpu.counters.packets + 1, .at_once = true};
     if (how.signal) control_signal(control, how.signal);
@@ -105,6 +112,7 @@ static bool resume(Stub *stub, Resumption how) {
     uint32_t stepped = how.stepped;
     const Thread *thread = stepped ? thread_numbered(stub->machine, stepped - 1) : NULL;
     if (stepped && !thread) return false;
+    if (stub->stopped_for_libraries && how.signal == LIBRARY_SIGNAL) how.signal = 0;
     control->previous = control_thread(control)->cpu;
     connection_watch(&stub->connection);
     DebugStop stop = run_as(control, thread, how);

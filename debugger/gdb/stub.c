@@ -2,8 +2,8 @@
 
 #include "debugger/gdb/inspect.h"
 #include "debugger/gdb/resume.h"
+#include "debugger/gdb/transfer.h"
 #include "base/allocate.h"
-#include "base/escape.h"
 
 #include <signal.h>
 
@@ -42,8 +42,11 @@ static const struct Request {
     Handler *handle;    // or else
     const char *answer; // that is always the same
 } requests[] = {
-    {"qSupported", .answer = "PacketSize=4000;QStartNoAckMode+;qXfer:features:read+;ReverseStep+;ReverseContinue+"},
+    {"qSupported", .answer = "PacketSize=4000;QStartNoAckMode+;qXfer:features:read+;qXfer:auxv:read+;"
+                             "qXfer:libraries-svr4:read+;ReverseStep+;ReverseContinue+"},
     {"qXfer:features:read:target.xml:", .handle = read_description},
+    {"qXfer:auxv:read::", .handle = read_auxiliary_vector},
+    {"qXfer:libraries-svr4:read::", .handle = read_libraries},
     {"QStartNoAckMode", .handle = stop_acknowledging},
     {"qAttached", .answer = "0"},
     {"qMemoryRegionInfo:", .handle = describe_region},
@@ -93,19 +96,11 @@ static void serve(Stub *stub, const char *packet) {
     free(reply.bytes);
 }
 
-// lldb asks for qOffsets, but does not apply the reply to a Hexagon program.
-static void advise_on_bias(const Image *program) {
-    if (!program->bias) return;
-    fputs("hexsim: the program is position-independent, so tell lldb: target modules load --file ", stderr);
-    put_word(basename(program->path), stderr);
-    fprintf(stderr, " --slide 0x%x\n", program->bias);
-}
-
 int stub_serve(Control *control, const DebugOptions *options, Monitor monitor) {
     Machine *machine = control->machine;
     Stub stub = {.control = control, .machine = machine, .monitor = monitor, .status = STILL_SERVING};
     if (!connection_accept(&stub.connection, machine->host, options->port, options->must_end)) return FAILURE_SIMULATOR;
-    advise_on_bias(machine->images[0]);
+    note_program(&stub);
     DebugStop stop = control_go_to(control, packet_moment(options->packet));
     if (stop.reason == REASON_FORKED) stub.status = DEBUGGER_LEFT;
     stub.target = target_of(&machine_thread(machine)->cpu);

@@ -65,12 +65,42 @@ Blocks blocks_around(const Machine *machine, uint32_t address) {
         Blocks inside = {.image = image, .pc = blocks.pc, .count = 1};
         inside.unread = holds && !follow_split(machine, &die);
         inside.dies[0] = die;
-        while (inside.count < sizeof inside.dies / sizeof *inside.dies &&
-               descend(&inside, &inside.dies[inside.count - 1], 0))
-            continue;
+        while (inside.count < MAX_BLOCKS && descend(&inside, &inside.dies[inside.count - 1], 0)) continue;
         if (holds || inside.count > 1) blocks = inside;
     }
     return blocks;
+}
+
+unsigned function_index(Blocks *blocks) {
+    unsigned index = blocks->count ? blocks->count - 1 : 0;
+    while (index > 1 && dwarf_tag(&blocks->dies[index]) != DW_TAG_inlined_subroutine) index--;
+    return index ?: 1;
+}
+
+unsigned inlined_after(Blocks *blocks, unsigned index) {
+    unsigned count = 0;
+    while (++index < blocks->count) count += dwarf_tag(&blocks->dies[index]) == DW_TAG_inlined_subroutine;
+    return count;
+}
+
+static bool is_record(int tag) {
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+// Compilers differ in the spaces that they put in a template's arguments.
+static bool is_same_name(const char *a, const char *b) {
+    for (;; a++, b++) {
+        while (*a == ' ') a++;
+        while (*b == ' ') b++;
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
+bool is_definition_of(Dwarf_Die *die, int tag, const char *name) {
+    int own = dwarf_tag(die);
+    bool is_type = is_record(own) || own == DW_TAG_enumeration_type || own == DW_TAG_typedef || own == DW_TAG_base_type;
+    return (tag == ANY_TYPE ? is_type : own == tag) && !dwarf_hasattr(die, DW_AT_declaration) &&
+           is_same_name(dwarf_diename(die) ?: "", name);
 }
 
 typedef struct Search {
@@ -78,18 +108,29 @@ typedef struct Search {
     const char *name;
     EntryVisitor *visit;
     void *context;
+    Image *image;
     Dwarf_Off reached; // as in Blocks
 } Search;
+
+static bool may_hold(const Search *search, Dwarf_Die *die) {
+    int tag = dwarf_tag(die);
+    switch (tag == DW_TAG_namespace ? 0 : search->tag) {
+    case 0: return true;
+    case ANY_TYPE: return is_record(tag);
+    case DW_TAG_enumerator: return is_record(tag) || tag == DW_TAG_enumeration_type;
+    case DW_TAG_inlined_subroutine:
+        return tag == DW_TAG_subprogram ? !is_dropped_function(search->image, die)
+                                        : tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
+    default: return false;
+    }
+}
 
 static void search_in(Search *search, Dwarf_Die *parent, unsigned nesting) {
     FOR_EACH_CHILD(child, parent) {
         if (dwarf_dieoffset(&child) <= search->reached) return;
         search->reached = dwarf_dieoffset(&child);
-        if (dwarf_tag(&child) == DW_TAG_namespace && nesting < MAX_ENTRY_NESTING)
-            search_in(search, &child, nesting + 1);
-        if (dwarf_tag(&child) == search->tag && !dwarf_hasattr(&child, DW_AT_declaration) &&
-            !strcmp(dwarf_diename(&child) ?: "", search->name))
-            search->visit(search->context, &child);
+        if (nesting < MAX_BLOCKS && may_hold(search, &child)) search_in(search, &child, nesting + 1);
+        if (is_definition_of(&child, search->tag, search->name)) search->visit(search->context, &child);
     }
 }
 
@@ -100,7 +141,7 @@ bool visit_definitions(const Machine *machine, Image *image, int tag, const char
     bool whole = true;
     for (Dwarf_CU *unit = NULL; dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
         whole &= follow_split(machine, &die);
-        search_in(&(Search){tag, name, visit, context, 0}, &die, 0);
+        search_in(&(Search){tag, name, visit, context, image, 0}, &die, 0);
     }
     return whole;
 }
@@ -129,7 +170,11 @@ Qualifier qualifier_of(Dwarf_Die *die) {
 }
 
 const char *unqualified(const char *name) {
-    for (const char *colons; (colons = strstr(name, "::"));) name = colons + 2;
+    int depth = 0;
+    for (const char *next = name; *next; next++) {
+        depth += (*next == '<') - (*next == '>');
+        if (!depth && !strncmp(next, "::", 2)) name = next + 2;
+    }
     return name;
 }
 

@@ -2,10 +2,12 @@
 #include "debugger/values/expression.h"
 
 #include "debugger/values/operators.h"
+#include "debugger/values/types.h"
 #include "decode/registers.h"
 #include "base/suggest.h"
 
 #include <ctype.h>
+#include <dwarf.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -36,15 +38,29 @@ static size_t name_length(const char *text) {
     }
 }
 
+// As in GDB, a name that holds other characters stands in single quotes.
 static void take_name(Evaluation *e, char *name) {
-    size_t length = name_length(peek(e));
+    bool quoted = accept(e, "'");
+    size_t length = quoted ? strcspn(e->next, "'") : name_length(e->next);
     if (!length) expected(e, "a name or a number");
     snprintf(name, NAME_BYTES, "%.*s", (int)length, e->next);
     e->next += length;
+    if (quoted) expect(e, "'");
+}
+
+typedef struct Names {
+    NameVisitor *visit;
+    void *context;
+} Names;
+
+static void pass_name_on(void *context, const char *name, Dwarf_Die *variable) {
+    (void)variable;
+    const Names *names = context;
+    names->visit(names->context, name);
 }
 
 void visit_names(const Scope *scope, NameVisitor *visit, void *context) {
-    visit_locals(scope->machine, scope->pc, visit, context);
+    visit_locals(scope, pass_name_on, &(Names){visit, context});
     visit_symbols(scope->machine, visit, context);
     for (unsigned reg = REG_R0; reg < REG_VTMP; reg = reg == REG_P3 ? REG_V0 : reg + 1)
         visit(context, register_name(reg).text);
@@ -52,28 +68,40 @@ void visit_names(const Scope *scope, NameVisitor *visit, void *context) {
         visit(context, system_register_name(number).text);
 }
 
+// A caller has its own pc, sp, fp and preserved registers. The others are always the thread's.
+static Value register_in_frame(Evaluation *e, unsigned reg, unsigned count) {
+    const StackFrame *frame = &e->scope->frame;
+    Value value = value_of_register(e->scope->cpu, reg, count);
+    bool is_known = reg_is_general(reg) && (frame->known >> reg & count) && (frame->known >> reg & 1);
+    if (!frame->is_outer || !(is_known || reg == REG_PC || reg_is_preserved(reg))) return value;
+    if (!is_known && reg != REG_PC && !e->scope->dry) give_up(e, "r%u is not saved in this frame.", reg);
+    Location place = is_known ? stack_register_location(frame, value.location) : (Location){0};
+    value.location.space = place.space;
+    value.location.offset = place.offset;
+    memcpy(&value.bits, reg == REG_PC ? &frame->real.pc : &frame->real.reg[reg], sizeof(uint32_t) * count);
+    return value;
+}
+
 static Value parse_register(Evaluation *e, int reg) {
-    if (*e->next != ':' || !isdigit((unsigned char)e->next[1])) return value_of_register(e->scope->cpu, reg, 1);
+    if (*e->next != ':' || !isdigit((unsigned char)e->next[1])) return register_in_frame(e, reg, 1);
     long low = strtol(e->next + 1, (char **)&e->next, 10);
     if (reg == REG_P3 && low == 0) return value_of_register(e->scope->cpu, REG_P3_0, 1);
     if (reg % 2 == 0 || low != reg % 32 - 1 || reg_is_predicate(reg) || reg >= REG_Q0)
         give_up(e, "A pair is an odd register and the one below it, as in r1:0.");
-    return value_of_register(e->scope->cpu, reg - 1, 2);
+    return register_in_frame(e, reg - 1, 2);
 }
 
 static Lookup variable_named(Evaluation *e, const char *name, Value *value) {
     return local_named(e->scope, name, value) ?: member_of_this(e, name, value) ?: global_named(e->scope, name, value) ?: outer_local_named(e->scope, name, value);
 }
 
+static bool is_excused(const Scope *scope, Lookup obstacle) {
+    bool lasts = obstacle == LOOKUP_OPTIMISED_OUT || obstacle == LOOKUP_UNSUPPORTED;
+    return scope->dry && obstacle != LOOKUP_AMBIGUOUS && (!lasts || scope->types_only);
+}
+
 // With "$" a name is a register's. Without, the program's own names come first.
 static Value parse_name(Evaluation *e) {
-    static const char *const obstacles[] = {
-        [LOOKUP_OPTIMISED_OUT] = "is optimised out here",
-        [LOOKUP_IN_PROLOGUE] = "has no place until the function's prologue has run",
-        [LOOKUP_THREAD_LOCAL] = "is thread-local, which is not supported",
-        [LOOKUP_UNSUPPORTED] = "is kept in a way that is not supported, such as in pieces",
-        [LOOKUP_AMBIGUOUS] = "is in several namespaces or classes; say which, with ::",
-    };
     Scope *scope = e->scope;
     char name[NAME_BYTES];
     bool marked = accept(e, "$");
@@ -82,11 +110,11 @@ static Value parse_name(Evaluation *e) {
         return integer_value(scope->machine->state.counters.packets, BASE_UNSIGNED, 8);
     Value value;
     Lookup found = marked ? LOOKUP_MISSING : variable_named(e, name, &value);
-    if (found == LOOKUP_FOUND) return referent_of(e, value);
+    if (found == LOOKUP_FOUND || (found && is_excused(scope, found))) return referent_of(e, value);
     int reg = register_named(scope->cpu, name);
     if (reg >= 0 && !found) return parse_register(e, reg);
-    if (found) give_up(e, "\"%s\" %s.", name, obstacles[found]);
-    const char *reason = marked ? NULL : why_locals_are_unknown(scope->machine, scope->pc);
+    if (found) give_up(e, "\"%s\" %s.", name, lookup_explanation(found));
+    const char *reason = marked ? NULL : why_locals_are_unknown(scope->machine, scope_pc(scope));
     if (reason) give_up(e, "No symbol \"%s\". %s", name, reason);
     Suggestion suggestion = suggestion_for(name);
     visit_names(scope, suggestion_consider, &suggestion);
@@ -113,21 +141,64 @@ static bool accept_word(Evaluation *e, const char *word) {
     return name_length(peek(e)) == strlen(word) && accept(e, word);
 }
 
-static bool parse_type(Evaluation *e, Type *type) {
+static bool parse_basic_type(Evaluation *e, Type *type) {
     static const struct {
         const char *name, *lanes;
     } names[] = {{"char", "ub"},     {"short", "h"},   {"int", "w"},       {"long", "w"},     {"float", "sf"},
                  {"double", "df"},   {"void", "ub"},   {"int8_t", "b"},    {"uint8_t", "ub"}, {"int16_t", "h"},
                  {"uint16_t", "uh"}, {"int32_t", "w"}, {"uint32_t", "uw"}, {"int64_t", "d"},  {"uint64_t", "ud"}};
     bool is_unsigned = accept_word(e, "unsigned"), has_sign = is_unsigned || accept_word(e, "signed");
-    const char *lanes = NULL;
+    const char *lanes = NULL, *name = NULL;
     for (size_t i = 0; !lanes && i < sizeof names / sizeof *names; i++)
-        if (accept_word(e, names[i].name)) lanes = names[i].lanes;
+        if (accept_word(e, names[i].name)) lanes = names[i].lanes, name = names[i].name;
     if (!lanes && !has_sign) return false;
-    lanes = accept_word(e, "long") ? "d" : lanes ?: "w";
-    lane_type_named(lanes, strlen(lanes), type);
+    if (accept_word(e, "long")) lanes = "d", name = NULL;
+    if (accept_word(e, "double")) lanes = "df", name = "long double";
+    accept_word(e, "int");
+    lane_type_named(lanes ?: "w", strlen(lanes ?: "w"), type);
     if (has_sign) type->base = is_unsigned ? BASE_UNSIGNED : BASE_SIGNED;
-    while (accept(e, "*")) *type = type_around(*type, LAYER_POINTER);
+    if (!has_sign) type->base_name = name;
+    return true;
+}
+
+static void skip_qualifiers(Evaluation *e) {
+    while (accept_word(e, "const") || accept_word(e, "volatile")) continue;
+}
+
+// With a template's arguments, or in quotes.
+static size_t type_name_length(const char *text) {
+    if (*text == '\'') return strchr(text + 1, '\'') ? strcspn(text + 1, "'") + 2 : 0;
+    size_t length = isdigit((unsigned char)*text) ? 0 : name_length(text);
+    for (int depth = 0; length && text[length] && (depth || text[length] == '<');) {
+        depth += (text[length] == '<') - (text[length] == '>');
+        length += 1 + name_length(text + length + 1);
+    }
+    return length;
+}
+
+// Without a keyword, a variable or a register of the same name comes first.
+static bool parse_named_type(Evaluation *e, Type *type) {
+    int tag = accept_word(e, "struct")  ? DW_TAG_structure_type
+              : accept_word(e, "class") ? DW_TAG_class_type
+              : accept_word(e, "union") ? DW_TAG_union_type
+              : accept_word(e, "enum")  ? DW_TAG_enumeration_type
+                                        : ANY_TYPE;
+    char name[NAME_BYTES];
+    size_t length = type_name_length(peek(e)), quotes = length && *e->next == '\'';
+    const char *rest = e->next + length;
+    snprintf(name, sizeof name, "%.*s", (int)(length - 2 * quotes), e->next + quotes);
+    if (tag == ANY_TYPE && (!length || !strchr(")", rest[strspn(rest, " \t*")]) ||
+                            register_named(e->scope->cpu, name) >= 0 || variable_named(e, name, &(Value){0})))
+        return false;
+    if (type_named(e->scope, tag, name, type)) return e->next = rest, true;
+    if (tag != ANY_TYPE) give_up(e, "No such type \"%s\" is defined in the debug information.", name);
+    return false;
+}
+
+static bool parse_type(Evaluation *e, Type *type) {
+    skip_qualifiers(e);
+    if (!parse_basic_type(e, type) && !parse_named_type(e, type)) return false;
+    for (skip_qualifiers(e); accept(e, "*"); skip_qualifiers(e)) *type = type_around(*type, LAYER_POINTER);
     return true;
 }
 
@@ -166,6 +237,25 @@ static Value parse_primary(Evaluation *e) {
     return integer_value((uint8_t)text[1], BASE_SIGNED, 4);
 }
 
+static Value parse_unary(Evaluation *e);
+
+static Value parse_sizeof(Evaluation *e) {
+    Scope *scope = e->scope;
+    const char *start = e->next;
+    Type type;
+    if (accept(e, "(") && parse_type(e, &type)) {
+        expect(e, ")");
+    } else {
+        bool was_dry = scope->dry, was_for_types = scope->types_only;
+        e->next = start;
+        scope->dry = scope->types_only = true;
+        type = parse_unary(e).type;
+        scope->dry = was_dry, scope->types_only = was_for_types;
+    }
+    if (!type_size(&type) && !type_is(&type, BASE_RECORD) && !scope->dry) give_up(e, "The size of that is not known.");
+    return integer_value(type_size(&type), BASE_UNSIGNED, 4);
+}
+
 static Value parse_unary(Evaluation *e) {
     if (e->nesting++ > MAX_NESTING) give_up(e, "The expression is nested deeper than the limit of %d.", MAX_NESTING);
     char symbol = *peek(e);
@@ -174,6 +264,8 @@ static Value parse_unary(Evaluation *e) {
     if (symbol && strchr("+-*&!~", symbol)) {
         e->next++;
         value = apply_unary(e, symbol, parse_unary(e));
+    } else if (accept_word(e, "sizeof")) {
+        value = parse_sizeof(e);
     } else if (!accept(e, "(")) {
         value = parse_suffixes(e, parse_primary(e));
     } else if (parse_type(e, &type)) {
@@ -248,6 +340,29 @@ bool expression_as(Scope *scope, const char *text, const Type *type, uint64_t *b
     if (!evaluate(scope, text, NULL, type, &value)) return false;
     *bits = value.bits;
     return true;
+}
+
+bool follow_reference(Scope *scope, Value *value) {
+    Evaluation e = {.scope = scope};
+    if (setjmp(e.escape)) return false;
+    *value = referent_of(&e, *value);
+    return true;
+}
+
+static bool parse_whole_type(Evaluation *e, Type *type, bool *is_type_name) {
+    if (setjmp(e->escape)) return false;
+    *is_type_name = parse_type(e, type);
+    if (!*is_type_name) {
+        Value value = parse_binary(e, 0);
+        *type = value.reference.addr ? type_of_entry(&value.reference) : value.type;
+    }
+    if (*peek(e)) expected(e, "an operator");
+    return true;
+}
+
+bool expression_type(Scope *scope, const char *text, Type *type, bool *is_type_name) {
+    scope->dry = scope->types_only = true;
+    return parse_whole_type(&(Evaluation){.scope = scope, .next = text}, type, is_type_name);
 }
 
 bool expression_number(Scope *scope, const char *text, uint64_t *number) {

@@ -12,5 +12,11 @@ bool expression_number(Scope *scope, const char *text, uint64_t *number); // an 
 // The number of that type which the expression gives when it is assigned to one.
 bool expression_as(Scope *scope, const char *text, const Type *type, uint64_t *bits);
 
+// Replaces a C++ reference by what it refers to.
+bool follow_reference(Scope *scope, Value *value);
+
+// The type that the text names, or else that of the expression, whose variables need have no values.
+bool expression_type(Scope *scope, const char *text, Type *type, bool *is_type_name);
+
 // All that an expression may name.
 void visit_names(const Scope *scope, NameVisitor *visit, void *context);

@@ -8,11 +8,12 @@
 
 enum { MAX_ELEMENTS = 256, MAX_STRING = 200, MAX_CHANGED_ROWS = 16, MAX_RECORD_NESTING = 8, MAX_MEMBERS = 4096 };
 
-static const char NOT_SUPPORTED[] = "<not supported>";
+static const char NOT_SUPPORTED[] = "<not supported>", OPTIMISED_OUT[] = "<optimised out>";
 
 // What may still be shown of one value.
 typedef struct Budget {
     unsigned elements, members;
+    const uint8_t *start; // of its bytes
 } Budget;
 
 const char *paint(const Style *style, Colour colour) {
@@ -85,6 +86,11 @@ static void print_mask(const Style *style, const uint8_t *bytes, const uint8_t *
 static void print_part(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
                        unsigned nesting, Budget *budget);
 
+static const uint8_t *missing_at(const Style *style, const Budget *budget, const uint8_t *bytes) {
+    static const uint8_t none[2 * sizeof(uint64_t)];
+    return style->missing ? style->missing + (bytes - budget->start) : none;
+}
+
 static void print_array(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
                         unsigned nesting, Budget *budget) {
     Type element = type_inside(*type);
@@ -121,6 +127,10 @@ static void print_record(const Style *style, const Type *type, const uint8_t *by
             print_part(style, &member.type, now, old, nesting + 1, budget);
             continue;
         }
+        if (bit_field_value(&member, missing_at(style, budget, now))) {
+            fputs(OPTIMISED_OUT, style->out);
+            continue;
+        }
         uint64_t number = bit_field_value(&member, now);
         print_marked(style, number_text(style, &member.type, number).text, 0,
                      old && bit_field_value(&member, old) != number);
@@ -138,6 +148,8 @@ static void print_part(const Style *style, const Type *type, const uint8_t *byte
         fputs(" }", style->out);
     } else if (type_is(type, BASE_UNKNOWN)) {
         print_marked(style, NOT_SUPPORTED, 0, before && memcmp(bytes, before, type_size(type)) != 0);
+    } else if (number_from_bytes(type, missing_at(style, budget, bytes))) {
+        fputs(OPTIMISED_OUT, style->out);
     } else {
         print_marked(style, number_text(style, type, number_from_bytes(type, bytes)).text, 0,
                      before && memcmp(bytes, before, type_size(type)) != 0);
@@ -177,7 +189,7 @@ static void print_register(const Style *style, const Value *value, uint64_t numb
 void print_value(const Style *style, const Value *value, const uint8_t *bytes, const uint8_t *before) {
     const Type *type = &value->type;
     Style chosen = *style;
-    Budget budget = {MAX_ELEMENTS + 1, MAX_MEMBERS};
+    Budget budget = {MAX_ELEMENTS + 1, MAX_MEMBERS, bytes};
     if (value->is_register && !style->format) chosen.format = 'x';
     if (style->format == 's' && type_is_array(type) && value->location.space == SPACE_MEMORY)
         print_string(style, value->location.offset);

@@ -12,6 +12,7 @@ typedef struct Style {
     FILE *out;
     char format; // one of FORMAT_LETTERS, or 0 for what suits the type
     bool colour;
+    const uint8_t *missing; // or NULL: the bits of print_value's bytes that are not known
 } Style;
 
 typedef enum Colour { COLOUR_PLAIN, COLOUR_CHANGED, COLOUR_PLACE, COLOUR_FAINT } Colour;

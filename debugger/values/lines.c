@@ -6,7 +6,7 @@
 #include <dwarf.h>
 
 // clang describes a function's calls only when it optimises.
-static bool may_be_optimised(const Machine *machine, uint32_t function) {
+bool may_be_optimised(const Machine *machine, uint32_t function) {
     Blocks blocks = blocks_around(machine, function);
     return blocks.unread || (blocks.count > 1 && (dwarf_hasattr(&blocks.dies[1], DW_AT_call_all_calls) ||
                                                   dwarf_hasattr(&blocks.dies[1], DW_AT_GNU_all_call_sites)));

@@ -3,6 +3,17 @@
 
 #include "debugger/values/scope.h"
 
-// FUNCTION, LINE, FILE:LINE, *ADDRESS or another expression. Gives the number of addresses, or 0 with an error in the
-// scope. A line without code stands for the next that has some.
-unsigned linespec_addresses(Scope *scope, const char *text, uint32_t *addresses, unsigned room);
+enum { MAX_CODE_PLACES = 1024 };
+
+// A line or a function may have been compiled several times.
+typedef struct CodePlaces {
+    unsigned count;
+    uint32_t addresses[MAX_CODE_PLACES];
+    uint8_t levels[MAX_CODE_PLACES]; // of the frame that was meant, where a function starts with a call that is inlined
+} CodePlaces;
+
+typedef enum FunctionStart { AT_ENTRY_POINTS, AFTER_PROLOGUES } FunctionStart;
+
+// FUNCTION, LINE, FILE:LINE, *ADDRESS or another expression. A line without code stands for the next that has some.
+// False with an error in the scope.
+bool linespec_places(Scope *scope, const char *text, FunctionStart start, CodePlaces *places);

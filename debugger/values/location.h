@@ -22,6 +22,7 @@ static inline Location memory_location(uint32_t address, uint32_t size) {
     return (Location){SPACE_MEMORY, 0, address, size};
 }
 
+static inline bool reg_is_preserved(unsigned reg) { return reg >= 16 && reg <= 27; } // by a function that is called
 static inline bool is_vector_register(unsigned reg) { return reg >= REG_V0 && reg < REG_SYSTEM; }
 static inline bool is_mask_register(unsigned reg) { return reg >= REG_Q0 && reg < REG_SYSTEM; }
 

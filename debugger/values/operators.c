@@ -23,14 +23,16 @@ static Value result_of(Type type, uint64_t bits) {
 Value integer_value(uint64_t number, BaseKind kind, uint32_t size) { return result_of(base_type(kind, size), number); }
 
 Value float_value(double number, uint32_t size) {
-    Value value = {.type = base_type(BASE_FLOAT, size)};
-    memcpy(&value.bits, size == sizeof(float) ? (void *)&(float){(float)number} : &number, size);
-    return value;
+    return (Value){.type = base_type(BASE_FLOAT, size), .bits = float_to_bits(number, size)};
 }
 
-static void read_bytes(Evaluation *e, Location location, void *to) {
-    if (!e->scope->dry && !location_read(e->scope->cpu, location, to))
-        give_up(e, "Cannot read memory at 0x%08x.", location.offset);
+// Of a number or a bit field, unless it is in `bits` already.
+static void read_bytes(Evaluation *e, const Value *value, void *to) {
+    uint8_t missing[2 * sizeof value->bits];
+    Lookup lookup = is_in_pieces(value) ? read_pieces(e->scope, value, to, missing) : LOOKUP_FOUND;
+    if (lookup != LOOKUP_FOUND && !e->scope->dry) give_up(e, "That %s.", lookup_explanation(lookup));
+    if (value->location.space && !location_read(e->scope->cpu, value->location, to) && !e->scope->dry)
+        give_up(e, "Cannot read memory at 0x%08x.", value->location.offset);
 }
 
 static Value address_of(Evaluation *e, Value value, Type target) {
@@ -45,7 +47,7 @@ Value fetch(Evaluation *e, Value value) {
     if (type_is_array(&value.type)) return address_of(e, value, type_inside(value.type));
     if (type_is(&value.type, BASE_RECORD)) give_up(e, "That is a struct or union. Choose one of its members.");
     if (type_is(&value.type, BASE_UNKNOWN)) give_up(e, UNKNOWN_TYPE_ERROR);
-    if (value.location.space) read_bytes(e, value.location, &value.bits);
+    read_bytes(e, &value, &value.bits);
     return result_of(value.type, value.bits);
 }
 
@@ -66,8 +68,15 @@ uint64_t whole_number(Evaluation *e, Value value) {
     return (uint64_t)(int64_t)number;
 }
 
+// As in GDB, a cast to an array or a record gives the same bytes another type.
 Value convert(Evaluation *e, Value value, Type type) {
-    if (type_is(&type, BASE_FLOAT)) return float_value(as_double(fetch(e, value)), type.base_size);
+    if (type_is(&type, BASE_UNKNOWN)) give_up(e, UNKNOWN_TYPE_ERROR);
+    if (!type_is_scalar(&type)) {
+        if (type_size(&type) > type_size(&value.type) && value.location.space != SPACE_MEMORY)
+            give_up(e, "That is smaller than the type that it is cast to.");
+        return value_part(e->scope, value, type, 0);
+    }
+    if (type_is(&type, BASE_FLOAT)) return result_of(type, float_to_bits(as_double(fetch(e, value)), type.base_size));
     return result_of(type, whole_number(e, value));
 }
 
@@ -171,12 +180,6 @@ Value apply_binary(Evaluation *e, int symbol, Value left, Value right) {
     return integer_arithmetic(e, symbol, left.bits, right.bits, type);
 }
 
-static Value part_at(Value whole, Type type, uint32_t offset) {
-    whole.location.offset += offset;
-    if (whole.location.space) return value_at(type, whole.location);
-    return (Value){.type = type, .bits = offset < sizeof whole.bits ? whole.bits >> 8 * offset : 0};
-}
-
 Value element_of(Evaluation *e, Value value, int64_t index) {
     if (!type_is_array(&value.type) || value.location.space == SPACE_MEMORY) {
         value = fetch(e, value);
@@ -187,19 +190,26 @@ Value element_of(Evaluation *e, Value value, int64_t index) {
     Type element = type_inside(value.type);
     if ((index < 0 || index >= type_length(&value.type)) && !e->scope->dry)
         give_up(e, "There is no lane %" PRId64 ": they go from 0 to %u.", index, type_length(&value.type) - 1);
-    return part_at(value, element, index * type_size(&element));
+    return value_part(e->scope, value, element, index * type_size(&element));
 }
 
 Value repeat(Evaluation *e, Value first, int64_t count) {
-    if (e->scope->dry) count = 1;
+    if (e->scope->dry && (count < 1 || count > INT32_MAX)) count = 1;
     if (count < 1 || count > INT32_MAX) give_up(e, "A range needs at least one element, and fewer than 2^31.");
     if (!type_size(&first.type) && !e->scope->dry) give_up(e, "The size of that is not known.");
-    Value value = part_at(first, type_around(first.type, count), 0);
-    if (!value.location.space && type_size(&value.type) > sizeof value.bits) give_up(e, "Only memory can be repeated.");
+    Value value = value_part(e->scope, first, type_around(first.type, count), 0);
+    uint64_t most = is_in_pieces(&value) ? MAX_SCATTERED_BYTES : sizeof value.bits;
+    if (!value.location.space && type_size(&value.type) > most && !e->scope->dry)
+        give_up(e, "Only memory can be repeated.");
     return value;
 }
 
-Value referent_of(Evaluation *e, Value value) { return value.type.is_reference ? apply_unary(e, '*', value) : value; }
+Value referent_of(Evaluation *e, Value value) {
+    if (!value.type.is_reference) return value;
+    Value referent = apply_unary(e, '*', value);
+    referent.reference = value.type.entry;
+    return referent;
+}
 
 // The member's offset is from the start of the outermost record. A class's own members hide those of its bases.
 static bool find_member(Evaluation *e, const Type *record, Suggestion *wanted, unsigned nesting, Member *found) {
@@ -228,11 +238,11 @@ static Value member_value(Evaluation *e, Value record, const Member *member) {
                 member->name);
     if (member->is_ambiguous)
         give_up(e, "Several base classes have \"%s\". Name one, as in object.Base.member.", member->name);
-    Value value = part_at(record, member->type, member->offset);
+    Value value = value_part(e->scope, record, member->type, member->offset);
     if (!member->bit_count) return referent_of(e, value);
     uint64_t bytes[2] = {value.bits};
     value.location.size = (member->first_bit + member->bit_count + 7) / 8;
-    if (value.location.space) read_bytes(e, value.location, bytes);
+    read_bytes(e, &value, bytes);
     return result_of(member->type, bit_field_value(member, (uint8_t *)bytes));
 }
 
@@ -244,7 +254,7 @@ Lookup member_of_this(Evaluation *e, const char *name, Value *value) {
     Suggestion wanted = suggestion_for(name);
     Member member;
     if (!type_is(&record, BASE_RECORD) || !find_member(e, &record, &wanted, 0, &member)) return LOOKUP_MISSING;
-    if (lookup == LOOKUP_FOUND) *value = member_value(e, apply_unary(e, '*', object), &member);
+    if (lookup == LOOKUP_FOUND || e->scope->dry) *value = member_value(e, apply_unary(e, '*', object), &member);
     return lookup;
 }
 
@@ -260,5 +270,5 @@ Value part_named(Evaluation *e, Value value, const char *name) {
     if (type_is(&value.type, BASE_UNKNOWN) && (!names_lanes || !value.type.base_size)) give_up(e, UNKNOWN_TYPE_ERROR);
     if (!names_lanes) give_up(e, "No lane type \"%s\". There are b, ub, h, uh, w, uw, d, ud, sf and df.", name);
     if (type_size(&value.type) < lane.base_size) give_up(e, "That is smaller than one such lane.");
-    return part_at(value, type_around(lane, type_size(&value.type) / lane.base_size), 0);
+    return value_part(e->scope, value, type_around(lane, type_size(&value.type) / lane.base_size), 0);
 }

@@ -1,123 +1,152 @@
 #include "debugger/values/storage.h"
 
-#include "debugger/values/lines.h"
+#include "debugger/values/dwarf_expression.h"
+#include "debugger/values/repairs.h"
 #include "debugger/values/types.h"
-#include "sim/core/symbolizer.h"
 
 #include <dwarf.h>
+#include <sys/param.h>
+
+static const struct {
+    const char *label, *explanation;
+} obstacles[] = {
+    [LOOKUP_OPTIMISED_OUT] = {"optimised out", "is optimised out here"},
+    [LOOKUP_NOT_SAVED] = {"not saved", "was in a register that is not saved across the call"},
+    [LOOKUP_IN_PROLOGUE] = {"not set up", "has no place until the function's prologue has run"},
+    [LOOKUP_UNREADABLE] = {"cannot be read", "depends on memory that cannot be read"},
+    [LOOKUP_NO_THREAD_POINTER] = {"not set up", "is thread-local, and ugp does not point to the thread's storage yet"},
+    [LOOKUP_UNSUPPORTED] = {"not supported", "is kept in a way that is not supported"},
+    [LOOKUP_AMBIGUOUS] = {"ambiguous",
+                          "is in several namespaces or classes, or overloaded; say which, as in 'a::f(int)'"},
+};
+
+const char *lookup_label(Lookup lookup) { return obstacles[lookup].label; }
+const char *lookup_explanation(Lookup lookup) { return obstacles[lookup].explanation; }
+
+// Goes through the pieces of a value's variable.
+typedef struct Cursor {
+    const Scope *scope;
+    const DwarfExpression *expression;
+    size_t next;
+    uint64_t start; // the piece's first bit within the variable
+    Piece piece;
+} Cursor;
+
+static Piece constant_piece(Dwarf_Attribute attribute) {
+    Piece piece = {LOOKUP_FOUND, PIECE_NUMBER, .location.size = sizeof piece.number, .bit_count = WHOLE};
+    Dwarf_Block block;
+    if (!dwarf_formudata(&attribute, &piece.number)) return piece;
+    if (dwarf_formblock(&attribute, &block)) return (Piece){LOOKUP_UNSUPPORTED, .bit_count = WHOLE};
+    return (Piece){LOOKUP_FOUND, PIECE_BYTES, .location.size = block.length, .bytes = block.data, .bit_count = WHOLE};
+}
+
+// What the pieces leave over at the end is optimised out.
+static void move_to_bit(Cursor *cursor, uint64_t bit) {
+    while (bit >= cursor->start + cursor->piece.bit_count) {
+        cursor->start += cursor->piece.bit_count;
+        if (cursor->expression->attribute.code == DW_AT_const_value)
+            cursor->piece = constant_piece(cursor->expression->attribute);
+        else if (cursor->next < cursor->expression->count)
+            cursor->piece = next_piece(cursor->scope, cursor->expression, &cursor->next);
+        else
+            cursor->piece = (Piece){LOOKUP_OPTIMISED_OUT, .bit_count = WHOLE};
+    }
+}
+
+Lookup read_pieces(const Scope *scope, const Value *value, uint8_t *bytes, uint8_t *missing) {
+    Cursor cursor = {scope, .expression = &value->pieces};
+    Lookup result = LOOKUP_FOUND;
+    memset(bytes, 0, value->location.size);
+    memset(missing, 0, value->location.size);
+    for (uint64_t done = 0, count; done < 8ULL * value->location.size; done += count) {
+        uint64_t bit = 8ULL * value->location.offset + done;
+        move_to_bit(&cursor, bit);
+        uint64_t within = bit - cursor.start, from = cursor.piece.first_bit + within;
+        count = MIN(8 - MAX(done % 8, from % 8), cursor.piece.bit_count - within);
+        unsigned mask = (1U << count) - 1;
+        uint8_t byte = 0;
+        Lookup lookup = piece_read(scope, &cursor.piece, from / 8, 1, &byte);
+        bytes[done / 8] |= (byte >> from % 8 & mask) << done % 8;
+        if (lookup == LOOKUP_FOUND) continue;
+        missing[done / 8] |= mask << done % 8;
+        result = lookup;
+    }
+    return result;
+}
+
+// Makes it a plain value if it lies in one place, which can then be set and watched.
+static Value gather(const Scope *scope, Value value) {
+    Cursor cursor = {scope, .expression = &value.pieces};
+    move_to_bit(&cursor, 8ULL * value.location.offset);
+    const Piece *piece = &cursor.piece;
+    uint64_t within = 8ULL * value.location.offset - cursor.start, from = piece->first_bit + within;
+    Location place = piece->location;
+    if (piece->lookup != LOOKUP_FOUND || piece->kind != PIECE_LOCATED || from % 8 ||
+        within + 8ULL * value.location.size > piece->bit_count || from / 8 + value.location.size > place.size)
+        return value;
+    place.offset += from / 8, place.size = value.location.size;
+    if (place.space == SPACE_REGISTERS && scope->frame.is_outer) place = stack_register_location(&scope->frame, place);
+    return place.space ? value_at(value.type, place) : value;
+}
+
+Value value_part(const Scope *scope, Value whole, Type type, uint32_t offset) {
+    whole.location.offset += offset;
+    if (!whole.location.space && !is_in_pieces(&whole))
+        return (Value){.type = type, .bits = offset < sizeof whole.bits ? whole.bits >> 8 * offset : 0};
+    Value part = value_at(type, whole.location);
+    part.pieces = whole.pieces;
+    return is_in_pieces(&part) ? gather(scope, part) : part;
+}
+
+// LOOKUP_FOUND if any of it is known.
+static Lookup availability(const Scope *scope, const Value *value) {
+    Cursor cursor = {scope, .expression = &value->pieces};
+    Lookup reason = LOOKUP_OPTIMISED_OUT;
+    do {
+        move_to_bit(&cursor, cursor.start + cursor.piece.bit_count);
+        Lookup lookup = piece_read(scope, &cursor.piece, cursor.piece.first_bit / 8, 1, &(uint8_t){0});
+        if (lookup == LOOKUP_FOUND) return value->location.size > MAX_SCATTERED_BYTES ? LOOKUP_UNSUPPORTED : lookup;
+        if (lookup != LOOKUP_OPTIMISED_OUT) reason = lookup;
+    } while (cursor.piece.bit_count != WHOLE);
+    return reason;
+}
+
+static Lookup locate(const Scope *scope, Image *image, Dwarf_Die *variable, Type type, Value *value) {
+    DwarfExpression where = {.image = image};
+    Location place = {0};
+    bool is_passed = argument_at_entry(scope, variable, &place);
+    *value = value_at(type, is_passed ? place : (Location){0});
+    if (is_passed) return LOOKUP_FOUND;
+    if (!dwarf_attr_integrate(variable, DW_AT_const_value, &where.attribute)) {
+        if (!dwarf_attr(variable, DW_AT_location, &where.attribute)) return LOOKUP_OPTIMISED_OUT;
+        int found =
+            dwarf_getlocation_addr(&where.attribute, scope_pc(scope) - image->bias, &where.ops, &where.count, 1);
+        if (found != 1) return found < 0 ? LOOKUP_UNSUPPORTED : LOOKUP_OPTIMISED_OUT;
+    }
+    value->pieces = where;
+    *value = gather(scope, *value);
+    return is_in_pieces(value) ? availability(scope, value) : LOOKUP_FOUND;
+}
 
 typedef struct Locator {
     const Scope *scope;
-    Blocks *blocks;
+    Image *image;
 } Locator;
-
-// -1 unless the operation names a general register, a pair of them or a vector.
-static int register_of(const Dwarf_Op *op) {
-    if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31) return op->atom - DW_OP_reg0;
-    if (op->atom != DW_OP_regx) return -1;
-    if (op->number < DWARF_P0) return (int)(op->number % DWARF_PAIRS);
-    return op->number - DWARF_V0 < REG_Q0 - REG_V0 ? (int)(op->number - DWARF_V0 + REG_V0) : -1;
-}
-
-static Lookup add_frame_base(const Locator *locator, uint64_t *number) {
-    const Scope *scope = locator->scope;
-    Dwarf_Attribute attribute;
-    Dwarf_Op *op;
-    size_t count;
-    if (locator->blocks->count < 2 ||
-        dwarf_getlocation(dwarf_attr(&locator->blocks->dies[1], DW_AT_frame_base, &attribute), &op, &count) ||
-        count != 1 || op->atom < DW_OP_reg0 || op->atom > DW_OP_reg31)
-        return LOOKUP_UNSUPPORTED;
-    const Symbol *function = machine_symbol_at(scope->machine, scope->pc);
-    if (!scope->dry && function &&
-        (scope->pc < after_prologue(scope->machine, function->address) ||
-         (scope->pc == function->address && op->atom == DW_OP_reg30))) // as there may be no lines
-        return LOOKUP_IN_PROLOGUE;
-    *number += scope->cpu->reg[op->atom - DW_OP_reg0];
-    return LOOKUP_FOUND;
-}
-
-// The linker leaves 0 as the address of what it drops.
-static Lookup relocate(Image *image, uint64_t *address) {
-    const Symbol *first = *address ? NULL : symbol_at(image, image->bias);
-    if (!*address && (!first || first->kind != SYMBOL_VARIABLE)) return LOOKUP_OPTIMISED_OUT;
-    *address += image->bias;
-    return LOOKUP_FOUND;
-}
-
-static Lookup first_operand(const Locator *locator, Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *number) {
-    Dwarf_Attribute indexed;
-    *number = op->number;
-    switch (op->atom) {
-    case DW_OP_addrx:
-    case DW_OP_GNU_addr_index:
-        if (dwarf_getlocation_attr(location, op, &indexed) || dwarf_formaddr(&indexed, number))
-            return LOOKUP_UNSUPPORTED;
-        return relocate(locator->blocks->image, number);
-    case DW_OP_addr: return relocate(locator->blocks->image, number);
-    case DW_OP_breg0 ... DW_OP_breg31: *number += locator->scope->cpu->reg[op->atom - DW_OP_breg0]; return LOOKUP_FOUND;
-    case DW_OP_lit0 ... DW_OP_lit31: *number = op->atom - DW_OP_lit0; return LOOKUP_FOUND;
-    case DW_OP_constu:
-    case DW_OP_consts: return LOOKUP_FOUND;
-    case DW_OP_fbreg: return add_frame_base(locator, number);
-    case DW_OP_entry_value:
-    case DW_OP_GNU_entry_value: return LOOKUP_OPTIMISED_OUT;
-    default: return LOOKUP_UNSUPPORTED;
-    }
-}
-
-static bool apply(const Scope *scope, const Dwarf_Op *op, uint64_t *number) {
-    uint32_t word = 0;
-    if (op->atom == DW_OP_deref && (scope->dry || location_read(scope->cpu, memory_location(*number, 4), &word)))
-        *number = word;
-    else if (op->atom == DW_OP_plus_uconst)
-        *number += op->number;
-    else
-        return false;
-    return true;
-}
-
-// Knows the simple forms: a register, or an address or value that comes of adding constants and following pointers.
-static Lookup locate(const Locator *locator, Dwarf_Die *variable, Type type, Value *value) {
-    Dwarf_Attribute location;
-    Dwarf_Op *ops;
-    size_t count;
-    *value = (Value){.type = type};
-    bool is_small = type_size(&type) <= sizeof value->bits;
-    if (dwarf_hasattr_integrate(variable, DW_AT_const_value))
-        return is_small && attribute_number(variable, DW_AT_const_value, &value->bits) ? LOOKUP_FOUND
-                                                                                       : LOOKUP_UNSUPPORTED;
-    if (!dwarf_attr(variable, DW_AT_location, &location)) return LOOKUP_OPTIMISED_OUT;
-    int found = dwarf_getlocation_addr(&location, locator->blocks->pc, &ops, &count, 1);
-    if (found != 1 || count == 0) return found < 0 ? LOOKUP_UNSUPPORTED : LOOKUP_OPTIMISED_OUT;
-    uint8_t last = ops[count - 1].atom;
-    if (last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address) return LOOKUP_THREAD_LOCAL;
-    if (count == 1 && register_of(ops) >= 0) {
-        *value = value_at(type, register_location(locator->scope->cpu, register_of(ops)));
-        return LOOKUP_FOUND;
-    }
-    Lookup result = first_operand(locator, &location, ops, &value->bits);
-    if (result != LOOKUP_FOUND) return result;
-    for (size_t i = 1; i < count - (last == DW_OP_stack_value); i++)
-        if (!apply(locator->scope, &ops[i], &value->bits)) return LOOKUP_UNSUPPORTED;
-    if (last == DW_OP_stack_value) return is_small ? LOOKUP_FOUND : LOOKUP_UNSUPPORTED;
-    *value = value_at(type, memory_location(value->bits, 0));
-    return LOOKUP_FOUND;
-}
 
 static bool read_length(void *context, Dwarf_Die *variable, Dwarf_Word *length) {
     const Locator *locator = context;
+    const Scope *scope = locator->scope;
     Type type = type_of(variable, NULL);
     Value value;
-    if (locator->scope->dry || !type_is(&type, BASE_UNSIGNED) ||
-        locate(locator, variable, type, &value) != LOOKUP_FOUND ||
-        (value.location.space && !location_read(locator->scope->cpu, value.location, &value.bits)))
+    uint8_t missing[sizeof *length];
+    *length = 0;
+    if (!type_is(&type, BASE_UNSIGNED) || locate(scope, locator->image, variable, type, &value) != LOOKUP_FOUND)
         return false;
-    *length = number_from_bytes(&type, &value.bits);
-    return true;
+    return is_in_pieces(&value) ? read_pieces(scope, &value, (uint8_t *)length, missing) == LOOKUP_FOUND
+                                : location_read(scope->cpu, value.location, length);
 }
 
-Lookup locate_variable(const Scope *scope, Blocks *blocks, Dwarf_Die *variable, Value *value) {
-    Locator locator = {scope, blocks};
-    return locate(&locator, variable, type_of(variable, &(LengthReader){read_length, &locator}), value);
+Lookup locate_variable(const Scope *scope, Image *image, Dwarf_Die *variable, Value *value) {
+    Type type = type_of(variable, &(LengthReader){read_length, &(Locator){scope, image}});
+    return locate(scope, image, variable, type, value);
 }

@@ -95,21 +95,29 @@ static Type described_type(Dwarf_Die *die, const LengthReader *reader, unsigned 
     case DW_TAG_union_type:
         return dwarf_hasattr(die, DW_AT_declaration) ? unknown_type(size)
                                                      : (Type){.base = BASE_RECORD, .base_size = size, .record = *die};
-    case DW_TAG_subroutine_type: return base_type(BASE_UNSIGNED, 1);
+    case DW_TAG_subroutine_type: return void_type();
     default: return unknown_type(size);
     }
 }
 
-// As in GNU C, void and functions count as bytes.
+static Type peeled_type(Dwarf_Die *entry, const LengthReader *reader, unsigned nesting) {
+    Dwarf_Die die;
+    int peeled = dwarf_peel_type(entry, &die);
+    if (peeled == 0) attribute_entry(&die, DW_AT_signature, &die); // it stands for one in a type unit
+    Type type = peeled > 0 ? void_type() : peeled < 0 ? unknown_type(0) : described_type(&die, reader, nesting + 1);
+    type.entry = *entry;
+    type.entry_depth = type.depth;
+    return type;
+}
+
 static Type nested_type(Dwarf_Die *owner, const LengthReader *reader, unsigned nesting) {
     Dwarf_Die die;
-    if (!dwarf_hasattr_integrate(owner, DW_AT_type)) return base_type(BASE_UNSIGNED, 1);
+    if (!dwarf_hasattr_integrate(owner, DW_AT_type)) return void_type();
     if (nesting == MAX_ENTRY_NESTING || !attribute_entry(owner, DW_AT_type, &die)) return unknown_type(0);
-    int peeled = dwarf_peel_type(&die, &die);
-    if (peeled != 0) return peeled > 0 ? base_type(BASE_UNSIGNED, 1) : unknown_type(0);
-    attribute_entry(&die, DW_AT_signature, &die); // it stands for one in a type unit
-    return described_type(&die, reader, nesting + 1);
+    return peeled_type(&die, reader, nesting);
 }
+
+Type type_of_entry(Dwarf_Die *entry) { return peeled_type(entry, NULL, 0); }
 
 Type type_of(Dwarf_Die *owner, const LengthReader *reader) {
     return dwarf_hasattr_integrate(owner, DW_AT_type) ? nested_type(owner, reader, 0) : unknown_type(0);

@@ -12,6 +12,9 @@ typedef struct LengthReader {
 // Of a variable or member. An array whose length cannot be told has the length 0. The reader may be NULL.
 Type type_of(Dwarf_Die *owner, const LengthReader *reader);
 
+// The type that the entry itself is.
+Type type_of_entry(Dwarf_Die *entry);
+
 typedef struct Member {
     Dwarf_Die die;
     const char *name; // "" for an anonymous one

@@ -1,5 +1,6 @@
 #include "debugger/values/value.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 Type type_around(Type inner, uint32_t layer) {
@@ -9,7 +10,22 @@ Type type_around(Type inner, uint32_t layer) {
     return inner;
 }
 
+// One entry describes all the dimensions of an array.
+static void name_inside(Type *type) {
+    Dwarf_Die outer, range;
+    Dwarf_Attribute attribute;
+    int tag = dwarf_peel_type(&type->entry, &outer) == 0 ? dwarf_tag(&outer) : DW_TAG_base_type;
+    unsigned layers = tag != DW_TAG_array_type;
+    type->entry = (Dwarf_Die){0};
+    if (tag == DW_TAG_base_type || tag == DW_TAG_subprogram) return;
+    for (int end = dwarf_child(&outer, &range); !end && layers < type->depth; end = dwarf_siblingof(&range, &range))
+        layers++;
+    type->entry_depth = type->depth - (layers ?: 1);
+    if (!dwarf_formref_die(dwarf_attr(&outer, DW_AT_type, &attribute), &type->entry)) type->base_name = "void";
+}
+
 Type type_inside(Type type) {
+    if (type.entry.addr && type.entry_depth == type.depth) name_inside(&type);
     type.depth--;
     type.is_reference = false;
     return type;
@@ -36,6 +52,12 @@ bool lane_type_named(const char *name, size_t length, Type *type) {
     return size;
 }
 
+const char *lane_type_name(const Type *type) {
+    static const char *const names[] = {[1] = "ub", [2] = "uh", [4] = "uw", [8] = "ud"};
+    if (type_is(type, BASE_FLOAT)) return type->base_size == 4 ? "sf" : "df";
+    return names[type_size(type)] + type_is(type, BASE_SIGNED);
+}
+
 uint64_t number_from_bytes(const Type *type, const void *bytes) {
     uint64_t number = 0, size = type_size(type);
     memcpy(&number, bytes, size < sizeof number ? size : sizeof number);
@@ -52,6 +74,12 @@ double float_from_bits(uint64_t bits, uint32_t size) {
         double wide;
     } number = {bits};
     return size == sizeof(float) ? number.narrow : number.wide;
+}
+
+uint64_t float_to_bits(double number, uint32_t size) {
+    uint64_t bits = 0;
+    memcpy(&bits, size == sizeof(float) ? (void *)&(float){(float)number} : &number, size);
+    return bits;
 }
 
 Value value_at(Type type, Location start) {

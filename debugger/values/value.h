@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debugger/values/location.h"
+#include "loader/image.h"
 
 #include <elfutils/libdw.h>
 
@@ -25,16 +26,34 @@ typedef struct Type {
     bool is_reference; // the outermost pointer is C++'s kind
     unsigned depth;
     uint32_t layers[MAX_LAYERS]; // innermost first: an array's length, or LAYER_POINTER
+
+    // For its name. Layers from entry_depth on are not in the debug information, as when & has added one.
+    Dwarf_Die entry; // with its typedefs and qualifiers, or zeros
+    unsigned entry_depth;
+    const char *base_name; // without an entry: "void", or NULL for the usual name
 } Type;
+
+// A variable's location expression, or its DW_AT_const_value.
+typedef struct DwarfExpression {
+    Image *image;
+    Dwarf_Attribute attribute;
+    Dwarf_Op *ops;
+    size_t count;
+} DwarfExpression;
 
 typedef struct Value {
     Type type;
-    Location location; // in SPACE_NONE for a result that is in `bits`
+    Location location; // in SPACE_NONE for a result that is in `bits`, or for the bytes of `pieces` that it is
     uint64_t bits;
-    bool is_register; // it was named as one, so it is shown as one
+    DwarfExpression pieces; // of a variable that is not simply in one place
+    Dwarf_Die reference;    // the type of the C++ reference that stands for it, or zeros
+    bool is_register;       // it was named as one, so it is shown as one
 } Value;
 
+static inline bool is_in_pieces(const Value *value) { return value->pieces.image; }
+
 static inline Type base_type(BaseKind base, uint32_t size) { return (Type){.base = base, .base_size = size}; }
+static inline Type void_type(void) { return (Type){.base_size = 1, .base_name = "void"}; } // a byte, as in GNU C
 static inline Type unknown_type(uint32_t size) { return base_type(BASE_UNKNOWN, size); }
 static inline bool type_is_pointer(const Type *type) {
     return type->depth && type->layers[type->depth - 1] == LAYER_POINTER;
@@ -57,10 +76,12 @@ uint64_t type_size(const Type *type);
 
 // The type of lanes that are named "b", "ub", "h", "uh", "w", "uw", "d", "ud", "sf" or "df".
 bool lane_type_named(const char *name, size_t length, Type *type);
+const char *lane_type_name(const Type *type); // of a number or a pointer
 
 // A number of this type, extended to 64 bits; a float stays as its bits.
 uint64_t number_from_bytes(const Type *type, const void *bytes);
 double float_from_bits(uint64_t bits, uint32_t size);
+uint64_t float_to_bits(double number, uint32_t size);
 
 Value value_at(Type type, Location start);
 Value value_of_register(const Cpu *cpu, unsigned reg, unsigned count);

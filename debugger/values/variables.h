@@ -7,11 +7,17 @@
 Lookup local_named(const Scope *scope, const char *name, Value *value);
 Lookup outer_local_named(const Scope *scope, const char *name, Value *value);
 
-// A global, or the address of a function or label.
+// A global, an enumerator, or the address of a function or label.
 Lookup global_named(const Scope *scope, const char *name, Value *value);
 
+// A type by its name, which may be qualified. The tag is that of a struct, class, union or enum, or else ANY_TYPE.
+bool type_named(const Scope *scope, int tag, const char *name, Type *type);
+
+// The arguments and locals of the scope's frame, from the innermost block outwards.
+typedef void LocalVisitor(void *context, const char *name, Dwarf_Die *variable);
+void visit_locals(const Scope *scope, LocalVisitor *visit, void *context);
+
 typedef void NameVisitor(void *context, const char *name);
-void visit_locals(const Machine *machine, uint32_t pc, NameVisitor *visit, void *context);
 void visit_symbols(const Machine *machine, NameVisitor *visit, void *context);
 
 // A sentence that says why the locals around an address cannot be known, or NULL.

@@ -7,25 +7,31 @@
 #include "sim/machine.h"
 
 static Grammar grammar = {
-    ['L'] = "%M`%M`%M %N`reverse-%M`reverse-%M %N`run`until`until %P`goto %N`break %P%C`tbreak %P%C`%W %V%C`%W %E`"
-            "condition %N %E`delete %N`delete`disable %N %N`enable`print%F %E`print%F %E`print%F %V`display%F %E`"
-            "undisplay %N`x/%N%U%X %E`x`backtrace`bt %N`list %P`list`disassemble`disassemble %P`disassemble %E, +%N`"
-            "dump file %E`picture \"a b\" %V`picture a %E, %N`info %I`set %V = %E`set %R = %E`set %E = %E`thread %N`"
-            "history-limit %N`help`help %M`echo %E``break %P\ncontinue",
+    ['L'] =
+        "%M`%M`%M %N`reverse-%M`reverse-%M %N`run`until`until %P`goto %N`break %P%C`tbreak %P%C`%W %V%C`%W %E`"
+        "condition %N %E`delete %N`delete`disable %N %N`enable`print%F %E`print%F %E`print%F %V`display%F %E`"
+        "undisplay %N`x/%N%U%X %E`x`backtrace`bt %N`list %P`list`disassemble`disassemble %P`disassemble %E, +%N`"
+        "dump file %E`picture \"a b\" %V`picture a %E, %N`info %I`set %V = %E`set %R = %E`set %E = %E`thread %N`"
+        "history-limit %N`bt full`frame`frame %N`up`up %N`down`down %N`up\n%M`up\nprint %V`whatis %E`ptype %E`ptype %T`"
+        "directory`directory /`set substitute-path %P /`follow-fork-mode %S`set follow-fork-mode parent`help`help "
+        "%M`echo %E``break %P\ncontinue",
     ['M'] = "stepi`nexti`step`next`finish`continue",
     ['W'] = "watch`rwatch`awatch",
-    ['I'] = "registers`registers %R %R`vectors`vectors %A`loops`locals`breakpoints`threads`history",
-    ['P'] = "main`factorial`add`work`%N`tour.c:%N`*%E`*$pc + 4`tuor.c:3",
+    ['I'] = "registers`registers %R %R`vectors`vectors %A`loops`locals`args`frame`symbol %E`line`line "
+            "%P`breakpoints`threads`history",
+    ['P'] = "main`factorial`add`work`'add'`a::b(int, char)`%N`tour.c:%N`*%E`*$pc + 4`tuor.c:3",
     ['C'] = "`` if %E",
     ['F'] = "``/%X",
     ['X'] = "x`d`u`o`t`c`f`a`s`i",
     ['U'] = "`b`h`w`g",
     ['N'] = "1`0`1`2`3`4`7`25`31`37`64`128`300`4096`0x7fffffff`0xffffffff`0x100000000`18446744073709551615`-1",
-    ['E'] = "%V`%V`%N`1.5`1e300`'a'`0b101`%E %O %E`%E %O %E`(%E)`-%E`~%E`!%E`*%E`&%V`(%T)%E`*(%T *)%E`*(%T *)%E@%N",
+    ['E'] = "%V`%V`%N`1.5`1e300`'a'`0b101`%E %O %E`%E %O %E`(%E)`-%E`~%E`!%E`*%E`&%V`(%T)%E`*(%T *)%E`*(%T "
+            "*)%E@%N`sizeof %E`sizeof(%T)",
     ['O'] = "+`-`*`/`% `<<`>>`<`>=`==`!=`&`|`^`&&`||`@",
-    ['T'] = "int`char`unsigned short`long long`float`double`uint64_t`void`%T *",
+    ['T'] = "int`char`unsigned short`long long`float`double`uint64_t`void`%T *`const %T`struct %S`enum %S`struct "
+            "Shape`%S`%S<%T>",
     ['V'] = "%R`%R`%S`%S`%V.%A`%V[%N]`%V[%N..%N]`%R.%A[%N]`square.%D`triangle.next->%D",
-    ['S'] = "total`samples`pixels`square`triangle`n`i`result`amount`main`vectors`totl`::total`a::b",
+    ['S'] = "total`samples`pixels`square`triangle`n`i`result`amount`main`vectors`totl`::total`'%S'`a::b",
     ['D'] = "sides`filled`depth`scale`name`next",
     ['A'] = "b`ub`h`uw`d`sf`df",
     ['R'] =

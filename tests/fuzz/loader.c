@@ -60,9 +60,29 @@ static void relocate(Machine *machine) {
 }
 
 static void debug(Machine *machine) {
-    static const char *const commands[] = {"p square", "p triangle.next->bits", "p samples", "p totl",     "break 25",
-                                           "continue", "info locals",           "step",      "backtrace",  "list",
-                                           "finish",   "reverse-step",          "goto 250",  "info locals"};
+    static const char *const commands[] = {"p square",
+                                           "p triangle.next->bits",
+                                           "p samples",
+                                           "p totl",
+                                           "break 25",
+                                           "continue",
+                                           "info locals",
+                                           "step",
+                                           "backtrace",
+                                           "list",
+                                           "finish",
+                                           "reverse-step",
+                                           "goto 250",
+                                           "info locals",
+                                           "bt full",
+                                           "up",
+                                           "next",
+                                           "info frame",
+                                           "ptype square",
+                                           "whatis samples",
+                                           "p sizeof(struct Shape)",
+                                           "break add",
+                                           "info line add"};
     Session *session = quiet_session(machine);
     for (size_t i = 0; i < COUNT_OF(commands); i++) run_command(session, commands[i]);
     session_destroy(session);

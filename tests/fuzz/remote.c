@@ -17,10 +17,10 @@ static Grammar grammar = {
     ['L'] = "?`g`G%V`p%N`P%N=%W`P29=%W`P%N=%V%V%V%V`P64=%W%W%W%W`m%A,%N`M%A,4:%W`M%A,%N:%W`qMemoryRegionInfo:%A`"
             "Z%K,%A,%N`z%K,%A,%N`Z0,%A,4`c`s`s`C%N`S%N`bc`bs`vCont?`vCont;%C`vCont;%C;%C`Hg%T`Hc%T`T%T`qC`qSupported:x`"
             "qOffsets`qfThreadInfo`qThreadStopInfo%T`qXfer:features:read:target.xml:%N,%N`QStartNoAckMode`qRcmd,%W`"
-            "!%M`!%M`~%R`D`k",
+            "qXfer:auxv:read::%N,%N`qXfer:libraries-svr4:read::%N,%N`!%M`!%M`~%R`D`k",
     ['M'] =
         "break main`tbreak add`watch total`rwatch r0`bt`x/9999x $sp`set r0 = 1`set pc = 0`set $modectl = 3`step`delete`"
-        "info registers`thread 1`disassemble",
+        "info registers`thread 1`up`bt full`ptype square`follow-fork-mode child`disassemble",
     ['R'] = "-`+`\3`$`#`$g#00`$g#67`$m0",
     ['C'] = "c`s`s:%T`c:%T`S05:%T`t",
     ['T'] = "1`2`3`0`-1`ffffffff",
@@ -71,7 +71,14 @@ void __wrap_connection_send(Connection *connection, const char *text, size_t siz
     __real_connection_send(connection, text, size);
     REQUIRE(read(sockets[1], frame, sizeof frame) == (ssize_t)size + 4);
     frame[size + 4] = '\0';
-    REQUIRE(*frame == '$' && strcspn(frame + 1, "$#*}") == size);
+    REQUIRE(*frame == '$' && frame[size + 1] == '#');
+    bool is_binary = frame[1] == 'm' || frame[1] == 'l';
+    for (size_t i = 1; i <= size; i++) {
+        if (is_binary && frame[i] == '}')
+            REQUIRE(++i <= size && strchr("$#*}", frame[i] ^ 0x20));
+        else
+            REQUIRE(frame[i] ? !strchr("$#*}", frame[i]) : is_binary);
+    }
     REQUIRE(strtoul(frame + size + 2, NULL, 16) == checksum(frame + 1, size));
     bool is_for_console = frame[1] == 'O' && frame[2] != 'K';
     if (!is_for_console) REQUIRE(replies_due-- == 1);
