@@ -182,14 +182,15 @@ hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, con
 hexsim_status hexsim_read_memory(hexsim_machine *machine, uint32_t address, void *bytes, size_t size);
 hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, const void *bytes, size_t size);
 
-// A function, variable or label. `size` may be NULL, and gets 0 if the file gives none.
+// A function, variable or label. `size` may be NULL, and gets 0 if the file gives none. Here and elsewhere, a C++
+// name may be written as "dsp::scale(int)", or with as little of that as tells it from the others.
 hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint32_t *address, uint32_t *size);
 
 // The symbol that covers an address, or NULL. `offset` may be NULL. The name lasts as long as the program.
 const char *hexsim_symbol_at(hexsim_machine *machine, uint32_t address, uint32_t *offset);
 
-// What the debug information says of a function, as JSON; docs/library.md has the form. The name is a symbol's, or in
-// C++ the function's own if no other has it. The text lasts until the next call of this.
+// What the debug information says of a function, as JSON; docs/library.md has the form. The text lasts until the next
+// call of this.
 hexsim_status hexsim_signature(hexsim_machine *machine, const char *function, const char **json);
 
 // ---- Buffers ----

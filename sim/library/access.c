@@ -58,7 +58,7 @@ hexsim_status hexsim_vector_result(hexsim_machine *machine, void *bytes, size_t 
     if (size != length && size != 2 * length)
         return explain(machine, HEXSIM_ERROR_ARGUMENT, "a vector has %zu bytes and a pair %zu, not %zu", length,
                        2 * length, size);
-    for (size_t i = 0; i < size / length; i++) memcpy((char *)bytes + i * length, machine->vector_result[i], length);
+    for (size_t i = 0; i * length < size; i++) memcpy((char *)bytes + i * length, machine->vector_result[i], length);
     return HEXSIM_OK;
 }
 
@@ -118,18 +118,29 @@ hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, con
     return HEXSIM_OK;
 }
 
-hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint32_t *address, uint32_t *size) {
+hexsim_status find_symbol(hexsim_machine *machine, const char *name, Image **image, const Symbol **symbol) {
     OR_RETURN(require(machine, BETWEEN_PACKETS));
     for (unsigned i = 0; i < machine->inner->image_count; i++) {
-        const Symbol *symbol = symbol_named(machine->inner->images[i], name);
-        if (!symbol && machine->inner->images[i]->omission == OMISSION_MEMORY)
+        const Symbol *rival = NULL;
+        *image = machine->inner->images[i];
+        *symbol = symbol_named(*image, name) ?: symbol_meant(*image, name, &rival);
+        if (rival)
+            return explain(machine, HEXSIM_ERROR_NOT_FOUND, "\"%s\" may be %s or %s: name one of them", name,
+                           symbol_readable_name(*symbol), symbol_readable_name(rival));
+        if (*symbol) return HEXSIM_OK;
+        if ((*image)->omission == OMISSION_MEMORY)
             return explain(machine, HEXSIM_ERROR_HOST, "out of memory for the symbols");
-        if (!symbol) continue;
-        *address = symbol->address;
-        if (size) *size = symbol->size;
-        return HEXSIM_OK;
     }
     return explain(machine, HEXSIM_ERROR_NOT_FOUND, "%s has no symbol \"%s\"", machine->options.core.program, name);
+}
+
+hexsim_status hexsim_find_symbol(hexsim_machine *machine, const char *name, uint32_t *address, uint32_t *size) {
+    Image *image;
+    const Symbol *symbol;
+    OR_RETURN(find_symbol(machine, name, &image, &symbol));
+    *address = symbol->address;
+    if (size) *size = symbol->size;
+    return HEXSIM_OK;
 }
 
 const char *hexsim_symbol_at(hexsim_machine *machine, uint32_t address, uint32_t *offset) {

@@ -4,10 +4,12 @@
 #include "sim/linux/address_space.h"
 #include "base/array.h"
 
+#include <sys/mman.h>
+
 #define STANDALONE_AREA 0xa0000000U
 #define STANDALONE_AREA_END 0xd0000000U
 
-enum { MAX_SHARING_BYTES = 1024, MIN_RED_ZONE = 16, REMEMBERED_FREES = 1024 };
+enum { MAX_SHARING_BYTES = 1024, MIN_RED_ZONE = 16, REMEMBERED_FREES = 1024, HUGE_VIEW_BYTES = 4 << 20 };
 
 _Static_assert((int)REGION_BYTES == (int)LINUX_PAGE, "a region is whole pages of a Linux process");
 
@@ -200,6 +202,8 @@ hexsim_status hexsim_view_buffer(hexsim_machine *machine, uint32_t address, void
     OR_RETURN(find_buffer(machine, address, &buffer));
     if (!(*bytes = memory_span_mapped(machine->inner->memory, address, buffer->size, true)))
         return explain_shortage(machine);
+    // A view is about to be filled, and faults on small pages would take several times as long as the copy.
+    if (buffer->size >= HUGE_VIEW_BYTES) madvise(*bytes, buffer->size & -PAGE_BYTES, MADV_HUGEPAGE);
     machine->has_views = true;
     return HEXSIM_OK;
 }

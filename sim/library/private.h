@@ -6,6 +6,7 @@
 #include "sim/machine.h"
 #include "sim/standalone/standalone.h"
 #include "sim/os.h"
+#include "loader/symbols.h"
 #include "exec/memory/bus.h"
 
 typedef enum Phase { PHASE_EMPTY = 1, PHASE_IDLE = 2, PHASE_RUNNING = 4, PHASE_IN_TRAP_HOOK = 8 } Phase;
@@ -62,6 +63,8 @@ hexsim_status require(hexsim_machine *machine, unsigned phases);
 static inline Cpu *current_cpu(const hexsim_machine *machine) { return &machine_thread(machine->inner)->cpu; }
 
 static inline bool is_standalone(const hexsim_machine *machine) { return machine->real_os == &standalone_os; }
+
+hexsim_status find_symbol(hexsim_machine *machine, const char *name, Image **image, const Symbol **symbol);
 
 void intercept_os(hexsim_machine *machine);
 

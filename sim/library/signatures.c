@@ -14,10 +14,8 @@ enum { MAX_DEPTH = 16, MAX_TYPES = 10000, POINTER_BYTES = 4 };
 
 typedef struct Search {
     Image *image;
-    const char *name;
-    uint32_t address; // of the symbol with that name, or of the function that was found
-    bool has_symbol;
-    unsigned found;
+    const Symbol *symbol;
+    bool found;
     Dwarf_Die function;
     FILE *out;
     unsigned types_left;
@@ -148,15 +146,12 @@ static void put_function(Search *search) {
 static int consider(Dwarf_Die *function, void *context) {
     Search *search = context;
     Dwarf_Addr start;
-    if (dwarf_entrypc(function, &start) != 0) return DWARF_CB_OK;
-    uint32_t address = start + search->image->bias;
-    bool is_named = !strcmp(dwarf_diename(function) ?: "", search->name);
-    if ((search->has_symbol ? address != search->address : !is_named) || is_dropped_function(search->image, function))
+    if (dwarf_entrypc(function, &start) != 0 || start + search->image->bias != search->symbol->address ||
+        is_dropped_function(search->image, function))
         return DWARF_CB_OK;
-    if (search->found && address == search->address && !is_named) return DWARF_CB_OK; // folded into one by the linker
-    if (!search->found || address != search->address) search->found++;
-    search->function = *function;
-    search->address = address;
+    // The linker may have folded several functions into one.
+    if (!search->found || !strcmp(dwarf_diename(function) ?: "", search->symbol->name)) search->function = *function;
+    search->found = true;
     return DWARF_CB_OK;
 }
 
@@ -174,30 +169,23 @@ static void describe(Image *image, Dwarf *dwarf, size_t bytes, void *context) {
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
         if (unit.cu && describes_types(&unit)) dwarf_getfuncs(&unit, consider, search, 0);
-    if (search->found == 1) put_function(search);
+    if (search->found) put_function(search);
 }
 
 hexsim_status hexsim_signature(hexsim_machine *machine, const char *function, const char **json) {
-    Search search = {.name = function, .types_left = MAX_TYPES};
-    hexsim_status status = hexsim_find_symbol(machine, function, &search.address, NULL);
-    if (status != HEXSIM_OK && status != HEXSIM_ERROR_NOT_FOUND) return status;
-    search.has_symbol = status == HEXSIM_OK;
-    search.image = search.has_symbol ? machine_image_at(machine->inner, search.address) : NULL;
-    if (!search.image) search.image = machine->inner->images[0];
-
+    Search search = {.types_left = MAX_TYPES};
+    OR_RETURN(find_symbol(machine, function, &search.image, &search.symbol));
+    if (search.symbol->kind == SYMBOL_VARIABLE)
+        return explain(machine, HEXSIM_ERROR_NOT_FOUND, "%s is not a function, but a variable", function);
     char *text = NULL;
     size_t size;
     if (!(search.out = open_memstream(&text, &size))) return explain(machine, HEXSIM_ERROR_HOST, "out of memory");
     fputs("{\"version\":1", search.out);
     image_read_dwarf(search.image, describe, &search);
-    fprintf(search.out, ",\"address\":%u}", search.address);
+    fprintf(search.out, ",\"address\":%u}", search.symbol->address);
     bool failed = ferror(search.out) || search.image->omission == OMISSION_MEMORY;
     failed |= fclose(search.out) != 0;
     free(machine->signature);
     *json = machine->signature = text;
-    if (failed || !text) return explain(machine, HEXSIM_ERROR_HOST, "out of memory");
-    if (search.found > 1)
-        return explain(machine, HEXSIM_ERROR_ARGUMENT, "%u functions are called \"%s\": give the symbol of one",
-                       search.found, function);
-    return search.found ? HEXSIM_OK : status;
+    return failed || !text ? explain(machine, HEXSIM_ERROR_HOST, "out of memory") : HEXSIM_OK;
 }
