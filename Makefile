@@ -91,6 +91,7 @@ $(LIBRARY): $(OBJECTS)
 # Each of these may use what those before it define.
 include exec/jit/jit.mk sim/library.mk
 include cli/cli.mk cli/compat.mk cli/runner.mk debugger/debugger.mk toolchain/toolchain.mk packaging/install.mk
+include toolchain/native/native.mk python/python.mk
 include tests/tests.mk examples/demo.mk tests/lint.mk tests/threads.mk tests/fuzz.mk
 include $(wildcard bench/*.mk)
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

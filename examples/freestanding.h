@@ -2,12 +2,18 @@
 // the compiler calls, and HVX's types. The program defines main as usual.
 #pragma once
 
-#include "examples/compiler_helpers.h"
 #include "examples/hvx_types.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __HEXSIM_NATIVE__ // the host has a C library
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#else
+#include "examples/compiler_helpers.h"
 
 // system_call(number, up to six integers or pointers) gives the kernel's result, which is minus errno on failure.
 #define system_call(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -42,3 +48,4 @@ __asm__(".pushsection .text\n"
         "        trap0(#1)\n"
         ".size _start, . - _start\n"
         ".popsection");
+#endif

@@ -5,19 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// "head(item,item)": a signature, or an instruction with its inputs.
-typedef struct Call {
-    const char *head;
-    const char **items;
-    size_t count;
-} Call;
-
-typedef struct Builtin {
-    Place place;
-    const char *name;
-    Call signature;
-} Builtin;
-
 static Call parse_call(Place place, const char *source) {
     char *rest = text("%s", source);
     Call call = {.head = strsep(&rest, "(")};
@@ -42,7 +29,8 @@ static const char *type_of(const OperandDefinition *definition) {
 
 // Registers do not tell floats and pointers from integers.
 static const char *as_held(const char *type) {
-    return same(type, "f") || same(type, "p") ? "i" : same(type, "d") ? "l" : type;
+    if (same(type, "C")) return "Q";
+    return same(type, "f") || same(type, "p") || same(type, "P") ? "i" : same(type, "d") ? "l" : type;
 }
 
 static const char *argument_type(const Builtin *builtin, char letter) {
@@ -74,7 +62,8 @@ static void check_signature(const Builtin *builtin, const Definition *definition
     for (unsigned i = 0; i < definition->row.operand_count; i++) {
         const OperandDefinition *operand = &definition->operands[i];
         if (operand->implicit) continue;
-        writes |= operand->writes;
+        bool moves_pointer = builtin->signature.count && same(builtin->signature.items[0], "P");
+        writes |= operand->writes && !moves_pointer;
         gives_result |= operand->writes && same(type_of(operand), result);
         if (!operand->reads || inputs++ >= call->count) continue;
         if (!can_supply(builtin, call->items[inputs - 1], type_of(operand), !same(name, tag)))
@@ -100,7 +89,7 @@ static const char *own_instruction(const Builtin *builtin) {
     return text("%s(%s)", builtin->name, inputs);
 }
 
-static void link_builtin(const Model *model, Place place, char *line, FILE *out) {
+static void link_builtin(Model *model, Place place, char *line, FILE *out) {
     Builtin builtin = {.place = place, .name = strsep(&line, "\t")};
     const char *intrinsic = strsep(&line, "\t");
     if (!line) fail(place, "expected a builtin, an intrinsic and a signature, with tabs between");
@@ -113,15 +102,19 @@ static void link_builtin(const Model *model, Place place, char *line, FILE *out)
         Call call = parse_call(place, strsep(&line, " "));
         const Definition *definition = find_instruction(model, &builtin, call.head);
         check_signature(&builtin, definition, &call);
+        call.definition = definition;
+        *APPEND(builtin.instructions, builtin.instruction_count) = call;
         functions = text("%s %s", functions, model->actions[definition->row.action].first->tag);
         hvx |= definition->row.flags & ROW_HVX;
     }
     const char *name = text("__builtin_%s%s", same(intrinsic, "-") ? "" : "HEXAGON_", builtin.name);
+    builtin.full_name = name;
+    *APPEND(model->builtins, model->builtin_count) = builtin;
     fprintf(out, "%s%s\n", name, functions);
     if (hvx) fprintf(out, "%s_128B%s\n", name, functions);
 }
 
-void link_builtins(const Model *model, const char *path, const char *folder) {
+void link_builtins(Model *model, const char *path, const char *folder) {
     FILE *out = create_file(folder, "builtins.txt");
     char *rest = read_file(path);
     for (Place place = {path, 1}; rest; place.line++) {

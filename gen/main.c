@@ -15,5 +15,6 @@ int main(int argc, char **argv) {
     link_builtins(&model, argv[2], argv[1]);
     write_tables(&model, argv[1]);
     write_semantics(&model, argv[1]);
+    write_native(&model, argv[1]);
     return EXIT_SUCCESS;
 }

@@ -34,12 +34,29 @@ typedef struct Include {
     bool hvx;
 } Include;
 
+// "head(item,item)": a builtin's signature, or an instruction with its inputs.
+typedef struct Call {
+    const char *head;
+    const char **items;
+    size_t count;
+    const Definition *definition; // of an instruction
+} Call;
+
+typedef struct Builtin {
+    Place place;
+    const char *name, *full_name;
+    Call signature;
+    Call *instructions; // among which the compiler chooses
+    size_t instruction_count;
+} Builtin;
+
 typedef struct Model {
     Definition *definitions;
     Action *actions;
     Include *includes;
+    Builtin *builtins;
     const char **units;
-    size_t definition_count, action_count, include_count, unit_count;
+    size_t definition_count, action_count, include_count, builtin_count, unit_count;
 } Model;
 
 static inline bool is_duplex_half(const Definition *definition) { return starts_with(definition->unit, "SUBINSN"); }
@@ -49,6 +66,7 @@ void analyse_definition(Definition *definition);
 void find_linearity(Definition *definition);
 void assign_actions(Model *model);
 void check_encodings(const Model *model);
-void link_builtins(const Model *model, const char *path, const char *folder);
+void link_builtins(Model *model, const char *path, const char *folder);
 void write_tables(Model *model, const char *folder);
 void write_semantics(const Model *model, const char *folder);
+void write_native(const Model *model, const char *folder);

@@ -34,7 +34,7 @@ ROWS = [
 ]
 STRANGERS = [{"debugger/gdb", "debugger/commands"}, {"sim/linux", "sim/standalone"}]
 # These may use any room, and no room may use them.
-OUTSIDE = {"bench", "docs", "examples", "packaging", "tests", "toolchain"}
+OUTSIDE = {"bench", "docs", "examples", "packaging", "python", "tests", "toolchain"}
 # What gen/ writes into the build folder belongs to the room that it is made for.
 GENERATED = {"gen/opcodes": "decode", "gen/rows": "decode", "gen/actions": "exec/isa",
              "gen/scalar_semantics": "exec/isa", "gen/hvx_semantics": "hvx", "gen/templates": "exec/jit"}

@@ -6,7 +6,7 @@ clang_tool = $(shell $(GUEST_CC) -print-prog-name=$1)
 LINTED := $(shell find $(filter-out build/ $(BUILD)/,$(wildcard */)) -name '*.[ch]' -o -name '*.cpp')
 C_FILES := $(filter %.c,$(LINTED))
 # Each of these expands the instructions again, as exec/reference/scalar_staged.c and hvx/operations.c do.
-REPEATS := exec/interp/fused.c exec/interp/scalar_handlers.c gen/lower/bodies.c hvx/bitcode.c exec/jit/llvm/library.c
+REPEATS := $(NATIVE_UNITS) exec/interp/fused.c exec/interp/scalar_handlers.c gen/lower/bodies.c hvx/bitcode.c exec/jit/llvm/library.c
 # The outside programs need headers that only `./bootstrap tools` installs.
 LINT_TARGETS := $(addprefix lint/,$(filter-out $(REPEATS) tests/outside/%,$(C_FILES)))
 TIDY_TARGETS := $(addprefix tidy/,$(C_FILES))
@@ -20,10 +20,13 @@ $(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
 $(call both,tests/guests/% examples/% bench/workloads/% bench/barrier.c): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
 # These need the headers of the C library that hexsim-cc builds.
-TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/%,$(C_FILES)))
+TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/% python/% examples/python/%,$(C_FILES)))
 $(TOOLCHAIN_LINTS): | c-library
 $(TOOLCHAIN_LINTS): TIDY_FLAGS = -I. -D_GNU_SOURCE -isystem toolchain/include --target=hexagon-unknown-linux-musl \
     -mcpu=hexagonv60 -mhvx -mhvx-length=128b --sysroot=$(shell $(BUILD)/hexsim-cc -print-sysroot)
+$(call both,$(NATIVE_UNITS)): $(NATIVE)/digest
+$(call both,$(NATIVE_UNITS)): TIDY_FLAGS = $(LANGUAGE) $(NATIVE_FLAGS) -Wno-unused-variable
+$(call both,tests/guests/pointer_builtins.c): TIDY_FLAGS += -mcpu=hexagonv62
 $(call both,examples/library/host_test.c): TIDY_FLAGS = $(LANGUAGE) -Isim
 
 .PHONY: lint lint-format lint-python tidy $(LINT_TARGETS) $(TIDY_TARGETS)

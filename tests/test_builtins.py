@@ -43,15 +43,19 @@ def caller(builtin, intrinsic, signature):
 
 
 def reaches_memory(intrinsic, signature):
-    return intrinsic == "-" or "p" in signature
+    return intrinsic == "-" or bool(set("pPC") & set(signature))
 
 
-def builtins_program(guest, name, hvx):
-    functions, lines = zip(*(caller(*row) for row in BUILTINS
+def builtins_source(name, hvx, rows=BUILTINS):
+    functions, lines = zip(*(caller(*row) for row in rows
                              if row[0].startswith("V6_") == bool(hvx) and not reaches_memory(*row[1:])))
     source = ['#include "tests/guests/conformance.h"', *functions, "const Test tests[] = {", *lines, "{0}};",
               "static uint32_t prepare_case(const Test *test) { return prepare_edge_case(test); }"]
-    return guest(inline_source(f"{name}.c", "\n".join(source)), "-g0", "-fno-strict-aliasing", hvx=hvx)
+    return inline_source(f"{name}.c", "\n".join(source))
+
+
+def builtins_program(guest, name, hvx):
+    return guest(builtins_source(name, hvx), "-g0", "-fno-strict-aliasing", hvx=hvx)
 
 
 def check_against_record(hexsim, name, program, cases, engine, *options):

@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -105,3 +106,6 @@ def test_the_installed_tree_and_the_package(prefix, build_folder, tmp_path, gues
     output("dpkg-deb", "--extract", package, tmp_path / "unpacked")
     check_links(tmp_path / "unpacked/usr")
     check_programs(tmp_path / "unpacked/usr", asm_guest("r0 = #0"))
+    call = "import hexsim; print(hexsim.compile('int twice(int x) { return 2 * x; }').twice(21))"
+    packages = f"{tmp_path}/unpacked/usr/lib/python3/dist-packages"
+    assert output(sys.executable, "-Bc", call, PYTHONPATH=packages) == "42\n"

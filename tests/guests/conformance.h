@@ -11,6 +11,14 @@
 #define VLEN 8
 #endif
 
+#ifdef __HEXSIM_NATIVE__
+#define WRITE_USR(value) hexsim_write_usr(value)
+#define READ_USR(variable) ((variable) = hexsim_read_usr())
+#else
+#define WRITE_USR(value) __asm__ volatile("usr = %0" : : "r"(value) : "memory")
+#define READ_USR(variable) __asm__ volatile("%0 = usr" : "=r"(variable) : : "memory")
+#endif
+
 enum { EARLY_CASES = 12, SLOTS = 6, VARIANTS = 4, FLAGS = 0x3f, ROUNDING_SHIFT = 22 };
 
 typedef struct Test {
@@ -123,9 +131,9 @@ static void run_test(const Test *test, unsigned cases, uint32_t seed, bool verbo
     print(test->name);
     for (unsigned n = 1; n <= cases; n++) {
         uint32_t before = prepare_case(test), after;
-        __asm__ volatile("usr = %0" : : "r"(before) : "memory");
+        WRITE_USR(before);
         test->calls[(n - 1) % VARIANTS]();
-        __asm__ volatile("%0 = usr" : "=r"(after) : : "memory");
+        READ_USR(after);
         for (size_t i = 0; i < result_size; i++) hash = __builtin_rotateleft32(hash ^ slots[0][i], 13) * prime;
         hash = (hash ^ (after & FLAGS)) * prime;
         if (verbose)

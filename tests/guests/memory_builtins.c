@@ -75,8 +75,12 @@ static void check_cache_builtins(void) {
 
 // The instruction of __builtin_SI_to_SXTHI_asrh, which clang accepts but cannot compile.
 static int32_t high_half(int32_t value) {
+#ifdef __HEXSIM_NATIVE__
+    return __builtin_SI_to_SXTHI_asrh(value);
+#else
     __asm__("%0 = asrh(%0)" : "+r"(value));
     return value;
+#endif
 }
 
 int main(void) { // NOLINT(readability-function-cognitive-complexity)
