@@ -23,11 +23,11 @@ override CFLAGS += $(SANITIZERS)
 override LDFLAGS += -fsanitize=$(SANITIZE)
 endif
 LDLIBS += -ldw -lelf -lz -liberty -lm -pthread
-# Loading shared libraries and relocating tables would be a third of a short run, so the programs do neither.
+# Loading shared libraries and relocating tables would be a third of a short run, so the programs avoid both.
 # `make STATIC=` links them in the usual way.
 STATIC ?= 1
 static = $(if $(STATIC),-Xlinker -Bstatic $1 -Xlinker -Bdynamic,$1)
-PROGRAM_LIBS = $(if $(STATIC),-no-pie) $(call static,-ldw -lelf -lz) -liberty -lm -pthread -Wl,--wrap=malloc,--wrap=calloc
+PROGRAM_LIBS = $(if $(STATIC),-no-pie) $(call static,-ldw -lelf) -lz -liberty -lm -pthread -Wl,--wrap=malloc,--wrap=calloc
 
 .DELETE_ON_ERROR:
 .PHONY: all clean

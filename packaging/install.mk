@@ -12,7 +12,7 @@ PAGES = $(wildcard README.md CHANGELOG.md docs/*.md)
 LINKED_SOURCES = $(shell grep -ohP '\x5d\x28\.\./\K[\w/.-]+\.\w+' docs/*.md)
 DOCUMENTS = LICENSE $(PAGES) $(filter-out examples/%,$(LINKED_SOURCES))
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb lint-deb
 
 SUMMARY_hexsim := simulate a Hexagon DSP program
 SUMMARY_hexsim-test := run Hexagon programs as a test suite
@@ -60,4 +60,7 @@ deb: all $(MAN_PAGES)
 	@$(BUILD)/hexsim-cc --prepare || echo 'The package will have no C library: hexsim-cc will fetch it on first use.'
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/hexsim PREFIX=/usr
-	packaging/build-deb $(BUILD)/deb $(VERSION)
+	packaging/build-deb $(BUILD)/deb $(VERSION) libiberty-dev $(if $(STATIC),libdw-dev libelf-dev)
+
+lint-deb: deb
+	lintian --fail-on error $(BUILD)/hexsim_$(VERSION)_*.deb

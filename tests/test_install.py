@@ -103,7 +103,11 @@ def test_the_installed_tree_and_the_package(prefix, build_folder, tmp_path, gues
     make(build_folder, "deb")
     package = next(build_folder.glob(f"hexsim_{output(build_folder / 'hexsim', '--version').split()[1]}_*.deb"))
     assert re.search(r"libdw1.*libllvm", output("dpkg-deb", "--field", package, "Depends"))
+    assert "libreadline" in output("dpkg-deb", "--field", package, "Depends")
+    assert "libiberty (= " in output("dpkg-deb", "--field", package, "Built-Using")
     output("dpkg-deb", "--extract", package, tmp_path / "unpacked")
+    licences = (tmp_path / "unpacked/usr/share/doc/hexsim/copyright").read_text()
+    assert all(part in licences for part in ("elfutils", "libiberty", "musl", "libc++", "Permission is hereby"))
     check_links(tmp_path / "unpacked/usr")
     check_programs(tmp_path / "unpacked/usr", asm_guest("r0 = #0"))
     call = "import hexsim; print(hexsim.compile('int twice(int x) { return 2 * x; }').twice(21))"

@@ -17,7 +17,7 @@ $(THREADS)/exec/jit/llvm/%.o: private override CPPFLAGS += $(LLVM_INCLUDE)
 
 $(THREADS)/hexsim: $(call instrumented,$(BUILD)/cli/main.o $(CLI_OBJECTS) $(DEBUGGER_OBJECTS) $(BUILD)/debugger/commands/prompt.o)
 $(THREADS)/tests/library/api: $(THREADS)/tests/library/api.o
-$(THREADS)/hexsim: private THREADS_LIBS = $(PROGRAM_LIBS) -lreadline
+$(THREADS)/hexsim: private THREADS_LIBS = $(PROGRAM_LIBS)
 $(THREADS)/tests/library/api: private THREADS_LIBS = $(LDLIBS) $(shell pkg-config --libs check)
 $(THREADS)/hexsim $(THREADS)/tests/library/api: $(THREADS_SIMULATOR)
 	$(CC) $(LDFLAGS) -fsanitize=thread $^ $(THREADS_LIBS) -o $@

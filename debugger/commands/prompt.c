@@ -1,6 +1,7 @@
 #include "debugger/commands/prompt.h"
 
 #include "debugger/commands/commands.h"
+#include "debugger/commands/readline.h"
 #include "debugger/commands/source.h"
 #include "sim/core/report.h"
 #include "sim/os.h"
@@ -10,8 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <readline/history.h>
-#include <readline/readline.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -35,7 +34,7 @@ static void add_match(void *context, const char *name) {
 static char *next_match(const char *word, int index) {
     static Matches matches;
     if (index == 0) {
-        char *line = allocated(strndup(rl_line_buffer, rl_point - strlen(word)));
+        char *line = allocated(strndup(READLINE(rl_line_buffer), READLINE(rl_point) - strlen(word)));
         matches.start = word;
         visit_completions(prompting, line, add_match, &matches);
         free(line);
@@ -45,18 +44,18 @@ static char *next_match(const char *word, int index) {
 
 // Ctrl-C at the prompt abandons the line.
 static bool attend_to_signals(void) {
-    rl_check_signals();
+    READLINE(rl_check_signals)();
     if (must_end()) return true;
     if (!host_take_interrupt(prompting->machine->host)) return false;
-    rl_crlf();
-    rl_replace_line("", 1);
-    rl_on_new_line();
-    rl_redisplay();
+    READLINE(rl_crlf)();
+    READLINE(rl_replace_line)("", 1);
+    READLINE(rl_on_new_line)();
+    READLINE(rl_redisplay)();
     return false;
 }
 
 static int read_key(FILE *terminal) {
-    return await_input(fileno(terminal), attend_to_signals) ? rl_getc(terminal) : READERR;
+    return await_input(fileno(terminal), attend_to_signals) ? READLINE(rl_getc)(terminal) : READERR;
 }
 
 static bool goes_on(const Session *session, const Output *output) {
@@ -65,14 +64,14 @@ static bool goes_on(const Session *session, const Output *output) {
 
 static void converse(Session *session, FILE *terminal, const Output *output) {
     prompting = session;
-    rl_readline_name = "hexsim";
-    rl_instream = terminal;
-    rl_outstream = session->out;
-    rl_completer_word_break_characters = " \t$*&()[]+/,=<>!|^~@";
-    rl_completion_entry_function = next_match;
-    rl_getc_function = read_key;
-    rl_change_environment = 0;
-    for (char *line; goes_on(session, output) && (line = readline("(hex) ")) && !must_end(); free(line)) {
+    READLINE(rl_readline_name) = "hexsim";
+    READLINE(rl_instream) = terminal;
+    READLINE(rl_outstream) = session->out;
+    READLINE(rl_completer_word_break_characters) = " \t$*&()[]+/,=<>!|^~@";
+    READLINE(rl_completion_entry_function) = next_match;
+    READLINE(rl_getc_function) = read_key;
+    READLINE(rl_change_environment) = 0;
+    for (char *line; goes_on(session, output) && (line = READLINE(readline)("(hex) ")) && !must_end(); free(line)) {
         host_take_interrupt(session->machine->host);
         if (!*skip_blanks(line)) {
             repeat_command(session);
@@ -80,7 +79,7 @@ static void converse(Session *session, FILE *terminal, const Output *output) {
         }
         for (char *rest = line; rest && goes_on(session, output);) { // a paste comes as one string
             const char *command = strsep(&rest, "\r\n");
-            if (*command) add_history(command);
+            if (*command) READLINE(add_history)(command);
             run_command(session, command);
         }
     }
