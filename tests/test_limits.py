@@ -2,6 +2,7 @@
 import errno
 import fcntl
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -204,3 +205,21 @@ def test_runner_and_threads_fit_under_the_usual_data_limit(build_folder, probes,
     done = subprocess.run([build_folder / "hexsim-test", "-v", tmp_path], capture_output=True, text=True,
                           preexec_fn=ulimit(resource.RLIMIT_DATA, 2000000 << 10))
     assert done.returncode == 0 and "limit of 4096 threads" in done.stdout
+
+
+@pytest.mark.parametrize("call, limit, what", [
+    ("system_call(107, 1, 0, &(int){0})", 61, "timers"),
+    ("(system_call(135, 0, &(long long){-1}, 0, 8), system_call(129, system_call(172), 40))", 256, "queued signals"),
+    ('(system_call(222, 0, 4096, 5, 2, system_call(56, -100, argv[1]), 0), 0)', 63, "files whose symbols are read"),
+])
+def test_a_fixed_limit_is_named_when_it_is_passed(hexsim, c_guest, asm_guest, call, limit, what):
+    library = asm_guest("nop", "-Wl,-pie,--no-dynamic-linker,--no-rosegment")
+    source = "int main(int argc, char **argv) {{ for (int i = 0; i < {} + argc - 2; i++) {}; return 0; }}"
+    program = c_guest(source.format(limit, call))
+    assert hexsim(program, library).stderr == ""
+    assert re.search(rf"reached the limit of \d+ {what}", hexsim(program, library, "one more").stderr)
+
+
+def test_a_profile_says_when_calls_nest_beyond_its_limit(hexsim, asm_guest):
+    program = asm_guest("r0 = ##1100000\n 1: r0 = add(r0,#-1)\n p0 = cmp.eq(r0,#0)\n if (!p0) call 1b")
+    assert "1048576 open calls" in hexsim("--profile=profile", program).stderr

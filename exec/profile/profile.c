@@ -46,6 +46,8 @@ const PacketProfile **profile_finish(Profile *profile, size_t *count) {
     return list;
 }
 
+bool profile_passed_call_limit(const Profile *profile) { return profile->cut_calls_short; }
+
 static void leave_edge(void *edge) { (void)edge; }
 
 void profile_destroy(Profile *profile) {

@@ -3,7 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { FIRST_STACK_CALLS = 8, MAX_STACK_CALLS = 1 << 20 };
+enum { FIRST_STACK_CALLS = 8 };
 
 // Calls.
 
@@ -17,8 +17,10 @@ static bool resize_stack(CallStack *stack, size_t calls) {
 }
 
 // An endless chain of tail calls would fill any stack, so at some depth the newer half of the calls count as over.
-static void push_on_full_stack(CallStack *stack, OpenCall call) {
+static void push_on_full_stack(Profile *profile, OpenCall call) {
+    CallStack *stack = &profile->stack;
     size_t calls = stack->last + 1 - stack->first;
+    profile->cut_calls_short |= calls == MAX_STACK_CALLS;
     if (calls == MAX_STACK_CALLS || !resize_stack(stack, 2 * calls))
         while (stack->top >= stack->first + calls / 2) end_top_call(stack, call.start);
     *++stack->top = call;
@@ -39,7 +41,7 @@ void profile_follow_slowly(Profile *profile, OpenCall taken) {
     if (taken.edge->kind == EDGE_RETURN)
         unwind(&profile->stack, taken);
     else
-        push_on_full_stack(&profile->stack, taken);
+        push_on_full_stack(profile, taken);
 }
 
 bool profile_add_stack(Profile *profile) {

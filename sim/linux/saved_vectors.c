@@ -86,7 +86,10 @@ bool vectors_restore(Machine *machine, Cpu *cpu, uint32_t ticket_address) {
     }
     uint32_t address = slot_address(machine, ticket.slot);
     if (!read_slot(machine, ticket.slot, &slot) || slot.ticket.serial != ticket.serial ||
-        !memory_peek(machine->memory, address + sizeof slot, cpu->vector, VECTOR_STATE_BYTES))
+        !memory_peek(machine->memory, address + sizeof slot, cpu->vector, VECTOR_STATE_BYTES)) {
+        machine_notice(machine, "a handler's saved HVX registers are gone: it has returned before, or the program has "
+                                "reached the limit on handlers that have not returned");
         return false;
+    }
     return memory_poke(machine->memory, address, &(Slot){0}, sizeof slot);
 }

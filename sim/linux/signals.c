@@ -27,7 +27,11 @@ bool signal_send(Machine *machine, const PendingSignal *signal) {
         if (process->pending[i].info.number == signal->info.number && process->pending[i].thread == signal->thread)
             return true;
     // Real-time signals queue up, but must leave room for the others.
-    if (process->pending_count >= (real_time ? MAX_PENDING_SIGNALS / 2 : MAX_PENDING_SIGNALS)) return false;
+    unsigned limit = real_time ? MAX_PENDING_SIGNALS / 2 : MAX_PENDING_SIGNALS;
+    if (process->pending_count >= limit) {
+        machine_notice(machine, "the program has reached the limit of %u queued signals", limit);
+        return false;
+    }
     process->pending[process->pending_count++] = *signal;
     return true;
 }

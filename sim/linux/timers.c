@@ -98,8 +98,11 @@ int64_t sys_timer_create(Call *call) {
     TRY(clock);
     Timer *first = call->process->timers + INTERVAL_TIMER_COUNT;
     int32_t id = 0;
-    while (first[id].exists)
-        if (++id == MAX_TIMERS - INTERVAL_TIMER_COUNT) return -EAGAIN;
+    while (first[id].exists) {
+        if (++id < MAX_TIMERS - INTERVAL_TIMER_COUNT) continue;
+        machine_notice(call->machine, "the program has reached the limit of %d timers", id);
+        return -EAGAIN;
+    }
     struct {
         int32_t value, signal, notify, thread;
     } event = {id, SIGALRM, SIGEV_SIGNAL, 0};

@@ -1,5 +1,6 @@
 #include "sim/observers/counting.h"
 
+#include "sim/core/notices.h"
 #include "sim/core/report.h"
 #include "sim/core/symbolizer.h"
 #include "loader/lines.h"
@@ -51,7 +52,7 @@ void counting_share_packets(Counting *counting) {
 
 // The caller frees the packets, which are NULL if the host is out of memory.
 static Counts finish(const Counting *counting) {
-    const Machine *machine = counting->machine;
+    Machine *machine = counting->machine;
     const Counters *now = &machine->state.counters, *start = &counting->start;
     if (machine->engine) engine_count(machine->engine, NULL, 0);
     Counts counts = {
@@ -62,6 +63,10 @@ static Counts finish(const Counting *counting) {
         .inherited_images = counting->inherited_images,
         .first_packet = counting->first_packet,
     };
+    if (profile_passed_call_limit(machine->profile))
+        machine_notice(machine,
+                       "the profile has reached the limit of %d open calls, so some inclusive costs are too low",
+                       MAX_STACK_CALLS);
     counts.packets = profile_finish(machine->profile, &counts.packet_count);
     return counts;
 }
