@@ -35,6 +35,7 @@ SOURCE = """#include <hexagon_types.h>
     void add(int16_t *out, const int16_t *a, const int16_t *b, size_t count) {
         for (size_t i = 0; i < count; i++) out[i] = a[i] + b[i];
     }
+    void spoil(const int16_t *in) { *(volatile int16_t *)in = 9; }
     int8_t narrow(int8_t x) { return -x; }
     int widen(int8_t x, uint16_t y, _Bool z) { return x + y + z; }
     uint64_t twice(uint64_t x) { return 2 * x; }
@@ -132,6 +133,9 @@ def test_arrays_of_any_layout_come_back(kernel):
     out = np.full((4, 12), -1, np.int16)
     kernel.add(out[:, ::2], np.asfortranarray(a), a[::-1], a.size)
     assert (out[:, ::2] == a + a[::-1]).all() and (out[:, 1::2] == -1).all()
+    kernel.spoil(a[1])
+    kernel.spoil(a[2:, 1])
+    assert (a[1, 0], a[2, 1], a[3, 1]) == (9, 9, 19)
     raw = bytearray(4)
     kernel.add(raw, [1, 2], np.array([3, 65535], np.uint16), 2)
     assert raw == b"\4\0\1\0"
@@ -194,6 +198,7 @@ def test_variables(kernel):
     (lambda k: k.mean("1", 2), TypeError, "expected a number"),
     (lambda k: k.conjugate({"real": 1}), TypeError, "re, im"),
     (lambda k: k.fill(b"abc", 3), ValueError, "written to bytes, which is read-only"),
+    (lambda k: k.spoil([1]), ValueError, "written to in"),
     (lambda k: k.absent, AttributeError, 'no symbol "absent"'),
     (lambda k: k.table, AttributeError, "table is not a function"),
     (lambda k: k.machine.zeros(1 << 32, np.uint8), hexsim.Error, "more than there can be"),
@@ -243,6 +248,15 @@ def test_a_shared_object_without_debug_information(guest):
         assert kernel.at(np.array([1, -4], np.int16), 1, np.float32(1.5)) == -6
         with pytest.raises(TypeError, match="build it with -g"):
             kernel.at(None, 0, 1.5)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("flags", [["-shared"], ["-std=c89", "-Wall"]])
+def test_flags_may_name_other_files_and_libraries(tmp_path, flags):
+    (tmp_path / "other.c").write_text("#include <math.h>\ndouble root(double x) { return sqrt(x); }")
+    kernel = hexsim.compile("\ufeffdouble root(double);\r\ndouble f(int x) { return root(x); }",
+                            [*flags, tmp_path / "other.c", "-lm"])
+    assert kernel.f(81) == 9
 
 
 def test_cxx_on_bare_metal(capfd):

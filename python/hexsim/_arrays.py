@@ -1,6 +1,7 @@
 """The arrays of one call, on their way into the guest's memory and back."""
 from __future__ import annotations
 
+import ctypes
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from numpy.typing import NDArray
 
 from hexsim._handle import Buffer, Handle
 from hexsim._types import CType
+
+_memcmp = ctypes.CDLL(None).memcmp
+_memcmp.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t]
 
 
 class Argument(NamedTuple):
@@ -38,6 +42,19 @@ def as_array(value: Any, target: CType) -> NDArray[Any]:
     return array
 
 
+def _same_bytes(array: NDArray[Any], inside: NDArray[Any]) -> bool:
+    if array.flags.c_contiguous and inside.flags.c_contiguous and not array.dtype.names:
+        return not _memcmp(array.ctypes.data, inside.ctypes.data, array.nbytes)
+    if array.dtype.names:  # NumPy does not copy their padding
+        return all(_same_bytes(array[name], inside[name]) for name in array.dtype.names)
+    pieces = np.nditer([array, inside], ["external_loop", "buffered", "zerosize_ok"])
+    return all(ours.tobytes() == theirs.tobytes() for ours, theirs in pieces)
+
+
+def _names(group: list[Argument]) -> str:
+    return " and ".join(sorted(argument.name for argument in group))
+
+
 def _overlapping_groups(arguments: list[Argument]) -> list[list[Argument]]:
     groups: list[list[Argument]] = []
     for argument in arguments:
@@ -58,54 +75,47 @@ class Transfer:
         self.handle = handle
         self.addresses: dict[str, int] = {}
         self.buffers: list[tuple[str, Buffer]] = []
-        self.outputs: list[tuple[Argument, NDArray[Any]]] = []
+        self.copies: list[tuple[Argument, NDArray[Any]]] = []
 
     def copy_in(self, arguments: list[Argument]) -> None:
-        outside = []
-        for argument in arguments:
-            address = self.handle.address_of(argument.array) if argument.array.flags.c_contiguous else None
-            if address is None:
-                outside.append(argument)
-            else:
-                self.addresses[argument.name] = address
-        for group in _overlapping_groups(outside):
-            first = group[0].array.__array_interface__ if len(group) > 1 else None
-            if not first or all(argument.array.__array_interface__ == first for argument in group):
+        for group in _overlapping_groups(arguments):
+            arrays = [argument.array for argument in group]
+            contiguous = all(array.flags.c_contiguous for array in arrays)
+            resident = [self.handle.address_of(array) for array in arrays] if contiguous else [None]
+            if all(resident):
+                self.addresses.update((argument.name, address or 0) for argument, address in zip(group, resident))
+            elif all(array.__array_interface__ == arrays[0].__array_interface__ for array in arrays[1:]):
                 self._place(group, [0] * len(group))
-            elif all(argument.array.flags.c_contiguous for argument in group):
-                starts = [argument.array.ctypes.data for argument in group]
+            elif contiguous:
+                starts = [array.ctypes.data for array in arrays]
                 self._place(group, [start - min(starts) for start in starts])
             elif all(argument.is_const for argument in group):
                 for argument in group:
                     self._place([argument], [0])
             else:
-                names = " and ".join(sorted(argument.name for argument in group))
-                raise ValueError(f"{names} overlap, so they must be contiguous")
+                raise ValueError(f"{_names(group)} overlap, so they must be contiguous")
 
     def _place(self, group: list[Argument], offsets: list[int]) -> None:
         buffer = Buffer(self.handle, max(offset + argument.array.nbytes for argument, offset in zip(group, offsets)))
-        self.buffers.append((" and ".join(sorted(argument.name for argument in group)), buffer))
-        copied: list[tuple[int, int]] = []
-        for argument, offset in sorted(zip(group, offsets), key=lambda pair: pair[0].is_const):
+        self.buffers.append((_names(group), buffer))
+        copied = set()
+        for argument, offset in zip(group, offsets):
             array = argument.array
             self.addresses[argument.name] = buffer.address + offset
-            if (offset, array.nbytes) in copied and array.flags.writeable:
-                continue
-            copied.append((offset, array.nbytes))
-            inside = buffer.array(array.shape, array.dtype, offset)
-            np.copyto(inside, array)
-            if not argument.is_const:
-                self.outputs.append((argument, inside))
+            if (offset, array.nbytes, array.flags.writeable) not in copied:
+                copied.add((offset, array.nbytes, array.flags.writeable))
+                inside = buffer.array(array.shape, array.dtype, offset)
+                np.copyto(inside, array)
+                self.copies.append((argument, inside))
 
     def copy_out(self) -> list[str]:
-        """Gives the names of the arrays that the guest has changed, but which are read-only."""
-        lost = []
-        for argument, inside in self.outputs:
-            if argument.array.flags.writeable:
+        """Gives the names of the arrays that the guest has changed, but which are read-only. A pointer to const is only
+        a promise, so such an array is compared."""
+        for argument, inside in self.copies:
+            if argument.array.flags.writeable and not (argument.is_const and _same_bytes(argument.array, inside)):
                 np.copyto(argument.array, inside)
-            elif argument.array.tobytes() != inside.tobytes():
-                lost.append(argument.name)
-        return lost
+        return [argument.name for argument, inside in self.copies
+                if not argument.array.flags.writeable and not _same_bytes(argument.array, inside)]
 
     def legend(self) -> str:
         """Names the buffers, which a report knows by their addresses."""

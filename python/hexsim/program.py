@@ -72,12 +72,12 @@ def compile(source: str, flags: Sequence[FilePath] = (), *, language: str = "c",
     target = [f"-mhvx-length={options['hvx_length']}b"] if options.get("hvx_length") else []
     target += [f"-mcpu=hexagonv{str(options['arch']).lstrip('v')}"] if options.get("arch") else []
     target += ["--standalone"] * (options.get("os") == "standalone")
-    start_up = [] if {"-shared", "-nostdlib"} & set(flags) else [f"-x{language}", str(START_UP)]
+    start_up = [] if {"-shared", "-nostdlib"} & set(flags) else [str(START_UP)]
     with tempfile.TemporaryDirectory(prefix="hexsim-") as folder:
         program = Path(folder, "program")
         text = f'#line 1 "{name}"\n' + source.lstrip("\ufeff")
-        done = subprocess.run([COMPILERS / compiler, "-O2", "-g", *target, f"-x{language}", "-", "-xnone",
-                               *flags, *start_up, "-o", program], input=text, encoding="utf-8", errors="replace",
+        done = subprocess.run([COMPILERS / compiler, "-O2", "-g", *target, *flags, f"-x{language}", "-",
+                               *start_up, "-o", program], input=text, encoding="utf-8", errors="replace",
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         if done.returncode:
             raise CompileError(done.stdout.rstrip() or f"{compiler} has ended with status {done.returncode}")

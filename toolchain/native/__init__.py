@@ -1,9 +1,9 @@
 """hexsim-cc --native: clang for the host, with Hexagon's builtins, macros and types."""
+import fcntl
 import hashlib
 import os
 import re
 import sys
-import tempfile
 from pathlib import Path
 
 from toolchain.arguments import Arguments, read_response_files
@@ -51,21 +51,21 @@ def get_bitcode(sources: Path, processor: list[str], length: str, inlined: bool)
     units = {folder / "scalar.bc": ["toolchain/native/scalar.c"]}
     if length:
         units[folder / f"hvx{length}.bc"] = ["toolchain/native/hvx.c", "-D__HVX__", f"-D__HVX_LENGTH__={length}"]
-    missing = [file for file in units if not file.exists()]
-    if missing:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            scratch = tempfile.TemporaryDirectory(dir=folder)
-        except OSError as error:
-            raise ToolchainError(f"cannot keep the builtins in {folder.parent}: {error.strerror}. "
-                                 "Name another folder with HEXSIM_CACHE.") from None
-        with scratch as drafts:
-            clang += ["-std=gnu11", "-fPIC", "-fno-math-errno", "-ffp-contract=off", "-fno-stack-protector", "-w",
-                      "-I.", "-Iinclude", f"-I{INCLUDE}", "-emit-llvm", "-c"]
-            run_all("the host's builtins", [[*clang, *units[file], "-o", f"{drafts}/{file.name}"] for file in missing],
-                    sources)
-            for file in missing:
-                Path(drafts, file.name).replace(file)
+    if all(file.exists() for file in units):
+        return list(units)
+    clang += ["-std=gnu11", "-fPIC", "-fno-math-errno", "-ffp-contract=off", "-fno-stack-protector", "-w", "-I.",
+              "-Iinclude", f"-I{INCLUDE}", "-emit-llvm", "-c"]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / "lock").open("w")
+    except OSError as error:
+        raise ToolchainError(f"cannot keep the builtins in {folder.parent}: {error.strerror}. "
+                             "Name another folder with HEXSIM_CACHE.") from None
+    with lock:  # compilers that start together wait for one of them, and clang writes a file whole or not at all
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        commands = [[*clang, *flags, "-o", str(file)] for file, flags in units.items() if not file.exists()]
+        if commands:
+            run_all("the host's builtins", commands, sources)
     return list(units)
 
 
@@ -85,7 +85,8 @@ def clang_command(cxx: bool, words: list[str]) -> list[str]:
     # char and enums are as on Hexagon. Passing a vector is no ABI's business here.
     before = [*processor, *macros, "-funsigned-char", "-fshort-enums", "-Wno-psabi",
               *(f"-isystem{folder}" for folder in (INCLUDE, HERE / "include", sources / "include"))]
-    after = [] if arguments.last("-E|-M|-MM") else ["-include", str(INCLUDE / "hexsim_native.h")]
+    # What -E gives may be compiled later, but with -P it is seldom C.
+    after = [] if arguments.last("-M|-MM|-P") else ["-include", str(INCLUDE / "hexsim_native.h")]
     if arguments.makes_code and not all(name.endswith((".o", ".a", ".so")) for name in arguments.inputs):
         length = "".join(macro.partition("=")[2] for macro in macros if "__HVX_LENGTH__" in macro)
         for file in get_bitcode(sources, processor, length, arguments.last(r"-O.*") not in ("", "-O0")):
