@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("sources", type=Path, nargs="*", default=sorted(ROOT.glob("bench/workloads/hvx_*.c")))
     parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     native = ["--native", "-O3", "-include", "examples/hvx_types.h"]
     ways = {"hexsim": ["-O2", "-ffreestanding"], "native": native, "plain": [*native, "-mno-hvx"]}
     print(f"{'workload':14}{'bytes':>6}{'hexsim s':>10}{'--native s':>12}{'plain C s':>11}  output")
