@@ -23,6 +23,7 @@ typedef struct Edge {
 typedef struct PacketProfile {
     uint64_t runs;
     Edge *edges;                // from profile_finish on
+    void *edge_tree;            // for tsearch, since one indirect branch may have any number
     struct PacketProfile *next; // other code that has been at its address
     uint32_t address, words[PACKET_MAX_WORDS];
     uint16_t opcodes[PROFILE_MAX_INSTRUCTIONS];

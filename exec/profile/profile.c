@@ -28,8 +28,10 @@ static void list_edge(const void *node, VISIT visit, int depth) {
 
 static void list_packets(void *context, void *slot) {
     const PacketProfile ***end = (const PacketProfile ***)context;
-    for (const PacketProfile *packet = *(PacketProfile **)slot; packet; packet = packet->next)
+    for (const PacketProfile *packet = *(PacketProfile **)slot; packet; packet = packet->next) {
+        twalk(packet->edge_tree, list_edge);
         if (packet->runs) *(*end)++ = packet;
+    }
 }
 
 const PacketProfile **profile_finish(Profile *profile, size_t *count) {
@@ -40,7 +42,6 @@ const PacketProfile **profile_finish(Profile *profile, size_t *count) {
     const PacketProfile **list = profile->failed ? NULL : calloc(profile->packet_count + 1, sizeof(PacketProfile *)),
                         **end = list;
     if (!list) return NULL;
-    twalk(profile->edges, list_edge);
     address_map_visit(&profile->packets, list_packets, (void *)&end);
     *count = end - list;
     return list;
@@ -50,12 +51,18 @@ bool profile_passed_call_limit(const Profile *profile) { return profile->cut_cal
 
 static void leave_edge(void *edge) { (void)edge; }
 
+static void release_trees(void *context, void *slot) {
+    (void)context;
+    for (const PacketProfile *packet = *(PacketProfile **)slot; packet; packet = packet->next)
+        tdestroy(packet->edge_tree, leave_edge);
+}
+
 void profile_destroy(Profile *profile) {
     if (!profile) return;
     if (profile->thread_count) profile->stacks[profile->thread] = profile->stack;
     for (unsigned thread = 0; thread < profile->thread_count; thread++) free(profile->stacks[thread].first);
     free(profile->stacks);
-    tdestroy(profile->edges, leave_edge);
+    address_map_visit(&profile->packets, release_trees, NULL);
     address_map_release(&profile->packets);
     free(profile);
 }

@@ -114,19 +114,18 @@ static EdgeKind edge_kind(const ProfileOptions *options, const PacketProfile *fr
 // Last to first.
 static int compare_edges(const void *left, const void *right) {
     const Edge *a = left, *b = right;
-    if (a->from != b->from) return (uintptr_t)a->from < (uintptr_t)b->from ? 1 : -1;
     return (int)b->branch - (int)a->branch ?: (a->target < b->target) - (a->target > b->target);
 }
 
 Edge *profile_edge(Profile *profile, PacketProfile *from, unsigned branch, uint32_t target) {
     Edge wanted = {.from = from, .branch = branch, .target = target};
-    Edge **known = (Edge **)tfind(&wanted, &profile->edges, compare_edges);
+    Edge **known = (Edge **)tfind(&wanted, &from->edge_tree, compare_edges);
     if (known) return *known;
     Edge *edge = allocate(profile, sizeof *edge);
     if (!edge) return NULL;
     *edge = wanted;
     edge->kind = edge_kind(&profile->options, from, branch, target);
-    profile->failed |= !tsearch(edge, &profile->edges, compare_edges);
+    profile->failed |= !tsearch(edge, &from->edge_tree, compare_edges);
     return profile->failed ? NULL : edge;
 }
 

@@ -30,7 +30,6 @@ struct Profile {
     unsigned thread, thread_count;
     size_t packet_count;
     AddressMap packets;   // of pointers to PacketProfile
-    void *edges;          // for tsearch, since one indirect branch may have any number
     bool failed;          // for lack of memory
     bool cut_calls_short; // at MAX_STACK_CALLS
 };
