@@ -342,3 +342,26 @@ def test_sources_that_have_moved(build, ask, tmp_path, command):
     assert "/ci/job/src/frames.c" in lost and "directory FOLDER" in lost and other == ""
     assert "// leaf" in found and "// leaf" in stop and "Cannot read" in again
     assert bad == 'There is no folder "nowhere".'
+
+
+def test_a_class_that_another_file_describes(build, ask, tmp_path):
+    """clang describes a class only beside its constructor."""
+    base = "struct Base { Base(); int id; short pair[2]; };\n"
+    (tmp_path / "base.cc").write_text(base + "Base::Base() : id(1), pair{2, 3} {}")
+    build(base + """struct Derived : Base { Base more[1]; int own = 4; };
+        extern "C" void _start() { Derived whole; Base *part = &whole; __asm__("inside:"); }""", "-O0 base.cc", "cc")
+    base = "{ id = 1, pair = { 2, 3 } }"
+    assert ask("break inside; continue; print whole; print whole.pair[1]; print *part; print part[1].id; "
+               "print *(Base *)&whole; print sizeof *part; ptype part")[2:] == [
+        f"{{ <Base> = {base}, more = {{ {base} }}, own = 4 }}", "3", base, "1", base, "8",
+        "type = struct Base {\n    int id;\n    short pair[2];\n    Base(void);\n} *"]
+
+
+def test_exceptions(ask, build, build_folder, tmp_path):
+    (tmp_path / "a.cc").write_text("""void fail(int code) { throw code; }
+        int main() { int tries = 2; try { fail(41); } catch (int code) { return 0; } }""")
+    subprocess.run([build_folder / "hexsim-c++", "-g", "-O0", "a.cc", "-o", "program"], cwd=tmp_path, check=True)
+    answers = ask("catch throw; catch catch; continue; up; info args; continue; up; print tries")
+    assert (answers[4], answers[7]) == ("code = 41", "2") and "<main+" in answers[6]
+    build(FRAMES)
+    assert "uses no exceptions" in ask("catch throw")[0]

@@ -277,6 +277,12 @@ def test_lldb_learns_where_a_program_was_placed(serve, guest):
     assert "add(amount=3)" in lldb(program, serve("hexsim", "--gdb=0", program)[1], "b add", "c", "kill")
 
 
+def test_lldb_follows_an_execve(serve, guest, c_guest):
+    first = c_guest("int main(int argc, char **argv) { return system_call(221, argv[1], argv + 1, 0); }")
+    second = guest("tour.c", "-O0", *PIE, NO_LOADER)
+    assert "add(amount=3)" in lldb(first, serve("hexsim", "--gdb=0", first, second)[1], "c", "b add", "c", "kill")
+
+
 def test_lldb_stops_in_a_library_that_is_loaded_later(serve, guest, tmp_path):
     """The loader calls the library with argc."""
     root = tmp_path / "a root & #$*}"

@@ -100,6 +100,14 @@ bool command_tbreak(Session *session, const char *text) {
     return add_breakpoint(session, text, (Breakpoint){.kind = BREAK_AT_CODE, .temporary = true});
 }
 
+bool command_catch(Session *session, const char *text) {
+    const char *function = !strcmp(text, "throw") ? "__cxa_throw" : !strcmp(text, "catch") ? "__cxa_begin_catch" : NULL;
+    if (!function) return complain(session, "Usage: catch throw|catch");
+    for (unsigned i = 0; i < session->machine->image_count; i++)
+        if (symbol_named(session->machine->images[i], function)) return command_break(session, function);
+    return complain(session, "The program has no %s, so it uses no exceptions or has lost its symbols.", function);
+}
+
 // Moves *text past the number.
 static Breakpoint *take_breakpoint(Session *session, const char **text) {
     char *end;

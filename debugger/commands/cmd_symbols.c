@@ -15,7 +15,11 @@ static bool show_type(Session *session, const char *text, bool in_full) {
     bool is_type_name;
     if (!expression_type(&scope, text, &type, &is_type_name)) return complain(session, "%s", scope.error);
     fputs("type = ", session->out);
-    print_type(&type, in_full ? TYPE_IN_FULL : is_type_name ? TYPE_BEHIND_TYPEDEF : TYPE_AS_DECLARED, session->out);
+    print_type(session->machine, &type,
+               in_full        ? TYPE_IN_FULL
+               : is_type_name ? TYPE_BEHIND_TYPEDEF
+                              : TYPE_AS_DECLARED,
+               session->out);
     fputc('\n', session->out);
     return true;
 }

@@ -22,7 +22,7 @@ typedef struct Stub {
     uint32_t resumed_thread; // the id that Hc chose, or 0
     uint32_t stopped_thread; // the id in stop_reply
     char stop_reply[128];
-    bool stopped_for_libraries;
+    DebugStopReason stop_reason;
     unsigned listed_images; // that the debugger has been told of
     unsigned auxiliary_count;
     uint32_t auxiliary[MAX_AUXILIARY_ENTRIES][2];

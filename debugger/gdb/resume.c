@@ -60,9 +60,9 @@ void note_stop(Stub *stub, DebugStop stop, uint32_t stepped) {
     MachineHalt halt = stop.halt;
     if (halt.kind == HALT_FAULT || halt.kind == HALT_DEADLOCK) explain_halt(stub, halt);
     int signal = halt.kind == HALT_NONE ? SIGTRAP : halt.kind == HALT_FAILED ? SIGABRT : halt.signal ?: SIGINT;
-    stub->stopped_for_libraries = stop.reason == REASON_LIBRARY;
+    stub->stop_reason = stop.reason;
     if (stop.reason == REASON_EXECUTED) note_program(stub);
-    signal = signal_to_protocol(stub->stopped_for_libraries ? LIBRARY_SIGNAL : signal);
+    signal = signal_to_protocol(stop.reason == REASON_LIBRARY ? LIBRARY_SIGNAL : signal);
     FILE *out = allocated(fmemopen(stub->stop_reply, sizeof stub->stop_reply, "w"));
     const Breakpoint *breakpoint = stop.breakpoint;
     const Thread *thread =
@@ -112,7 +112,14 @@ static bool resume(Stub *stub, Resumption how) {
     uint32_t stepped = how.stepped;
     const Thread *thread = stepped ? thread_numbered(stub->machine, stepped - 1) : NULL;
     if (stepped && !thread) return false;
-    if (stub->stopped_for_libraries && how.signal == LIBRARY_SIGNAL) how.signal = 0;
+    if (stub->stop_reason == REASON_LIBRARY && how.signal == LIBRARY_SIGNAL) how.signal = 0;
+    // lldb forgets the list that it reads at an exec, so it is told again before the new program runs.
+    if (stub->stop_reason == REASON_EXECUTED) stub->listed_images = 0;
+    if (control->stops_at_libraries && has_new_libraries(stub) && stub->stop_reason == REASON_EXECUTED && !stepped &&
+        !how.signal && how.direction == FORWARDS) {
+        note_stop(stub, (DebugStop){.reason = REASON_LIBRARY}, 0);
+        return say(stub, stub->stop_reply);
+    }
     control->previous = control_thread(control)->cpu;
     connection_watch(&stub->connection);
     DebugStop stop = run_as(control, thread, how);

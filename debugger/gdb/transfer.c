@@ -66,7 +66,8 @@ bool has_new_libraries(const Stub *stub) {
 }
 
 // The list is ours and not the dynamic loader's, so it has no link maps. lldb learns from it where a
-// position-independent program is, too. The paths are the host's, so the debugger needs no sysroot.
+// position-independent program is, too. One that is not would make it drop all the others.
+// The paths are the host's, so the debugger needs no sysroot.
 static void write_libraries(Stub *stub, FILE *out) {
     fputs("<library-list-svr4 version=\"1.0\">", out);
     for (unsigned i = 0; i < stub->machine->image_count; i++) {

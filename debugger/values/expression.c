@@ -176,6 +176,12 @@ static size_t type_name_length(const char *text) {
     return length;
 }
 
+// A constructor has its class's name.
+static bool names_data(Evaluation *e, const char *name) {
+    Value value = {0};
+    return variable_named(e, name, &value) && (value.location.space || value.location.size);
+}
+
 // Without a keyword, a variable or a register of the same name comes first.
 static bool parse_named_type(Evaluation *e, Type *type) {
     int tag = accept_word(e, "struct")  ? DW_TAG_structure_type
@@ -188,7 +194,7 @@ static bool parse_named_type(Evaluation *e, Type *type) {
     const char *rest = e->next + length;
     snprintf(name, sizeof name, "%.*s", (int)(length - 2 * quotes), e->next + quotes);
     if (tag == ANY_TYPE && (!length || !strchr(")", rest[strspn(rest, " \t*")]) ||
-                            register_named(e->scope->cpu, name) >= 0 || variable_named(e, name, &(Value){0})))
+                            register_named(e->scope->cpu, name) >= 0 || names_data(e, name)))
         return false;
     if (type_named(e->scope, tag, name, type)) return e->next = rest, true;
     if (tag != ANY_TYPE) give_up(e, "No such type \"%s\" is defined in the debug information.", name);

@@ -109,7 +109,7 @@ static void print_array(const Style *style, const Type *type, const uint8_t *byt
 static void print_record(const Style *style, const Type *type, const uint8_t *bytes, const uint8_t *before,
                          unsigned nesting, Budget *budget) {
     const char *separator = " ";
-    for (Member member = {0}; next_member(type, &member); separator = ", ") {
+    for (Member member = {0}; next_member(style->machine, type, &member); separator = ", ") {
         if (nesting == MAX_RECORD_NESTING || !budget->members) {
             fprintf(style->out, "%s...", separator);
             return;

@@ -94,12 +94,16 @@ static Type common_type(Value left, Value right) {
 
 static Value truth(bool holds) { return integer_value(holds, BASE_SIGNED, 4); }
 
+static Type target_of(const Evaluation *e, Type pointer) {
+    return completed_type(e->scope->machine, type_inside(pointer));
+}
+
 Value apply_unary(Evaluation *e, char symbol, Value value) {
     if (symbol == '&') return address_of(e, value, value.type);
     if (symbol == '!') return truth(!is_true(e, value));
     value = fetch(e, value);
     if (symbol == '*') { // a plain number points to a word
-        Type target = type_is_pointer(&value.type) ? type_inside(value.type) : base_type(BASE_SIGNED, 4);
+        Type target = type_is_pointer(&value.type) ? target_of(e, value.type) : base_type(BASE_SIGNED, 4);
         return value_at(target, memory_location(whole_number(e, value), 0));
     }
     if (symbol == '~') return apply_binary(e, '^', value, integer_value(-1, BASE_SIGNED, 4));
@@ -157,7 +161,7 @@ static Value integer_arithmetic(Evaluation *e, int symbol, uint64_t a, uint64_t 
 }
 
 static Value pointer_arithmetic(Evaluation *e, int symbol, Value pointer, Value other) {
-    Type target = type_inside(pointer.type);
+    Type target = target_of(e, pointer.type);
     int64_t step = (int64_t)type_size(&target) ?: 1;
     if (!type_size(&target) && other.bits && !e->scope->dry)
         give_up(e, "The size of what that points to is not known.");
@@ -214,7 +218,7 @@ Value referent_of(Evaluation *e, Value value) {
 // The member's offset is from the start of the outermost record. A class's own members hide those of its bases.
 static bool find_member(Evaluation *e, const Type *record, Suggestion *wanted, unsigned nesting, Member *found) {
     bool inherited = false;
-    for (Member member = {0}, inner; next_member(record, &member);) {
+    for (Member member = {0}, inner; next_member(e->scope->machine, record, &member);) {
         if (++e->members > MAX_SEARCHED_MEMBERS)
             give_up(e, "That has more members than the limit of %d.", MAX_SEARCHED_MEMBERS);
         suggestion_consider(wanted, member.name);
@@ -250,7 +254,7 @@ Lookup member_of_this(Evaluation *e, const char *name, Value *value) {
     Value object;
     Lookup lookup = local_named(e->scope, "this", &object);
     if (!lookup || !type_is_pointer(&object.type)) return LOOKUP_MISSING;
-    Type record = type_inside(object.type);
+    Type record = target_of(e, object.type);
     Suggestion wanted = suggestion_for(name);
     Member member;
     if (!type_is(&record, BASE_RECORD) || !find_member(e, &record, &wanted, 0, &member)) return LOOKUP_MISSING;

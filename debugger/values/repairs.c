@@ -5,6 +5,7 @@
 #include "loader/frames.h"
 
 #include <dwarf.h>
+#include <sys/param.h>
 
 enum { ARGUMENT_REGISTERS = 6, ARGUMENT_VECTORS = 16, MAX_PROLOGUE_BYTES = 128, MAX_FUNCTION_BYTES = 1 << 20 };
 
@@ -137,6 +138,20 @@ static bool reads_old_value(const Packet *packet, unsigned reg) {
     return false;
 }
 
+// There a variable does get a new place without a packet that fills it.
+static bool starts_loop(const Scope *scope) {
+    uint32_t pc = scope_pc(scope);
+    const Symbol *function = machine_symbol_at(scope->machine, pc);
+    if (pc == scope->cpu->reg[REG_SA0] || pc == scope->cpu->reg[REG_SA1]) return true;
+    Packet packet;
+    for (uint32_t at = pc; function && at - function->address < MIN(function->size, MAX_FUNCTION_BYTES) &&
+                           cpu_fetch(scope->cpu, at, &packet, &(Event){0});
+         at = packet_next_address(&packet))
+        FOR_EACH_INSN(insn, &packet)
+            if (insn_is(insn, ROW_DIRECT) && !insn_is(insn, ROW_CALL) && insn->imm[0] == pc) return true;
+    return false;
+}
+
 // Whether the code has run straight from the function's start, and has put nothing in a register that has no argument.
 static bool is_still_unused(const Scope *scope, unsigned reg) {
     const Symbol *function = machine_symbol_at(scope->machine, scope_pc(scope));
@@ -160,8 +175,8 @@ int register_meant(const Scope *scope, const DwarfExpression *list, unsigned reg
     if (!writer) return (int)reg;
     bool earlier = list_uses(list, pc - 1, reg), later = list_uses(list, packet_next_address(&packet), reg);
     if (scope->frame.real.calling) return earlier && !later ? NO_REGISTER : (int)reg; // the packet has run
-    if (earlier || has_operand(writer, writer->row->reads, reg)) return (int)reg;
-    return !later && reads_old_value(&packet, reg) ? (int)reg : source_of_copy(writer, reg);
+    if (earlier || (reads_old_value(&packet, reg) && starts_loop(scope))) return (int)reg;
+    return source_of_copy(writer, reg);
 }
 
 // 0 if the function does not save it.

@@ -105,15 +105,16 @@ bool stack_line(const Machine *machine, const StackFrame *frame, SourceLine *lin
 }
 
 Place place_frame(const Machine *machine, const StackFrame *frame) {
-    enum { NAME_BYTES = 300, FILE_BYTES = 160 };
+    enum { NAME_BYTES = 300, BRIEF_BYTES = 120, FILE_BYTES = 160 };
     Blocks blocks = stack_blocks(machine, frame);
     unsigned function = function_index(&blocks);
     if (function == 1 && !frame->inlined) return place_code(machine, frame->real.pc);
     Place place = place_value(machine, frame->real.pc);
     char name[NAME_BYTES];
     if (function > 1) {
-        copy_escaped(name, sizeof name, demangle(linkage_name(&blocks.dies[function]) ?: "???", &(Demangled){0}),
-                     SYNTAX_LINE);
+        Demangled whole, brief;
+        const char *readable = demangle(linkage_name(&blocks.dies[function]) ?: "???", &whole);
+        copy_escaped(name, sizeof name, abbreviate(readable, BRIEF_BYTES, &brief), SYNTAX_LINE);
         snprintf(place.text, sizeof place.text, "0x%08x <%s, inlined>", frame->real.pc, name);
     }
     SourceLine line;

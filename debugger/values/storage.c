@@ -148,5 +148,5 @@ static bool read_length(void *context, Dwarf_Die *variable, Dwarf_Word *length) 
 
 Lookup locate_variable(const Scope *scope, Image *image, Dwarf_Die *variable, Value *value) {
     Type type = type_of(variable, &(LengthReader){read_length, &(Locator){scope, image}});
-    return locate(scope, image, variable, type, value);
+    return locate(scope, image, variable, completed_type(scope->machine, type), value);
 }

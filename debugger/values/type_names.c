@@ -20,6 +20,7 @@ typedef struct Declarator {
 } Declarator;
 
 typedef struct Writer {
+    const Machine *machine;
     FILE *out;
     unsigned *declarations;
     unsigned nesting;
@@ -129,7 +130,8 @@ static void print_member(Writer writer, Dwarf_Die *record, Dwarf_Die *member) {
     fputs(";\n", writer.out);
 }
 
-static void print_members(Writer writer, Dwarf_Die *record) {
+static void print_members(Writer writer, Dwarf_Die entry) {
+    Dwarf_Die *record = &entry;
     const char *separator = " : ";
     writer.in_full = false;
     FOR_EACH_CHILD(child, record) {
@@ -160,7 +162,7 @@ static void print_tagged(Writer writer, Dwarf_Die *type, const char *keyword) {
     if (spells_out && dwarf_tag(type) == DW_TAG_enumeration_type)
         print_enumerators(writer.out, type);
     else if (spells_out)
-        print_members(writer, type);
+        print_members(writer, completed_type(writer.machine, type_of_entry(type)).record);
 }
 
 static void print_named(Writer writer, Dwarf_Die *type) {
@@ -168,7 +170,9 @@ static void print_named(Writer writer, Dwarf_Die *type) {
     case DW_TAG_structure_type: print_tagged(writer, type, "struct"); break;
     case DW_TAG_class_type: print_tagged(writer, type, "class"); break;
     case DW_TAG_union_type: print_tagged(writer, type, "union"); break;
-    case DW_TAG_enumeration_type: print_tagged(writer, type, "enum"); break;
+    case DW_TAG_enumeration_type:
+        print_tagged(writer, type, dwarf_hasattr(type, DW_AT_enum_class) ? "enum class" : "enum");
+        break;
     default:
         if (is_c_plus_plus(type)) put_string(qualifier_of(type).text, SYNTAX_LINE, writer.out);
         put_string(dwarf_diename(type) ?: "<unknown type>", SYNTAX_LINE, writer.out);
@@ -248,20 +252,20 @@ static void print_basic(const Type *type, FILE *out) {
 
 // The type has the lengths of an array whose entry leaves them to variables.
 static bool starts_with_layer(Type *type) {
-    if (!type->entry.addr || type->depth > type->entry_depth) return type->depth;
+    if (!type->entry.addr || type->depth > type->entry_depth) return true;
     return type_is_array(type) && dwarf_tag(&type->entry) == DW_TAG_array_type &&
            !dwarf_hasattr(&type->entry, DW_AT_GNU_vector);
 }
 
-void print_type(const Type *whole, TypeDetail detail, FILE *out) {
-    Writer writer = {out, &(unsigned){0}, .in_full = detail == TYPE_IN_FULL};
+void print_type(const Machine *machine, const Type *whole, TypeDetail detail, FILE *out) {
+    Writer writer = {machine, out, &(unsigned){0}, .in_full = detail == TYPE_IN_FULL};
     Declarator declarator = {0};
     Type type = *whole;
-    for (; starts_with_layer(&type); type = type_inside(type)) {
-        if (type_is_pointer(&type))
-            add_pointer(&declarator, "", "*");
-        else
+    for (; type.depth && starts_with_layer(&type); type = type_inside(type)) {
+        if (type_is_array(&type))
             add_dimension(&declarator, type_length(&type));
+        else
+            add_pointer(&declarator, "", "*");
     }
     if (!type.entry.addr) {
         print_basic(&type, out);

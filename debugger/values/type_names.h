@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debugger/values/value.h"
+#include "sim/core/state.h"
 
 #include <stdio.h>
 
@@ -11,4 +12,4 @@ typedef enum TypeDetail {
     TYPE_IN_FULL,        // without typedefs, and with the members of a struct, class, union or enum
 } TypeDetail;
 
-void print_type(const Type *whole, TypeDetail detail, FILE *out);
+void print_type(const Machine *machine, const Type *whole, TypeDetail detail, FILE *out);

@@ -93,8 +93,7 @@ static Type described_type(Dwarf_Die *die, const LengthReader *reader, unsigned 
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
-        return dwarf_hasattr(die, DW_AT_declaration) ? unknown_type(size)
-                                                     : (Type){.base = BASE_RECORD, .base_size = size, .record = *die};
+        return (Type){dwarf_hasattr(die, DW_AT_declaration) ? BASE_UNKNOWN : BASE_RECORD, size, .record = *die};
     case DW_TAG_subroutine_type: return void_type();
     default: return unknown_type(size);
     }
@@ -121,6 +120,35 @@ Type type_of_entry(Dwarf_Die *entry) { return peeled_type(entry, NULL, 0); }
 
 Type type_of(Dwarf_Die *owner, const LengthReader *reader) {
     return dwarf_hasattr_integrate(owner, DW_AT_type) ? nested_type(owner, reader, 0) : unknown_type(0);
+}
+
+typedef struct Completion {
+    Type *type;
+    Qualifier qualifier;
+} Completion;
+
+static void complete_from(void *context, Dwarf_Die *definition) {
+    Completion *completion = context;
+    Type *type = completion->type;
+    if (type->base != BASE_UNKNOWN || dwarf_tag(definition) == DW_TAG_typedef ||
+        strcmp(qualifier_of(definition).text, completion->qualifier.text) != 0)
+        return;
+    Type whole = type_of_entry(definition);
+    if (!type_is(&whole, BASE_RECORD)) return;
+    type->base = BASE_RECORD;
+    type->base_size = whole.base_size;
+    type->record = whole.record;
+}
+
+Type completed_type(const Machine *machine, Type type) {
+    const char *name = type.base == BASE_UNKNOWN && type.record.addr ? dwarf_diename(&type.record) : NULL;
+    for (unsigned i = 0; i < type.depth; i++)
+        if (type.layers[i] == LAYER_POINTER) return type;
+    if (!name) return type;
+    Completion completion = {&type, qualifier_of(&type.record)};
+    for (unsigned i = 0; i < machine->image_count && type.base == BASE_UNKNOWN; i++)
+        visit_definitions(machine, machine->images[i], ANY_TYPE, name, complete_from, &completion);
+    return type;
 }
 
 // DWARF 2 has an expression here.
@@ -157,14 +185,15 @@ static bool place_member(const Type *record, Member *member) {
     return true;
 }
 
-bool next_member(const Type *record, Member *member) {
+bool next_member(const Machine *machine, const Type *record, Member *member) {
     Dwarf_Die parent = record->record, die = member->die, base;
     for (int status = die.addr ? dwarf_siblingof(&die, &die) : dwarf_child(&parent, &die); status == 0;
          status = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
         if (tag != DW_TAG_member && tag != DW_TAG_inheritance && tag != DW_TAG_variant_part) continue;
         if (dwarf_hasattr(&die, DW_AT_declaration)) continue; // a static one
-        *member = (Member){.die = die, .type = type_of(&die, NULL), .is_base = tag == DW_TAG_inheritance};
+        *member = (Member){
+            .die = die, .type = completed_type(machine, type_of(&die, NULL)), .is_base = tag == DW_TAG_inheritance};
         if (member->is_base && type_is(&member->type, BASE_RECORD))
             base = member->type.record;
         else if (!member->is_base || !attribute_entry(&die, DW_AT_type, &base))

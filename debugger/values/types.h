@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debugger/values/value.h"
+#include "sim/core/state.h"
 
 // Gives the value of the variable that holds an array's length, or false.
 typedef struct LengthReader {
@@ -15,6 +16,9 @@ Type type_of(Dwarf_Die *owner, const LengthReader *reader);
 // The type that the entry itself is.
 Type type_of_entry(Dwarf_Die *entry);
 
+// A struct or class that its own unit only declares is looked for in the others, unless it lies behind a pointer.
+Type completed_type(const Machine *machine, Type type);
+
 typedef struct Member {
     Dwarf_Die die;
     const char *name; // "" for an anonymous one
@@ -27,7 +31,7 @@ typedef struct Member {
 } Member;
 
 // Steps through a record's members, starting from a zeroed Member. False at the end.
-bool next_member(const Type *record, Member *member);
+bool next_member(const Machine *machine, const Type *record, Member *member);
 
 // Its value, from the bytes at its offset.
 uint64_t bit_field_value(const Member *member, const uint8_t *bytes);

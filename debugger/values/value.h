@@ -22,7 +22,7 @@ enum { MAX_LAYERS = 8 };
 typedef struct Type {
     BaseKind base;
     uint32_t base_size;
-    Dwarf_Die record;
+    Dwarf_Die record;  // with BASE_UNKNOWN, its declaration or zeros
     bool is_reference; // the outermost pointer is C++'s kind
     unsigned depth;
     uint32_t layers[MAX_LAYERS]; // innermost first: an array's length, or LAYER_POINTER

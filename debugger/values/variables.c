@@ -139,7 +139,7 @@ static bool entry_named(const Scope *scope, int tag, const char *name, Dwarf_Die
 bool type_named(const Scope *scope, int tag, const char *name, Type *type) {
     Dwarf_Die entry;
     if (!entry_named(scope, tag, name, &entry)) return false;
-    *type = type_of_entry(&entry);
+    *type = completed_type(scope->machine, type_of_entry(&entry));
     return true;
 }
 

@@ -13,7 +13,8 @@ static Grammar grammar = {
         "undisplay %N`x/%N%U%X %E`x`backtrace`bt %N`list %P`list`disassemble`disassemble %P`disassemble %E, +%N`"
         "dump file %E`picture \"a b\" %V`picture a %E, %N`info %I`set %V = %E`set %R = %E`set %E = %E`thread %N`"
         "history-limit %N`bt full`frame`frame %N`up`up %N`down`down %N`up\n%M`up\nprint %V`whatis %E`ptype %E`ptype %T`"
-        "directory`directory /`set substitute-path %P /`follow-fork-mode %S`set follow-fork-mode parent`help`help "
+        "directory`directory /`set substitute-path %P /`follow-fork-mode %S`set follow-fork-mode parent`catch "
+        "throw`help`help "
         "%M`echo %E``break %P\ncontinue",
     ['M'] = "stepi`nexti`step`next`finish`continue",
     ['W'] = "watch`rwatch`awatch",
