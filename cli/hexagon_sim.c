@@ -1,11 +1,12 @@
 // A front end that takes hexagon-sim's command line, and ends as it does.
 #include "cli/hexagon_sim_output.h"
 #include "cli/option_table.h"
-#include "cli/run.h"
+#include "cli/options.h"
 #include "sim/core/report.h"
 #include "base/allocate.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 const int usage_status = FAILURE_SIMULATOR;
 
@@ -17,7 +18,8 @@ static RunOptions run;
 
 static struct {
     bool quiet, returns_status;
-    const char *variant; // of the core, if it is not the one that is simulated
+    uint64_t max_packets; // which --plimit cannot raise
+    const char *variant;  // of the core, if it is not the one that is simulated
     Output summaries[SUMMARY_COUNT];
     const Option *idle[MAX_ROWS]; // the options given that have no effect, once each
 } settings;
@@ -38,7 +40,7 @@ static void set_trace(UNUSED const Option *option, const char *path) {
 }
 
 static void set_limit(const Option *option, const char *cycles) {
-    run.max_packets = parse_count(option->name, cycles) / CYCLES_PER_PACKET;
+    run.max_packets = MIN(settings.max_packets, parse_count(option->name, cycles) / CYCLES_PER_PACKET);
 }
 
 static void set_port(const Option *option, const char *port) {
@@ -145,6 +147,7 @@ static const CommandLine command_line = {
              "       hexagon-sim [OPTION]... -- PROGRAM [ARG]...\n"
              "hexsim with the command line of hexagon-sim, for standalone programs.\n",
     .options = options,
+    .epilogue = OPTIONS_VARIABLE_HELP,
     .options_anywhere = true,
     .respell = respell,
 };
@@ -193,12 +196,15 @@ static int after(const Machine *machine, MachineHalt halt, int status) {
 
 int main(int argc, char **argv) {
     run = run_defaults();
-    run.machine.core.max_memory = MAX_MEMORY; // it has no option for more
+    run.machine.core.max_memory = MAX_MEMORY;
     run.machine.os = OS_STANDALONE;
     run.machine.standalone.memory_fill = DEFAULT_FILL;
     run.die_of_signal = true;
     run.before = before;
     run.after = after;
+    run = add_options_from_variable(run);
+    if (run.debug.mode) run.debugger = debug_remotely;
+    settings.max_packets = run.max_packets;
 
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");

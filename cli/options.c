@@ -2,7 +2,9 @@
 
 #include "cli/option_table.h"
 
+#include <stdlib.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #define MAX_DISK (UINT64_C(1024) << 40)
 
@@ -153,12 +155,34 @@ static bool limits_trace(const ObserverOptions *observers) {
            memcmp(&observers->traced_packets, &WHOLE_RANGE, sizeof(Range)) != 0;
 }
 
+static void check_trace(void) {
+    if (limits_trace(&run.observers) && !run.observers.paths[REPORT_TRACE])
+        usage_error("a trace's limits need --trace=FILE");
+}
+
+RunOptions add_options_from_variable(RunOptions defaults) {
+    static wordexp_t words = {.we_offs = 1}; // the options point into them
+    const char *text = getenv(OPTIONS_VARIABLE);
+    if (!text) return defaults;
+    if (wordexp(text, &words, WRDE_DOOFFS | WRDE_NOCMD | WRDE_UNDEF) != 0)
+        usage_error(OPTIONS_VARIABLE " must hold words that are quoted as for a shell, not: %s", text);
+    words.we_wordv[0] = OPTIONS_VARIABLE;
+    CommandLine line = command_line;
+    line.unknown_hint = OPTIONS_VARIABLE " takes the options that hexsim --help lists";
+    run = defaults;
+    char **rest = options_parse(&line, (int)words.we_wordc + 1, words.we_wordv);
+    if (*rest) usage_error(OPTIONS_VARIABLE " holds only options, and %s is none", *rest);
+    if (run.disassemble || run.debug.mode == DEBUG_AT_PROMPT || run.debug.stops_at)
+        usage_error("--disassemble and the debugger's prompt need hexsim itself, and not " OPTIONS_VARIABLE);
+    check_trace();
+    return run;
+}
+
 RunOptions parse_command_line(int argc, char **argv) {
     run = run_defaults();
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");
-    if (limits_trace(&run.observers) && !run.observers.paths[REPORT_TRACE])
-        usage_error("a trace's limits need --trace=FILE");
+    check_trace();
     if (run.observers.coverage_filter.count && !run.observers.paths[REPORT_COVERAGE])
         usage_error("a filter of the coverage needs --coverage=FILE");
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;

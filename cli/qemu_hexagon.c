@@ -1,7 +1,7 @@
 // A front end that takes qemu-hexagon's options and variables, and ends as it does.
 #include "cli/environment.h"
 #include "cli/option_table.h"
-#include "cli/run.h"
+#include "cli/options.h"
 #include "decode/cores.h"
 
 #include <linux/binfmts.h>
@@ -26,13 +26,15 @@ static const char *next_item(const char *list) {
 static void set_variables(UNUSED const Option *option, const char *list) {
     for (const char *item = list; item; item = next_item(item)) {
         if (item[strcspn(item, "=,")] != '=') usage_error("-E needs VAR=VALUE, not '%s'", item);
-        environment_set(&environment, item, item_length(item));
+        environment_set(&run.variables, item, item_length(item));
     }
 }
 
 static void unset_variables(UNUSED const Option *option, const char *list) {
-    for (const char *item = list; item; item = next_item(item))
+    for (const char *item = list; item; item = next_item(item)) {
         environment_unset(&environment, item, strcspn(item, "=,"));
+        environment_unset(&run.variables, item, strcspn(item, "=,"));
+    }
 }
 
 static void set_core(const Option *option, const char *model) {
@@ -124,6 +126,7 @@ static const CommandLine command_line = {
     .usage = "usage: qemu-hexagon [options] program [arguments...]\n"
              "hexsim with the command line of qemu-hexagon.\n",
     .options = options,
+    .epilogue = OPTIONS_VARIABLE_HELP,
     .single_dash = true,
 };
 
@@ -131,15 +134,18 @@ int main(int argc, char **argv) {
     run = run_defaults();
     environment_add_all(&environment, environ);
     MachineOptions *machine = &run.machine;
-    machine->core.max_memory = MAX_MEMORY; // it has no option for more
+    machine->core.max_memory = MAX_MEMORY;
     // QEMU has 128-byte vectors, performs misaligned accesses, and takes every trap0 for a system call.
     machine->os = OS_LINUX;
     machine->core.fallback_vector_bytes = 128;
     machine->kernel.any_trap_calls = true;
+    machine->kernel.least_stack_bytes = USUAL_STACK_BYTES;
     machine->kernel.qemu_registers = true;
     machine->core.allow_misaligned = true;
     run.die_of_signal = true;
     run.load_failure_status = EXIT_FAILURE;
+    run = add_options_from_variable(run);
+    if (run.debug.mode) run.debugger = debug_remotely;
 
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");

@@ -31,10 +31,11 @@ typedef struct Segment {
 
 typedef struct Image {
     char *path;
-    Arch arch;         // the nearest core that we have to the one that the header names
-    bool relocatable;  // it may be placed anywhere, with image_move
-    char *interpreter; // the dynamic loader that it names, or NULL
-    uint32_t bias;     // what image_move added to the file's addresses; all that loader/ gives out include it
+    Arch arch;           // the nearest core that we have to the one that the header names
+    bool relocatable;    // it may be placed anywhere, with image_move
+    bool executes_stack; // it asks for a stack that allows that
+    char *interpreter;   // the dynamic loader that it names, or NULL
+    uint32_t bias;       // what image_move added to the file's addresses; all that loader/ gives out include it
     uint32_t entry;
     uint32_t start, last;                  // the lowest and the highest byte of its segments
     uint32_t header_address, header_count; // of the program headers

@@ -110,6 +110,7 @@ static bool read_segments(Image *image, const Elf32_Ehdr *file, uint64_t file_si
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         const Elf32_Phdr *header = &headers[i];
+        if (header->p_type == PT_GNU_STACK) image->executes_stack = header->p_flags & PF_X;
         if (header->p_type != PT_LOAD && header->p_type != PT_INTERP && header->p_type != PT_DYNAMIC) continue;
         uint64_t end = (uint64_t)header->p_offset + header->p_filesz;
         if (header->p_filesz && end > file_size) return truncated(image, failure, "segments", end, file_size);

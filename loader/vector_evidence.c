@@ -97,6 +97,18 @@ static VectorEvidence gather(Image *image) {
     return evidence;
 }
 
+bool image_names_vectors(Image *image) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        const Elf32_Shdr *header = elf32_getshdr(section);
+        const Elf_Data *data;
+        if (header && header->sh_type == SHT_NOTE && lengths_in_notes(section_data(image, section))) return true;
+        if (!strcmp(section_name(image, section), ".hexagon.attributes") && (data = section_data(image, section)) &&
+            oldest_hvx(data))
+            return true;
+    }
+    return false;
+}
+
 VectorEvidence image_vector_evidence(Image *image) {
     if (!image->vector_evidence && (image->vector_evidence = malloc(sizeof(VectorEvidence))))
         *image->vector_evidence = gather(image);

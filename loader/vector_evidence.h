@@ -16,6 +16,9 @@ typedef struct VectorEvidence {
 // It is gathered once. A lack of memory shows as the image's omission.
 VectorEvidence image_vector_evidence(Image *image);
 
+// Whether a note or an attribute says that it has HVX code. This is quick.
+bool image_names_vectors(Image *image);
+
 static inline VectorLengths sure_lengths(VectorEvidence evidence) {
     return evidence.notes | evidence.debug_info | evidence.code;
 }

@@ -139,3 +139,9 @@ def test_streams_and_search_directory(simulate, standalone_c_guest, tmp_path):
     done = simulate("--usefs", "fs", "-I", "in", "--sim_out", "out", "-E", "err", program)
     assert (done.stdout, (tmp_path / "out").read_text(), (tmp_path / "err").read_text()) == ("", "13", "4")
     assert "Done!" in done.stderr
+
+
+def test_hexsims_options_come_from_a_variable(build_folder, bare_guest):
+    done = subprocess.run([build_folder / "compat/hexagon-sim", "--plimit=1000000", bare_guest("1: jump 1b")],
+                          env={"HEXSIM_OPTIONS": "--max-packets=1234"}, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 124 and "1234" in done.stderr

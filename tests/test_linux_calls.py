@@ -11,7 +11,8 @@ def cases_of(source):
     return re.findall(r"^(?:CASE|ATTEMPT|ON_A_FILE)\((\w+)", (FOLDER / f"{source}.c").read_text(), re.M)
 
 
-CASES = [(source, name) for source in ["files", "mappings", "threads", "signals", "processes"]
+CONFINABLE = ["sockets", "own_process", "locks", "details"]
+CASES = [(source, name) for source in ["files", "mappings", "threads", "signals", "processes", *CONFINABLE]
          for name in cases_of(source)]
 
 
@@ -21,6 +22,21 @@ def test_case(hexsim, guest, source, name, options):
     done = hexsim("--timeout=30", *options, guest(FOLDER / f"{source}.c"), name)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "hexsim:" not in done.stderr
+
+
+@pytest.mark.parametrize("source, name", [case for case in CASES if case[0] in CONFINABLE])
+def test_case_in_a_sandbox(hexsim, guest, source, name):
+    done = hexsim("--timeout=30", "--sandbox=.", guest(FOLDER / f"{source}.c"), name)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("source, name", [
+    ("sockets", "passing_a_descriptor"), ("sockets", "a_stream_waits_for_room_and_for_all"),
+    ("own_process", "threads_and_descriptors"), ("locks", "a_thread_ends_with_a_robust_lock")])
+def test_case_runs_again_from_the_journal(hexsim, guest, tmp_path, source, name):
+    (tmp_path / "script").write_text("continue\nreverse-continue\ncontinue\n")
+    done = hexsim("--script=script", guest(FOLDER / f"{source}.c"), name)
+    assert (done.returncode, done.stdout.count("status 0"), done.stderr) == (0, 2, ""), done.stdout
 
 
 @pytest.mark.parametrize("name", cases_of("vector_signals"))

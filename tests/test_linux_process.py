@@ -129,7 +129,7 @@ def test_made_up_ids_reach_no_stranger(build_folder, guest, tmp_path):
         pytest.skip("this user cannot have a PID namespace")
     done = subprocess.run([*namespace, script, "sh", build_folder / "hexsim", "--deterministic",
                            guest("linux/probes.c"), "use_own_ids", "/proc/1000/comm"], capture_output=True, text=True)
-    assert done.stdout == f"hexsim\n(sleep) {os.nice(0)}\n", done.stderr
+    assert done.stdout == f"probes.elf\n(sleep) {os.nice(0)}\n", done.stderr
 
 
 def dirty_kilobytes(build_folder, guest, folder, *call):

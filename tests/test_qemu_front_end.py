@@ -120,3 +120,16 @@ def test_qemus_counters(qemu, hexsim, asm_guest):
 def test_every_control_register_exists_on_v60(qemu, asm_guest, number, value):
     program = asm_guest(f"r0 = #64\n.word {0x6220c000 | number}, {0x6a00c000 | number << 16}")
     assert qemu(program).returncode == value
+
+
+def test_hexsims_options_come_from_a_variable(qemu, asm_guest, endings, tmp_path):
+    assert qemu(asm_guest("1: jump 1b"), env={"HEXSIM_OPTIONS": "--max-packets 1000"}).returncode == 124
+    (tmp_path / "the box").mkdir()
+    confined = {"HEXSIM_OPTIONS": " --sandbox='the box' --env=A=1\t--env=C=3", "SECRET": "1"}
+    assert qemu("-E", "B=2", "-U", "C", endings, "show_environment", env=confined).stdout.split() == ["A=1", "B=2"]
+
+
+@pytest.mark.parametrize("text", ["--frobnicate", "word", "'--strace", "$(true)", "--debug", "--sandbox=$UNSET"])
+def test_a_bad_variable_is_named(qemu, asm_guest, text):
+    done = qemu(asm_guest("r0 = #0"), env={"HEXSIM_OPTIONS": text})
+    assert done.returncode == 1 and "HEXSIM_OPTIONS" in done.stderr

@@ -47,6 +47,12 @@ def test_semihosting(hexsim, standalone_guest, engine, tmp_path):
         assert done.stderr.count(notice) == 1
 
 
+@pytest.mark.parametrize("arguments, status", [([], 42), (["for_another_reason"], 1)])
+def test_arms_calls(hexsim, standalone_guest, tmp_path, arguments, status):
+    done = hexsim(standalone_guest("standalone/arm_calls.c"), *arguments, input="ab")
+    assert (done.returncode, done.stdout, done.stderr, list(tmp_path.iterdir())) == (status, "a", "b", [])
+
+
 def test_a_call_finds_its_buffer_through_the_programs_miss_handler(hexsim, standalone_guest, engine, tmp_path):
     data = random.Random(1).randbytes(40000)
     (tmp_path / "data").write_bytes(data)

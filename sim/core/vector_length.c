@@ -74,6 +74,14 @@ unsigned vector_length_expected(Machine *machine) {
     return bytes ?: machine_thread(machine)->cpu.vector_bytes;
 }
 
+unsigned vector_length_announced(Machine *machine) {
+    const char *why;
+    Image *program = machine->images[0];
+    return machine->state.vector_bytes                                           ?:
+           (image_names_vectors(program) ? choose(machine, program, &why) : 0) ?:
+           machine->options.fallback_vector_bytes ?: core_nearest(machine_arch(machine))->default_vector_bytes;
+}
+
 void vector_length_preview(Machine *machine) {
     if (!machine->state.vector_bytes && !machine->os->adopt_vector_length)
         set_length(machine, vector_length_expected(machine), false);

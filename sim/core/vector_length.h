@@ -11,6 +11,9 @@ bool vector_length_settle(Machine *machine, Thread *thread);
 // The length that the current thread's next vector packet can be expected to have, without settling it.
 unsigned vector_length_expected(Machine *machine);
 
+// What a program is told when it starts. One that shows no length hears of its core's usual one.
+unsigned vector_length_announced(Machine *machine);
+
 // Gives a Linux program's registers that length, for a debugger to show.
 void vector_length_preview(Machine *machine);
 

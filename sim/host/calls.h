@@ -1,6 +1,7 @@
 // What can be asked of the host layer, and how the arguments are described.
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -48,6 +49,14 @@ enum {
     HOST_PIPE,             // (out int[2], flags)
     HOST_EVENT_FILE,       // (count, flags)
     HOST_MEMORY_FILE,      // (in name, flags)
+    HOST_TEXT_FILE,        // (in bytes, close on exec): opens a file that holds them and cannot be changed
+    HOST_LABEL,            // (descriptor, new label or -1): gives the old one, which starts as 0; copies inherit it
+    HOST_SOCKET_PAIR,      // (out int[2], type)
+    HOST_SEND,             // (descriptor, in, flags, in int[] of descriptors to pass): may give HOST_NOT_READY
+    HOST_RECEIVE,          // (descriptor, filled, flags, out Received): likewise
+    HOST_AWAITS_WRITER,    // (descriptor): whether it reads a FIFO that no writer has opened yet
+    HOST_LOCK_DEADLOCKS,   // (descriptor, in struct flock, whether the wait has just begun), after a refusal
+    HOST_READ_START,       // (path, filled): the first bytes of a file
     HOST_READ,             // (number, filled): may give HOST_NOT_READY
     HOST_WRITE,            // (number, in): likewise, and may be partial
     HOST_POLL,             // (out struct pollfd[]): does not wait
@@ -62,8 +71,12 @@ enum {
     HOST_MOVE_VIEW,        // (address, size, new address, new size that is no less)
     HOST_DROP_VIEW,        // (address, size)
     HOST_READ_VIEW,        // (address, filled): up to a page of what the file holds now; gives 0 past its end
+    HOST_FIND_MAPPING,     // (address, in shared page or else NULL, out MappedFile)
     HOST_IS_RELATIVE,      // (id): whether it is one of the guest's processes, or the group of one
     HOST_TAKE_RUN_LOCK,    // (): waits until the related processes that want the lock have had it, or sleep
+    HOST_LEAVE_WILL,       // (in up to WILL_BYTES): for a relative to read, should this process be killed
+    HOST_TAKE_WILL,        // (id, filled)
+    HOST_STOP,             // (signal): stops the process as that signal would
     HOST_FORK,             // ()
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };
@@ -85,6 +98,22 @@ typedef struct HostSignal {
     int32_t process, user; // of the sender
     int32_t value;         // or a child's status
 } HostSignal;
+
+enum { WILL_BYTES = 496 };
+
+enum { MAX_PASSED_FILES = 253 }; // in one message, as in Linux
+
+// What came with a message. The size of the argument says how many descriptors there is room for.
+typedef struct Received {
+    int32_t flags, file_count;
+    int32_t files[MAX_PASSED_FILES];
+} Received;
+
+typedef struct MappedFile {
+    uint64_t size; // for which the mapping goes on from that page
+    uint64_t offset, device, inode;
+    char path[PATH_MAX]; // as the guest would name it, or empty
+} MappedFile;
 
 // A path that leads to a descriptor's file.
 typedef struct DescriptorPath {

@@ -3,10 +3,11 @@
 #include "base/record_locks.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { INHERITED_LIMIT = 256, RESERVED = 16 };
+enum { RESERVED = 16 };
 
 static int install(Host *host, int number, Descriptor descriptor) {
     descriptor.open = true;
@@ -15,28 +16,34 @@ static int install(Host *host, int number, Descriptor descriptor) {
     return number;
 }
 
-bool descriptors_inherit(Host *host, bool sandboxed, bool steady_pipes) {
-    // One poll finds the open descriptors. It is refused if more are named than the process may have.
-    struct pollfd probes[INHERITED_LIMIT];
-    int limit = getdtablesize(), count = host->owns_process && !sandboxed ? limit : 3;
-    host->host_descriptor_limit = limit - (limit > 4 * RESERVED ? RESERVED : limit / 4);
-    if (count > INHERITED_LIMIT) count = INHERITED_LIMIT;
-    if (count > host->descriptor_room) count = host->descriptor_room;
-    for (int number = 0; number < count; number++) probes[number] = (struct pollfd){.fd = number};
-    if (poll(probes, count, 0) < 0) return false;
-    for (int number = 0; number < count; number++) {
-        if (probes[number].revents & POLLNVAL || fcntl(number, F_GETFD) != 0) continue;
-        struct stat status = {0};
-        if (steady_pipes || sandboxed) fstat(number, &status);
-        if (sandboxed && S_ISDIR(status.st_mode)) continue;
-        // A reader must see the end of a pipe that the guest closes, but the simulator keeps its standard error.
-        bool shared = !host->owns_process || number == STDERR_FILENO;
-        int descriptor = shared ? fcntl(number, F_DUPFD_CLOEXEC, 3) : number;
-        if (descriptor < 0) return false;
-        bool steadied = steady_pipes && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-        install(
-            host, number,
+static bool inherit(Host *host, int number, bool sandboxed, bool steady_pipes) {
+    struct stat status = {0};
+    if (steady_pipes || sandboxed) fstat(number, &status);
+    if (sandboxed && S_ISDIR(status.st_mode)) return true;
+    // A reader must see the end of a pipe that the guest closes, but the simulator keeps its standard error.
+    bool shared = !host->owns_process || number == STDERR_FILENO;
+    int descriptor = shared ? fcntl(number, F_DUPFD_CLOEXEC, 3) : number;
+    if (descriptor < 0) return false;
+    bool steadied = steady_pipes && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    install(host, number,
             (Descriptor){.foreign = sandboxed, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
+    return true;
+}
+
+// Polls find the open descriptors. One is refused if it names more than the process may have.
+bool descriptors_inherit(Host *host, bool sandboxed, bool steady_pipes) {
+    enum { BATCH = 1024 };
+    struct pollfd probes[BATCH];
+    int limit = getdtablesize(), end = MIN(host->owns_process && !sandboxed ? limit : 3, host->descriptor_room);
+    host->host_descriptor_limit = limit - (limit > 4 * RESERVED ? RESERVED : limit / 4);
+    for (int first = 0; first < end; first += BATCH) {
+        int count = MIN(end - first, BATCH);
+        for (int i = 0; i < count; i++) probes[i] = (struct pollfd){.fd = first + i};
+        if (poll(probes, count, 0) < 0) return false;
+        for (int i = 0; i < count; i++)
+            if (!(probes[i].revents & POLLNVAL) && fcntl(first + i, F_GETFD) == 0 &&
+                !inherit(host, first + i, sandboxed, steady_pipes))
+                return false;
     }
     return true;
 }
@@ -83,15 +90,27 @@ int descriptor_replace(Host *host, int64_t original, int64_t number, bool close_
     return descriptor_duplicate(host, original, number, close_on_exec);
 }
 
-int descriptor_pipe(Host *host, int numbers[2], int flags) {
-    int ends[2];
-    if (pipe2(ends, flags | O_CLOEXEC) != 0) return -errno;
-    for (int i = 0; i < 2; i++)
-        numbers[i] = descriptor_add(
-            host, (Descriptor){.close_on_exec = flags & O_CLOEXEC, .pace = PACE_GUEST, .host = ends[i]}, 0);
+int descriptor_add_pair(Host *host, Descriptor model, const int ends[2], int numbers[2]) {
+    model.pace = PACE_GUEST;
+    for (int i = 0; i < 2; i++) {
+        model.host = ends[i];
+        numbers[i] = descriptor_add(host, model, 0);
+    }
     if (numbers[1] >= 0) return 0;
     descriptor_close(host, numbers[0]);
     return numbers[1];
+}
+
+int descriptor_pipe(Host *host, int numbers[2], int flags) {
+    int ends[2];
+    if (pipe2(ends, flags | O_CLOEXEC) != 0) return -errno;
+    return descriptor_add_pair(host, (Descriptor){.close_on_exec = flags & O_CLOEXEC, .pipe = true}, ends, numbers);
+}
+
+int64_t descriptor_label(Host *host, int64_t number, int64_t label) {
+    int64_t old = host->descriptors[number].label;
+    if (label >= 0) host->descriptors[number].label = label;
+    return old;
 }
 
 int descriptor_close_on_exec(Host *host, int64_t number, int64_t setting) {

@@ -13,6 +13,8 @@ int descriptor_add(Host *host, Descriptor descriptor, int64_t lowest); // passes
 int descriptor_close(Host *host, int64_t number);
 int descriptor_duplicate(Host *host, int64_t original, int64_t lowest, bool close_on_exec);
 int descriptor_replace(Host *host, int64_t original, int64_t number, bool close_on_exec);
+int descriptor_add_pair(Host *host, Descriptor model, const int ends[2], int numbers[2]);
+int64_t descriptor_label(Host *host, int64_t number, int64_t label);
 int descriptor_pipe(Host *host, int numbers[2], int flags);
 int descriptor_close_on_exec(Host *host, int64_t number, int64_t setting);
 void descriptors_close_for_exec(Host *host);

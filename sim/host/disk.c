@@ -23,6 +23,7 @@ typedef struct Unlinked {
 // In memory that forked processes share.
 struct Disk {
     int64_t limit, used; // removing a file that was there before the run can take `used` below 0
+    _Atomic int passing; // messages that carry descriptors, whose files no process shows
     unsigned unlinked_count;
     Unlinked unlinked[MAX_UNLINKED];
 };
@@ -36,6 +37,10 @@ Disk *disk_create(uint64_t limit) {
 
 void disk_destroy(Disk *disk) {
     if (disk) munmap(disk, sizeof *disk);
+}
+
+void disk_note_passing(Disk *disk, int messages) {
+    if (disk) disk->passing += messages;
 }
 
 static Unlinked *find_unlinked(Disk *disk, const struct stat *status) {
@@ -78,6 +83,7 @@ static void mark_mapped_files(Disk *disk, pid_t process) {
 static void collect_unlinked(const Host *host) {
     Disk *disk = host->disk;
     const ProcessTable *table = &host->processes;
+    if (disk->passing > 0) return;
     for (unsigned i = 0; i < disk->unlinked_count; i++) disk->unlinked[i].in_use = false;
     for (unsigned i = 0; disk->unlinked_count && i < (table->members ? table->size : 1); i++) {
         pid_t process = table->members ? (pid_t)table->members[i] : getpid();

@@ -24,3 +24,6 @@ typedef struct DiskChange {
 // Gives 0 or -ENOSPC. Either way, disk_end must follow with the call's result.
 int disk_begin(Host *host, long call, const HostArg *args, const long *raw, const HostPath *paths, DiskChange *change);
 void disk_end(Host *host, const DiskChange *change, int64_t result);
+
+// Counts the messages with descriptors that have been sent and not yet received. The disk may be NULL.
+void disk_note_passing(Disk *disk, int messages);

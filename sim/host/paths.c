@@ -41,7 +41,7 @@ void path_release(const HostPath *path) {
     if (path->held >= 0) close(path->held);
 }
 
-// Opening a FIFO would wait for its other end. Instead, a reader waits when it reads, and a writer tries again.
+// Opening a FIFO would wait for its other end. Instead, a reader asks HOST_AWAITS_WRITER, and a writer tries again.
 int path_open(Host *host, const HostPath *path, int flags, unsigned mode) {
     if (path->lent) return sandbox_reopen(path->target, flags);
     int descriptor =

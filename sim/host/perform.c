@@ -5,13 +5,17 @@
 #include "sim/host/disk.h"
 #include "sim/host/execute.h"
 #include "sim/host/journal.h"
+#include "sim/host/mapped_files.h"
+#include "sim/host/notes.h"
 #include "sim/host/paths.h"
 #include "sim/host/process_table.h"
 #include "sim/host/processes.h"
 #include "sim/host/sandbox.h"
 #include "sim/host/sandbox_rules.h"
+#include "sim/host/sockets.h"
 #include "sim/host/sysroot.h"
 #include "sim/host/waiting.h"
+#include "base/record_locks.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -30,10 +34,11 @@ typedef struct Translated {
     bool foreign; // one of its files is
 } Translated;
 
-static bool needs_the_process(long call) {
-    static const long calls[] = {HOST_FORK,     HOST_EXECUTE, SYS_waitid,      SYS_kill,     SYS_rt_sigqueueinfo,
-                                 SYS_setpgid,   SYS_setsid,   SYS_setpriority, SYS_setuid,   SYS_setreuid,
-                                 SYS_setresuid, SYS_setgid,   SYS_setregid,    SYS_setresgid};
+static bool needs_the_process(long call, const HostArg *args) {
+    if (call == SYS_fcntl) return args[1].number == F_SETOWN_EX;
+    static const long calls[] = {HOST_FORK,           HOST_EXECUTE,  HOST_STOP,  SYS_waitid,      SYS_kill,
+                                 SYS_rt_sigqueueinfo, SYS_setpgid,   SYS_setsid, SYS_setpriority, SYS_setuid,
+                                 SYS_setreuid,        SYS_setresuid, SYS_setgid, SYS_setregid,    SYS_setresgid};
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
         if (calls[i] == call) return true;
     return false;
@@ -75,6 +80,25 @@ static int open_memory_file(Host *host, const char *name, unsigned flags) {
                           (Descriptor){.close_on_exec = flags & MFD_CLOEXEC, .pace = PACE_IMMEDIATE, .host = file}, 0);
 }
 
+static int open_text_file(Host *host, const HostArg *text, bool close_on_exec) {
+    int file = memfd_create("text", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (file < 0) return -errno;
+    if (pwrite(file, text->data, text->number, 0) != text->number ||
+        fcntl(file, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) != 0) {
+        close(file);
+        return -ENOMEM;
+    }
+    return descriptor_add(host, (Descriptor){.close_on_exec = close_on_exec, .pace = PACE_IMMEDIATE, .host = file}, 0);
+}
+
+static int64_t read_start(Host *host, const HostPath *path, const HostArg *buffer) {
+    int file = path_open(host, path, O_RDONLY | O_NONBLOCK, 0);
+    if (file < 0) return file;
+    int64_t count = or_errno(pread(file, buffer->data, buffer->number, 0));
+    close_unless_locked(file);
+    return count;
+}
+
 static void set_limit(Host *host, long resource, uint64_t value) {
     host->limits[resource] = value;
     host->limits_set |= 1U << resource;
@@ -113,6 +137,16 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_PIPE: return descriptor_pipe(host, args[0].data, (int)raw[1]);
     case HOST_EVENT_FILE: return open_counter(host, raw[0], (int)raw[1]);
     case HOST_MEMORY_FILE: return open_memory_file(host, args[0].data, raw[1]);
+    case HOST_TEXT_FILE: return open_text_file(host, &args[0], raw[1]);
+    case HOST_LABEL: return descriptor_label(host, args[0].number, raw[1]);
+    case HOST_SOCKET_PAIR: return socket_pair(host, args[0].data, (int)raw[1]);
+    case HOST_SEND: return socket_send(host, descriptor_find(host, args[0].number), &args[1], (int)raw[2], &args[3]);
+    case HOST_RECEIVE:
+        return socket_receive(host, descriptor_find(host, args[0].number), &args[1], (int)raw[2], &args[3]);
+    case HOST_AWAITS_WRITER: return fifo_awaits_writer(descriptor_find(host, args[0].number));
+    case HOST_LOCK_DEADLOCKS:
+        return lock_wait_deadlocks(&host->processes, (int)raw[0], *(struct flock *)args[1].data, raw[2]);
+    case HOST_READ_START: return read_start(host, path, &args[1]);
     case HOST_READ:
     case HOST_WRITE: return transfer_if_ready(host, raw[0], &args[1]);
     case HOST_POLL: return poll_now(host, args[0].data, args[0].number / sizeof(struct pollfd));
@@ -127,8 +161,12 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_MOVE_VIEW: return views_move(&host->views, raw[0], raw[1], raw[2], raw[3]);
     case HOST_DROP_VIEW: views_drop(&host->views, raw[0], raw[1]); return 0;
     case HOST_READ_VIEW: return views_read(&host->views, raw[0], args[1].data, args[1].number);
+    case HOST_FIND_MAPPING: return mapped_file_find(host, raw[0], args[1].data, args[2].data);
     case HOST_IS_RELATIVE: return process_table_has(host, (int)raw[0]) || process_table_has_group(host, (int)raw[0]);
     case HOST_TAKE_RUN_LOCK: run_lock_take(&host->run_lock); return 0;
+    case HOST_LEAVE_WILL: will_leave(&host->processes, args[0].data, args[0].number); return 0;
+    case HOST_TAKE_WILL: return (int64_t)will_take(&host->processes, (int)raw[0], args[1].data);
+    case HOST_STOP: process_stop(host, (int)raw[0]); return 0;
     case HOST_FORK: return process_fork(host);
     case HOST_EXECUTE:
         return execute_host_program(host, &(HostProgram){path, args[1].data, args[2].data, raw[4], raw[5]});
@@ -213,7 +251,7 @@ static void explain_lack_of_files(Host *host) {
 }
 
 static int64_t perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
-    if (!host->owns_process && needs_the_process(call)) return -EPERM;
+    if (!host->owns_process && needs_the_process(call, args)) return -EPERM;
     Translated translated; // its paths are too large to clear for every call
     translated.path_count = 0;
     translated.foreign = false;

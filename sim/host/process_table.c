@@ -18,19 +18,21 @@ static uint64_t identity_of(pid_t process) {
 
 static bool exists(uint64_t member) { return member != VACANT && identity_of((pid_t)member) == member; }
 
+static size_t table_bytes(const ProcessTable *table) { return table->size * (sizeof(uint64_t) + sizeof(Notes)); }
+
 static bool create_table(Host *host) {
     ProcessTable *table = &host->processes;
     if (host->sandbox && table->lifeline[0] < 0 && pipe2(table->lifeline, O_CLOEXEC) != 0) return false;
-    void *members =
-        mmap(NULL, table->size * sizeof(uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *members = mmap(NULL, table_bytes(table), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (members == MAP_FAILED) return false;
     table->members = members;
+    table->notes = (Notes *)(table->members + table->size);
     table->members[0] = identity_of(getpid());
     return true;
 }
 
 void process_table_release(ProcessTable *table) {
-    if (table->members) munmap((void *)table->members, table->size * sizeof(uint64_t));
+    if (table->members) munmap((void *)table->members, table_bytes(table));
     close_pair(table->lifeline);
 }
 
@@ -69,6 +71,8 @@ int64_t process_table_fork(Host *host) {
                     table->size);
         return -EAGAIN;
     }
+    Notes *notes = &table->notes[slot - table->members];
+    notes->blocker = notes->will_bytes = 0;
     int ready[2] = {-1, -1};
     int64_t child = host->sandbox && pipe2(ready, O_CLOEXEC) != 0 ? -EAGAIN : or_errno(fork());
     if (ready[1] >= 0 && child != 0) {
@@ -81,6 +85,7 @@ int64_t process_table_fork(Host *host) {
         tie_to_lifeline(table->lifeline);
     }
     atomic_compare_exchange_strong(slot, &(uint64_t){EXPECTED}, identity_of(child ? (pid_t)child : getpid()));
+    if (child == 0) table->own = slot - table->members;
     close_pair(ready);
     return child;
 }

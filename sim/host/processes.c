@@ -30,6 +30,15 @@ int64_t process_fork(Host *host) {
     return child;
 }
 
+// The kernel decides, since it spares a process group that nothing could continue.
+void process_stop(Host *host, int signal) {
+    struct sigaction old;
+    run_lock_leave(&host->run_lock);
+    bool changed = sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, &old) == 0;
+    raise(signal);
+    if (changed) sigaction(signal, &old, NULL);
+}
+
 uint64_t process_set_limit(int resource, uint64_t soft) {
     struct rlimit old = {0};
     getrlimit(resource, &old);

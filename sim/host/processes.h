@@ -5,3 +5,4 @@
 
 int64_t process_fork(Host *host);
 uint64_t process_set_limit(int resource, uint64_t soft); // gives the old one
+void process_stop(Host *host, int signal);

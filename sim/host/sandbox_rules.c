@@ -42,6 +42,14 @@ static int keep_owner(Host *host, const long *ids) {
     return keep_ids(host, ids, 1, geteuid()) ?: keep_ids(host, ids + 1, 1, getegid());
 }
 
+static int in_table(const Host *host, long process) {
+    return !process || process_table_has(host, (int)process) ? 0 : -ESRCH;
+}
+
+static int vet_owner(Host *host, const struct f_owner_ex *owner) {
+    return owner->type == F_OWNER_PGRP ? refuse(host, "reach other processes") : in_table(host, owner->pid);
+}
+
 static int vet_fcntl(Host *host, long *raw, bool foreign) {
     switch (raw[1]) {
     case F_GETFL:
@@ -53,6 +61,9 @@ static int vet_fcntl(Host *host, long *raw, bool foreign) {
         raw[2] = foreign ? (fcntl((int)raw[0], F_GETFL) & ~O_NONBLOCK) | (raw[2] & O_NONBLOCK) : raw[2] & ~O_ASYNC;
         return 0;
     case F_SETPIPE_SZ: return raw[2] > MAX_PIPE_BYTES ? -EPERM : only_inside(host, foreign);
+    case F_SETOWN_EX: // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return only_inside(host, foreign) ?: vet_owner(host, (const struct f_owner_ex *)raw[2]);
+    case F_GETOWN_EX:
     case F_SETLK:
     case F_OFD_SETLK:
     case F_ADD_SEALS: return only_inside(host, foreign);
@@ -71,10 +82,6 @@ static int vet_ioctl(Host *host, const long *raw) {
     case FIONBIO: return 0;
     default: return isatty((int)raw[0]) ? refuse(host, "control a terminal") : -ENOTTY;
     }
-}
-
-static int in_table(const Host *host, long process) {
-    return !process || process_table_has(host, (int)process) ? 0 : -ESRCH;
 }
 
 static int vet_priority(Host *host, long call, const long *raw) {
@@ -105,6 +112,8 @@ int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool for
     case HOST_TRUNCATE: return only_inside(host, foreign) ?: has_set_id((int)raw[0]) ? -EACCES : 0;
     case SYS_ftruncate:
     case SYS_fallocate:
+    case SYS_shutdown:
+    case SYS_setsockopt:
     case SYS_flock: return only_inside(host, foreign);
     case SYS_fcntl: return vet_fcntl(host, raw, foreign);
     case SYS_ioctl: return vet_ioctl(host, raw);
@@ -130,6 +139,7 @@ int sandbox_vet(Host *host, long call, long *raw, const HostPath *path, bool for
     // These do only what a descriptor was opened for.
     case SYS_pread64: case SYS_pwrite64: case SYS_copy_file_range: case SYS_lseek: case SYS_getdents64:
     case SYS_fstat: case SYS_fstatfs: case SYS_fsync: case SYS_fdatasync: case SYS_syncfs:
+    case SYS_fadvise64: case SYS_getsockopt: case SYS_getsockname: case SYS_getpeername:
     // These concern the process itself, or its children.
     case SYS_getpid: case SYS_getppid: case SYS_getuid: case SYS_geteuid: case SYS_getgid: case SYS_getegid:
     case SYS_getresuid: case SYS_getresgid: case SYS_getgroups: case SYS_getrusage: case SYS_times: case SYS_umask:

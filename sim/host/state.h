@@ -25,16 +25,27 @@ typedef enum Pace {
 
 typedef struct Descriptor {
     bool open : 1, close_on_exec : 1;
-    bool foreign : 1; // from outside the sandbox, or from the sysroot: the guest may use it, but not alter it
-    bool counter : 1; // an eventfd
+    bool foreign : 1;          // from outside the sandbox, or from the sysroot: the guest may use it, but not alter it
+    bool counter : 1;          // an eventfd
+    bool pipe : 1, socket : 1; // known once the pace is
     uint8_t pace;
     short watched; // poll events that end a sleep
     int host;
+    int64_t label;
 } Descriptor;
+
+// What a process tells its relatives.
+typedef struct Notes {
+    _Atomic int32_t blocker;        // the process whose record lock it last waited for
+    _Atomic int64_t since, refused; // when that wait began, and when it last asked for the lock
+    _Atomic uint32_t will_bytes;
+    char will[WILL_BYTES];
+} Notes;
 
 typedef struct ProcessTable {
     _Atomic uint64_t *members; // in memory that they share, or NULL before the first fork
-    unsigned size;
+    Notes *notes;              // of each member
+    unsigned size, own;
     int lifeline[2]; // a pipe whose end kills the sandbox's other processes
 } ProcessTable;
 

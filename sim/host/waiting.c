@@ -1,6 +1,7 @@
 #include "sim/host/waiting.h"
 
 #include "sim/host/descriptors.h"
+#include "sim/host/sockets.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -35,9 +36,23 @@ int64_t signal_pipe_take(Host *host, HostSignal *signal) {
 
 static bool can_wait(Descriptor *descriptor) {
     struct stat status;
-    if (descriptor->pace == PACE_UNKNOWN && fstat(descriptor->host, &status) == 0)
+    if (descriptor->pace == PACE_UNKNOWN && fstat(descriptor->host, &status) == 0) {
         descriptor->pace = S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ? PACE_IMMEDIATE : PACE_OUTSIDE;
+        descriptor->pipe = S_ISFIFO(status.st_mode);
+        descriptor->socket = S_ISSOCK(status.st_mode);
+    }
     return descriptor->pace != PACE_IMMEDIATE;
+}
+
+// A read could tell an empty FIFO with a writer from one without, but would take any data. tee leaves it.
+bool fifo_awaits_writer(Descriptor *descriptor) {
+    int spare[2];
+    if (!can_wait(descriptor) || !descriptor->pipe || poll(&(struct pollfd){descriptor->host, POLLIN, 0}, 1, 0) > 0 ||
+        pipe2(spare, O_CLOEXEC) != 0)
+        return false;
+    bool awaits = tee(descriptor->host, spare[1], 1, SPLICE_F_NONBLOCK) == 0;
+    close_pair(spare);
+    return awaits;
 }
 
 static bool is_ready(Descriptor *descriptor, short events) {
@@ -68,26 +83,47 @@ static int64_t write_now(const Descriptor *descriptor, const void *bytes, size_t
     return result == -EAGAIN ? HOST_NOT_READY : result;
 }
 
+// A poll calls a pipe full once its last page is begun. Only a write can tell, so it is made through a second opening
+// of the pipe, which does not wait.
+static int64_t write_to_pipe(const Descriptor *descriptor, int flags, const HostArg *buffer) {
+    int own = open(descriptor_path(descriptor->host).text, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (own < 0) return -EAGAIN;
+    if (flags & O_DIRECT) fcntl(own, F_SETFL, O_NONBLOCK | O_DIRECT);
+    int64_t result = or_errno(write(own, buffer->data, buffer->number));
+    close(own);
+    return result;
+}
+
 // O_NONBLOCK is shared with other processes, so it cannot be borrowed. A poll tells whether a transfer would wait.
+static int64_t transfer_with_care(const Host *host, Descriptor *descriptor, const HostArg *buffer, short events) {
+    bool writing = events == POLLOUT, ready = is_ready(descriptor, events);
+    size_t size = buffer->number;
+    if (!ready || (writing && descriptor->pipe && size > PIPE_BUF)) {
+        int flags = fcntl(descriptor->host, F_GETFL);
+        if ((flags & O_ACCMODE) == (writing ? O_RDONLY : O_WRONLY)) return -EBADF;
+        int64_t result = writing && descriptor->pipe ? write_to_pipe(descriptor, flags, buffer) : -EAGAIN;
+        if (result != -EAGAIN) return result;
+        if (!(flags & O_NONBLOCK) && !(ready && is_ready(descriptor, events))) return HOST_NOT_READY;
+    }
+    return writing ? write_now(descriptor, buffer->data, size < PIPE_BUF ? size : PIPE_BUF) // all that a poll promises
+                   : read_steadily(host, descriptor, buffer->data, size);
+}
+
 int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer) {
     Descriptor *descriptor = descriptor_find(host, number);
     if (!descriptor) return -EBADF;
     bool writing = buffer->kind == HOST_ARG_IN;
     short events = writing ? POLLOUT : POLLIN;
-    size_t size = buffer->number;
-    int64_t result = 0;
-    if (size && can_wait(descriptor)) {
-        if (writing && size > PIPE_BUF) size = PIPE_BUF;  // all the room that a poll promises
-        if (deadline_passed(host)) return HOST_NOT_READY; // a slow reader could keep one call going for ever
-        if (!is_ready(descriptor, events)) {
-            int flags = fcntl(descriptor->host, F_GETFL);
-            if ((flags & O_ACCMODE) == (writing ? O_RDONLY : O_WRONLY)) return -EBADF;
-            if (!(flags & O_NONBLOCK)) result = HOST_NOT_READY;
-        }
-    }
-    if (result == 0)
-        result =
-            writing ? write_now(descriptor, buffer->data, size) : read_steadily(host, descriptor, buffer->data, size);
+    int64_t result;
+    if (!can_wait(descriptor) || (!buffer->number && !(writing && descriptor->socket)))
+        result = or_errno((writing ? write(descriptor->host, buffer->data, buffer->number)
+                                   : read(descriptor->host, buffer->data, buffer->number)));
+    else if (deadline_passed(host)) // a slow reader could keep one call going for ever
+        return HOST_NOT_READY;
+    else if (writing && descriptor->socket) // a message must stay whole
+        return socket_send(host, descriptor, buffer, 0, NULL);
+    else
+        result = transfer_with_care(host, descriptor, buffer, events);
     if (result != HOST_NOT_READY && result != -EINTR) return result;
     descriptor->watched = (short)(descriptor->watched | events);
     return HOST_NOT_READY;

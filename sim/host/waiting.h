@@ -11,3 +11,4 @@ bool alarm_start(Host *host);
 int64_t transfer_if_ready(Host *host, int64_t number, const HostArg *buffer);
 int64_t poll_now(Host *host, struct pollfd *files, size_t count);
 int64_t sleep_until_woken(Host *host, int64_t nanoseconds);
+bool fifo_awaits_writer(Descriptor *descriptor);

@@ -106,7 +106,12 @@ static bool limit_allows(const Machine *machine, int resource, uint32_t address,
     return inside == size || outside + size <= process->limits[resource].soft;
 }
 
+bool limits_bar_break(const Process *process) {
+    return limit_is_set(process, RLIMIT_DATA) && !process->limits[RLIMIT_DATA].soft;
+}
+
 bool limits_allow_pages(const Machine *machine, uint32_t address, uint64_t size, unsigned permissions, unsigned kind) {
+    bool is_data = counts_for(RLIMIT_DATA, permissions, kind) && !limits_bar_break(process_of(machine));
     return limit_allows(machine, RLIMIT_AS, address, size, true) &&
-           limit_allows(machine, RLIMIT_DATA, address, size, counts_for(RLIMIT_DATA, permissions, kind));
+           limit_allows(machine, RLIMIT_DATA, address, size, is_data);
 }

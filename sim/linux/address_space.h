@@ -26,3 +26,6 @@ unsigned page_permissions(const Machine *machine, uint32_t address);
 
 // Whether the guest's RLIMIT_AS and RLIMIT_DATA allow the range to become such pages.
 bool limits_allow_pages(const Machine *machine, uint32_t address, uint64_t size, unsigned permissions, unsigned kind);
+
+// Programs set RLIMIT_DATA to 0 to turn off brk alone.
+bool limits_bar_break(const Process *process);

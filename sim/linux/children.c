@@ -1,6 +1,7 @@
 // Forking, and waiting for children.
 #include "sim/linux/syscalls.h"
 
+#include "sim/linux/robust_lists.h"
 #include "sim/core/reservations.h"
 
 #include <sched.h>
@@ -13,6 +14,7 @@ void take_run_lock(Machine *machine) {
     if (machine->forked) machine_announce(machine, PROCESS_TURN_ENDED);
     if (!process_of(machine)->has_relatives || !process_of(machine)->shares_memory) return;
     reservations_drop_shared(machine);
+    robust_lists_leave_will(machine);
     host_call(machine->host, HOST_TAKE_RUN_LOCK, arg_number(0));
 }
 
@@ -40,6 +42,7 @@ static int64_t fork_process(Call *call) {
     machine->forked = true;
     machine->state.random ^= (uint64_t)id << 32;
     become_only_thread(call);
+    call->task->robust_list = 0;
     call->process->pending_count = 0;
     memset(call->process->timers, 0, sizeof call->process->timers);
     clone_set_up_child(call, call->thread);
@@ -68,7 +71,9 @@ static void reap_abandoned(Machine *machine) {
         continue;
 }
 
-bool child_changed(Machine *machine, int code) {
+bool child_changed(Machine *machine, const HostSignal *signal) {
+    int code = signal->code;
+    if (code == CLD_KILLED || code == CLD_EXITED) robust_lists_carry_out_will(machine, signal->process);
     reap_abandoned(machine);
     return !(process_of(machine)->actions[SIGCHLD].flags & SA_NOCLDSTOP) ||
            (code != CLD_STOPPED && code != CLD_CONTINUED);
@@ -84,6 +89,8 @@ static int64_t wait_for_child(Call *call, int type, int32_t id, uint32_t options
     int32_t host_id = (type == P_PGID ? process_group_to_host : process_id_to_host)(call->machine, id);
     TRY(ask_host(call->host, type, host_id, options, &info, &usage));
     if (!info.si_pid) return options & WNOHANG ? 0 : call_block(call, WAIT_OUTSIDE, INTERRUPT_MAY_RESTART);
+    if (info.si_code == CLD_KILLED || info.si_code == CLD_EXITED)
+        robust_lists_carry_out_will(call->machine, info.si_pid);
     if (usage_address) TRY(guest_write_usage(call, usage_address, &usage));
     *found = (SignalInfo){
         SIGCHLD, 0, info.si_code, {process_id_from_host(call->machine, info.si_pid), info.si_uid, info.si_status}};

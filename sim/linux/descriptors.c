@@ -3,6 +3,7 @@
 
 #include "sim/linux/file_constants.h"
 #include "sim/linux/file_pages.h"
+#include "sim/linux/proc_files.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -25,12 +26,24 @@ static int64_t convert_flags(int64_t flags, Direction direction) {
     return converted;
 }
 
+// The reader has its end open meanwhile, or no writer could get in.
+static int64_t wait_for_writer(Call *call, int64_t file) {
+    if (host_call(call->host, HOST_AWAITS_WRITER, arg_descriptor((int)file)) <= 0) return file;
+    int64_t result = call_block(call, WAIT_POLLING, INTERRUPT_MAY_RESTART);
+    call->task->wait.progress = file;
+    if (result != CALL_BLOCKED) host_call(call->host, HOST_CLOSE, arg_number(file));
+    return result;
+}
+
 int64_t sys_openat(Call *call) {
-    int64_t flags = convert_flags(call->arg[2], TO_HOST);
+    int64_t flags = convert_flags(call->arg[2], TO_HOST), result;
     bool follow = !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
-    int64_t result =
-        host_call(call->host, HOST_OPEN, call_path(call, 0, follow), arg_number(flags), arg_number(call->arg[3]));
+    bool may_await_writer = !(flags & (O_ACCMODE | O_NONBLOCK | O_PATH | O_DIRECTORY));
+    if (may_await_writer && call->again) return wait_for_writer(call, call->task->wait.progress);
+    if (proc_file_open(call, (int)flags, &result)) return result;
+    result = host_call(call->host, HOST_OPEN, call_path(call, 0, follow), arg_number(flags), arg_number(call->arg[3]));
     if (flags & O_TRUNC && result >= 0) file_pages_recheck(call->machine, (int)result);
+    if (may_await_writer && result >= 0) return wait_for_writer(call, result);
     return result == HOST_NOT_READY ? call_block(call, WAIT_POLLING, INTERRUPT_MAY_RESTART) : result;
 }
 
@@ -98,6 +111,10 @@ static int64_t record_lock(Call *call, int command, bool wait) {
     TRY(guest_read(call, call->arg[2], &lock, sizeof lock));
     int64_t result =
         host_call(call->host, SYS_fcntl, call_descriptor(call, 0), arg_number(command), arg_out(&lock, sizeof lock));
+    if (wait && command == F_SETLK && result == -EAGAIN &&
+        host_call(call->host, HOST_LOCK_DEADLOCKS, call_descriptor(call, 0), arg_in(&lock, sizeof lock),
+                  arg_number(!call->again)))
+        return -EDEADLK;
     if (result < 0 || (command != F_GETLK && command != F_OFD_GETLK)) return wait_for_lock(call, result, wait);
     lock.l_pid = process_id_from_host(call->machine, lock.l_pid);
     return guest_write(call, call->arg[2], &lock, sizeof lock);
@@ -105,6 +122,32 @@ static int64_t record_lock(Call *call, int command, bool wait) {
 
 static int64_t control(Call *call, long number, HostArg argument) {
     return host_call(call->host, number, call_descriptor(call, 0), arg_number(call->arg[1]), argument);
+}
+
+// The host knows nothing of the guest's threads, so its signals go to their process.
+static int64_t set_owner(Call *call, struct f_owner_ex owner) {
+    if (owner.pid < 0 || (unsigned)owner.type > F_OWNER_PGRP) return -EINVAL;
+    owner.pid = (owner.type == F_OWNER_PGRP ? process_group_to_host : process_id_to_host)(call->machine, owner.pid);
+    if (owner.type == F_OWNER_TID) owner.type = F_OWNER_PID;
+    return host_call(call->host, SYS_fcntl, call_descriptor(call, 0), arg_number(F_SETOWN_EX),
+                     arg_in(&owner, sizeof owner));
+}
+
+static int64_t control_owner(Call *call) {
+    int32_t id = call_int(call, 2);
+    struct f_owner_ex owner = {id < 0 ? F_OWNER_PGRP : F_OWNER_PID, id < 0 ? (int32_t)-call->arg[2] : id};
+    if (call->arg[1] == F_SETOWN_EX) TRY(guest_read(call, call->arg[2], &owner, sizeof owner));
+    if (call->arg[1] == F_SETOWN || call->arg[1] == F_SETOWN_EX) return set_owner(call, owner);
+    TRY(host_call(call->host, SYS_fcntl, call_descriptor(call, 0), arg_number(F_GETOWN_EX),
+                  arg_out(&owner, sizeof owner)));
+    owner.pid = (owner.type == F_OWNER_PGRP ? process_group_from_host : process_id_from_host)(call->machine, owner.pid);
+    if (call->arg[1] == F_GETOWN_EX) return guest_write(call, call->arg[2], &owner, sizeof owner);
+    return (uint32_t)(owner.type == F_OWNER_PGRP ? -owner.pid : owner.pid);
+}
+
+int64_t sys_fadvise64_64(Call *call) {
+    return host_call(call->host, SYS_fadvise64, call_descriptor(call, 0), arg_number(call_wide(call, 2)),
+                     arg_number(call_wide(call, 4)), arg_number(call_int(call, 1)));
 }
 
 int64_t sys_fcntl64(Call *call) {
@@ -124,6 +167,10 @@ int64_t sys_fcntl64(Call *call) {
     case F_OFD_GETLK: return record_lock(call, F_OFD_GETLK, false);
     case F_OFD_SETLK:
     case F_OFD_SETLKW: return record_lock(call, F_OFD_SETLK, call->arg[1] == F_OFD_SETLKW);
+    case F_GETOWN:
+    case F_SETOWN:
+    case F_GETOWN_EX:
+    case F_SETOWN_EX: return control_owner(call);
     case F_GETPIPE_SZ:
     case F_SETPIPE_SZ:
     case F_ADD_SEALS:

@@ -1,6 +1,7 @@
 #include "sim/linux/dispatch.h"
 
 #include "sim/linux/completion.h"
+#include "sim/linux/proc_files.h"
 #include "sim/linux/strace.h"
 #include "sim/linux/syscalls.h"
 
@@ -49,8 +50,10 @@ static int64_t invoke(Call *call, char texts[CALL_ARGS][PATH_MAX]) {
     for (unsigned i = 0; i < CALL_ARGS; i++) {
         if (row->args[i] != ARG_PATH && row->args[i] != ARG_ENTRY && row->args[i] != ARG_TEXT) continue;
         TRY(guest_text(call, call->arg[i], texts[i], PATH_MAX));
-        if (row->args[i] != ARG_TEXT) process_path_to_host(call->machine, texts[i]);
         call->text[i] = texts[i];
+        if (row->args[i] == ARG_TEXT) continue;
+        process_path_to_host(call->machine, texts[i]);
+        proc_path_to_host(call->machine, texts[i]);
     }
     if (row->result == GIVES_NOTHING) strace_line(call, CALL_NO_RESULT);
     const Handler *handler = &handlers[call->number];

@@ -1,6 +1,8 @@
 // execve. A Hexagon program takes over this machine, and any other goes to the host.
 #include "sim/linux/syscalls.h"
 
+#include "sim/linux/robust_lists.h"
+#include "sim/linux/stack.h"
 #include "sim/linux/start.h"
 #include "loader/open.h"
 
@@ -47,8 +49,10 @@ static SignalSet ignored_signals(const Process *process) {
 
 static void forget_program(Call *call) {
     Process *process = call->process;
+    robust_lists_abandon(call->machine);
     become_only_thread(call);
-    *call->task = (Task){.id = process->id, .blocked = call->task->blocked};
+    *call->task =
+        (Task){.id = process->id, .barred_processors = call->task->barred_processors, .blocked = call->task->blocked};
     reset_signal_actions(process, ignored_signals(process));
     memset(process->timers + INTERVAL_TIMER_COUNT, 0, (MAX_TIMERS - INTERVAL_TIMER_COUNT) * sizeof(Timer));
     memset(process->pages, 0, sizeof process->pages);
@@ -56,19 +60,20 @@ static void forget_program(Call *call) {
     host_call(call->host, HOST_CLOSE_FOR_EXEC, arg_number(0));
 }
 
-static int64_t run_program(Call *call, HostArg path, char **arguments, char **environment) {
+static int64_t run_host_program(Call *call, HostArg path, char **arguments, char **environment) {
+    if (!machine_announce(call->machine, PROCESS_WILL_EXEC_HOST)) return CALL_NO_RESULT;
+    robust_lists_leave_will(call->machine);
+    int64_t error =
+        host_call(call->host, HOST_EXECUTE, path, arg_in((void *)arguments, 0), arg_in((void *)environment, 0),
+                  arg_number((int64_t)ignored_signals(call->process)), arg_number((int64_t)call->task->blocked));
+    machine_announce(call->machine, PROCESS_HOST_EXEC_FAILED);
+    return error;
+}
+
+static int64_t run_image(Call *call, Image *program, char **arguments, char **environment) {
     Machine *machine = call->machine;
     Failure *failure = &machine->failure;
-    TRY(host_call(call->host, SYS_faccessat, path, arg_number(X_OK)));
-    Image *program = host_open_image(call->host, (int)path.number, path.data, failure), *interpreter;
-    if (!program) {
-        if (!machine_announce(machine, PROCESS_WILL_EXEC_HOST)) return CALL_NO_RESULT;
-        int64_t error =
-            host_call(call->host, HOST_EXECUTE, path, arg_in((void *)arguments, 0), arg_in((void *)environment, 0),
-                      arg_number((int64_t)ignored_signals(call->process)), arg_number((int64_t)call->task->blocked));
-        machine_announce(machine, PROCESS_HOST_EXEC_FAILED);
-        return error;
-    }
+    Image *interpreter;
     if (!open_interpreter(machine, program, &interpreter, failure)) {
         int error = errno;
         machine_notice(machine, "%s", failure->text);
@@ -88,10 +93,59 @@ static int64_t run_program(Call *call, HostArg path, char **arguments, char **en
     return CALL_NO_RESULT;
 }
 
+enum { SCRIPT_LINE_BYTES = 256, MAX_SCRIPT_DEPTH = 5 }; // Linux's
+enum { NOT_HEXAGON = 1 };
+
+// Gives the interpreter that a file's #! line names, or NULL. Its argument is the rest of the line.
+static char *read_script_line(Call *call, HostArg path, char line[SCRIPT_LINE_BYTES], char **argument) {
+    int64_t size = host_call(call->host, HOST_READ_START, path, arg_filled(line, SCRIPT_LINE_BYTES - 1));
+    if (size < 2 || memcmp(line, "#!", 2) != 0) return NULL;
+    line[size] = '\0';
+    char *end = strchrnul(line, '\n'), *name = line + 2;
+    while (end[-1] == ' ' || end[-1] == '\t') end--;
+    *end = '\0';
+    name += strspn(name, " \t");
+    char *gap = name + strcspn(name, " \t");
+    *argument = gap + strspn(gap, " \t");
+    *gap = '\0';
+    return *name ? name : NULL;
+}
+
+// Runs a Hexagon program, or a script whose interpreter is one.
+static int64_t run_if_hexagon(Call *call, HostArg path, char **arguments, char **environment, int depth) {
+    int64_t refusal = host_call(call->host, SYS_faccessat, path, arg_number(X_OK));
+    if (refusal) return depth ? NOT_HEXAGON : refusal;
+    Image *program = host_open_image(call->host, (int)path.number, path.data, &call->machine->failure);
+    if (program) return run_image(call, program, arguments, environment);
+    char line[SCRIPT_LINE_BYTES], script[PATH_MAX + sizeof(DescriptorPath)], *argument;
+    char *interpreter = read_script_line(call, path, line, &argument);
+    if (!interpreter) return NOT_HEXAGON;
+    if (depth == MAX_SCRIPT_DEPTH) return -ELOOP;
+    int length =
+        path.number == AT_FDCWD || *(char *)path.data == '/' ? 0 : sprintf(script, "/dev/fd/%d/", (int)path.number);
+    stpcpy(script + length, path.data);
+    size_t count = 0;
+    while (arguments[count]) count++;
+    char **words = (char **)calloc(count + 4, sizeof *words), **next = words;
+    if (!words) return -ENOMEM;
+    *next++ = interpreter;
+    if (*argument) *next++ = argument;
+    *next++ = script;
+    for (size_t i = 1; i < count; i++) *next++ = arguments[i];
+    int64_t result = run_if_hexagon(call, arg_path(AT_FDCWD, interpreter, true), words, environment, depth + 1);
+    free((void *)words);
+    return result;
+}
+
+static int64_t run_program(Call *call, HostArg path, char **arguments, char **environment) {
+    int64_t result = run_if_hexagon(call, path, arguments, environment, 0);
+    return result == NOT_HEXAGON ? run_host_program(call, path, arguments, environment) : result;
+}
+
 // The argument at `index` is the list of arguments, and the next is the environment.
 static int64_t execute(Call *call, HostArg path, unsigned index) {
     char **arguments = NULL, **environment = NULL;
-    int64_t room = call->process->stack_bytes / 4;
+    int64_t room = (int64_t)stack_room_for_arguments(call->machine);
     int64_t result = copy_strings(call, call->arg[index], &room, &arguments)
                          ?: copy_strings(call, call->arg[index + 1], &room, &environment)
                          ?: run_program(call, path, arguments, environment);

@@ -50,7 +50,7 @@ static void reload_from_view(Machine *machine, uint32_t page) {
         *page_kind(machine, page) &= ~PAGE_PAST_END;
 }
 
-static const Image *image_on_page(const Machine *machine, uint32_t page) {
+const Image *image_on_page(const Machine *machine, uint32_t page) {
     for (unsigned i = 0; i < machine->image_count; i++)
         if (page >= page_floor(machine->images[i]->start) && page <= machine->images[i]->last)
             return machine->images[i];

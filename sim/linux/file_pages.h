@@ -18,3 +18,5 @@ void file_pages_recheck(Machine *machine, int descriptor);
 
 // For a thread that has faulted: true if it can now try again. An access past the end of a file becomes a bus error.
 bool file_pages_serve_fault(Machine *machine, Event *event);
+
+const Image *image_on_page(const Machine *machine, uint32_t page); // or NULL

@@ -2,6 +2,7 @@
 #include "sim/linux/syscalls.h"
 
 #include "sim/linux/file_pages.h"
+#include "sim/linux/proc_files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -153,7 +154,9 @@ int64_t sys_readlinkat(Call *call) { return fill_buffer(call, SYS_readlinkat, ca
 // ext4 gives a 64-bit process hashes as positions in a directory. A 32-bit one gets their upper halves, and needs to:
 // telldir returns a long.
 int64_t sys_getdents64(Call *call) {
-    int64_t size = fill_buffer(call, SYS_getdents64, call_descriptor(call, 0), 1);
+    int64_t size;
+    if (proc_folder_list(call, &size)) return size;
+    size = fill_buffer(call, SYS_getdents64, call_descriptor(call, 0), 1);
     struct dirent64 entry = {0};
     for (int64_t at = 0; at < size; at += entry.d_reclen ?: size) {
         TRY(guest_read(call, call->arg[1] + at, &entry, offsetof(struct dirent64, d_name)));

@@ -105,6 +105,14 @@ static int64_t unlock(Call *call) {
     return 0;
 }
 
+void futex_abandon(Machine *machine, uint32_t address, int32_t owner, bool inherits_priority) {
+    uint32_t *word = address % 4 ? NULL : memory_span(machine->memory, address, sizeof *word, ACCESS_WRITE);
+    if (!word || (int32_t)(*word & FUTEX_TID_MASK) != owner) return;
+    Thread *next = *word & FUTEX_WAITERS ? futex_first_waiter(machine, address, ~0u) : NULL;
+    *word = (*word & FUTEX_WAITERS) | FUTEX_OWNER_DIED | (next && inherits_priority ? task_of(next)->id : 0);
+    if (next) call_finish(machine, next, 0);
+}
+
 int64_t sys_futex(Call *call) {
     uint32_t operation = call->arg[1] & FUTEX_CMD_MASK;
     int clock = call->arg[1] & FUTEX_CLOCK_REALTIME ? CLOCK_KIND_CALENDAR : CLOCK_KIND_STEADY;

@@ -3,8 +3,10 @@
 #include "sim/linux/dispatch.h"
 #include "sim/linux/file_pages.h"
 #include "sim/linux/options.h"
+#include "sim/linux/robust_lists.h"
 #include "sim/linux/signal_delivery.h"
 #include "sim/linux/signal_frame.h"
+#include "sim/linux/stack.h"
 #include "sim/linux/start.h"
 #include "sim/linux/strace.h"
 #include "sim/linux/syscalls.h"
@@ -25,12 +27,18 @@ static bool start(Machine *machine, Failure *failure) {
     Thread *thread = machine_add_thread(machine, NULL);
     if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");
     identity_start(machine);
+    stack_choose_limit(machine);
     task_of(thread)->id = process->id;
     set_blocked_signals(task_of(thread), options->blocked_signals);
     reset_signal_actions(process, options->ignored_signals);
     Image *interpreter;
     return open_interpreter(machine, machine->images[0], &interpreter, failure) &&
            start_program(machine, thread, interpreter, options->arguments, options->environment, failure);
+}
+
+// Only another process could see the difference.
+static void see_to_ending(Machine *machine) {
+    if (machine_halted(machine) && process_of(machine)->shares_memory) robust_lists_abandon(machine);
 }
 
 static void handle(Machine *machine, Thread *thread, CpuStop stop) {
@@ -46,10 +54,11 @@ static void handle(Machine *machine, Thread *thread, CpuStop stop) {
         machine_notice(machine, "ignoring trap0(#%u), as Linux does; a system call is trap0(#1)", cpu->event.number);
     machine_take_signals(machine);
     signals_deliver(machine);
+    see_to_ending(machine);
 }
 
 static void receive(Machine *machine, const HostSignal *signal) {
-    if (signal->number == SIGCHLD && !child_changed(machine, signal->code)) return;
+    if (signal->number == SIGCHLD && !child_changed(machine, signal)) return;
     uint32_t sender = process_id_from_host(machine, signal->process);
     SignalInfo info = {signal->number, 0, signal->code, {sender, signal->user, signal->value}};
     signal_send(machine, &(PendingSignal){.info = info});
@@ -69,6 +78,7 @@ static void tick(Machine *machine) {
     }
     process->has_polled_waits |= machine_halted(machine); // it may be resumed
     signals_deliver(machine);
+    see_to_ending(machine);
 }
 
 // Whether the program has prepared for a signal that only another process could send it.

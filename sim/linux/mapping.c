@@ -26,7 +26,7 @@ int64_t sys_brk(Call *call) {
     uint64_t old_end = page_ceiling(process->break_end), end = page_ceiling(call->arg[0]);
     if (call->arg[0] < process->break_start) return process->break_end;
     if (end > old_end) {
-        if (!range_is_free(call->machine, old_end, end - old_end) ||
+        if (limits_bar_break(process) || !range_is_free(call->machine, old_end, end - old_end) ||
             !limits_allow_pages(call->machine, old_end, end - old_end, ACCESS_WRITE, 0) ||
             !machine_allows_memory(call->machine, end - old_end))
             return process->break_end;
@@ -160,11 +160,12 @@ static bool copy_pages(Machine *machine, uint32_t to, uint32_t from, uint64_t si
 }
 
 // Gives a mapping a size that is no less, at the same place or another. What it gains is like its last page.
-static int64_t remap(Machine *machine, uint32_t to, uint64_t size, uint32_t from, uint64_t old_size) {
+static int64_t remap(Machine *machine, uint32_t to, uint64_t size, uint32_t from, uint64_t old_size, bool unmaps) {
     uint32_t last = from + old_size - LINUX_PAGE, permissions = page_permissions(machine, last);
     unsigned kind = *page_kind(machine, last) & (PAGE_OF_FILE | PAGE_SHARED | PAGE_NEVER_WRITABLE | PAGE_VIEWED);
     uint64_t kept = to == from ? old_size : 0;
-    if (!limits_allow_pages(machine, to + old_size, size - old_size, permissions, kind) ||
+    uint64_t moved = unmaps ? old_size : 0;
+    if (!limits_allow_pages(machine, to + moved, size - moved, permissions, kind) ||
         !machine_allows_memory(machine, size - kept))
         return -ENOMEM;
     map_pages(machine, to + kept, size - kept, permissions, kind);
@@ -177,7 +178,9 @@ static int64_t remap(Machine *machine, uint32_t to, uint64_t size, uint32_t from
         unmap_pages(machine, to + kept, size - kept);
         return -ENOMEM;
     }
-    if (!kept) unmap_pages(machine, from, old_size);
+    if (!kept && unmaps) unmap_pages(machine, from, old_size);
+    for (uint32_t page = from; !unmaps && !kind && page - from < old_size; page += LINUX_PAGE)
+        map_pages(machine, page, LINUX_PAGE, page_permissions(machine, page), 0);
     for (uint64_t offset = old_size; kind & PAGE_VIEWED && offset < size; offset += LINUX_PAGE)
         file_page_reload(machine, to + offset);
     return to;
@@ -187,8 +190,9 @@ int64_t sys_mremap(Call *call) {
     Machine *machine = call->machine;
     uint32_t from = call->arg[0], flags = call->arg[3], to = call->arg[4];
     uint64_t old_size = page_ceiling(call->arg[1]), size = page_ceiling(call->arg[2]);
-    bool fixed = flags & MREMAP_FIXED;
-    if (from % LINUX_PAGE || !size || !old_size || flags > (MREMAP_MAYMOVE | MREMAP_FIXED) || flags == MREMAP_FIXED)
+    bool fixed = flags & MREMAP_FIXED, unmaps = !(flags & MREMAP_DONTUNMAP);
+    if (from % LINUX_PAGE || !size || !old_size || flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP) ||
+        (flags && !(flags & MREMAP_MAYMOVE)) || (!unmaps && size != old_size))
         return -EINVAL;
     if (fixed && (to % LINUX_PAGE || to + size > ADDRESS_LIMIT || (to < from + old_size && from < to + size)))
         return -EINVAL;
@@ -196,16 +200,17 @@ int64_t sys_mremap(Call *call) {
     unsigned kind = *page_kind(machine, from);
     for (uint64_t offset = 0; offset < old_size; offset += LINUX_PAGE)
         if ((*page_kind(machine, from + offset) ^ kind) & (PAGE_SHARED | PAGE_NEVER_WRITABLE)) return -EFAULT;
+    if (!unmaps && !(kind & PAGE_SHARED) && range_has_kind(machine, from, size, PAGE_OF_FILE)) return -EINVAL;
     if (size < old_size) {
         unmap_pages(machine, from + size, old_size - size);
         old_size = size;
     }
-    if (!fixed && size == old_size) return from;
-    if (!fixed && !(kind & PAGE_SHARED) && range_is_free(machine, from + old_size, size - old_size))
+    if (!fixed && unmaps && size == old_size) return from;
+    if (!fixed && unmaps && !(kind & PAGE_SHARED) && range_is_free(machine, from + old_size, size - old_size))
         to = from;
     else if (!fixed && (!(flags & MREMAP_MAYMOVE) || !(to = find_free_range(machine, size))))
         return -ENOMEM;
-    return remap(machine, to, size, from, old_size);
+    return remap(machine, to, size, from, old_size, unmaps);
 }
 
 int64_t sys_madvise(Call *call) {

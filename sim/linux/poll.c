@@ -3,8 +3,10 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { SELECT_FILES = 1024, SELECT_SETS = 3 };
+enum { SELECT_SETS = 3 };
+static const short set_events[SELECT_SETS] = {POLLIN, POLLOUT, POLLPRI};
 
 // Gives `ready`, or waits if that is 0 and there is time. What is left of the time is written back.
 static int64_t finish_or_wait(Call *call, int64_t ready, bool has_files, uint32_t timeout) {
@@ -29,49 +31,66 @@ int64_t sys_ppoll(Call *call) {
     return finish_or_wait(call, ready, size > 0, call->arg[2]);
 }
 
-typedef uint32_t FileSet[SELECT_FILES / 32];
+typedef uint32_t FileSet[MAX_OPEN_FILES / 32];
 
-// Gives the number of bits that it sets in `ready`, and in *asked whether any is set in `wanted`.
-static int64_t select_now(Call *call, unsigned count, FileSet wanted[SELECT_SETS], FileSet ready[SELECT_SETS],
-                          bool *asked) {
-    static const short events[SELECT_SETS] = {POLLIN, POLLOUT, POLLPRI};
-    static const short answers[SELECT_SETS] = {POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI};
-    struct pollfd files[SELECT_FILES], *end = files;
+// Gives the number of files that it lists.
+static size_t list_wanted(unsigned count, FileSet sets[SELECT_SETS], struct pollfd *files) {
+    struct pollfd *end = files;
     for (unsigned number = 0; number < count; number++) {
         *end = (struct pollfd){.fd = (int)number};
         for (unsigned set = 0; set < SELECT_SETS; set++)
-            if (wanted[set][number / 32] >> number % 32 & 1) end->events = (short)(end->events | events[set]);
+            if (sets[set][number / 32] >> number % 32 & 1) end->events = (short)(end->events | set_events[set]);
         if (end->events) end++;
     }
-    *asked = end > files;
-    TRY(host_call(call->host, HOST_POLL, arg_out(files, (char *)end - (char *)files)));
+    return end - files;
+}
+
+// Gives the number of bits that it sets.
+static int64_t mark_ready(const struct pollfd *files, size_t count, FileSet sets[SELECT_SETS]) {
+    static const short answers[SELECT_SETS] = {POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI};
     int64_t total = 0;
-    for (const struct pollfd *file = files; file < end; file++) {
+    for (const struct pollfd *file = files; file < files + count; file++) {
         if (file->revents & POLLNVAL) return -EBADF;
         for (unsigned set = 0; set < SELECT_SETS; set++) {
-            if (!(file->events & events[set]) || !(file->revents & answers[set])) continue;
-            ready[set][file->fd / 32] |= 1u << file->fd % 32;
+            if (!(file->events & set_events[set]) || !(file->revents & answers[set])) continue;
+            sets[set][file->fd / 32] |= 1u << file->fd % 32;
             total++;
         }
     }
     return total;
 }
 
+// Linux looks only as far as the process has ever had descriptors, so a count may be larger than the sets.
+static unsigned count_to_select(Call *call) {
+    enum { USUAL_SET = 1024 };
+    unsigned count = MIN(call->arg[0], host_max_open_files(call->host));
+    while (count > USUAL_SET && host_call(call->host, HOST_CLOSE_ON_EXEC, arg_number(count - 1), arg_number(-1)) < 0)
+        count--;
+    return count;
+}
+
 int64_t sys_pselect6(Call *call) {
     if (call_int(call, 0) < 0) return -EINVAL;
-    unsigned count = call->arg[0] < SELECT_FILES ? call->arg[0] : SELECT_FILES, size = (count + 31) / 32 * 4;
+    unsigned count = count_to_select(call), size = (count + 31) / 32 * 4;
     uint32_t mask[2] = {0};
-    FileSet wanted[SELECT_SETS] = {0}, ready[SELECT_SETS] = {0};
+    FileSet sets[SELECT_SETS];
     if (call->arg[5]) TRY(guest_read(call, call->arg[5], mask, sizeof mask));
     TRY(call_set_deadline(call, call->arg[4], DURATION));
     TRY(call_set_temporary_mask(call, mask[0], mask[1]));
-    for (unsigned set = 0; set < SELECT_SETS; set++)
-        if (call->arg[1 + set]) TRY(guest_read(call, call->arg[1 + set], wanted[set], size));
-    bool asked;
-    int64_t total = select_now(call, count, wanted, ready, &asked);
+    for (unsigned set = 0; set < SELECT_SETS; set++) {
+        memset(sets[set], 0, size);
+        if (call->arg[1 + set]) TRY(guest_read(call, call->arg[1 + set], sets[set], size));
+    }
+    struct pollfd *files = malloc((count + 1) * sizeof *files);
+    if (!files) return -ENOMEM;
+    size_t asked = list_wanted(count, sets, files);
+    for (unsigned set = 0; set < SELECT_SETS; set++) memset(sets[set], 0, size);
+    int64_t total = host_call(call->host, HOST_POLL, arg_out(files, (int64_t)(asked * sizeof *files)));
+    if (total >= 0) total = mark_ready(files, asked, sets);
+    free(files);
     total = finish_or_wait(call, total, asked, call->arg[4]);
     TRY(total);
     for (unsigned set = 0; set < SELECT_SETS; set++)
-        if (call->arg[1 + set]) TRY(guest_write(call, call->arg[1 + set], ready[set], size));
+        if (call->arg[1 + set]) TRY(guest_write(call, call->arg[1 + set], sets[set], size));
     return total;
 }

@@ -26,6 +26,8 @@ enum {
 #define NEVER INT64_MAX
 
 enum { CLOCK_TICKS = 100 }; // in a second
+enum { PROCESSORS = 4, ALL_PROCESSORS = (1 << PROCESSORS) - 1 };
+enum { AUXILIARY_PAIRS = 17 };
 
 enum { SIGNAL_COUNT = 64, MAX_PENDING_SIGNALS = 512, MAX_TIMERS = 64, MAX_RELATIVES = 256, LIMIT_COUNT = 16 };
 
@@ -102,6 +104,10 @@ typedef struct Process {
     bool has_polled_waits; // some thread may be in a wait that each tick must try again
     bool has_relatives;    // it has forked, or was forked
     bool shares_memory;    // it has made a shared mapping that it could write
+    bool has_robust_lists, has_socket_timeouts;
+    bool has_proc_files; // it has opened one of those that proc_files.c makes
+    bool is_undumpable;
+    uint32_t personality;
     unsigned forks;
     Relative relatives[MAX_RELATIVES];
     int32_t outer_group; // the host's number for the process group in which a deterministic run began
@@ -110,7 +116,9 @@ typedef struct Process {
 
     uint32_t break_start, break_end;
     uint32_t search_start; // no page from the start of the mapping area up to here is free
-    uint32_t stack_bytes;
+    uint32_t stack_bytes;  // that are mapped, up to signal_return
+    uint32_t first_stack_pointer, arguments, environment, environment_end; // addresses on the stack
+    uint32_t auxiliary[AUXILIARY_PAIRS][2];
     uint64_t viewed_files;  // bit n: a file whose inode is n modulo 64 has been mapped privately
     uint32_t saved_vectors; // address of the area for the HVX registers of interrupted code, or 0
     uint32_t signal_return; // address of the code that handlers return to
@@ -133,9 +141,10 @@ typedef enum WaitKind {
 
 typedef struct Wait {
     WaitKind kind;
-    int64_t deadline;  // on the steady clock
-    uint64_t due;      // the same on the machine's clock
-    uint32_t progress; // bytes written so far
+    int64_t deadline;   // on the steady clock
+    uint64_t due;       // the same on the machine's clock
+    int64_t busy_until; // for a sleep on the processor's clock
+    uint32_t progress;  // bytes moved so far, or the descriptor of a FIFO that is being opened
     uint32_t futex, futex_bits;
     SignalSet signals; // that it waits for, though they are blocked
 } Wait;
@@ -147,6 +156,7 @@ typedef struct Task {
     uint32_t id_address; // cleared and woken when the thread ends
     uint32_t robust_list;
     char name[16];
+    uint8_t barred_processors; // those that its affinity leaves out
     SignalSet blocked;
     SignalSet usual_blocked; // while a call has put a mask of its own in place
     bool mask_is_temporary;

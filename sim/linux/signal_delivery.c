@@ -1,17 +1,12 @@
 #include "sim/linux/signal_delivery.h"
 
 #include "sim/linux/dispatch.h"
-#include "sim/linux/process_ids.h"
 #include "sim/linux/signal_frame.h"
 #include "sim/linux/signals.h"
 #include "sim/linux/strace.h"
 #include "sim/core/backtrace.h"
 
 #include <signal.h>
-
-static bool stops_by_default(int signal) {
-    return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
-}
 
 static bool run_handler(Machine *machine, Thread *thread, const SignalInfo *info) {
     SignalAction *action = &process_of(machine)->actions[info->number];
@@ -63,8 +58,8 @@ static void act(Machine *machine, Thread *thread, const SignalInfo *info) {
         if (run_handler(machine, thread, info)) return;
         machine_notice(machine, "thread %u has no stack on which to handle signal %d", thread->number, info->number);
         kill_process(machine, thread, SIGSEGV);
-    } else if (stops_by_default(info->number)) {
-        host_call(machine->host, SYS_kill, arg_number(process_id_to_host(machine, process->id)), arg_number(SIGSTOP));
+    } else if (signal_bit(info->number) & STOPPING_SIGNALS) {
+        host_call(machine->host, HOST_STOP, arg_number(info->number));
     } else {
         strace_signal(machine, thread, info);
         if (!halt_at_caught_fault(machine, info->number)) kill_process(machine, thread, info->number);

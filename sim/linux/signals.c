@@ -22,6 +22,8 @@ void set_blocked_signals(Task *task, SignalSet signals) {
 
 bool signal_send(Machine *machine, const PendingSignal *signal) {
     Process *process = process_of(machine);
+    if (signal->info.number == SIGCONT) signals_discard(process, STOPPING_SIGNALS, 0);
+    if (signal_bit(signal->info.number) & STOPPING_SIGNALS) signals_discard(process, signal_bit(SIGCONT), 0);
     bool real_time = signal->info.number >= FIRST_REAL_TIME_SIGNAL;
     for (unsigned i = 0; !real_time && i < process->pending_count; i++)
         if (process->pending[i].info.number == signal->info.number && process->pending[i].thread == signal->thread)

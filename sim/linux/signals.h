@@ -3,6 +3,10 @@
 
 #include "sim/linux/process.h"
 
+#include <signal.h>
+
+#define STOPPING_SIGNALS (signal_bit(SIGSTOP) | signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU))
+
 // Queues a signal. False if the queue is full.
 bool signal_send(Machine *machine, const PendingSignal *signal);
 

@@ -3,6 +3,8 @@
 
 #include "sim/linux/address_space.h"
 #include "sim/linux/options.h"
+#include "sim/linux/stack.h"
+#include "sim/core/vector_length.h"
 #include "loader/dynamic.h"
 
 #include <elf.h>
@@ -11,9 +13,8 @@
 #include <string.h>
 
 enum {
-    RELOCATABLE_BASE = 0x10000000,
-    DEFAULT_STACK_BYTES = 8 << 20,
-    INITIAL_USR = 0x56000, // prefetching is on
+    RELOCATABLE_BASE = 0x08000000, // QEMU's, for which the sanitizers lay out their memory
+    INITIAL_USR = 0x56000,         // prefetching is on
     RANDOM_BYTES = 16,
 };
 
@@ -107,9 +108,18 @@ static void put_list(StackWriter *writer, char *const *strings) {
 
 static uint32_t ask(Machine *machine, long call) { return host_call(machine->host, call, arg_number(0)); }
 
+// The bits are those of musl's bits/hwcap.h. The cores are numbered in order.
+static uint32_t capabilities(Machine *machine) {
+    enum { CORE_V60 = 6, HAS_HVX = 1 << 7, HAS_CABAC = 1 << 8, HAS_LONG_VECTORS = 1 << 9 };
+    const Core *core = core_nearest(machine_arch(machine));
+    return (CORE_V60 + (uint32_t)(core - cores)) | HAS_HVX | HAS_CABAC |
+           (vector_length_announced(machine) == 128 ? HAS_LONG_VECTORS : 0);
+}
+
 // Gives the stack pointer, or 0 on failure.
 static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpreter, char *const *arguments,
                            char *const *environment, Failure *failure) {
+    Process *process = process_of(machine);
     const Image *program = machine->images[0];
     uint64_t text_bytes = strlen(program->path) + 1;
     uint32_t path_address = top - text_bytes;
@@ -127,7 +137,7 @@ static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpre
         {AT_EUID, ask(machine, SYS_geteuid)},
         {AT_GID, ask(machine, SYS_getgid)},
         {AT_EGID, ask(machine, SYS_getegid)},
-        {AT_HWCAP, 0},
+        {AT_HWCAP, capabilities(machine)},
         {AT_CLKTCK, CLOCK_TICKS},
         {AT_RANDOM, random_address},
         {AT_SECURE, 0},
@@ -136,7 +146,7 @@ static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpre
     };
     uint64_t bytes = text_bytes + RANDOM_BYTES + sizeof auxiliary + 4 * (argument_count + variable_count + 3);
     bytes = (bytes + 15) & -16ull;
-    if (bytes > process_of(machine)->stack_bytes)
+    if (bytes > process->stack_bytes)
         return fail(failure, FAILURE_SIMULATOR, "the arguments and environment do not fit on the stack");
     char *bottom = memory_span(machine->memory, top - bytes, bytes, ACCESS_WRITE);
     if (!bottom) return machine_refuse_segments(machine, program, failure);
@@ -144,25 +154,15 @@ static uint32_t fill_stack(Machine *machine, uint32_t top, const Image *interpre
     StackWriter writer = {(uint32_t *)bottom, bottom + bytes - text_bytes, top - text_bytes};
     machine_random(machine, writer.text - RANDOM_BYTES, RANDOM_BYTES);
     *writer.word++ = argument_count;
+    process->arguments = writer.text_address;
     put_list(&writer, arguments);
+    process->environment = writer.text_address;
     put_list(&writer, environment);
-    put_text(&writer, program->path);
+    process->environment_end = put_text(&writer, program->path);
+    _Static_assert(sizeof auxiliary == sizeof process->auxiliary, "the process keeps a copy");
     memcpy(writer.word, auxiliary, sizeof auxiliary);
-    return top - bytes;
-}
-
-// A guard page, the stack, and a page with the code that signal handlers return to. Gives the stack's top, or 0.
-static uint32_t map_stack(Machine *machine) {
-    Process *process = process_of(machine);
-    uint64_t bytes = page_ceiling(linux_options(machine)->stack_bytes ?: DEFAULT_STACK_BYTES);
-    uint32_t guard = find_free_range(machine, bytes + 2ull * LINUX_PAGE), top = guard + LINUX_PAGE + bytes;
-    if (!guard) return 0;
-    process->stack_bytes = bytes;
-    process->signal_return = top;
-    memory_map(machine->memory, guard, LINUX_PAGE, ACCESS_NONE);
-    memory_map(machine->memory, guard + LINUX_PAGE, bytes, ACCESS_READ | ACCESS_WRITE);
-    memory_map(machine->memory, top, LINUX_PAGE, ACCESS_READ | ACCESS_EXECUTE);
-    return top;
+    memcpy(process->auxiliary, auxiliary, sizeof auxiliary);
+    return process->first_stack_pointer = top - bytes;
 }
 
 static void reset_thread(const Machine *machine, Thread *thread, uint32_t entry, uint32_t stack) {
@@ -188,7 +188,7 @@ bool start_program(Machine *machine, Thread *thread, Image *interpreter, char *c
     bool is_for_calls = machine->options.embedded && !machine->state.counters.packets; // and not for execve
     if (!is_for_calls && !image_check_is_program(program, failure)) return false;
     process->break_start = process->break_end = page_ceiling(program->last + 1ull);
-    uint32_t top = map_stack(machine);
+    uint32_t top = stack_map(machine);
     if (!top) return fail(failure, FAILURE_NOT_LOADABLE, "%s: no room is left for the stack", program->path);
     if (!memory_poke(machine->memory, top, signal_return_code, sizeof signal_return_code))
         return machine_refuse_segments(machine, program, failure);

@@ -16,8 +16,8 @@
 // Processes that may share memory run one at a time, as threads do. This waits for our next turn.
 void take_run_lock(Machine *machine);
 
-// Takes note of the host's SIGCHLD with this code, and says whether the guest is to get it.
-bool child_changed(Machine *machine, int code);
+// Takes note of the host's SIGCHLD, and says whether the guest is to get it.
+bool child_changed(Machine *machine, const HostSignal *signal);
 
 // files.c
 
@@ -30,7 +30,11 @@ int64_t call_file_status(Call *call, unsigned index, struct stat *status);
 // Gives the number woken.
 int futex_wake(Machine *machine, uint32_t address, uint32_t bits, int count);
 
+// Frees a lock whose owner has died, if the word still names that thread.
+void futex_abandon(Machine *machine, uint32_t address, int32_t owner, bool inherits_priority);
+
 // limits.c
+int64_t limit_get(Machine *machine, uint32_t resource, Limit *limit);
 void enforce_processor_limit(Machine *machine);
 
 // signal_calls.c
@@ -41,6 +45,7 @@ int guest_write_signal_info(Call *call, uint32_t address, const SignalInfo *info
 
 // system.c
 struct rusage;
+void task_rename(Task *task, const char *name, size_t most);
 int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage);
 
 // threads.c

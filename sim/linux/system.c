@@ -11,7 +11,7 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-enum { PROCESSORS = 4, NANOSECONDS_PER_TICK = NANOSECONDS / CLOCK_TICKS };
+enum { NANOSECONDS_PER_TICK = NANOSECONDS / CLOCK_TICKS };
 
 int64_t sys_succeed(Call *call) {
     (void)call;
@@ -74,19 +74,49 @@ int64_t sys_times(Call *call) {
     return machine_time(call->machine, CLOCK_KIND_STEADY) / NANOSECONDS_PER_TICK & INT32_MAX;
 }
 
+// The thread that the first argument names. One of another process has nothing that could be read or set, and gets
+// `stranger`.
+static int64_t find_task(Call *call, Task *stranger, Task **task) {
+    int32_t id = call_int(call, 0);
+    Thread *thread = id ? thread_with_id(call->machine, id) : call->thread;
+    *task = thread ? task_of(thread) : stranger;
+    if (id < 0) return -ESRCH;
+    return thread ? 0 : host_call(call->host, SYS_getpgid, arg_number(process_id_to_host(call->machine, id)));
+}
+
 int64_t sys_sched_getaffinity(Call *call) {
-    uint32_t processors = (1 << PROCESSORS) - 1;
-    if (call->arg[1] < sizeof processors || call->arg[1] % sizeof processors) return -EINVAL;
+    Task stranger = {0}, *task;
+    if (call->arg[1] < sizeof(uint32_t) || call->arg[1] % sizeof(uint32_t)) return -EINVAL;
+    TRY(find_task(call, &stranger, &task));
+    uint32_t processors = ALL_PROCESSORS & ~task->barred_processors;
     return guest_write(call, call->arg[2], &processors, sizeof processors) ?: (int)sizeof processors;
+}
+
+int64_t sys_sched_setaffinity(Call *call) {
+    Task stranger, *task;
+    uint8_t processors = 0;
+    TRY(guest_read(call, call->arg[2], &processors, call->arg[1] ? sizeof processors : 0));
+    TRY(find_task(call, &stranger, &task));
+    if (!(processors & ALL_PROCESSORS)) return -EINVAL;
+    task->barred_processors = ALL_PROCESSORS & ~processors;
+    return 0;
 }
 
 int64_t sys_sched_getparam(Call *call) { return guest_write(call, call->arg[1], &(uint32_t){0}, 4); }
 int64_t sys_sched_setscheduler(Call *call) { return call->arg[1] == SCHED_OTHER ? 0 : -EPERM; }
 
 int64_t sys_getcpu(Call *call) {
+    uint32_t processor_and_node[2] = {__builtin_ctz(~call->task->barred_processors), 0};
     for (unsigned i = 0; i < 2; i++)
-        if (call->arg[i]) TRY(guest_write(call, call->arg[i], &(uint32_t){0}, 4));
+        if (call->arg[i]) TRY(guest_write(call, call->arg[i], &processor_and_node[i], 4));
     return 0;
+}
+
+// Addresses are never random, whatever it says.
+int64_t sys_personality(Call *call) {
+    uint32_t old = call->process->personality;
+    if (call->arg[0] != UINT32_MAX) call->process->personality = call->arg[0];
+    return old;
 }
 
 // Only one thread runs at a time, so there is nothing to wait for.
@@ -97,13 +127,25 @@ int64_t sys_membarrier(Call *call) {
     return call->arg[0] == MEMBARRIER_CMD_QUERY ? SERVED : call->arg[0] & ~SERVED ? -EINVAL : 0;
 }
 
+void task_rename(Task *task, const char *name, size_t most) {
+    size_t length = strnlen(name, most < sizeof task->name ? most : sizeof task->name - 1);
+    memset(task->name, 0, sizeof task->name);
+    memcpy(task->name, name, length);
+}
+
 int64_t sys_prctl(Call *call) {
-    char *name = call->task->name;
-    if (call->arg[0] == PR_GET_NAME) return guest_write(call, call->arg[1], name, sizeof call->task->name);
-    if (call->arg[0] != PR_SET_NAME) return call_unsupported(call, "option", call->arg[0], -EINVAL);
-    char text[sizeof call->task->name - 1];
-    if (guest_text(call, call->arg[1], text, sizeof text) == -EFAULT) return -EFAULT;
-    memset(name, 0, sizeof text);
-    memcpy(name, text, strnlen(text, sizeof text));
-    return 0;
+    char name[sizeof call->task->name - 1];
+    switch (call->arg[0]) {
+    case PR_GET_NAME: return guest_write(call, call->arg[1], call->task->name, sizeof call->task->name);
+    case PR_SET_NAME:
+        if (guest_text(call, call->arg[1], name, sizeof name) == -EFAULT) return -EFAULT;
+        task_rename(call->task, name, sizeof name);
+        return 0;
+    case PR_GET_DUMPABLE: return !call->process->is_undumpable;
+    case PR_SET_DUMPABLE:
+        if (call->arg[1] > 1) return -EINVAL;
+        call->process->is_undumpable = !call->arg[1];
+        return 0;
+    default: return call_unsupported(call, "option", call->arg[0], -EINVAL);
+    }
 }

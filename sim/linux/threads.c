@@ -2,6 +2,7 @@
 #include "sim/linux/syscalls.h"
 
 #include "sim/linux/futex_queues.h"
+#include "sim/linux/robust_lists.h"
 
 #include <sched.h>
 #include <string.h>
@@ -47,7 +48,7 @@ int64_t clone_thread(Call *call) {
         return CALL_NO_RESULT;
     }
     Task *task = task_of(child);
-    *task = (Task){.id = id, .blocked = call->task->blocked};
+    *task = (Task){.id = id, .barred_processors = call->task->barred_processors, .blocked = call->task->blocked};
     memcpy(task->name, call->task->name, sizeof task->name);
     child->cpu.reg[0] = 0;
     clone_set_up_child(call, child);
@@ -75,6 +76,7 @@ int64_t sys_exit_group(Call *call) {
 
 int64_t sys_exit(Call *call) {
     if (call->machine->state.thread_count == 1) return sys_exit_group(call);
+    robust_list_abandon(call->machine, call->thread);
     uint32_t address = call->task->id_address, zero = 0;
     if (address && guest_write(call, address, &zero, sizeof zero) == 0) futex_wake(call->machine, address, ~0u, 1);
     remove_thread(call->machine, call->thread);
@@ -84,22 +86,6 @@ int64_t sys_exit(Call *call) {
 int64_t sys_set_tid_address(Call *call) {
     call->task->id_address = call->arg[0];
     return call->task->id;
-}
-
-// The C library walks the list itself when a thread ends, so it is only kept.
-enum { ROBUST_HEAD_BYTES = 12 };
-
-int64_t sys_set_robust_list(Call *call) {
-    if (call->arg[1] != ROBUST_HEAD_BYTES) return -EINVAL;
-    call->task->robust_list = call->arg[0];
-    return 0;
-}
-
-int64_t sys_get_robust_list(Call *call) {
-    Thread *thread = call->arg[0] ? thread_with_id(call->machine, call_int(call, 0)) : call->thread;
-    if (!thread) return -ESRCH;
-    TRY(guest_write(call, call->arg[1], &task_of(thread)->robust_list, 4));
-    return guest_write(call, call->arg[2], &(uint32_t){ROBUST_HEAD_BYTES}, 4);
 }
 
 int64_t sys_sched_yield(Call *call) {

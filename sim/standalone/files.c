@@ -37,14 +37,27 @@ static int64_t find_name(Request *request, uint32_t address, uint32_t length, Na
     return 0;
 }
 
+static int64_t duplicate(Request *request, int file) {
+    return host_call(request->host, HOST_DUPLICATE, arg_descriptor(file), arg_number(STDERR_FILENO + 1));
+}
+
 // A standard stream that was closed when the run began keeps its number, since the guest cannot close those.
-static int64_t open_name(Request *request, const Name *name, int flags) {
-    int64_t file =
-        host_call(request->host, HOST_OPEN, path_of(name), arg_number(flags), arg_number(0644), arg_number(true));
+static int64_t above_streams(Request *request, int64_t file) {
     if (file < 0 || file > STDERR_FILENO) return file;
-    int64_t moved = host_call(request->host, HOST_DUPLICATE, arg_descriptor(file), arg_number(STDERR_FILENO + 1));
+    int64_t moved = duplicate(request, (int)file);
     host_call(request->host, HOST_CLOSE, arg_number(file));
     return moved;
+}
+
+static int64_t open_name(Request *request, const Name *name, int flags) {
+    return above_streams(request, host_call(request->host, HOST_OPEN, path_of(name), arg_number(flags),
+                                            arg_number(0644), arg_number(true)));
+}
+
+// Arm's magic number, and bits for call 0x20 and for a standard error of its own.
+static int64_t open_features(Request *request) {
+    static const char features[5] = {'S', 'H', 'F', 'B', 3};
+    return above_streams(request, host_call(request->host, HOST_TEXT_FILE, arg_in(features, sizeof features)));
 }
 
 int64_t semihost_open(Request *request) {
@@ -63,6 +76,9 @@ int64_t semihost_open(Request *request) {
     if (request->arg[1] >= sizeof modes / sizeof *modes) return -EINVAL;
     int flags = modes[request->arg[1]];
     OR_FAIL((flags == O_RDONLY ? find_name : read_name)(request, request->arg[0], request->arg[2], &name));
+    if (!strcmp(name.text, ":tt"))
+        return duplicate(request, flags & O_APPEND ? STDERR_FILENO : flags & O_CREAT ? STDOUT_FILENO : STDIN_FILENO);
+    if (!strcmp(name.text, ":semihosting-features")) return flags == O_RDONLY ? open_features(request) : -EACCES;
     return open_name(request, &name, flags);
 }
 

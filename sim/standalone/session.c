@@ -25,15 +25,21 @@ int64_t semihost_get_cmdline(Request *request) {
         OR_FAIL(request_write(request, at, *word, strlen(*word)));
         OR_FAIL(request_write(request, at + strlen(*word), word[1] ? " " : "", 1));
     }
-    return 0;
+    uint32_t length_word = request->thread->cpu.reg[REG_R0 + 1] + sizeof(uint32_t);
+    return request_write(request, length_word, &(uint32_t){size ? size - 1 : 0}, sizeof(uint32_t));
 }
 
 int64_t semihost_errno(Request *request) { return board_of(request->machine)->last_error; }
 
-// The only answer that has been seen.
-int64_t semihost_iserror(Request *request) {
+int64_t semihost_iserror(Request *request) { return (int32_t)request->arg[0] < 0; }
+
+int64_t semihost_elapsed(Request *request) {
+    return request_write(request, request->arg[0], &(uint64_t){cpu_timer(&request->thread->cpu)}, sizeof(uint64_t));
+}
+
+int64_t semihost_tickfreq(Request *request) {
     (void)request;
-    return 0;
+    return TIMER_HERTZ;
 }
 
 // In hundredths of a second, rounded up, since programs take 0 for a clock that does not work.
@@ -61,6 +67,13 @@ int64_t semihost_read_tcycles(Request *request) { return semihost_read_cycles(re
 int64_t semihost_exit(Request *request) {
     machine_halt(request->machine, (MachineHalt){.kind = HALT_EXITED, .status = (uint8_t)request->arg[1]});
     return 0;
+}
+
+// Any other reason is some kind of failure, whatever its code.
+int64_t semihost_exit_extended(Request *request) {
+    enum { APPLICATION_EXIT = 0x20026 };
+    if (request->arg[0] != APPLICATION_EXIT) request->arg[1] = 1;
+    return semihost_exit(request);
 }
 
 int64_t semihost_coredump(Request *request) {

@@ -146,8 +146,7 @@ static void receive(Machine *machine, const HostSignal *signal) {
     bool harmless = number == SIGCHLD || number == SIGURG || number == SIGWINCH || number == SIGCONT;
     if (harmless || (machine->options.ignored_signals | machine->options.blocked_signals) >> (number - 1) & 1) return;
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
-        host_call(machine->host, SYS_kill, arg_number(host_call(machine->host, SYS_getpid, arg_number(0))),
-                  arg_number(SIGSTOP));
+        host_call(machine->host, HOST_STOP, arg_number(number));
     else
         machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = number});
 }
