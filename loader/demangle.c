@@ -3,6 +3,7 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { WITH_PARAMETERS = DMGL_PARAMS | DMGL_ANSI };
@@ -20,11 +21,33 @@ static void append(const char *text, size_t size, void *context) {
     *writer->at = '\0';
 }
 
-static bool demangle_as(const char *name, int options, Demangled *buffer) {
-    if (strncmp(name, "_Z", 2) != 0) return false;
-    Writer writer = {.at = buffer->text, .end = buffer->text + sizeof buffer->text};
+static bool run_demangler(const char *name, int options, Demangled *buffer) {
+    Writer writer = {.at = buffer->text, .end = buffer->text + sizeof buffer->text - sizeof "<...>(...)"};
     if (setjmp(writer.full)) return false;
     return cplus_demangle_v3_callback(name, options, append, &writer);
+}
+
+// libiberty lacks some of clang's newer forms, such as that of every enable_if template. What leads up to the
+// template's arguments still names the function.
+static bool demangle_start(const char *name, Demangled *buffer) {
+    char start[512];
+    if (run_demangler(name, DMGL_ANSI, buffer)) return true;
+    for (int length = (int)strnlen(name, sizeof start - sizeof "E"); length > 2; length--) {
+        if (name[length] != 'I') continue;
+        snprintf(start, sizeof start, "%.*sE", length, name);
+        if (!run_demangler(start, DMGL_ANSI, buffer)) continue;
+        memcpy(strchr(buffer->text, '\0'), "<...>", sizeof "<...>");
+        return true;
+    }
+    return false;
+}
+
+static bool demangle_as(const char *name, int options, Demangled *buffer) {
+    if (strncmp(name, "_Z", 2) != 0) return false;
+    if (options & DMGL_PARAMS && run_demangler(name, options, buffer)) return true;
+    if (!demangle_start(name, buffer)) return false;
+    if (options & DMGL_PARAMS) memcpy(strchr(buffer->text, '\0'), "(...)", sizeof "(...)");
+    return true;
 }
 
 const char *demangle(const char *name, Demangled *buffer) {

@@ -7,7 +7,8 @@ typedef struct Demangled {
     char text[4096];
 } Demangled;
 
-// What c++filt would print, in `buffer`. Any other name, and one that would not fit, comes back as it is.
+// What c++filt would print, in `buffer`. It has "..." for what cannot be read or would not fit.
+// Any other name comes back as it is.
 const char *demangle(const char *name, Demangled *buffer);
 const char *demangle_without_parameters(const char *name, Demangled *buffer); // "dsp::Fir::run"
 

@@ -63,10 +63,20 @@ def test_a_typed_name_means_every_function_that_it_fits(hexsim, program, typed, 
     assert set(re.findall(r"^\d+ t0 \w+ <(.*?)(?:\+\w+)?> \{", done.stdout, re.M)) == (traced or set())
 
 
-def test_a_name_that_would_fill_the_memory_is_left_as_it_is(hexsim, asm_guest):
+def test_a_name_that_would_fill_the_memory_loses_its_parameters(hexsim, asm_guest):
     """Each parameter is a pair of the one before."""
     name = "_Z1f1pIiiE" + "".join(f"S_IS{n}_S{n}_E" for n in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-    assert f"<{name}>:" in hexsim("--disassemble", asm_guest(f"{name}: nop")).stdout
+    assert "<f(...)>:" in hexsim("--disassemble", asm_guest(f"{name}: nop")).stdout
+
+
+@pytest.mark.parametrize("name, function", [
+    ("_Z6strchrUa9enable_ifILb1EEPKci", "strchr"),
+    ("_ZN3dsp3FirIiE3runIiTnNSt9enable_ifILb1EiE4typeELi0EEEvT_", "dsp::Fir<int>::run"),
+])
+def test_clangs_newer_forms_still_name_the_function(hexsim, asm_guest, llvm_tool, name, function):
+    assert function in subprocess.check_output([llvm_tool("llvm-cxxfilt"), name], text=True)
+    program = asm_guest(f"nop\n .type {name}, @function\n {name}: nop")
+    assert f"<{function}" in hexsim("--trace=/dev/stdout", f"--trace-function={function}", program).stdout
 
 
 def test_a_mistyped_function_draws_a_suggestion(hexsim, program):
