@@ -22,7 +22,7 @@ static void append(const char *text, size_t size, void *context) {
 }
 
 static bool run_demangler(const char *name, int options, Demangled *buffer) {
-    Writer writer = {.at = buffer->text, .end = buffer->text + sizeof buffer->text - sizeof "<...>(...)"};
+    Writer writer = {.at = buffer->text, .end = buffer->text + sizeof buffer->text - sizeof "<...>::...(...)"};
     if (setjmp(writer.full)) return false;
     return cplus_demangle_v3_callback(name, options, append, &writer);
 }
@@ -32,11 +32,12 @@ static bool run_demangler(const char *name, int options, Demangled *buffer) {
 static bool demangle_start(const char *name, Demangled *buffer) {
     char start[512];
     if (run_demangler(name, DMGL_ANSI, buffer)) return true;
-    for (int length = (int)strnlen(name, sizeof start - sizeof "E"); length > 2; length--) {
-        if (name[length] != 'I') continue;
-        snprintf(start, sizeof start, "%.*sE", length, name);
+    const char *body = name + 2 + strspn(name + 2, "Z"); // what is local to such a function goes by that function
+    for (int length = (int)strnlen(body, sizeof start - sizeof "_ZE"); length > 0; length--) {
+        if (body[length] != 'I') continue;
+        snprintf(start, sizeof start, "_Z%.*sE", length, body);
         if (!run_demangler(start, DMGL_ANSI, buffer)) continue;
-        memcpy(strchr(buffer->text, '\0'), "<...>", sizeof "<...>");
+        snprintf(strchr(buffer->text, '\0'), sizeof "<...>::...", "<...>%s", body > name + 2 ? "::..." : "");
         return true;
     }
     return false;
