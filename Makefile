@@ -61,8 +61,8 @@ LEVEL_FLAGS_avx512 := $(LEVEL_FLAGS_avx512bw) -mavx512vbmi -mavx512vbmi2 -mavx51
 LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
 variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
 
-SOURCES := $(wildcard base/*.c decode/*.c exec/*.c exec/*/*.c exec/jit/plugin/*.c exec/jit/x86/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
-SOURCES := $(filter-out hvx/operations.c hvx/bitcode.c,$(SOURCES))
+SOURCES := $(wildcard base/*.c decode/*.c exec/*.c exec/*/*.c exec/jit/vector/*.c exec/jit/x86/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
+SOURCES := $(filter-out hvx/operations.c,$(SOURCES))
 HVX_OBJECTS := $(foreach level,$(LEVELS) reference,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
 OBJECTS := $(HVX_OBJECTS) $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libsimulator.a
@@ -72,14 +72,13 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # Line tables alone, because describing the variables of thousands of functions takes as long as compiling them.
-INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/interp/fused.o $(BUILD)/exec/interp/scalar_handlers.o $(BUILD)/exec/reference/scalar_staged.o
+INSTANTIATED := $(HVX_OBJECTS) $(BUILD)/exec/interp/scalar_handlers.o $(BUILD)/exec/reference/scalar_staged.o
 $(INSTANTIATED): override CFLAGS += -g1 -fno-stack-protector
 $(BUILD)/exec/reference/scalar_staged.o: override CFLAGS += -O1
 # The predictor tells one path of jumps from another by the low bits of their targets, which alignment would zero.
 $(INSTANTIATED): override CFLAGS += -falign-functions=1
-$(BUILD)/exec/interp/fused.o: override CFLAGS += $(if $(IS_X86),$(LEVEL_FLAGS_avx2))
 # These only repeat code that is sanitized elsewhere, and would double the time of such a build.
-$(BUILD)/exec/interp/fused.o $(LEVELS:%=$(BUILD)/hvx/%_64.o): SANITIZERS :=
+$(LEVELS:%=$(BUILD)/hvx/%_64.o): SANITIZERS :=
 
 $(HVX_OBJECTS): $(BUILD)/hvx/%.o: hvx/operations.c | $(GENERATED)
 	@mkdir -p $(@D)

@@ -21,6 +21,7 @@ static void set_core(const Option *option, const char *name) { run.machine.core.
 
 static void set_level(const Option *option, const char *name) {
     run.machine.core.engine.level = parse_choice(option->name, name, levels);
+    run.machine.core.engine.compiles_avx512 = true;
     if (run.machine.core.engine.level > host_best_level())
         usage_error("this host lacks %s; the best it has is %s=%s", name, option->name, levels(host_best_level()));
 }
@@ -63,8 +64,7 @@ static void set_port(const Option *option, const char *port) {
 }
 
 static void show_version(UNUSED const Option *option, UNUSED const char *value) {
-    print_and_exit("hexsim %s\nJIT: %s%s\n", HEXSIM_VERSION,
-                   engine_llvm_version() ? "LLVM " : "none, built without LLVM", engine_llvm_version() ?: "");
+    print_and_exit("hexsim %s\nJIT: %s\n", HEXSIM_VERSION, engine_can_compile(HOST_AVX2) ? "x86-64 with AVX2" : "none");
 }
 
 static const Option options[] = {
@@ -133,7 +133,7 @@ static const Option options[] = {
     {"--host-level", "LEVEL", "the host instructions that may be used (default: the best)", SETTER(set_level),
      .choices = levels},
     {"--help", NULL, "print this text", SETTER(show_help), .letter = 'h'},
-    {"--version", NULL, "print the version, and that of the JIT's LLVM", SETTER(show_version)},
+    {"--version", NULL, "print the version, and the host that the JIT compiles for", SETTER(show_version)},
     {0},
 };
 

@@ -108,7 +108,7 @@ static bool deserves_report(const Machine *machine, MachineHalt halt) {
     return halt.kind != HALT_EXITED;
 }
 
-// Neither waits for the compiler's thread, nor pulls LLVM from under it.
+// Giving back the machine piece by piece would only take time.
 static _Noreturn void leave(int status) {
     fflush(NULL);
     _exit(status);
@@ -167,9 +167,9 @@ static void show_engine(const Machine *machine) {
     EngineStatistics did = engine_statistics(machine->engine);
     fprintf(stderr,
             "engine: %" PRIu64 " packets, %" PRIu64 " fast, %" PRIu64
-            " compiled; %u blocks, %u regions; LLVM: %u regions, %u refused\n",
+            " compiled; %u blocks, %u regions, %u vector stretches\n",
             machine->state.counters.packets, did.fast_packets, did.compiled_packets, did.blocks, did.regions,
-            did.llvm_regions, did.llvm_refusals);
+            did.stretches);
 }
 
 static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {

@@ -127,8 +127,6 @@ typedef enum RowFlag {
     ROW_TMP = 1 << 26,
     ROW_EXTENDABLE = 1 << 27,
     ROW_UNIMPLEMENTED = 1 << 28,
-    ROW_LINEAR = 1 << 29,  // its results, or its address and pointer, are sums of multiples of their inputs
-    ROW_PRODUCT = 1 << 30, // the same as long as only one input varies
     ROW_RETURN = 1ULL << 31,
     ROW_LOOP_SETUP = 1ULL << 32,
 } RowFlag;

@@ -1,13 +1,14 @@
 #include "exec/engine.h"
 
+#include "exec/jit/compiler.h"
 #include "exec/jit/jit.h"
-#include "exec/jit/plugin/worker.h"
 #include "exec/interp/interp.h"
 #include "exec/reference/reference.h"
 #include "exec/profile/edge_counters.h"
 #include "exec/cpu/host_float.h"
 #include "exec/memory/code.h"
 #include "exec/memory/mmu.h"
+#include "exec/memory/sharing.h"
 #include "exec/memory/soft_tlb.h"
 
 #include <stdlib.h>
@@ -26,8 +27,8 @@ enum { MODE_COUNT = 32 }; // that are kept at once
 // All that code is planned or compiled for, and that fast code cannot change.
 static unsigned mode_of(const Cpu *cpu) {
     unsigned vectors = cpu->hvx_enabled ? cpu->vector_bytes / 64 : 0;
-    return mmu_view(cpu) << 5 | vectors << 3 | memory_is_flat(cpu->memory) << 2 | cpu_has_plain_frames(cpu) << 1 |
-           cpu->allow_misaligned;
+    return mmu_view(cpu) << 6 | memory_has_shared_pages(cpu->memory) << 5 | vectors << 3 |
+           memory_is_flat(cpu->memory) << 2 | cpu_has_plain_frames(cpu) << 1 | cpu->allow_misaligned;
 }
 
 struct Engine {
@@ -35,24 +36,23 @@ struct Engine {
     EngineOptions options;
     BlockCache *caches[MODE_COUNT];
     unsigned modes[MODE_COUNT];
-    Jit *jit;             // of the engines that compile
-    int64_t until_sample; // packets of fast code
+    Jit *jit; // of the engines that compile
     uint64_t fast_packets;
     const Observer *observer;
     Profile *profile;
 };
 
 bool engine_can_compile(HostLevel level) { return compiler_exists(level); }
-const char *engine_llvm_version(void) { return plugin_llvm_version(); }
-bool engine_plugin_path(char path[PATH_MAX]) { return plugin_path(path); }
 
 Engine *engine_create(Memory *memory, const EngineOptions *options, const char **error) {
+    *error = "--engine=jit needs an x86-64 host with AVX2, and a hexsim that was built with LLVM";
+    if (options->kind == ENGINE_JIT && !compiler_exists(host_best_level())) return NULL;
     Engine *engine = calloc(1, sizeof *engine);
     *error = "out of memory";
     if (!engine) return NULL;
-    *engine = (Engine){.memory = memory, .options = *options, .until_sample = FUEL_MAX_PACKETS};
+    *engine = (Engine){.memory = memory, .options = *options};
     if (options->kind != ENGINE_AUTO && options->kind != ENGINE_JIT) return engine;
-    engine->jit = jit_create(memory, options, error);
+    engine->jit = jit_create(memory, options);
     if (engine->jit) return engine;
     free(engine);
     return NULL;
@@ -79,10 +79,6 @@ EngineStatistics engine_statistics(const Engine *engine) {
     return statistics;
 }
 
-void engine_pause(Engine *engine) {
-    if (engine->jit) jit_pause(engine->jit);
-}
-
 // The place of that mode's cache, or a free one for it.
 static BlockCache **cache_for(Engine *engine, unsigned mode) {
     unsigned i = 0;
@@ -101,8 +97,7 @@ static void discard_block(void *context, BlockCache *cache, Block *block) {
 // Edge counters take an address to mean one packet, so with a profile everything goes.
 static void drop_stale_code(Engine *engine) {
     for (uint32_t first, last; memory_take_stale_code(engine->memory, &first, &last);) {
-        if (last - first == UINT32_MAX || engine->profile || (engine->jit && !jit_can_discard(engine->jit)))
-            drop_code(engine);
+        if (last - first == UINT32_MAX || engine->profile) drop_code(engine);
         for (unsigned i = 0; i < MODE_COUNT && engine->caches[i]; i++)
             block_cache_visit(engine->caches[i], first, last, discard_block, engine);
     }
@@ -137,20 +132,11 @@ static Block *next_block(Engine *engine, BlockCache *cache, Cpu *cpu, BlockExit 
     return block;
 }
 
-// LLVM's loop leaves for the slow path when the fuel has no room for an iteration. If a sample is about due, it
-// belongs to that loop, not to the code that will stand in for it.
-static bool stopped_short(const Engine *engine, const BlockCache *cache, const Cpu *cpu, BlockExit why) {
-    if (why != EXIT_SLOW_PATH || engine->until_sample >= REGION_MAX_PACKETS) return false;
-    const Block *block = block_cache_find(cache, cpu->reg[REG_PC]);
-    return block && block->given_to_llvm;
-}
-
 // Runs blocks until more than `packets` have gone, and says true; or until a packet needs the slow path.
 static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     BlockCache *cache = current_cache(engine, cpu);
     if (!cache) return false;
     const SoftTlb *map = memory_soft_tlb(engine->memory);
-    if (packets > engine->until_sample) packets = (unsigned)engine->until_sample;
     Fuel start = fuel_cost(packets + 1, 0, 0) - 1;
     BlockExit why = EXIT_LOOKUP;
     cpu->runner = (Runner){.jumps = cache->jumps, .fuel = start, .first_fuel = start};
@@ -167,11 +153,6 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     uint32_t raised = host_float_flags();
     cpu->reg[REG_USR] |= raised;
     if (raised) host_float_adopt(cpu->reg[REG_USR]);
-    engine->until_sample -= (start - cpu->runner.fuel) >> FUEL_PACKET_SHIFT;
-    if (engine->until_sample < 0 || stopped_short(engine, cache, cpu, why)) {
-        engine->until_sample = FUEL_MAX_PACKETS; // however traps and turns cut a run up, it is sampled evenly
-        if (engine->jit) jit_sample(engine->jit, cache, cpu, why == EXIT_LLVM || why == EXIT_SLOW_PATH);
-    }
     return why != EXIT_SLOW_PATH;
 }
 

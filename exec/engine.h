@@ -5,16 +5,8 @@
 #include "exec/cpu/cpu.h"
 #include "exec/memory/fetch.h"
 
-#include <limits.h>
-
 // Whether this build has the compiler, for a host of that level.
 bool engine_can_compile(HostLevel level);
-
-// The LLVM that the JIT plug-in was built for, or NULL if this build has none.
-const char *engine_llvm_version(void);
-
-// Where the plug-in is looked for: beside the program, or in the folder "hexsim" beside the library.
-bool engine_plugin_path(char path[PATH_MAX]);
 
 typedef struct Engine Engine;
 
@@ -40,6 +32,3 @@ struct Profile;
 void engine_count(Engine *engine, struct Profile *profile, unsigned thread);
 
 EngineStatistics engine_statistics(const Engine *engine);
-
-// Ends the engine's background work, as must be done before a fork. It starts again when needed.
-void engine_pause(Engine *engine);

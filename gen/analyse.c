@@ -230,7 +230,6 @@ void analyse_definition(Definition *definition) {
     read_body(definition);
     summarise_operands(definition);
     read_fixed_bits(definition);
-    find_linearity(definition);
     if (strstr(definition->syntax, ".cur")) row->flags |= ROW_CUR;
     if (strstr(definition->syntax, ".tmp")) row->flags |= ROW_TMP;
     if (strstr(definition->syntax, "sat") && !(row->flags & ROW_HVX)) row->flags |= ROW_FLAGS;

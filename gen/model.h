@@ -63,7 +63,6 @@ static inline bool is_duplex_half(const Definition *definition) { return starts_
 
 void parse_definitions(Model *model, const char *path);
 void analyse_definition(Definition *definition);
-void find_linearity(Definition *definition);
 void assign_actions(Model *model);
 void check_encodings(const Model *model);
 void link_builtins(Model *model, const char *path, const char *folder);

@@ -108,18 +108,18 @@ static void write_list(FILE *out, const Model *model, const char *name, uint32_t
     fputc('\n', out);
 }
 
-// Each entry is X(index, tag, flags, the operands that start a pair, those that are written, the guard or MAX_REGS).
-static void write_operand_list(FILE *out, const Model *model) {
+// Each entry is X(index, tag, flags, vectors, scalars that start a pair, written operands, the guard or MAX_REGS).
+static void write_operand_list(FILE *out, const Model *model, uint32_t hvx) {
     fputs("\n#define ACTIONS_TO_LOWER(X)", out);
     for (size_t i = 0; i < model->action_count; i++) {
         const Definition *definition = model->actions[i].first;
         const Row *row = &definition->row;
-        unsigned pairs = 0;
+        unsigned pairs = 0, vectors = vector_operands(definition);
         for (unsigned n = 0; n < row->operand_count; n++)
             pairs |= (unsigned)row->operands[n].pair << row->operands[n].index;
-        if (!(row->flags & (ROW_HVX | ROW_SYSTEM)))
-            fprintf(out, " \\\n    X(%zu, %s, %#lx, %#x, %#x, %u)", i, definition->tag, row->flags, pairs, row->writes,
-                    row->flags & ROW_GUARDED ? row->guard : MAX_REGS);
+        if ((row->flags & (ROW_HVX | ROW_SYSTEM | ROW_ALL_VECTORS)) == hvx)
+            fprintf(out, " \\\n    X(%zu, %s, %#lx, %#x, %#x, %#x, %u)", i, definition->tag, row->flags, vectors,
+                    pairs & ~vectors, row->writes, row->flags & ROW_GUARDED ? row->guard : MAX_REGS);
     }
     fputc('\n', out);
 }
@@ -134,15 +134,7 @@ static void write_functions(const Model *model, const char *folder, const char *
     write_list(out, model, "ALL_ACTIONS", ROW_HVX, hvx);
     write_list(out, model, "FAST_ACTIONS", ROW_HVX | ROW_SYSTEM, hvx);
     write_list(out, model, "FAULTING_ACTIONS", ROW_HVX | ROW_SYSTEM | ROW_FAULTS, hvx | ROW_FAULTS);
-    if (!hvx) write_operand_list(out, model);
-
-    for (const Definition *row = model->definitions; !hvx && row < model->definitions + model->definition_count;
-         row++) {
-        const Definition *first = model->actions[row->row.action].first;
-        if (row->row.flags & ROW_HVX) continue;
-        fprintf(out, "#define ACTION_OF_%s %u, %s, %#lx\n", row->tag, row->row.action, first->tag,
-                first->row.flags & ACTION_FLAGS);
-    }
+    write_operand_list(out, model, hvx);
 
     fputs("\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
           "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n",

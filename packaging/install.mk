@@ -30,13 +30,10 @@ $(BUILD)/hexsim.pc: packaging/hexsim.pc.in sim/hexsim.h
 # Tests that run side by side install them.
 test-end-to-end: $(MAN_PAGES) $(BUILD)/hexsim.pc
 
-# The programs lie beside the plug-in, where they look for it, and bin has links to them.
 install: all install-toolchain $(MAN_PAGES) $(BUILD)/hexsim.pc
 	install -d $(addprefix $(INSTALLED)/,bin lib/hexsim/compat share/bash-completion/completions)
 	install -t $(INSTALLED)/lib/hexsim $(COMMANDS:%=$(BUILD)/%)
 	find $(BUILD)/compat -type f -executable -exec install -t $(INSTALLED)/lib/hexsim/compat {} +
-	$(if $(PLUGIN),install -m 644 -t $(INSTALLED)/lib/hexsim $(PLUGIN))
-	$(if $(PLUGIN),ln -sf ../hexsim-jit.so $(INSTALLED)/lib/hexsim/compat)
 	ln -sf $(COMMANDS:%=../lib/hexsim/%) $(INSTALLED)/bin
 	install -m 644 -t $(INSTALLED)/lib $(SHARED_LIBRARY)
 	ln -sf $(SONAME) $(INSTALLED)/lib/libhexsim.so

@@ -1,14 +1,13 @@
-# libhexsim. $(BUILD)/lib is laid out as an installed lib is, with the JIT plug-in in a folder beside the library.
+# libhexsim. $(BUILD)/lib is laid out as an installed lib is.
 SONAME := libhexsim.so.1
 SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
 
 all: $(SHARED_LIBRARY)
 
-$(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(LIBRARY) | $(PLUGIN)
-	@mkdir -p $(@D)/hexsim
+$(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(LIBRARY)
+	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--as-needed,--exclude-libs,libiberty.a $^ $(LDLIBS) -o $@
 	ln -sf $(SONAME) $(@D)/libhexsim.so
-	$(if $(PLUGIN),ln -sfr $(PLUGIN) $(@D)/hexsim/)
 
 # Its tests and its example see nothing but the header and the shared library.
 LIBRARY_USERS := $(BUILD)/tests/library/api $(BUILD)/tests/library/call $(BUILD)/examples/library/host_test

@@ -21,12 +21,6 @@ static bool create_host(Machine *machine, HostOptions options, Failure *failure)
     return machine->host;
 }
 
-// A guest that could replace the plug-in would have its own code run by the host.
-static bool exposes_plugin(const Machine *machine) {
-    char path[PATH_MAX];
-    return host_is_sandboxed(machine->host) && engine_plugin_path(path) && host_sandbox_holds(machine->host, path);
-}
-
 static bool install_os(Machine *machine, const Os *os, const void *options, size_t size) {
     machine->os = os;
     machine->os_state = calloc(1, os->state_bytes);
@@ -37,9 +31,6 @@ static bool install_os(Machine *machine, const Os *os, const void *options, size
 
 static bool start(Machine *machine, const MachineOptions *options, Failure *failure) {
     if (!create_host(machine, options->host, failure)) return false;
-    if (exposes_plugin(machine))
-        machine->options.engine.plugin_ban =
-            "the sandbox holds the JIT plug-in hexsim-jit.so; choose a folder that does not";
     Image *program = image_open(machine->options.program, IMAGE_TO_RUN, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     bool standalone = options->os ? options->os == OS_STANDALONE : looks_standalone(program);

@@ -17,7 +17,7 @@ GUEST_CC = os.environ.get("GUEST_CC", "clang-22")
 GUEST_FLAGS = ["--target=hexagon-unknown-linux-musl", "-mcpu=hexagonv60", "-O2", "-g", "-G0", "-fno-pic",
                "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Qunused-arguments", f"-I{ROOT}"]
 
-HAS_JIT = (BUILD / "hexsim-jit.so").exists()
+HAS_JIT = not (BUILD / "gen/llvm-none").exists() and " avx2 " in Path("/proc/cpuinfo").read_text()
 ENGINES = ["reference", "interp", "auto", *["jit"] * HAS_JIT]
 # Each level with the processor features that it needs, as the compiler's macros name them.
 HOST_LEVELS = {

@@ -33,7 +33,7 @@ $(BUILD)/guided/exec/%.o: private COVERAGE := -fno-sanitize-coverage=trace-cmp
 $(BUILD)/guided/all.a: $(GUIDED) $(UNGUIDED) $(FUZZ_SUPPORT)
 	rm -f $@ && $(AR) rcsT $@ $^
 
-$(FUZZERS): $(BUILD)/%: $(BUILD)/guided/%.o $(BUILD)/guided/all.a | $(if $(PLUGIN),$(BUILD)/tests/fuzz/hexsim-jit.so)
+$(FUZZERS): $(BUILD)/%: $(BUILD)/guided/%.o $(BUILD)/guided/all.a
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
 

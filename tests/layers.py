@@ -24,7 +24,7 @@ ROWS = [
     ["sim/core", "sim/host", "sim/os"],
     ["loader", "hvx", "hvx/isa"],
     ["exec/engine"],
-    ["exec/jit", "exec/jit/x86", "exec/jit/plugin", "exec/jit/llvm"],
+    ["exec/jit", "exec/jit/x86", "exec/jit/vector"],
     ["exec/interp"],
     ["exec/reference"],
     ["exec/translate", "exec/profile"],
@@ -37,7 +37,8 @@ STRANGERS = [{"debugger/gdb", "debugger/commands"}, {"sim/linux", "sim/standalon
 OUTSIDE = {"bench", "docs", "examples", "packaging", "python", "tests", "toolchain"}
 # What gen/ writes into the build folder belongs to the room that it is made for.
 GENERATED = {"gen/opcodes": "decode", "gen/rows": "decode", "gen/actions": "exec/isa",
-             "gen/scalar_semantics": "exec/isa", "gen/hvx_semantics": "hvx", "gen/templates": "exec/jit"}
+             "gen/scalar_semantics": "exec/isa", "gen/hvx_semantics": "hvx", "gen/templates": "exec/jit",
+             "gen/vector_templates": "exec/jit"}
 
 ROW_OF = {room: index for index, row in enumerate(ROWS) for room in row}
 SOURCE_SUFFIXES = (".c", ".h", ".def", ".inc", ".S")

@@ -6,7 +6,7 @@ clang_tool = $(shell $(GUEST_CC) -print-prog-name=$1)
 LINTED := $(shell find $(filter-out build/ $(BUILD)/,$(wildcard */)) -name '*.[ch]' -o -name '*.cpp')
 C_FILES := $(filter %.c,$(LINTED))
 # Each of these expands the instructions again, as exec/reference/scalar_staged.c and hvx/operations.c do.
-REPEATS := $(NATIVE_UNITS) exec/interp/fused.c exec/interp/scalar_handlers.c gen/lower/bodies.c hvx/bitcode.c exec/jit/llvm/library.c
+REPEATS := $(NATIVE_UNITS) exec/interp/scalar_handlers.c gen/lower/bodies.c
 # The outside programs need headers that only `./bootstrap tools` installs.
 LINT_TARGETS := $(addprefix lint/,$(filter-out $(REPEATS) tests/outside/%,$(C_FILES)))
 TIDY_TARGETS := $(addprefix tidy/,$(C_FILES))
@@ -15,7 +15,7 @@ both = $(addprefix lint/,$1) $(addprefix tidy/,$1)
 lint/% $(addprefix tidy/,$(REPEATS)): TIDY_CHECKS = --checks='-clang-analyzer-*'
 TIDY_FLAGS = $(CPPFLAGS) $(LANGUAGE)
 $(call both,hvx/operations.c): TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_128)
-$(call both,exec/jit/llvm/% gen/lower/%): TIDY_FLAGS += $(LLVM_INCLUDE)
+$(call both,gen/lower/%): TIDY_FLAGS += $(LLVM_INCLUDE)
 $(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
 $(call both,tests/guests/% examples/% bench/workloads/% bench/barrier.c): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b

@@ -7,8 +7,7 @@ sanitized_make = UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) --no-print-directory B
     CFLAGS='-O1 -g1'
 
 # These come out the same with sanitizers as without.
-NEVER_SANITIZED := generate lower gen exec/jit/llvm $(PLUGIN) \
-    exec/interp/fused.o $(LEVELS:%=hvx/%_64.o)
+NEVER_SANITIZED := generate lower gen $(LEVELS:%=hvx/%_64.o)
 
 # Sanitizing the instructions' bodies takes several times as long as all the rest. The sample leaves them plain, and
 # runs the tests of the code that reads outside input.

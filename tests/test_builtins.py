@@ -1,5 +1,4 @@
 """Every builtin of gen/builtins.tsv against recorded results. docs/builtins.md explains them."""
-import os
 import random
 import re
 
@@ -11,8 +10,8 @@ C_TYPES = {"i": "int32_t", "l": "int64_t", "f": "float", "d": "double",
 EARLY_CASES = 12
 BUILTINS = [line.split("\t")[:3] for line in (ROOT / "gen/builtins.tsv").read_text().splitlines()[1:]]
 
-# The reference engine is compiled for the baseline alone. LLVM takes minutes over these, so waits for `make test-jit`.
-LEVELS = {"reference": ["baseline"], "jit": HOST_LEVELS if os.environ.get("JIT_EVERY") == "1" else []}
+# The reference engine is compiled for the baseline alone.
+LEVELS = {"reference": ["baseline"]}
 each_engine_and_level = pytest.mark.parametrize("engine, host_level", indirect=True, argvalues=[
     (engine, level) for engine in ENGINES for level in LEVELS.get(engine, HOST_LEVELS)])
 

@@ -1,9 +1,7 @@
 """What the generator makes of a small instruction set, and what it refuses."""
-import re
 import subprocess
 
 import pytest
-from conftest import ROOT
 
 ADD = 'insn add 11110011000sssssPP0ttttt000ddddd "Rd = add(Rs,Rt)" { Rd = Rs + Rt; }'
 UNIT = "unit M 23\n"
@@ -35,15 +33,6 @@ def test_a_family_lists_each_member_with_its_line(generate, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     rows = (tmp_path / "rows.txt").read_text().splitlines()
     assert [row.split()[0] for row in rows if "a.def:3" in row] == ["op_add", "op_sub"]
-
-
-@pytest.mark.parametrize("syntax, linear", [("Rx++Mu", True), ("Rx++Mu:brev", False), ("Rx++I:circ(Mu)", False)])
-def test_only_an_address_that_advances_evenly_is_called_linear(generate, tmp_path, syntax, linear):
-    """The JIT checks such a loop's first and last addresses alone."""
-    done = generate(UNIT + f'insn get 10011111100xxxxxPPu00000000ddddd "Rd = memw({syntax})" {{ Rd = load(4, Rx); }}')
-    assert (done.returncode, done.stderr) == (0, "")
-    flags = int(re.search(r"^get\t.* flags=(\w+)", (tmp_path / "rows.txt").read_text(), re.M)[1], 0)
-    assert flags >> int(re.search(r"ROW_LINEAR = 1 << (\d+)", (ROOT / "decode/row.h").read_text())[1]) & 1 == linear
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

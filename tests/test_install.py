@@ -45,7 +45,6 @@ def check_programs(prefix, program):
     output(prefix / "bin/hexsim", "--engine=jit", program)
     assert "1 passed" in output(prefix / "bin/hexsim-test", "-X--engine=jit", program)
     output(prefix / "lib/hexsim/compat/qemu-hexagon", program)
-    assert (prefix / "lib/hexsim/compat/hexsim-jit.so").exists()
 
 
 def check_manuals_and_completion(prefix):
@@ -102,7 +101,7 @@ def test_the_installed_tree_and_the_package(prefix, build_folder, tmp_path, gues
 
     make(build_folder, "deb")
     package = next(build_folder.glob(f"hexsim_{output(build_folder / 'hexsim', '--version').split()[1]}_*.deb"))
-    assert re.search(r"libdw1.*libllvm", output("dpkg-deb", "--field", package, "Depends"))
+    assert re.search(r"libdw1.*libelf1", output("dpkg-deb", "--field", package, "Depends"))
     assert "libreadline" in output("dpkg-deb", "--field", package, "Depends")
     assert "libiberty (= " in output("dpkg-deb", "--field", package, "Built-Using")
     output("dpkg-deb", "--extract", package, tmp_path / "unpacked")

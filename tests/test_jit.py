@@ -1,7 +1,6 @@
 """What compiled code must not get wrong once it is hot. tests/unit/test_random_packets.c has the broad comparison."""
 import ctypes
 import re
-import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -14,8 +13,7 @@ each_compiler = pytest.mark.parametrize("options", COMPILERS, ids=" ".join)
 pytestmark = pytest.mark.skipif(not HAS_JIT, reason="this build has no JIT")
 
 ENGINE_LINE = re.compile(r"engine: (?P<packets>\d+) packets, (?P<fast>\d+) fast, (?P<compiled>\d+) compiled; "
-                         r"(?P<blocks>\d+) blocks, (?P<regions>\d+) regions; "
-                         r"LLVM: (?P<llvm>\d+) regions, (?P<refused>\d+) refused\n")
+                         r"(?P<blocks>\d+) blocks, (?P<regions>\d+) regions, (?P<stretches>\d+) vector stretches\n")
 
 
 @pytest.fixture
@@ -27,7 +25,7 @@ def compiled(hexsim):
                  for line in ENGINE_LINE.finditer(done.stderr)]
         assert lines, done.stderr
         for engine in lines:
-            assert not engine.refused and (engine.llvm or engine.compiled >= share * engine.packets), done.stderr
+            assert engine.compiled >= share * engine.packets, done.stderr
         done.engine, done.stderr = lines[-1], ENGINE_LINE.sub("", done.stderr)
         return done
     return run
@@ -216,37 +214,49 @@ def test_both_sides_of_a_fork_go_on_compiling(compiled, c_guest, options):
     assert (done.returncode, done.stderr) == (42, "")
 
 
-def test_without_the_plug_in_auto_runs_and_jit_is_an_error(build_folder, asm_guest, tmp_path):
-    program = asm_guest("""
-        { r0 = #0; r7 = ##50000007 }
-        loop0(1f, r7)
-    1:  { r0 = add(r0,#1); nop }:endloop0
-    """)
-    alone = shutil.copy(build_folder / "hexsim", tmp_path)
-    assert subprocess.run([alone, program]).returncode == 50000007 % 256
-    refused = subprocess.run([alone, "--engine=jit", program], capture_output=True, text=True)
-    assert refused.returncode == 125
-    assert "hexsim-jit.so" in refused.stderr
-
-
 def test_version_names_the_jit(hexsim):
-    assert "JIT: LLVM" in hexsim("--version").stdout
+    assert "JIT: x86-64" in hexsim("--version").stdout
 
 
-def test_a_long_vector_loop_goes_to_llvm(compiled, asm_guest):
-    """LLVM works in the background, so the loop is made longer until it has had the time."""
-    for turns in (20_000_003, 200_000_003, 2_000_000_003):
-        done = compiled("--hvx-length=64", asm_guest(f"""
-            {{ r1 = #1; r7 = ##{turns}; r2 = #0 }}
-            {{ v0 = vsplat(r2); v1 = vsplat(r1) }}
-            loop0(1f, r7)
-        1:  {{ v0.w = vadd(v0.w,v1.w); nop }}:endloop0
-            r0 = vextract(v0,r2)
-        """, hvx=64))
-        assert done.returncode == turns % 256
-        if done.engine.llvm:
-            return
-    pytest.fail("LLVM compiled nothing")
+@pytest.mark.parametrize("options", [[], ["--compile-at-once"], ["--engine=jit"]], ids=" ".join)
+@pytest.mark.parametrize("case", ["aligned overlap", "unaligned overlap", "mirrored pages", "load of a scalar",
+                                  "scalar control", "vector control"])
+def test_a_stretch_whose_guess_goes_wrong(compiled, guest, options, hvx_length, case):
+    done = compiled(*options, guest("stretches.c", hvx=hvx_length), case, share=0.1)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.engine.stretches
+
+
+@each_compiler
+def test_a_vector_address_wraps_round_below_zero(compiled, standalone_c_guest, options):
+    done = compiled(*options, standalone_c_guest("""
+        __attribute__((noinline)) static uint32_t word_below(uint32_t address) {
+            __asm__ volatile("r9 = add(%0,##-0x20000); v0 = vmem(r9+#0); %0 = vextract(v0,%1)"
+                             : "+r"(address) : "r"(0) : "r9", "v0", "memory");
+            return address;
+        }
+        int main(void) {
+            *(volatile uint32_t *)0x1000000 = 1, *(volatile uint32_t *)0xffff0000 = 2;
+            for (int round = 0; round < 20000; round++)
+                if (word_below(round < 15000 ? 0x1020000 : 0x10000) != (round < 15000 ? 1 : 2)) return 1;
+            return 0;
+        }""", hvx=64))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@each_compiler
+def test_gathers_and_scatters_stay_off_the_slow_path(compiled, asm_guest, options):
+    """Each turn adds 1 to the word at offset 0, once for each of 16 lanes, and gathers it into the next vector."""
+    done = compiled(*options, asm_guest(MAP_64K + """
+        { r4 = r0; r1 = #1; r2 = #63; r7 = ##20001 }
+        { v0 = vxor(v0,v0); v1 = vsplat(r1); m0 = r2 }
+        loop0(1f, r7)
+    1:  vscatter(r4,m0,v0.w).w += v1
+        { vtmp.w = vgather(r4,m0,v0.w).w; vmem(r4+#1) = vtmp.new }:endloop0
+        r0 = memw(r4+#124)
+    """, "-mv65", hvx=64))
+    assert done.returncode == 20001 * 16 % 256
+    assert done.engine.packets - done.engine.fast < 1000
 
 
 TURNS = 100000

@@ -16,7 +16,7 @@ from conftest import BUILD, GUEST_CC, HAS_JIT, ROOT
 pytestmark = pytest.mark.skipif(b"__asan_init" in (BUILD / "hexsim").read_bytes(),
                                 reason="the sanitizer has an allocator of its own, and reserves terabytes")
 
-# How many of a run's requests are tried, evenly spread. Without LLVM, 1000 covers all; LLVM makes tens of thousands.
+# How many of a run's requests are tried, evenly spread. 1000 covers all.
 SAMPLES = int(os.environ.get("STARVE_SAMPLES", 16))
 NEVER = 2 ** 63
 
@@ -97,9 +97,9 @@ def run(tmp_path, c_guest, standalone_c_guest):
 @pytest.fixture
 def starve(run, shim, tmp_path):
     """starve(command line, first, last) fails those requests. Gives the number of requests, and the run's result."""
-    def launch(line, first=NEVER, last=NEVER, other_threads=False):
+    def launch(line, first=NEVER, last=NEVER):
         plan = tmp_path / "plan"
-        plan.write_bytes(struct.pack("4Q", 0, first, last, other_threads))
+        plan.write_bytes(struct.pack("3Q", 0, first, last))
         result = run(line, {"LD_PRELOAD": shim, "STARVE_PLAN": plan})
         return struct.unpack_from("Q", plan.read_bytes())[0], result
     return launch
@@ -167,15 +167,6 @@ def test_each_request_in_turn(starve, line, lasting):
     results = {first: starve(line, first, NEVER if lasting else first)[1] for first in spread(requests)}
     assert not {first: result for first, result in results.items() if not is_true(line, result, usual)}
     assert any(result != usual for result in results.values())
-
-
-@pytest.mark.skipif(not HAS_JIT, reason="this build has no JIT")
-def test_the_guest_runs_on_when_llvm_has_no_memory(starve):
-    line = "hexsim --engine=jit guest"
-    requests, usual = starve(line, other_threads=True)
-    assert requests > 1000 and usual[0] == 0
-    results = {first: starve(line, first, NEVER, other_threads=True)[1] for first in spread(requests)}
-    assert not {first: result[:2] for first, result in results.items() if result != usual}
 
 
 @pytest.mark.parametrize("limit, start", [(resource.RLIMIT_DATA, 0), (resource.RLIMIT_AS, 4096)], ids=["-d", "-v"])

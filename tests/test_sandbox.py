@@ -8,7 +8,6 @@ import stat
 import subprocess
 
 import pytest
-from conftest import HAS_JIT
 
 from tests.test_linux_calls import CASES, cases_of
 
@@ -316,23 +315,3 @@ def test_simulators_descriptors_are_out_of_reach(hexsim, probes, tmp_path):
     # Opening the first of these gives the guest a descriptor 3, under all of those names.
     (tmp_path / "own").write_text("x")
     assert hexsim(probes, "show_each", "own", *(f"{folder}/3" for folder in folders)).stdout == "x" * 7
-
-
-@pytest.mark.skipif(not HAS_JIT, reason="needs the plug-in")
-@pytest.mark.parametrize("linked", [False, True])
-def test_a_plug_in_that_the_guest_could_replace_is_not_loaded(build_folder, asm_guest, box, outside, linked):
-    simulator = shutil.copy(build_folder / "hexsim", outside if linked else box)
-    plugin = shutil.copy(build_folder / "hexsim-jit.so", box)
-    if linked:
-        (outside / "hexsim-jit.so").symlink_to(plugin)
-    program = asm_guest("r7 = ##50000000\n loop0(1f, r7)\n 1: { v0 = v1; nop }:endloop0\n r0 = #9", hvx=128)
-
-    def run(folder, *options):
-        return subprocess.run([simulator, f"--sandbox={folder}", *options, program], env={"LD_DEBUG": "files"},
-                              capture_output=True, text=True)
-
-    elsewhere, exposed = run(box / "sub", "--compile-at-once"), run(box, "--compile-at-once")
-    assert elsewhere.returncode == 9 and "hexsim-jit.so" in elsewhere.stderr
-    assert exposed.returncode == 9 and "hexsim-jit.so" not in exposed.stderr
-    refused = run(box, "--engine=jit")
-    assert refused.returncode == 125 and "the sandbox holds the JIT plug-in" in refused.stderr

@@ -22,7 +22,7 @@ def counts(done):
 @pytest.mark.parametrize("name", ["events", "tlb", "threads", "reservations", "vector_length"])
 def test_machine(hexsim, standalone_guest, engine, name):
     program = standalone_guest(f"standalone/{name}.c", ONE_MEGABYTE, hvx=64)
-    run = ["--stats", program, *["--brief"] * (engine == "jit")]
+    run = ["--stats", program]
     done = hexsim(f"--engine={engine}", *run)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     if engine != "reference":

@@ -14,7 +14,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wil
 
 UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/%=%)
 
-.PHONY: test test-unit $(UNIT_RUNS) test-end-to-end test-jit test-gcc check-aarch64 objects test-outside differential \
+.PHONY: test test-unit $(UNIT_RUNS) test-end-to-end test-gcc check-aarch64 objects test-outside differential \
     recorded layers
 
 test: test-end-to-end test-unit
@@ -33,10 +33,7 @@ $(UNIT_RUNS): unit/%: $(BUILD)/tests/unit/% | all
 test-end-to-end: all $(TEST_TOOLS)
 	BUILD=$(BUILD) $(PYTEST) $(or $(PYTEST_FLAGS),--numprocesses=$$(($$(nproc) + 1))) $(PYTEST_CHOICE)
 
-test-jit:
-	JIT_EVERY=1 CK_TIMEOUT_MULTIPLIER=10 $(MAKE) test
-
-# The plug-in's bitcode comes from clang whatever CC is.
+# The compiler's bitcode comes from clang whatever CC is.
 test-gcc: all
 	@$(if $(BITCODE),$(call lend,$(BUILD)/gcc,$(BITCODE) $(BUILD)/gen/lower $(LLVM_STAMP)))
 	$(MAKE) BUILD=$(BUILD)/gcc CC=gcc test

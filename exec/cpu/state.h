@@ -6,9 +6,10 @@
 
 enum {
     MAX_VECTOR_BYTES = 128,
-    SCALAR_SLOTS = REG_V0,      // the registers, then the planner's temporaries
-    VECTOR_SLOTS = 32 + 4 + 12, // likewise
-    CYCLES_PER_PACKET = 2,      // as hexagon-sim counts without its timing model
+    SCALAR_SLOTS = REG_V0,                        // the registers, then the planner's temporaries
+    VECTOR_SLOTS = 32 + 4 + 13,                   // likewise
+    GATHER_MASK_SLOT = REG_V0 + VECTOR_SLOTS - 1, // which bytes of vtmp a gather has found
+    CYCLES_PER_PACKET = 2,                        // as hexagon-sim counts without its timing model
 };
 
 enum {

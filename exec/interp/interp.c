@@ -1,7 +1,6 @@
 #include "exec/interp/interp.h"
 
 #include "gen/actions.h"
-#include "exec/interp/fused.h"
 #include "exec/interp/handlers.h"
 
 // hvx/ fills in its own tables.
@@ -33,15 +32,6 @@ Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes) {
     return (origin.mode == MODE_PROBE ? handlers->probe : handlers->run)[index];
 }
 
-static void fuse_pairs(Block *block) {
-    const Origin *origins = block_origins(block);
-    for (unsigned i = 0; i + 1 < block->op_count; i++) {
-        unsigned next = i + 1 + (origins[i + 1].opcode == ORIGIN_EXIT);
-        Handler *both = next < block->op_count ? fused_handler(origins[i], origins[next]) : NULL;
-        if (both) block->head.body[i].run = both, i = next;
-    }
-}
-
 static void bind_handlers(Block *block, HostLevel level, unsigned vector_bytes) {
     for (unsigned i = 0; i < block->op_count; i++) {
         Op *op = &block->head.body[i];
@@ -56,7 +46,6 @@ Block *interp_block(BlockCache *cache, const Cpu *cpu, uint32_t address, HostLev
     if (!block->head.body) {
         if (!block_plan(cache, cpu, block)) return NULL;
         bind_handlers(block, level, cpu->vector_bytes);
-        if (level >= FUSED_LEVEL && !cache->counters) fuse_pairs(block); // a counted branch must run alone
         block->head.run = run_head;
         block->head.countdown = hot_threshold;
     }

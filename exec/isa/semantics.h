@@ -20,10 +20,8 @@ typedef enum Outcome {
 } Outcome;
 
 typedef enum Mode {
-    MODE_CHECKED,   // an access that the soft TLB does not allow fails
-    MODE_PROBE,     // the same checks with no effect
-    MODE_TRUSTED,   // a probe has passed
-    MODE_REHEARSAL, // registers change, but memory is left alone: Context.reach tells where it would be touched
+    MODE_CHECKED, // an access that the soft TLB does not allow fails
+    MODE_PROBE,   // the same checks with no effect
 } Mode;
 
 // What becomes of an address that is not a multiple of the size.
@@ -44,11 +42,9 @@ typedef struct Context {
     Cpu *cpu;
     uint32_t *usr;
     const SoftTlb *map;
-    bool flat;         // see memory_is_flat
     struct Step *step; // the reference engine's, which checks each access in full and holds stores back
     Outcome outcome;
     uint32_t target;
-    Reach reach;
 } Context;
 
 // The reference engine's functions are compiled apart, with STAGED defined, and have no other mode.
@@ -107,6 +103,7 @@ void step_trap(struct Step *step, CpuStop kind, uint32_t number);
 // What lowering leaves for the compiler to fill in. These are never defined.
 uint64_t lowered_load(uint32_t address, unsigned size);
 void lowered_store(uint32_t address, unsigned size, uint64_t value);
+uint8_t *lowered_reach(uint32_t address, bool is_rounded, bool writes); // a vector
 bool lowered_unsupported(void);
 
 INLINE bool is_scalar(Reach access) { return access.fit == FIT_ALIGNED && access.size <= sizeof(uint64_t); }
@@ -121,30 +118,40 @@ INLINE uintptr_t entry_beside_code(const SoftTlb *map, Reach access) {
 
 // The in-line check.
 INLINE bool reach(Context *cx, Access kind, Reach access, uint8_t **host) {
+    if (IS_LOWERED && access.fit == FIT_ALIGNED) return lowered_unsupported();
+    if (IS_LOWERED) return *host = lowered_reach(access.address, access.fit == FIT_ROUNDED, kind == ACCESS_WRITE), true;
     const uintptr_t *pages = kind == ACCESS_WRITE ? cx->map->write : cx->map->read;
     uint32_t address = first_byte(access);
-    bool checks = cx->mode == MODE_CHECKED || cx->mode == MODE_PROBE, may_straddle = access.fit == FIT_ANYWHERE;
-    cx->reach = access;
+    bool may_straddle = access.fit == FIT_ANYWHERE;
     uintptr_t entry = pages[address >> PAGE_BITS];
-    if (checks && (may_straddle || UNLIKELY(address % required_alignment(access)))) {
+    if (may_straddle || UNLIKELY(address % required_alignment(access))) {
         if (!may_straddle && !cx->cpu->allow_misaligned) return false;
         if (UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry)) return false;
     }
     if (kind == ACCESS_WRITE && is_scalar(access) && UNLIKELY(!entry)) entry = entry_beside_code(cx->map, access);
-    if (checks && UNLIKELY(!entry)) return false;
-    *host = (cx->flat ? (uint8_t *)cx->map + FLAT_MEMORY_OFFSET : (uint8_t *)entry) +
-            address; // NOLINT(performance-no-int-to-ptr)
+    if (UNLIKELY(!entry)) return false;
+    *host = (uint8_t *)entry + address; // NOLINT(performance-no-int-to-ptr)
     return true;
+}
+
+// The same for the bytes from `first` to `last` past `base`. Gives the host's address for `base`, or NULL.
+INLINE uint8_t *reach_span(Context *cx, Access kind, uint32_t base, uint32_t first, uint32_t last) {
+    enum { MAX_PAGES = 1024 };
+    if (IS_LOWERED) return lowered_unsupported(), NULL;
+    const uintptr_t *pages = kind == ACCESS_WRITE ? cx->map->write : cx->map->read;
+    uint64_t page = ((uint64_t)base + first) >> PAGE_BITS, last_page = ((uint64_t)base + last) >> PAGE_BITS;
+    if (last_page >= PAGE_COUNT || last_page - page >= MAX_PAGES) return NULL;
+    uintptr_t entry = pages[page], differences = 0;
+    for (; page <= last_page; page++) differences |= pages[page] ^ entry;
+    return entry && !differences ? (uint8_t *)entry + base : NULL; // NOLINT(performance-no-int-to-ptr)
 }
 
 INLINE bool try_load(Context *cx, void *to, Reach access) {
     uint8_t *host;
     if (IS_STAGED) return step_load(cx->step, to, first_byte(access), access.size, required_alignment(access));
-    if (IS_LOWERED)
-        return is_scalar(access) ? (*(uint64_t *)to = lowered_load(access.address, access.size), true)
-                                 : lowered_unsupported();
+    if (IS_LOWERED && is_scalar(access)) return *(uint64_t *)to = lowered_load(access.address, access.size), true;
     if (!reach(cx, ACCESS_READ, access, &host)) return false;
-    if (cx->mode != MODE_REHEARSAL) memcpy(to, host, access.size);
+    memcpy(to, host, access.size);
     return true;
 }
 
@@ -153,11 +160,10 @@ INLINE bool try_store(Context *cx, Reach access, const void *from, const void *m
     unsigned size = access.size;
     uint8_t *host;
     if (IS_STAGED) return step_store(cx->step, first_byte(access), from, mask, size, required_alignment(access));
-    if (IS_LOWERED)
-        return is_scalar(access) && from ? (lowered_store(access.address, size, *(const uint64_t *)from), true)
-                                         : lowered_unsupported();
+    if (IS_LOWERED && is_scalar(access) && from)
+        return lowered_store(access.address, size, *(const uint64_t *)from), true;
     if (!reach(cx, ACCESS_WRITE, access, &host)) return false;
-    if (cx->mode == MODE_PROBE || cx->mode == MODE_REHEARSAL || !from) return true;
+    if (cx->mode == MODE_PROBE || !from) return true;
     if (!mask) memcpy(host, from, size);
     for (unsigned i = 0; mask && i < size / sizeof(Chunk); i++) {
         Chunk *to = (Chunk *)host + i, enabled = ((const Chunk *)mask)[i];
@@ -186,9 +192,6 @@ INLINE bool try_store(Context *cx, Reach access, const void *from, const void *m
 #define load_rounded(to, address, size) OR_LEAVE(try_load(cx, to, (Reach){address, size, FIT_ROUNDED}))
 #define store_rounded(address, from, size) store_masked(address, from, NULL, size)
 #define store_masked(address, from, mask, size) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ROUNDED}, from, mask))
-#define load_gathered(to, address) OR_LEAVE(step_gather(cx->step, to, address))
-#define store_scattered(size, address, value, adds) OR_LEAVE(step_scatter(cx->step, address, value, size, adds))
-#define mask_vtmp(mask) step_mask_vtmp(cx->step, mask)
 #define jump(address) (cx->target = (address), cx->outcome = OUTCOME_JUMPED)
 #define fault(cause) OR_LEAVE(IS_STAGED ? step_fault(cx->step, cause) : false)
 #define trap(kind, number) step_trap(cx->step, kind, number)

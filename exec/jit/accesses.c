@@ -69,8 +69,19 @@ static bool is_checked(TraceBuilder *builder, const Check *new, bool may_widen) 
     return false;
 }
 
-static Address checked(TraceBuilder *builder, GuestAccess access) {
+static void add_check(TraceBuilder *builder, Check check) {
     JitUnit *unit = builder->unit;
+    check.edge = builder_add_edge(builder, builder_edge_to_interpreter(builder, WAY_BAIL_OUT));
+    ir_append(builder->ir, (Node){IR_CHECK, .a = check.address, .k = unit->check_count});
+    unit->checks[unit->check_count++] = check;
+}
+
+void build_check(TraceBuilder *builder, Check check) {
+    check.branches = (uint16_t)builder->branches;
+    if (!is_checked(builder, &check, false)) add_check(builder, check);
+}
+
+static Address checked(TraceBuilder *builder, GuestAccess access) {
     Ir *ir = builder->ir;
     Address at = split(builder, access.address);
     Check check = check_for(builder, at, access);
@@ -81,10 +92,7 @@ static Address checked(TraceBuilder *builder, GuestAccess access) {
         check = check_for(builder, at, access);
         is_known = is_known || is_checked(builder, &check, true);
     }
-    if (is_known) return at;
-    check.edge = builder_add_edge(builder, builder_edge_to_interpreter(builder, WAY_BAIL_OUT));
-    ir_append(ir, (Node){IR_CHECK, .a = at.base, .k = unit->check_count});
-    unit->checks[unit->check_count++] = check;
+    if (!is_known) add_check(builder, check);
     return at;
 }
 

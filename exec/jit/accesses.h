@@ -10,6 +10,9 @@ typedef struct GuestAccess {
     Condition guard;
 } GuestAccess;
 
+// Unless an earlier one covers it. Its span is a page at most.
+void build_check(TraceBuilder *builder, Check check);
+
 void build_probe(TraceBuilder *builder, GuestAccess access);
 Ref build_load(TraceBuilder *builder, GuestAccess access);
 void build_store(TraceBuilder *builder, GuestAccess access, Ref value);

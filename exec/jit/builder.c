@@ -26,9 +26,18 @@ Ref builder_get(TraceBuilder *builder, unsigned slot) {
     return read_slot(builder, IR_GET, slot);
 }
 
+// Setting a slot to nothing ends its value's life.
+static void assign(TraceBuilder *builder, unsigned slot, Ref value) {
+    builder->slots[slot] = value;
+    if (builder->restart)
+        builder->deferred |= slot_bit(slot);
+    else
+        ir_append(builder->ir, (Node){IR_SET, .aux = (uint8_t)slot, .a = value});
+}
+
 void builder_set(TraceBuilder *builder, unsigned slot, Ref value) {
     if (builder->known & slot_bit(slot) && builder->slots[slot] == value) return;
-    ir_append(builder->ir, (Node){IR_SET, .aux = (uint8_t)slot, .a = know(builder, slot, value)});
+    assign(builder, slot, know(builder, slot, value));
     builder->written |= slot_bit(slot);
 }
 
@@ -37,10 +46,17 @@ void builder_reload(TraceBuilder *builder, unsigned slot) {
     builder->written |= slot_bit(slot);
 }
 
-// Setting a slot to nothing ends its value's life.
 void builder_end_packet(TraceBuilder *builder) {
-    FOR_EACH_SLOT(slot, builder->known & TEMPORARY_SLOTS) ir_append(builder->ir, (Node){IR_SET, .aux = (uint8_t)slot});
+    FOR_EACH_SLOT(slot, builder->known & TEMPORARY_SLOTS) assign(builder, slot, 0);
     builder->known &= ~TEMPORARY_SLOTS;
+}
+
+void builder_defer(TraceBuilder *builder) { builder->restart = builder->op, builder->restart_cost = builder->cost; }
+
+void builder_commit(TraceBuilder *builder) {
+    builder->restart = NULL;
+    FOR_EACH_SLOT(slot, builder->deferred) assign(builder, slot, builder->slots[slot]);
+    builder->deferred = 0;
 }
 
 uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge) {
@@ -49,7 +65,9 @@ uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge) {
 }
 
 UnitEdge builder_edge_to_interpreter(const TraceBuilder *builder, EdgeWay way) {
-    return (UnitEdge){way, .is_mid_packet = true, .trace = NO_TRACE, .cost = builder->cost, .op = builder->op};
+    return (UnitEdge){way, .is_mid_packet = true, .trace = NO_TRACE,
+                      .cost = builder->restart ? builder->restart_cost : builder->cost,
+                      .op = builder->restart ?: builder->op};
 }
 
 static void add_exit(TraceBuilder *builder, Condition condition, UnitEdge edge) {

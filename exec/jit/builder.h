@@ -6,11 +6,13 @@
 typedef struct TraceBuilder {
     JitUnit *unit;
     Ir *ir;
-    Op *op;    // where the interpreter would take over
-    Fuel cost; // from the top of the trace to that of the op's block
+    Op *op;      // where the interpreter would take over
+    Fuel cost;   // from the top of the trace to that of the op's block
+    Op *restart; // with `restart_cost`, what stands for those two while slots are deferred; or NULL
+    Fuel restart_cost;
     unsigned first_check, branches;
     Ref overflowed; // a value of USR that is known to have the sticky bit
-    SlotSet known, written;
+    SlotSet known, written, deferred;
     Ref slots[SCALAR_SLOTS]; // of those that are known
 } TraceBuilder;
 
@@ -21,8 +23,15 @@ void builder_set(TraceBuilder *builder, unsigned slot, Ref value);
 void builder_reload(TraceBuilder *builder, unsigned slot);
 void builder_end_packet(TraceBuilder *builder);
 
+// Between these two no slot is really set, so a bail-out goes back to the op at which it began.
+void builder_defer(TraceBuilder *builder);
+void builder_commit(TraceBuilder *builder);
+static inline bool builder_is_deferring(const TraceBuilder *builder) { return builder->restart; }
+
 // Whether the op has not yet proved its code's guesses wrong.
-static inline bool builder_may_guess(const TraceBuilder *builder) { return builder->op->bailouts < BAILOUTS_TO_DOUBT; }
+static inline bool builder_may_guess(const TraceBuilder *builder) {
+    return (builder->restart ?: builder->op)->bailouts < BAILOUTS_TO_DOUBT;
+}
 
 uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge);
 UnitEdge builder_edge_to_interpreter(const TraceBuilder *builder, EdgeWay way);

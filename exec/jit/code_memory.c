@@ -2,6 +2,7 @@
 
 #include "exec/memory/pages.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -12,6 +13,7 @@ enum {
     RESERVED_BYTES = 2 * CODE_BYTES + PAGE_BYTES + DATA_BYTES,
     SPARE_CODE_BYTES = 8 * MEGABYTE,
     SPARE_DATA_BYTES = 2 * MEGABYTE,
+    CACHE_LINE_BYTES = 64,
 };
 
 // Under PR_SET_MDWE no mapping may become executable, so the code starts as that, and its second mapping gives it up.
@@ -45,6 +47,7 @@ bool code_memory_open(CodeMemory *memory) {
 void code_memory_close(CodeMemory *memory) {
     if (memory->start) munmap(memory->start, RESERVED_BYTES);
     hash_table_release(&memory->constants);
+    hash_table_release(&memory->vectors);
     *memory = (CodeMemory){0};
 }
 
@@ -77,6 +80,23 @@ const void *code_memory_constant(CodeMemory *memory, uint64_t value) {
     if (place && *place && **place == value) return *place;
     uint64_t *constant = code_memory_allocate(memory, 2 * sizeof value);
     *constant = value;
+    if (place) *place = constant;
+    return constant;
+}
+
+void *code_memory_allocate_vectors(CodeMemory *memory, size_t bytes) {
+    memory->data_end +=
+        bytes ? -(uintptr_t)memory->data_end % (bytes < CACHE_LINE_BYTES ? bytes : CACHE_LINE_BYTES) : 0;
+    return code_memory_allocate(memory, bytes);
+}
+
+const void *code_memory_vector(CodeMemory *memory, const uint8_t *bytes, unsigned size) {
+    uint32_t key = 0;
+    for (uint32_t word, at = 0; at < size; at += sizeof word)
+        memcpy(&word, bytes + at, sizeof word), key = (key ^ key >> 15 ^ word) * 0x9e3779b1;
+    void **place = hash_table_place(&memory->vectors, key);
+    if (place && *place && !memcmp(*place, bytes, size)) return *place;
+    void *constant = memcpy(code_memory_allocate_vectors(memory, size), bytes, size);
     if (place) *place = constant;
     return constant;
 }

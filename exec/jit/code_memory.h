@@ -15,7 +15,7 @@ typedef struct CodeMemory {
     ptrdiff_t to_executable;               // from a written address to the one that runs
     uint8_t *data, *data_end, *data_limit; // its start, where it goes on, and how far it is writable
     const volatile bool *is_owned;         // false in a forked child, which shares the code and so must leave it alone
-    HashTable constants;
+    HashTable constants, vectors;
 } CodeMemory;
 
 bool code_memory_open(CodeMemory *memory); // false if the host refuses
@@ -30,3 +30,7 @@ void *code_memory_allocate(CodeMemory *memory, size_t bytes); // zeros
 
 // 16 bytes that start with this value, and end with zeros.
 const void *code_memory_constant(CodeMemory *memory, uint64_t value);
+
+// The same for a vector. It is aligned, as are the zeros that the next gives.
+const void *code_memory_vector(CodeMemory *memory, const uint8_t *bytes, unsigned size);
+void *code_memory_allocate_vectors(CodeMemory *memory, size_t bytes);

@@ -6,6 +6,7 @@
 #include "exec/jit/traces.h"
 #include "exec/interp/interp.h"
 #include "exec/interp/threaded.h"
+#include "exec/memory/sharing.h"
 #include "exec/memory/soft_tlb.h"
 
 #include <stdlib.h>
@@ -30,18 +31,23 @@ typedef struct Membership {
 struct Compiler {
     NativeCode native;
     HostLevel level;
+    unsigned part_bytes;
     Backend *backend;
     Graph graph;
     JitUnit unit;
+    StretchBuilder stretch;
 };
 
 bool compiler_exists(HostLevel level) { return level >= HOST_AVX2 && templates_exist(); }
 
-Compiler *compiler_create(Memory *memory, HostLevel level, bool avoids_pext) {
+Compiler *compiler_create(Memory *memory, const EngineOptions *options) {
     Compiler *compiler = malloc(sizeof *compiler); // most of it is never touched
     if (!compiler) return NULL;
-    compiler->native = (NativeCode){.avoids_pext = avoids_pext};
-    compiler->level = level;
+    compiler->native = (NativeCode){.avoids_pext = options->avoids_pext || host_has_slow_pext()};
+    compiler->level = options->level;
+    compiler->part_bytes =
+        options->level == HOST_AVX512 && options->compiles_avx512 ? MAX_PART_BYTES : MAX_PART_BYTES / 2;
+    compiler->unit.memory = &compiler->native.memory;
     compiler->backend = NULL;
     compiler->unit.ir.nodes[0] = (Node){.op = IR_NOTHING};
     memset(compiler->unit.ir.known, 0, sizeof compiler->unit.ir.known);
@@ -72,8 +78,8 @@ uint32_t compiler_times_taken(const Compiler *compiler, const Op *exit) {
 // Running.
 
 // So that the op's code is made again, if this goes on. The engine counts the last bail-out, when it has seen to that.
-static void note_bailout(Runner *runner, Op *op) {
-    runner->native->bailed_out = op;
+static void note_bailout(Runner *runner, Op *op, Fuel fuel) {
+    runner->native->bailed_out = op, runner->native->bailout_fuel = fuel;
     if (op->bailouts % BAILOUTS_TO_DOUBT == BAILOUTS_TO_DOUBT - 1)
         runner->unsteady = op;
     else if (op->bailouts < BAILOUTS_TO_CALL)
@@ -85,7 +91,6 @@ static BlockExit run_compiled(HANDLER_PARAMETERS) {
     Runner *runner = &cpu->runner;
     if (runner->unsteady) return leave(cpu, fuel, op->address, EXIT_UNSTEADY);
     runner->native_jumps[jump_cache_index(op->address)] = op->code;
-    runner->native->bailed_out = NULL;
     uintptr_t way = runner->native->enter(cpu, op->code, fuel - FUEL_MARGIN, map, op->address);
     runner->native->packets += fuel_packets(fuel - FUEL_MARGIN - runner->fuel);
     fuel = runner->fuel + FUEL_MARGIN;
@@ -93,7 +98,7 @@ static BlockExit run_compiled(HANDLER_PARAMETERS) {
     unsigned tag = way & NATIVE_TAGS;
     if (tag == NATIVE_HOT || (tag == NATIVE_HEAD && !op->body))
         return leave(cpu, fuel, op->address, tag == NATIVE_HOT ? EXIT_HOT : EXIT_LOOKUP);
-    if (tag == NATIVE_BAILED_OUT) note_bailout(runner, op);
+    if (tag == NATIVE_BAILED_OUT) note_bailout(runner, op, fuel);
     if (op && tag != NATIVE_HEAD) runner->native->packets += op->packets;
     if (op) CONTINUE_AT(op);
     const JumpEntry *entry = &runner->jumps[jump_cache_index(cpu->reg[REG_PC])];
@@ -162,6 +167,8 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
     unit->target = (Target){
         .level = compiler->level,
         .vector_bytes = cpu->vector_bytes,
+        .part_bytes = compiler->part_bytes,
+        .has_shared_pages = memory_has_shared_pages(cpu->memory),
         .is_flat = memory_is_flat(cpu->memory),
         .allows_misaligned = cpu->allow_misaligned,
         .has_plain_frames = cpu_has_plain_frames(cpu),
@@ -170,7 +177,9 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
             memory_soft_tlb(cpu->memory)->spans[cpu->reg[REG_SP] >> PAGE_BITS].rights != PERMIT_READ_WRITE,
         .counts_exits = level == LEVEL_BLOCK,
     };
-    if (!code_memory_make_room(&compiler->native.memory) || !build_traces(unit, &compiler->graph, cache)) return false;
+    if (!code_memory_make_room(&compiler->native.memory) ||
+        !build_traces(unit, &compiler->graph, cache, &compiler->stretch))
+        return false;
     if (level == LEVEL_REGION) analyse_loops(unit);
     if (!cache->native_jumps) make_jump_cache(compiler, cache);
     NativeEntry entries[UNIT_MAX_TRACES];
@@ -190,7 +199,7 @@ typedef struct Search {
 } Search;
 
 static Block *if_free_to_join(Block *block) {
-    return block && block->region_count < MAX_REGIONS_PER_BLOCK && !block->is_for_llvm ? block : NULL;
+    return block && block->region_count < MAX_REGIONS_PER_BLOCK ? block : NULL;
 }
 
 static Block *find_profiled(void *context, uint32_t address) {

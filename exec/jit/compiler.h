@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/jit/native.h"
-#include "base/host_level.h"
+#include "exec/jit/options.h"
 
 typedef enum Level {
     LEVEL_INTERPRETED,
@@ -17,7 +17,7 @@ typedef struct Compiler Compiler;
 bool compiler_exists(HostLevel level);
 
 // NULL if the host refuses the memory.
-Compiler *compiler_create(Memory *memory, HostLevel level, bool avoids_pext);
+Compiler *compiler_create(Memory *memory, const EngineOptions *options);
 void compiler_destroy(Compiler *compiler);
 
 NativeCode *compiler_code(Compiler *compiler);

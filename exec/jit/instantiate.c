@@ -2,6 +2,8 @@
 
 #include "gen/actions.h"
 #include "exec/jit/accesses.h"
+#include "exec/jit/vector/instantiate.h"
+#include "exec/jit/vector/samples.h"
 
 #ifdef HAVE_TEMPLATES
 #include "gen/templates.inc"
@@ -13,10 +15,12 @@ static const Template templates[SCALAR_ACTION_COUNT];
 
 bool templates_exist(void) { return templates[isa_rows[OP_J2_jump].action].is_lowered; }
 
-bool has_template(const Op *op, Origin origin) {
+bool has_template(const Target *target, const Op *op, Origin origin) {
     if (origin.opcode >= OPCODE_COUNT) return false;
     const Row *row = &isa_rows[origin.opcode];
-    if (row->flags & ROW_HVX || !templates[row->action].is_lowered) return false;
+    if (row->flags & ROW_HVX ? target->counts_exits || !vector_template(target, row)
+                             : !templates[row->action].is_lowered)
+        return false;
     return op->bailouts < BAILOUTS_TO_CALL || (row->flags & ROW_BRANCH && origin.mode != MODE_PROBE);
 }
 
@@ -25,6 +29,8 @@ typedef struct Instance {
     const Op *op;
     bool is_probe;
     Condition guard;
+    unsigned control; // an operand that is taken to be `guess`, or NO_CONTROL
+    Ref guess;
     Decision decision;
     unsigned result_count;
     struct {
@@ -39,7 +45,7 @@ static unsigned slot_of(const Instance *instance, unsigned operand) {
 }
 
 static Ref get(Instance *instance, unsigned operand) {
-    return builder_get(instance->builder, slot_of(instance, operand));
+    return operand == instance->control ? instance->guess : builder_get(instance->builder, slot_of(instance, operand));
 }
 
 static void set(Instance *instance, unsigned operand, Ref value) {
@@ -114,14 +120,34 @@ static Ref take_step(Instance *instance, const TemplateStep *step) {
     }
 }
 
-Decision instantiate(TraceBuilder *builder, const Op *op, Origin origin) {
+static void guess_control(Instance *instance, StretchBuilder *stretch, const VectorTemplate *template) {
+    TraceBuilder *builder = instance->builder;
+    Ir *ir = builder->ir;
+    const uint8_t *bytes = steady_operand(builder->unit->memory, instance->op, template->control_bits);
+    if (!bytes || !builder_may_guess(builder)) return;
+    if (reg_is_vector(instance->op->slot[template->control])) {
+        stretch_guess(stretch, instance->op->slot[template->control], bytes);
+        return;
+    }
+    Ref actual =
+        ir_binary(ir, IR_AND, false, get(instance, template->control), ir_constant(ir, template->control_bits));
+    if (ir_is_constant(ir, actual)) return;
+    instance->control = template->control;
+    instance->guess = ir_constant(ir, *bytes & template->control_bits);
+    builder_bail_out_if(builder, opposite(ir_condition(ir, ir_binary(ir, IR_EQUAL, false, actual, instance->guess))),
+                        true);
+}
+
+Decision instantiate(TraceBuilder *builder, StretchBuilder *stretch, const Op *op, Origin origin) {
     const Row *row = &isa_rows[origin.opcode];
-    const Template *template = &templates[row->action];
+    const VectorTemplate *vectors = row->flags & ROW_HVX ? vector_template(&builder->unit->target, row) : NULL;
+    const Template *template = vectors ? &vectors->scalar : &templates[row->action];
     Ir *ir = builder->ir;
     Instance instance; // its values are set as they are made
     memset(&instance, 0, offsetof(Instance, values) + sizeof(Ref));
     instance.builder = builder;
     instance.op = op;
+    instance.control = NO_CONTROL;
     instance.is_probe = origin.mode == MODE_PROBE;
     instance.decision.taken.negated = true;
     if (row->flags & ROW_GUARDED) {
@@ -129,8 +155,10 @@ Decision instantiate(TraceBuilder *builder, const Op *op, Origin origin) {
         instance.guard.negated ^= !!(row->flags & ROW_NEGATED);
         if (!instance.guard.compare && instance.guard.negated) return instance.decision;
     }
+    if (vectors && vectors->control != NO_CONTROL) guess_control(&instance, stretch, vectors);
     for (unsigned i = 0; i < template->count; i++)
         instance.values[i + 1] = take_step(&instance, &template_steps[template->first + i]);
+    if (vectors) instantiate_vectors(stretch, vectors, op, instance.is_probe, instance.guard, instance.values);
     for (unsigned i = 0; i < instance.result_count && !instance.is_probe; i++)
         builder_set(builder, instance.results[i].slot, instance.results[i].value);
     return instance.decision;

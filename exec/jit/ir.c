@@ -46,7 +46,7 @@ static uint64_t possible_bits(const Ir *ir, const Node *node) {
 Ref ir_append(Ir *ir, Node node) {
     node.bits = possible_bits(ir, &node);
     ir->nodes[ir->count] = node;
-    if (node.op == IR_STORE || node.op == IR_CALL) ir->last_store = (Ref)ir->count;
+    if (node.op == IR_STORE || node.op == IR_CALL || node.op == IR_VECTORS) ir->last_store = (Ref)ir->count;
     return (Ref)ir->count++;
 }
 

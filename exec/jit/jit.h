@@ -1,5 +1,5 @@
 // Decides what is compiled, and when. A block that has run for a while is compiled alone, and counts its exits; once it
-// is hot, it is compiled again in a region. Long-running vector code goes on to LLVM.
+// is hot, it is compiled again in a region.
 #pragma once
 
 #include "exec/jit/options.h"
@@ -7,10 +7,8 @@
 
 typedef struct Jit Jit;
 
-// NULL with *error set, which for ENGINE_JIT includes having no plug-in.
-Jit *jit_create(Memory *memory, const EngineOptions *options, const char **error);
+Jit *jit_create(Memory *memory, const EngineOptions *options); // NULL if the host is out of memory
 void jit_destroy(Jit *jit);
-void jit_pause(Jit *jit);
 
 // For interp_block.
 uint32_t jit_hot_threshold(const Jit *jit);
@@ -19,8 +17,7 @@ uint32_t jit_hot_threshold(const Jit *jit);
 void jit_reset(Jit *jit);
 bool jit_needs_reset(const Jit *jit);
 
-// Drops the code that was made from a block. That is not possible while LLVM has any.
-bool jit_can_discard(const Jit *jit);
+// Drops the code that was made from a block.
 void jit_discard(Jit *jit, BlockCache *cache, Block *block);
 
 // Around each run of fast code.
@@ -32,8 +29,5 @@ void jit_revise(Jit *jit, BlockCache *cache, Cpu *cpu);
 
 // For EXIT_HOT.
 void jit_promote(Jit *jit, BlockCache *cache, Cpu *cpu, Block *block);
-
-// Called at even intervals. `in_llvm` says what kind of code was running, on its way to PC.
-void jit_sample(Jit *jit, BlockCache *cache, const Cpu *cpu, bool in_llvm);
 
 void jit_add_statistics(const Jit *jit, EngineStatistics *statistics);

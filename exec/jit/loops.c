@@ -1,6 +1,8 @@
 #include "exec/jit/loops.h"
 
-enum { MAX_HOISTED_NODES = 64, MAX_DEPTH = 4 };
+#include "exec/jit/vector/hoist.h"
+
+enum { MAX_HOISTED_NODES = 160, MAX_DEPTH = 5 };
 
 static void find_loops(JitUnit *unit) {
     for (unsigned from = 0; from < unit->trace_count; from++) {
@@ -15,7 +17,8 @@ static void find_loops(JitUnit *unit) {
     }
 }
 
-// Hoisting. Only checks and guesses move: the guest's compiler has moved the arithmetic.
+// Hoisting. Checks and guesses move, and the work that the host needs for a vector instruction's steady operands. The
+// guest's compiler has moved the rest.
 
 static bool is_invariant(const JitUnit *unit, const Trace *trace, Ref ref, unsigned depth) {
     const Node *node = &unit->ir.nodes[ref];
@@ -34,13 +37,45 @@ static Ref copy_node(Ir *ir, const Trace *trace, Ref ref) {
     return ir_append(ir, node);
 }
 
+static uint64_t steady_registers(const JitUnit *unit, const Trace *trace) {
+    uint64_t written = 0;
+    for (const Node *node = &unit->ir.nodes[trace->first]; node < &unit->ir.nodes[trace->end]; node++) {
+        if (node->op == IR_CALL) return 0;
+        if (node->op == IR_VECTORS) written |= written_registers(&unit->vectors, &unit->vectors.stretches[node->k]);
+    }
+    return ~written;
+}
+
+static void hoist_stretches(JitUnit *unit, const Trace *trace) {
+    Ir *ir = &unit->ir;
+    Invariants invariants = {.registers = steady_registers(unit, trace)};
+    unsigned argument_count = 0;
+    for (Ref at = trace->first; at < trace->end; at++) {
+        Node *node = &ir->nodes[at];
+        if (node->op == IR_ARGUMENT) {
+            unsigned index = argument_count++;
+            if (!index) invariants.first_argument = (int32_t)node->k;
+            if (ir->count - trace->prologue >= MAX_HOISTED_NODES || !is_invariant(unit, trace, node->a, 0)) continue;
+            invariants.arguments[index / 64] |= 1ULL << index % 64;
+            copy_node(ir, trace, at);
+            *node = (Node){.op = IR_NOTHING};
+        } else if (node->op == IR_VECTORS) {
+            VectorCode *code = &unit->vectors;
+            if (hoist_vectors(code, &code->stretches[node->k], unit->target.part_bytes, &invariants))
+                ir_append(ir, (Node){IR_VECTORS, .k = code->stretch_count - 1});
+            invariants = (Invariants){.registers = invariants.registers};
+            argument_count = 0;
+        }
+    }
+}
+
 static void hoist(JitUnit *unit, unsigned index) {
     Trace *trace = &unit->traces[index];
     Ir *ir = &unit->ir;
     const UnitEdge *last = node_edge(unit, &ir->nodes[trace->end - 1]);
     if (!last || last->way != WAY_TO_TRACE || last->trace != (int)index || trace->op->bailouts >= BAILOUTS_TO_DOUBT)
         return;
-    if (ir->count + 64 * MAX_HOISTED_NODES > IR_MAX_NODES) return;
+    if (ir->count + 32 * MAX_HOISTED_NODES > IR_MAX_NODES) return;
     trace->prologue = (Ref)ir->count;
     for (Ref at = trace->first; at < trace->end && ir->count - trace->prologue < MAX_HOISTED_NODES; at++) {
         Node *node = &ir->nodes[at];
@@ -52,6 +87,7 @@ static void hoist(JitUnit *unit, unsigned index) {
         copy_node(ir, trace, at);
         *node = (Node){.op = IR_NOTHING};
     }
+    hoist_stretches(unit, trace);
     trace->prologue_end = (Ref)ir->count;
 }
 
@@ -66,6 +102,7 @@ static void find_reads(JitUnit *unit, Trace *trace) {
         if (!uses[at] && !ir_has_effect(node)) continue;
         if (node->op == IR_EXIT && unit->edges[node->k].may_move_up) continue; // a guess can be tested in memory
         trace->calls_handlers |= node->op == IR_CALL;
+        trace->has_vectors |= node->op == IR_VECTORS;
         if (node->op == IR_GET) trace->reads |= slot_bit(node->aux);
         if (node->op == IR_GET && uses[at] == USED_AS_FLOAT) trace->float_reads |= slot_bit(node->aux);
         const Node *first = &unit->ir.nodes[node->a];

@@ -18,8 +18,9 @@ typedef struct NativeCode {
     const void *leave; // to the address that is being jumped to
     bool avoids_pext;
     uint64_t packets; // that it has run
-    unsigned spill_count;
-    Op *bailed_out; // at which it did last
+    unsigned spill_count, stretch_count, vector_spill_count;
+    Op *bailed_out; // at which it did last, and the fuel that was left
+    Fuel bailout_fuel;
 
     // The back end's.
     const void *hand_over;

@@ -57,7 +57,9 @@ typedef enum IrOp {
     IR_JUMP,     // if a: to b
 
     // Only outside them.
+    IR_ARGUMENT, // `aux` bytes of a, for the stretch that follows
     IR_CHECK,
+    IR_VECTORS, // a stretch
     IR_CALL,
     IR_RELOAD, // the slot `aux` as a call has left it
     IR_EXIT,

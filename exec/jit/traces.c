@@ -4,10 +4,11 @@
 #include "exec/profile/edge_counters.h"
 
 // More than any one op needs, with what hoisting and the back end may add for its trace.
-enum { SPARE_NODES = 8192, SPARE_EDGES = 64 };
+enum { SPARE_NODES = 8192, SPARE_EDGES = 512 };
 
 typedef struct Tracer {
     TraceBuilder builder;
+    StretchBuilder *stretch;
     JitUnit *unit;
     const Graph *graph;
     BlockCache *cache;
@@ -70,13 +71,15 @@ static void choose_traces(Tracer *tracer) {
 static bool has_room(Tracer *tracer) {
     const JitUnit *unit = tracer->unit;
     tracer->failed |= unit->ir.count + SPARE_NODES > IR_MAX_NODES || unit->edge_count + SPARE_EDGES > UNIT_MAX_EDGES ||
-                      unit->check_count + SPARE_EDGES > UNIT_MAX_CHECKS || unit->call_count == UNIT_MAX_CALLS;
+                      unit->check_count + SPARE_EDGES > UNIT_MAX_CHECKS || unit->call_count == UNIT_MAX_CALLS ||
+                      unit->vectors.stretch_count + 2 > UNIT_MAX_STRETCHES ||
+                      unit->vectors.private_bytes > UNIT_PRIVATE_BYTES / 2 || tracer->stretch->has_failed;
     return !tracer->failed;
 }
 
-static bool needs_handler(const Block *block, unsigned index) {
+static bool needs_handler(const Tracer *tracer, const Block *block, unsigned index) {
     Origin origin = block_origins(block)[index];
-    return origin.opcode != ORIGIN_COUNT && !has_template(&block->head.body[index], origin);
+    return origin.opcode != ORIGIN_COUNT && !has_template(&tracer->unit->target, &block->head.body[index], origin);
 }
 
 // Gives whether the op can fail.
@@ -102,7 +105,7 @@ static unsigned build_call(Tracer *tracer, const Segment *segment, unsigned inde
     Block *block = segment->block;
     Call call = {block, (uint16_t)index, .cost = builder->cost};
     bool may_fail = false;
-    for (; index < segment->end && needs_handler(block, index); index++)
+    for (; index < segment->end && needs_handler(tracer, block, index); index++)
         may_fail |= add_to_call(&call, &block->head.body[index], block_origins(block)[index]);
     ir_append(builder->ir, (Node){IR_CALL, .k = tracer->unit->call_count});
     tracer->unit->calls[tracer->unit->call_count++] = call;
@@ -120,6 +123,17 @@ static void guess_loop(TraceBuilder *builder, const Segment *segment, Opcode opc
     builder_guess(builder, opcode == OP_endloop0 ? REG_SA0 : REG_SA1, segment->taken.address);
 }
 
+// Whether this op or a later one of its packet may read a vector temporary that an earlier one has set.
+static bool needs_vector_temporaries(const Segment *segment, unsigned index) {
+    const Op *ops = segment->block->head.body;
+    if (index == segment->first || ops[index - 1].packet != ops[index].packet) return false;
+    for (unsigned i = index; i < segment->end && ops[i].packet == ops[index].packet; i++) {
+        unsigned opcode = block_origins(segment->block)[i].opcode;
+        if (opcode < OPCODE_COUNT && isa_rows[opcode].flags & ROW_HVX) return true;
+    }
+    return false;
+}
+
 static Decision build_ops(Tracer *tracer, const Segment *segment) {
     TraceBuilder *builder = &tracer->builder;
     Block *block = segment->block;
@@ -129,14 +143,18 @@ static Decision build_ops(Tracer *tracer, const Segment *segment) {
         Origin origin = block_origins(block)[i];
         if (op->packet != builder->op->packet) builder_end_packet(builder);
         if (i == segment->first || block_origins(block)[i - 1].opcode != ORIGIN_COUNT) builder->op = op;
-        if (needs_handler(block, i)) {
+        bool is_called = needs_handler(tracer, block, i);
+        bool in_packet = builder_is_deferring(builder) && needs_vector_temporaries(segment, i);
+        if (is_called) {
+            stretch_close(tracer->stretch, in_packet);
             i = build_call(tracer, segment, i);
             continue;
         }
         if (origin.opcode != ORIGIN_COUNT) {
+            stretch_admit(tracer->stretch, &isa_rows[origin.opcode], origin.mode, in_packet);
             if (row_ends_loop(&isa_rows[origin.opcode]) && is_direct(segment))
                 guess_loop(builder, segment, origin.opcode);
-            decision = instantiate(builder, op, origin);
+            decision = instantiate(builder, tracer->stretch, op, origin);
         }
         i++;
     }
@@ -183,6 +201,7 @@ static UnitEdge taken_edge(Tracer *tracer, const Segment *segment, Ref target) {
 static void build_ways(Tracer *tracer, const Segment *segment, Decision decision, bool ends_trace) {
     TraceBuilder *builder = &tracer->builder;
     const Condition always = {0};
+    if (ends_trace) stretch_close(tracer->stretch, false); // a branch has seen to that otherwise
     if (is_taken_first(segment)) {
         if (segment->next.exists) builder_branch(builder, opposite(decision.taken), edge_for(tracer, &segment->next));
         Ref target =
@@ -225,13 +244,16 @@ static void build_trace(Tracer *tracer, unsigned index) {
     trace->writes = builder->written;
 }
 
-bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache) {
+bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache, StretchBuilder *stretch) {
     Tracer tracer; // its tables are set as they are used
     tracer.unit = unit, tracer.graph = graph, tracer.cache = cache, tracer.failed = false;
     unit->trace_count = unit->edge_count = unit->check_count = unit->call_count = 0;
+    tracer.stretch = stretch, stretch->builder = &tracer.builder, stretch->has_failed = false;
+    memset(&unit->vectors, 0, offsetof(VectorCode, stretches));
     unit->ir.count = 1;
     unit->ir.last_store = 0;
     choose_traces(&tracer);
     for (unsigned i = 0; i < unit->trace_count && !tracer.failed; i++) build_trace(&tracer, i);
-    return !tracer.failed;
+    stretch->builder = NULL;
+    return !tracer.failed && !stretch->has_failed;
 }

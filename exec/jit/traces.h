@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/jit/graph.h"
-#include "exec/jit/unit.h"
+#include "exec/jit/vector/stretch.h"
 
 // unit->target must be set. False if the unit has no room for it all, or the host no memory.
-bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache);
+bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache, StretchBuilder *stretch);

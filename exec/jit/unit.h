@@ -4,7 +4,7 @@
 // they pass as the guest's registers. Every exit sees all those registers, which is what keeps faults precise.
 #pragma once
 
-#include "exec/jit/ir.h"
+#include "exec/jit/vector/code.h"
 #include "exec/translate/blocks.h"
 #include "base/host_level.h"
 
@@ -93,7 +93,7 @@ typedef struct Trace {
     bool is_mid_packet;
     bool has_predecessor; // by WAY_TO_TRACE
     int16_t loop_end;     // the last trace that jumps back to it, or NO_TRACE
-    bool calls_handlers;
+    bool calls_handlers, has_vectors;
     SlotSet reads, float_reads; // of values from before it
     SlotSet writes;
     SlotSet live; // read from here on before they are written
@@ -104,8 +104,9 @@ enum { UNIT_MAX_TRACES = 640, UNIT_MAX_EDGES = 4096, UNIT_MAX_CHECKS = 2048, UNI
 // All that decides what code is made, beside the ops.
 typedef struct Target {
     HostLevel level;
-    unsigned vector_bytes;
+    unsigned vector_bytes, part_bytes; // of the guest's registers and the host's
     bool is_flat, allows_misaligned;
+    bool has_shared_pages;  // of which two may be the same
     bool has_plain_frames;  // FRAMEKEY and FRAMELIMIT are zero
     bool has_overflowed;    // USR's sticky bit is set now, and so is likely to stay so
     bool has_stack_at_edge; // in the last page of its mapping, now
@@ -114,12 +115,14 @@ typedef struct Target {
 
 typedef struct JitUnit {
     Target target;
+    const struct CodeMemory *memory; // which has the samples of operands
     unsigned trace_count, edge_count, check_count, call_count;
     Trace traces[UNIT_MAX_TRACES];
     UnitEdge edges[UNIT_MAX_EDGES];
     Check checks[UNIT_MAX_CHECKS];
     Call calls[UNIT_MAX_CALLS];
     Ir ir;
+    VectorCode vectors;
 } JitUnit;
 
 // The values that a node needs, with a comparison's in the place of the comparison. Gives their number.
@@ -127,6 +130,10 @@ enum { MAX_INPUTS = 3 + MAX_OVERRIDES };
 static inline unsigned node_inputs(const JitUnit *unit, const Node *node, Ref inputs[MAX_INPUTS]) {
     const Node *first = &unit->ir.nodes[node->a];
     unsigned count = 0;
+    if (node->op == IR_VECTORS) {
+        const Stretch *stretch = &unit->vectors.stretches[node->k];
+        for (; count < stretch->base_count; count++) inputs[count] = stretch->bases[count];
+    }
     if (node->a) inputs[count++] = ir_is_comparison(first) ? first->a : node->a;
     if (ir_is_comparison(first)) inputs[count++] = first->b;
     if (node->b) inputs[count++] = node->b;
@@ -140,6 +147,8 @@ static inline unsigned node_inputs(const JitUnit *unit, const Node *node, Ref in
 
 // That by which a node may leave its trace, or NULL.
 static inline const UnitEdge *node_edge(const JitUnit *unit, const Node *node) {
+    const Stretch *stretch = node->op == IR_VECTORS ? &unit->vectors.stretches[node->k] : NULL;
+    if (stretch) return stretch->has_guards ? &unit->edges[stretch->edge] : NULL;
     return node->op == IR_EXIT    ? &unit->edges[node->k]
            : node->op == IR_CHECK ? &unit->edges[unit->checks[node->k].edge]
                                   : NULL;

@@ -27,3 +27,5 @@ bool memory_mend(Memory *memory, void *host_address) {
     uintptr_t page = ((uintptr_t)host_address - (uintptr_t)memory->base) >> PAGE_BITS;
     return page < PAGE_COUNT && memory->pages[page] & PAGE_SHARED && make_private(memory, page, page + 1);
 }
+
+bool memory_has_shared_pages(const Memory *memory) { return memory->has_shared; }

@@ -17,3 +17,6 @@ void memory_recheck_shared(Memory *memory);
 // For when another process has shrunk a file under a page in use: if this host address lies in a shared page, puts
 // zeros there and gives true. It may be called from a signal handler.
 bool memory_mend(Memory *memory, void *host_address);
+
+// Whether it has ever had any, and so may have the same one at two addresses.
+bool memory_has_shared_pages(const Memory *memory);

@@ -121,7 +121,8 @@ static void note_loops(Builder *builder, const Packet *packet) {
     }
 }
 
-bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan) {
+// False if it is one for the slow path.
+static bool plan_packet_at(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan) {
     Event unused;
     const DebugFilter *filter = memory_debug_filter(cpu->memory);
     return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
@@ -140,7 +141,7 @@ static void add_packets(Builder *builder) {
     Packet packet;
     Plan plan;
     do {
-        if (!block_plan_packet(builder->cpu, builder->position.packet, &packet, &plan)) {
+        if (!plan_packet_at(builder->cpu, builder->position.packet, &packet, &plan)) {
             if (awaits_refill(builder->cpu, builder->position.packet)) break;
             add_op(builder, ORIGIN_SLOW_PATH, MODE_CHECKED);
             return;

@@ -14,14 +14,13 @@ typedef struct Block {
     uint16_t op_count; //
     uint16_t bytes;    // of guest code
 
-    // The compilers'.
+    // The compiler's.
     uint8_t level;
     uint8_t region_count; // that it has been part of
     bool has_vectors;
-    bool is_for_llvm, given_to_llvm;
-    uint32_t samples;
-    const void *entry;  // for direct jumps from compiled code, or NULL
-    struct Link *links; // those jumps
+    uint8_t second_chances; // that its guesses have had
+    const void *entry;      // for direct jumps from compiled code, or NULL
+    struct Link *links;     // those jumps
     struct Membership *units;
 } Block;
 
@@ -56,6 +55,3 @@ void block_cache_visit(BlockCache *cache, uint32_t first, uint32_t last,
 // thread fetch there.
 bool block_plan(BlockCache *cache, const Cpu *cpu, Block *block);
 void block_unplan(BlockCache *cache, Block *block);
-
-// Plans the packet at `address` for fast code. False if it is one for the slow path.
-bool block_plan_packet(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan);

@@ -7,7 +7,6 @@
 // Why fast code returned to the engine. PC and Cpu.runner.fuel are then up to date.
 typedef enum BlockExit {
     EXIT_LOOKUP,    // the fuel ran out, or the target is not in the jump cache
-    EXIT_LLVM,      // the same in LLVM's code
     EXIT_UNLINKED,  // through the exit Cpu.runner.op, which has no link yet
     EXIT_SLOW_PATH, // the packet at PC has had no effect and needs the reference engine
     EXIT_HOT,       // at the head of a block that has run often enough for the next level of compiling

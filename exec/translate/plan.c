@@ -28,9 +28,24 @@ static uint8_t temporary_for(Planner *planner, unsigned slot) {
     return reg_is_vector(slot) ? planner->next_vector++ : planner->next_scalar++;
 }
 
+static bool stores_gathered(const Row *row, const uint8_t *slots) {
+    return row->flags & ROW_HVX && row->flags & ROW_STORE && slots[row->reg_count - 1] == REG_VTMP;
+}
+
+// It writes only the bytes that were found, so it becomes a store under a predicate, which is its first operand.
+static void mask_gathered(Operation *store) {
+    const Row *row = store->row;
+    store->row = &isa_rows[!row->writes          ? OP_V6_vS32b_qpred_ai
+                           : row->reg_count == 2 ? OP_V6_vS32b_qpred_pi
+                                                 : OP_V6_vS32b_qpred_ppu];
+    memmove(store->slot + 1, store->slot, row->reg_count);
+    store->slot[0] = GATHER_MASK_SLOT;
+}
+
 static Operation *emit(Planner *planner, Operation operation) {
     Operation *added = &planner->plan->operations[planner->plan->count++];
     *added = operation;
+    if (stores_gathered(added->row, added->slot)) mask_gathered(added);
     return added;
 }
 
@@ -85,7 +100,8 @@ static bool names_special_register(const Insn *insn, Plan *plan) {
 }
 
 static bool needs_slow_path(const Packet *packet, const Insn *insn) {
-    if (updates_tmp_register(packet, insn)) return true;
+    if (updates_tmp_register(packet, insn) || (insn_is(insn, ROW_GUARDED) && stores_gathered(insn->row, insn->reg)))
+        return true;
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN | ROW_CALL)) return false;
     FOR_EACH_BIT(i, insn->row->writes) // a double write that only the guards' values can rule out
         for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
@@ -217,7 +233,6 @@ static void emit_probes(Planner *planner, Set items) {
         }
         probe.mode = MODE_PROBE;
         emit(planner, probe);
-        item->operation.mode = MODE_TRUSTED;
     }
     planner->checked = true;
 }

@@ -30,10 +30,6 @@ static inline bool slot_is_temporary(unsigned slot) {
     return slot >= (reg_is_vector(slot) ? FIRST_VECTOR_TEMPORARY : FIRST_SCALAR_TEMPORARY);
 }
 
-static inline bool operation_can_fail(const Operation *operation) {
-    return operation->row->flags & ROW_FAULTS && operation->mode != MODE_TRUSTED;
-}
-
 static inline bool operation_branches(const Operation *operation) {
     return operation->row->flags & ROW_BRANCH && operation->mode != MODE_PROBE;
 }

@@ -1,10 +1,16 @@
-// Each scalar semantic function in the form that gen/lower reads: its operands are values, its guard holds, and all
-// that reaches beyond it is a call to a function that does not exist.
+// Each semantic function in the form that gen/lower reads: its operands are values, its guard holds, and all that
+// reaches beyond it is a call to a function that does not exist. With VLEN defined, they are those of HVX.
 #define LOWERED
+#ifdef VLEN
+#include "gen/hvx_semantics.h"
+#else
 #include "gen/scalar_semantics.h"
+typedef uint32_t VectorSlot;
+#endif
 
 __attribute__((const)) uint32_t lowered_get(unsigned operand);
 __attribute__((const)) uint64_t lowered_get_pair(unsigned operand);
+__attribute__((const)) VectorSlot *lowered_vector(unsigned operand);
 void lowered_set(unsigned operand, uint32_t value);
 void lowered_set_pair(unsigned operand, uint64_t value);
 void lowered_jump(bool taken, uint32_t target);
@@ -27,19 +33,24 @@ INLINE void set(unsigned n, unsigned pairs, unsigned writes, const uint32_t *val
 }
 
 #define GET(n) get(n, pairs, guard, flags)
-#define ADDRESS(n) &values[n]
-#define SET(n) set(n, pairs, writes, values)
+#define GET_VECTOR(n) (vectors >> n & 1 ? *lowered_vector(n) : (VectorSlot){0})
+#define ADDRESS(n) (vectors >> n & 1 ? (void *)&vector_values[n] : &values[n])
+#define SET(n) set(n, pairs, writes & ~vectors, values)
+#define SET_VECTOR(n) \
+    ((writes & vectors) >> n & 1 ? (void)(*(volatile VectorSlot *)lowered_vector(n) = vector_values[n]) : (void)0)
 
-#define DEFINE_BODY(index, tag, row_flags, pair_operands, written_operands, guard_operand)         \
-    void body_##index(uint32_t *restrict usr, uint32_t imm0, uint32_t imm1) {                      \
-        const unsigned pairs = pair_operands, writes = written_operands, guard = guard_operand;    \
-        const uint64_t flags = row_flags;                                                          \
-        uint32_t values[] = {FOR_EACH_OPERAND(GET)};                                               \
-        Context cx = {.usr = usr};                                                                 \
-        Outcome outcome = semantics_##tag(&cx, (void *[]){FOR_EACH_OPERAND(ADDRESS)}, imm0, imm1); \
-        if (outcome == OUTCOME_FAILED) lowered_fail();                                             \
-        FOR_EACH_OPERAND(SET);                                                                     \
-        if (flags & ROW_BRANCH) lowered_jump(outcome == OUTCOME_JUMPED, cx.target);                \
+#define DEFINE_BODY(index, tag, row_flags, vector_operands, pair_operands, written_operands, guard_operand) \
+    void body_##index(uint32_t *restrict usr, uint32_t imm0, uint32_t imm1) {                               \
+        const unsigned vectors = vector_operands, pairs = pair_operands, writes = written_operands,         \
+                       guard = guard_operand;                                                               \
+        const uint64_t flags = row_flags;                                                                   \
+        uint32_t values[] = {FOR_EACH_OPERAND(GET)};                                                        \
+        VectorSlot vector_values[] = {FOR_EACH_OPERAND(GET_VECTOR)};                                        \
+        Context cx = {.usr = usr};                                                                          \
+        Outcome outcome = semantics_##tag(&cx, (void *[]){FOR_EACH_OPERAND(ADDRESS)}, imm0, imm1);          \
+        if (outcome == OUTCOME_FAILED) lowered_fail();                                                      \
+        FOR_EACH_OPERAND(SET), FOR_EACH_OPERAND(SET_VECTOR);                                                \
+        if (flags & ROW_BRANCH) lowered_jump(outcome == OUTCOME_JUMPED, cx.target);                         \
     }
 
 ACTIONS_TO_LOWER(DEFINE_BODY) // NOLINT(readability-non-const-parameter)

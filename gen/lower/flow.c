@@ -1,6 +1,6 @@
 // Straightens a function. A path that calls a helper or fails becomes a bail-out; the others all run, and selects keep
 // the results of the one that was taken.
-#include "gen/lower/lower.h"
+#include "gen/lower/lanes.h"
 
 #include "gen/text.h"
 
@@ -71,10 +71,10 @@ static StepNumber usr_of(Flow *flow, const BasicBlock *block) {
     return block->usr ?: add_step(flow->lowering, (TemplateStep){IR_GET, .aux = TEMPLATE_USR});
 }
 
-static StepNumber incoming(Flow *flow, LLVMValueRef phi, const BasicBlock *from) {
+static LLVMValueRef incoming(LLVMValueRef phi, const BasicBlock *from) {
     unsigned i = 0;
     while (LLVMGetIncomingBlock(phi, i) != from->block) i++;
-    return step_of(flow->lowering, LLVMGetIncomingValue(phi, i));
+    return LLVMGetIncomingValue(phi, i);
 }
 
 // The value of a phi, or with none, of *usr.
@@ -84,8 +84,21 @@ static StepNumber merge(Flow *flow, const BasicBlock *block, LLVMValueRef phi) {
         for (unsigned way = 0; !from->bails_out && way < way_count(from); way++)
             if (successor(flow, from, way) == block)
                 merged = choose(flow, phi && is_wide(phi), from->taken[way],
-                                phi ? incoming(flow, phi, from) : usr_of(flow, from), merged);
+                                phi ? step_of(flow->lowering, incoming(phi, from)) : usr_of(flow, from), merged);
     return merged;
+}
+
+static void merge_vectors(Flow *flow, const BasicBlock *block, LLVMValueRef phi) {
+    Lanes merged = {0};
+    for (const BasicBlock *from = flow->blocks; from < block; from++) {
+        for (unsigned way = 0; !from->bails_out && way < way_count(from); way++) {
+            if (successor(flow, from, way) != block) continue;
+            Lanes own = lanes_of(flow->lowering, incoming(phi, from));
+            merged =
+                merged.count && from->taken[way] ? select_lanes(flow->lowering, from->taken[way], own, merged) : own;
+        }
+    }
+    remember_lanes(flow->lowering, phi, merged);
 }
 
 // False if only paths that bail out lead here.
@@ -152,6 +165,14 @@ static void lower_instruction(Flow *flow, BasicBlock *block, LLVMValueRef instru
     unsigned before = lowering->count;
     StepNumber step;
     if (starts_with(name, "llvm.lifetime.") || same(name, "llvm.assume") || LLVMIsAAllocaInst(instruction)) return;
+    if (lowering->vectors && concerns_vectors(instruction)) {
+        lowering->failed |= LLVMIsAStoreInst(instruction) && block->reached != ALWAYS;
+        if (LLVMIsAPHINode(instruction) && is_vector(instruction))
+            merge_vectors(flow, block, instruction);
+        else
+            lower_vector_instruction(lowering, instruction);
+        return;
+    }
     if (LLVMIsAPHINode(instruction))
         step = merge(flow, block, instruction);
     else if (LLVMIsALoadInst(instruction) && LLVMGetOperand(instruction, 0) == usr)
@@ -184,5 +205,6 @@ bool lower_function(Lowering *lowering) {
         lowering->failed |= block->reached != ALWAYS;
         if (block->usr) add_step(lowering, (TemplateStep){IR_SET, .aux = TEMPLATE_USR, .a = block->usr});
     }
+    if (lowering->vectors && !lowering->failed) finish_vectors(lowering);
     return !flow.blocks->bails_out && !lowering->failed;
 }

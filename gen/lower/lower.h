@@ -1,7 +1,7 @@
 // Turns the IR that clang made of one semantic function into a template.
 #pragma once
 
-#include "exec/jit/template.h"
+#include "exec/jit/vector/template.h"
 
 #include <llvm-c/Core.h>
 
@@ -14,9 +14,15 @@ typedef struct Constants {
     unsigned count;
 } Constants;
 
+typedef struct Tables {
+    uint8_t bytes[MAX_CONSTANTS][MAX_PART_BYTES];
+    unsigned count;
+} Tables;
+
 typedef struct Lowering {
     LLVMValueRef function;
-    Constants *constants; // which all templates share
+    Constants *constants;           // which all templates share
+    struct VectorLowering *vectors; // or NULL, unless it is of HVX
     bool failed;
     unsigned count, value_count;
     TemplateStep steps[TEMPLATE_MAX_STEPS];

@@ -1,5 +1,6 @@
-// Usage: lower BODIES.bc FOLDER. Writes templates.inc, and not_lowered.txt with the instructions that have no template.
-#include "gen/lower/lower.h"
+// Usage: lower FOLDER SCALAR.bc HVX.bc..., with the last in the order of vector_variant. Writes templates.inc and
+// vector_templates.inc, and not_lowered.txt with the instructions that have no template.
+#include "gen/lower/lanes.h"
 
 #include "gen/actions.h"
 #include "gen/text.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 
 // A compiler that shapes its IR in some new way must not quietly leave instructions to slow calls.
-enum { MAX_NOT_LOWERED = 40 };
+enum { MAX_NOT_LOWERED = 100 };
 
 static const Place here = {__FILE__, 1};
 
@@ -24,6 +25,10 @@ static uint64_t flags_shown_by(const Lowering *lowering) {
         if (step->op == IR_SET && step->aux == TEMPLATE_USR) flags |= ROW_FLAGS;
         if (step->op >= IR_FLOAT_ADD && step->op <= IR_TRUTH) flags |= ROW_FLOAT | ROW_FLAGS;
     }
+    for (unsigned i = 1; lowering->vectors && i < lowering->vectors->count; i++)
+        if (lowering->vectors->steps[i].op == V_STORE) flags |= ROW_STORE | ROW_FAULTS;
+    if (lowering->vectors && lowering->vectors->template.address && !(flags & ROW_STORE))
+        flags |= ROW_LOAD | ROW_FAULTS;
     return flags;
 }
 
@@ -61,35 +66,94 @@ static void check_rows(const Lowering *lowering, bool is_lowered, unsigned actio
     }
 }
 
-int main(int argc, char **argv) {
-    static Constants constants;
-    static Template templates[SCALAR_ACTION_COUNT];
-    if (argc != 3) fail(here, "usage: lower BODIES.bc FOLDER");
-    LLVMModuleRef module = read_module(argv[1]);
-    FILE *out = create_file(argv[2], "templates.inc"), *misses = create_file(argv[2], "not_lowered.txt");
-    unsigned step_count = 0, miss_count = 0;
-    fputs("static const TemplateStep template_steps[] = {\n", out);
-    for (unsigned action = 0; action < SCALAR_ACTION_COUNT; action++) {
-        Lowering lowering = {.function = LLVMGetNamedFunction(module, text("body_%u", action)),
-                             .constants = &constants};
-        if (!lowering.function) continue;
-        bool is_lowered = lower_function(&lowering);
-        check_rows(&lowering, is_lowered, action, misses);
-        miss_count += !is_lowered;
-        templates[action] = (Template){step_count, is_lowered ? (uint8_t)lowering.count : 0, is_lowered};
-        for (const TemplateStep *step = lowering.steps; step < lowering.steps + templates[action].count;
-             step++, step_count++)
-            fprintf(out, "    {%u, %u, %u, %u, %u, %u},\n", step->op, step->wide, step->aux, step->a, step->b, step->c);
-    }
+typedef struct Output {
+    FILE *scalars, *vectors, *misses;
+    unsigned scalar_steps, vector_steps, miss_count;
+    Constants constants;
+    Tables tables;
+} Output;
+
+// `vectors` is NULL for a scalar action.
+static Template lower_action(Output *output, LLVMModuleRef module, unsigned action, VectorLowering *vectors) {
+    Lowering lowering = {.function = LLVMGetNamedFunction(module, text("body_%u", action)),
+                         .constants = &output->constants,
+                         .vectors = vectors};
+    if (!lowering.function) return (Template){0};
+    bool is_lowered = lower_function(&lowering);
+    check_rows(&lowering, is_lowered, action, output->misses);
+    output->miss_count += !is_lowered;
+    Template template = {output->scalar_steps, is_lowered ? (uint8_t)lowering.count : 0, is_lowered};
+    for (const TemplateStep *step = lowering.steps; step < lowering.steps + template.count;
+         step++, output->scalar_steps++)
+        fprintf(output->scalars, "    {%u, %u, %u, %u, %u, %u},\n", step->op, step->wide, step->aux, step->a, step->b,
+                step->c);
+    return template;
+}
+
+static VectorTemplate lower_vector_action(Output *output, LLVMModuleRef module, unsigned action, unsigned width) {
+    static VectorLowering vectors;
+    vectors.width = width, vectors.count = 1, vectors.value_count = 0;
+    vectors.tables = &output->tables;
+    vectors.template = (VectorTemplate){.first = output->vector_steps};
+    vectors.template.scalar = lower_action(output, module, SCALAR_ACTION_COUNT + action, &vectors);
+    if (!vectors.template.scalar.is_lowered) return (VectorTemplate){0};
+    for (const VectorStep *step = vectors.steps + 1; step < vectors.steps + vectors.count;
+         step++, output->vector_steps++)
+        fprintf(output->vectors, "    {%u, %u, %u, %u, %u},\n", step->op, step->aux, step->a, step->b, step->c);
+    return vectors.template;
+}
+
+static void finish_scalars(const Output *output, const Template *templates) {
+    FILE *out = output->scalars;
     fputs("};\n\nstatic const uint64_t template_constants[] = {\n", out);
-    for (unsigned i = 0; i < constants.count; i++) fprintf(out, "    %#" PRIx64 ",\n", constants.values[i]);
+    for (unsigned i = 0; i < output->constants.count; i++)
+        fprintf(out, "    %#" PRIx64 ",\n", output->constants.values[i]);
     fputs("};\n\nstatic const Template templates[] = {\n", out);
     for (const Template *template = templates; template < templates + SCALAR_ACTION_COUNT; template++)
         fprintf(out, "    {%u, %u, %u},\n", template->first, template->count, template->is_lowered);
     fputs("};\n", out);
     close_file(out);
-    close_file(misses);
-    if (miss_count > MAX_NOT_LOWERED)
-        fail(here, "%u functions were not lowered: see %s/not_lowered.txt", miss_count, argv[2]);
+}
+
+static void finish_vector_templates(const Output *output, const VectorTemplate *templates) {
+    FILE *out = output->vectors;
+    fputs("};\n\nstatic const uint8_t vector_tables[][MAX_PART_BYTES] = {\n", out);
+    for (unsigned i = 0; i < output->tables.count; i++)
+        for (unsigned byte = 0; byte < MAX_PART_BYTES; byte++)
+            fprintf(out, "%s%u%s", byte ? "," : "    {", output->tables.bytes[i][byte],
+                    byte + 1 < MAX_PART_BYTES ? "" : "},\n");
+    fputs("};\n\nstatic const VectorTemplate vector_templates[] = {\n", out);
+    for (const VectorTemplate *one = templates; one < templates + (size_t)VECTOR_VARIANTS * HVX_ACTION_COUNT; one++)
+        fprintf(out, "    {{%u, %u, %u}, %u, %u, %u, %u, %u, %u},\n", one->scalar.first, one->scalar.count,
+                one->scalar.is_lowered, one->first, one->count, one->address, one->is_rounded, one->control,
+                one->control_bits);
+    fputs("};\n", out);
+    close_file(out);
+}
+
+int main(int argc, char **argv) {
+    static Output output;
+    static Template templates[SCALAR_ACTION_COUNT];
+    static VectorTemplate vector_templates[VECTOR_VARIANTS * HVX_ACTION_COUNT];
+    if (argc != 3 + VECTOR_VARIANTS) fail(here, "usage: lower FOLDER SCALAR.bc HVX.bc...");
+    output.scalars = create_file(argv[1], "templates.inc");
+    output.vectors = create_file(argv[1], "vector_templates.inc");
+    output.misses = create_file(argv[1], "not_lowered.txt");
+    fputs("static const TemplateStep template_steps[] = {\n", output.scalars);
+    fputs("static const VectorStep vector_steps[] = {\n", output.vectors);
+    LLVMModuleRef module = read_module(argv[2]);
+    for (unsigned action = 0; action < SCALAR_ACTION_COUNT; action++)
+        templates[action] = lower_action(&output, module, action, NULL);
+    for (unsigned variant = 0; variant < VECTOR_VARIANTS; variant++) {
+        unsigned width = variant < vector_variant(MAX_PART_BYTES, 0) ? MAX_PART_BYTES / 2 : MAX_PART_BYTES;
+        module = read_module(argv[3 + variant]);
+        for (unsigned action = 0; action < HVX_ACTION_COUNT; action++)
+            vector_templates[variant * HVX_ACTION_COUNT + action] = lower_vector_action(&output, module, action, width);
+    }
+    finish_scalars(&output, templates);
+    finish_vector_templates(&output, vector_templates);
+    close_file(output.misses);
+    if (output.miss_count > MAX_NOT_LOWERED)
+        fail(here, "%u functions were not lowered: see %s/not_lowered.txt", output.miss_count, argv[1]);
     return EXIT_SUCCESS;
 }

@@ -90,8 +90,6 @@ bool host_is_sandboxed(const Host *host) { return host->sandbox; }
 const char *host_sysroot(const Host *host) { return host->sysroot.given; }
 unsigned host_max_open_files(const Host *host) { return host->descriptor_room; }
 
-bool host_sandbox_holds(const Host *host, const char *path) { return sandbox_holds(host->sandbox, path); }
-
 bool host_timed_out(const Host *host) { return deadline_passed(host); }
 
 void host_forget_watches(Host *host) {

@@ -40,9 +40,6 @@ bool host_is_sandboxed(const Host *host);
 const char *host_sysroot(const Host *host); // as the options gave it, or NULL
 unsigned host_max_open_files(const Host *host);
 
-// Whether a file of the host's, or its folder, lies in the guest's sandbox. There must be one.
-bool host_sandbox_holds(const Host *host, const char *path);
-
 // Names the file that /proc/self/exe stands for. The image must outlast its use.
 void host_set_program(Host *host, const Image *program);
 

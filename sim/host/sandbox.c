@@ -47,20 +47,6 @@ bool sandbox_name(const Host *host, int descriptor, char name[PATH_MAX]) {
     return name_within(host->sandbox->root, descriptor, name) || name_within(host->sandbox->sysroot, descriptor, name);
 }
 
-static bool may_be_within(int root, const char *path) {
-    int descriptor = open(path, O_PATH | O_CLOEXEC);
-    if (descriptor < 0) return errno != ENOENT;
-    bool within = name_within(root, descriptor, (char[PATH_MAX]){0});
-    close(descriptor);
-    return within;
-}
-
-bool sandbox_holds(const Sandbox *sandbox, const char *path) {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
-    return may_be_within(sandbox->root, path) || may_be_within(sandbox->root, folder);
-}
-
 static int make_absolute(const Host *host, HostPath *path) {
     char folder[PATH_MAX] = "";
     if (*path->path != '/') {

@@ -11,9 +11,6 @@ typedef struct Sandbox {
 bool sandbox_create(Host *host, const char *folder, Failure *failure);
 void sandbox_destroy(Sandbox *sandbox);
 
-// Whether a file of the host's, or its folder, lies in the sandbox.
-bool sandbox_holds(const Sandbox *sandbox, const char *path);
-
 // Turns a path that is not empty into one that cannot lead anywhere else by the time that it is used.
 int sandbox_resolve(Host *host, HostPath *path, PathUse use, bool follow);
 int sandbox_open(Host *host, const HostPath *path, int flags, unsigned mode);

@@ -108,7 +108,6 @@ void hexsim_hook_poll(hexsim_machine *machine, hexsim_poll_hook *hook, void *con
 static MachineHalt advance(hexsim_machine *machine, uint64_t packets) {
     machine->phase = PHASE_RUNNING;
     MachineHalt halt = machine_run(machine->inner, packets);
-    if (machine->inner->engine) engine_pause(machine->inner->engine);
     machine->phase = PHASE_IDLE;
     return halt;
 }

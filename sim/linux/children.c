@@ -28,7 +28,6 @@ static int64_t fork_process(Call *call) {
     uint32_t flags = call->arg[0];
     if (flags & ~(SUPPORTED | (flags & CLONE_VFORK ? CLONE_VM : 0)))
         return call_unsupported(call, "flags", flags, -EINVAL);
-    engine_pause(machine->engine);
     if (!machine_announce(machine, PROCESS_WILL_FORK)) return CALL_NO_RESULT;
     int64_t result = host_call(call->host, HOST_FORK, arg_number(0));
     if (result < 0) machine_announce(machine, PROCESS_FORK_FAILED);

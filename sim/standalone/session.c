@@ -89,7 +89,6 @@ static int64_t start_command(Request *request) {
     Machine *machine = request->machine;
     char command[2 * PATH_MAX], *words[] = {"sh", "-c", command, NULL};
     OR_FAIL(request_text(request, request->arg[0], request->arg[1], command, sizeof command));
-    engine_pause(machine->engine);
     int64_t child = host_call(request->host, HOST_FORK, arg_number(0));
     if (child != 0) return child;
     machine->forked = true;

@@ -10,8 +10,8 @@ typedef struct Gene {
     uint8_t kind, loop_ends;
 } Gene;
 
-enum { RAW_WORD, PATCH, ANY_ROW, STEADY_ROW, KINDS = 8 }; // the other kinds name their row
-enum { LLVM_SHARE = 128, CHANGE = 25, TARGET, WORD };     // the last three are the registers of a PATCH
+enum { RAW_WORD, PATCH, ANY_ROW, STEADY_ROW, VECTOR_ROW, PERMUTE_ROW, KINDS = 8 }; // the other kinds name their row
+enum { CHANGE = 25, TARGET, WORD };                                                // the registers of a PATCH
 
 static void append_words(const CaseMaker *maker, Sequence *sequence, const uint32_t *words, unsigned count) {
     uint32_t address = sequence_end(sequence);
@@ -43,6 +43,7 @@ static void express(CaseMaker *maker, Sequence *sequence, Gene gene, Cpu *state)
     Opcode row = gene.row % OPCODE_COUNT;
     maker->random.state = gene.bits;
     if (kind == STEADY_ROW) row = steady_row(maker);
+    if (kind == VECTOR_ROW || kind == PERMUTE_ROW) row = vector_row(maker, kind == PERMUTE_ROW);
     if (kind == ANY_ROW || !row_is_available(row, maker->arch)) row = random_row(&maker->random, maker->arch);
     if (kind == RAW_WORD)
         append_words(maker, sequence, &gene.bits, 1);
@@ -62,13 +63,6 @@ static void aim_all(CaseMaker *maker, Sequence *sequence, const Gene *genes) {
                          i + 1 == sequence->count ? 1 : sequence->count);
 }
 
-// LLVM is slow, so the fuzzer must not be able to keep it by keeping a byte.
-static bool falls_to_llvm(const uint8_t *data, size_t size) {
-    Random hash = {0};
-    for (size_t i = 0; i < size; i++) hash.state = hash.state * 257 + data[i];
-    return random_one_in(&hash, LLVM_SHARE);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Lockstep lockstep;
     Gene genes[MAX_SEQUENCE] = {0}, *first = genes;
@@ -76,8 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(genes, data, size);
     CaseMaker *maker = &lockstep.maker;
     lockstep_init(&lockstep, first->bits);
-    bool with_llvm = falls_to_llvm(data, size), patches = false;
-    lockstep_add_level(&lockstep, first->loop_ends % (host_best_level() + 1), with_llvm);
+    bool patches = false;
+    lockstep_add_level(&lockstep, first->loop_ends % (host_best_level() + 1));
 
     Sequence sequence;
     Cpu state;
@@ -95,10 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     set_code(&lockstep, start, SEQUENCE_BYTES, sequence.packets, sequence.count);
     if (patches) protect_pages(&lockstep, ARENA_CODE, 2 * PAGE_BYTES, ACCESS_READ | ACCESS_WRITE | ACCESS_EXECUTE);
     set_state(&lockstep, &state);
-    if (patches && with_llvm) // which compiles afresh after each
-        run_and_compare(&lockstep, 2 * MAX_SEQUENCE);
-    else
-        compare_sequence(&lockstep, &sequence, first->kind & 8);
+    compare_sequence(&lockstep, &sequence, first->kind & 8);
     lockstep_destroy(&lockstep);
     return 0;
 }

@@ -13,8 +13,7 @@
 // The file that $STARVE_PLAN names, which all the processes of a run share.
 typedef struct Plan {
     _Atomic uint64_t requests;
-    uint64_t first, last;   // of those that fail, from 1
-    uint64_t other_threads; // whether their requests count, or the main thread's
+    uint64_t first, last; // of those that fail, from 1
 } Plan;
 
 static Plan *plan;
@@ -28,7 +27,7 @@ __attribute__((constructor)) static void read_plan(void) {
 }
 
 static bool fails(void) {
-    if (!plan || (gettid() != getpid()) != plan->other_threads) return false;
+    if (!plan || gettid() != getpid()) return false;
     uint64_t number = ++plan->requests;
     if (number < plan->first || number > plan->last) return false;
     errno = ENOMEM;

@@ -13,15 +13,9 @@ enum { RUNS_PER_SEQUENCE = 12, TRAP0_WORD = 0x5400c000 };
 #define FOR_EACH_PLAYER(player, lockstep) \
     for (Player *player = (lockstep)->players; player < (lockstep)->players + (lockstep)->player_count; player++)
 
-static bool uses_llvm(const EngineOptions *options) { return options->kind == ENGINE_JIT && !options->without_llvm; }
-
 static Player *add_player(Lockstep *lockstep, EngineOptions options) {
-    Player *last = &lockstep->players[lockstep->standing_count + lockstep->jit_count];
-    Player *place = uses_llvm(&options) ? last : &lockstep->players[lockstep->standing_count++];
-    if (place != last) *last = *place;
-    lockstep->jit_count += uses_llvm(&options);
-    *place = (Player){.options = options, .arena = arena_create(options)};
-    return place;
+    lockstep->players[lockstep->player_count] = (Player){.options = options, .arena = arena_create(options)};
+    return &lockstep->players[lockstep->player_count++];
 }
 
 // As an MMU would, though at an address that no case has a reason to use.
@@ -34,70 +28,54 @@ static void give_alias(Memory *memory) {
 
 // One compiles blocks and then regions by their counters; the others compile regions at once.
 static void add_compilers(Lockstep *lockstep, bool avoids_pext) {
-    EngineOptions options = {ENGINE_AUTO, host_best_level(), .compile_at_once = true, .avoids_pext = avoids_pext,
-                             .without_llvm = true};
+    EngineOptions options = {ENGINE_AUTO, host_best_level(), .compile_at_once = true, .avoids_pext = avoids_pext};
     if (!engine_can_compile(options.level)) return;
     add_player(lockstep, options);
     options.kind = ENGINE_JIT, options.avoids_pext = !avoids_pext;
     add_player(lockstep, options);
     give_alias(add_player(lockstep, options)->arena.memory);
+    if (options.level < HOST_AVX512) return;
+    options.compiles_avx512 = true;
+    add_player(lockstep, options);
+    options.kind = ENGINE_AUTO;
+    add_player(lockstep, options);
 }
 
 void lockstep_init(Lockstep *lockstep, uint64_t seed) {
     case_maker_init(&lockstep->maker, seed, seed & 2 ? ARCH_LATEST : ARCH_V60, seed & 1 ? 128 : 64);
-    lockstep->standing_count = lockstep->jit_count = lockstep->cases = 0;
-    lockstep->jit_every = 1;
+    lockstep->player_count = 0;
     add_player(lockstep, (EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
     add_compilers(lockstep, (seed ^ seed >> 1) & 1);
 }
 
-void lockstep_add_level(Lockstep *lockstep, HostLevel level, bool with_llvm) {
+void lockstep_add_level(Lockstep *lockstep, HostLevel level) {
     add_player(lockstep, (EngineOptions){.kind = ENGINE_INTERP, .level = level});
-    if (with_llvm && engine_llvm_version()) add_player(lockstep, (EngineOptions){.kind = ENGINE_JIT, .level = level});
 }
 
 const char *idle_engine(const Lockstep *lockstep, bool loops) {
-    unsigned llvm_regions = 0;
-    for (unsigned i = 1; i < lockstep->standing_count + lockstep->jit_count; i++) {
+    for (unsigned i = 1; i < lockstep->player_count; i++) {
         const EngineOptions *options = &lockstep->players[i].options;
         EngineStatistics did = engine_statistics(lockstep->players[i].arena.engine);
-        llvm_regions += did.llvm_regions;
-        if (did.llvm_refusals) return "LLVM refused a region";
         if (!did.fast_packets) return "an engine left all to the reference";
-        if (options->kind == ENGINE_INTERP || uses_llvm(options)) continue;
+        if (options->kind == ENGINE_INTERP) continue;
         if (did.compiled_packets < did.fast_packets / 4) return "the compiler left most to the interpreter";
         if (options->kind == ENGINE_AUTO && !did.blocks) return "no block was compiled";
         if ((options->kind == ENGINE_JIT || loops) && !did.regions) return "no region was compiled";
     }
-    return lockstep->jit_count && !llvm_regions ? "LLVM compiled nothing" : NULL;
-}
-
-// Lets LLVM in on some cases, at each host level in turn.
-static void next_case(Lockstep *lockstep) {
-    bool plays = lockstep->jit_count && lockstep->cases++ % lockstep->jit_every == 0;
-    lockstep->player_count = lockstep->standing_count + plays;
-    Player *jits = &lockstep->players[lockstep->standing_count];
-    for (unsigned i = 1; plays && i < lockstep->jit_count; i++) {
-        Player other = jits[i];
-        jits[i] = jits[i - 1];
-        jits[i - 1] = other;
-    }
+    return NULL;
 }
 
 void lockstep_destroy(Lockstep *lockstep) {
-    lockstep->player_count = lockstep->standing_count + lockstep->jit_count;
     FOR_EACH_PLAYER(player, lockstep) arena_destroy(&player->arena);
     arena_destroy(&lockstep->maker.arena);
 }
 
 void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet *packets, unsigned count) {
     uint32_t words[SEQUENCE_BYTES / 4];
-    next_case(lockstep);
     for (unsigned i = 0; i < size / 4; i++) words[i] = TRAP0_WORD;
     for (unsigned i = 0; i < count; i++)
         memcpy(&words[(packets[i].address - address) / 4], packets[i].words, (size_t)4 * packets[i].word_count);
-    for (unsigned i = 0; i < lockstep->standing_count + lockstep->jit_count; i++) // a later case may jump here
-        memory_poke(lockstep->players[i].arena.memory, address, words, size);
+    FOR_EACH_PLAYER(player, lockstep) memory_poke(player->arena.memory, address, words, size);
     lockstep->code = address, lockstep->code_bytes = size;
     lockstep->packets = packets;
     lockstep->packet_count = count;

@@ -4,7 +4,7 @@
 #include "tests/unit/random_sequence.h"
 #include "exec/profile/profile.h"
 
-enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 4 + 2 * HOST_LEVEL_COUNT };
+enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 6 + HOST_LEVEL_COUNT };
 
 typedef struct Player {
     EngineOptions options;
@@ -18,8 +18,7 @@ typedef struct Player {
 typedef struct Lockstep {
     CaseMaker maker;
     Player players[MAX_PLAYERS];
-    unsigned player_count, standing_count; // those past the standing ones use LLVM, and play a case now and then
-    unsigned jit_count, jit_every, cases;
+    unsigned player_count;
     uint32_t code, code_bytes;
     const Packet *packets; // the code, for the failure message
     unsigned packet_count;
@@ -29,8 +28,8 @@ typedef struct Lockstep {
 void lockstep_init(Lockstep *lockstep, uint64_t seed);
 void lockstep_destroy(Lockstep *lockstep);
 
-// Adds the interpreter at this level, and LLVM if it is wanted and there is one.
-void lockstep_add_level(Lockstep *lockstep, HostLevel level, bool with_llvm);
+// Adds the interpreter at this level.
+void lockstep_add_level(Lockstep *lockstep, HostLevel level);
 
 // What an engine has failed to do, so that agreeing with the reference proves nothing; or NULL.
 const char *idle_engine(const Lockstep *lockstep, bool loops);

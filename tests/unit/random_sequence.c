@@ -79,9 +79,8 @@ void random_sequence(CaseMaker *maker, Sequence *sequence) {
 }
 
 Opcode steady_row(CaseMaker *maker) {
-    static const uint32_t kinds[] = {
-        ROW_LINEAR, ROW_PRODUCT, ROW_LINEAR | ROW_FAULTS, ROW_LINEAR | ROW_FAULTS | ROW_HVX, ROW_HVX, 0};
-    const uint32_t telling = ROW_LINEAR | ROW_PRODUCT | ROW_FAULTS | ROW_HVX | ROW_BRANCH | ROW_COMPOUND | ROW_SYSTEM;
+    static const uint32_t kinds[] = {ROW_FAULTS, ROW_FAULTS | ROW_HVX, ROW_HVX, 0};
+    const uint32_t telling = ROW_FAULTS | ROW_HVX | ROW_BRANCH | ROW_COMPOUND | ROW_SYSTEM;
     uint32_t kind = RANDOM_ITEM(&maker->random, kinds);
     Opcode row;
     do row = random_row(&maker->random, maker->arch);
@@ -104,7 +103,8 @@ void steady_sequence(CaseMaker *maker, Sequence *sequence) {
 
 // Such as compilers emit, among them rows whose values take pairs or the host's vector registers.
 static Opcode ordinary_row(CaseMaker *maker) {
-    static const uint64_t kinds[] = {ROW_LINEAR, ROW_LOAD, ROW_STORE, ROW_GUARDED, ROW_FLOAT, ROW_FLAGS, UINT64_MAX};
+    static const uint64_t kinds[] = {ROW_EXTENDABLE, ROW_LOAD,  ROW_STORE, ROW_GUARDED,
+                                     ROW_FLOAT,      ROW_FLAGS, UINT64_MAX};
     uint64_t kind = RANDOM_ITEM(&maker->random, kinds), flags;
     Opcode row;
     do flags = isa_rows[row = random_row(&maker->random, maker->arch)].flags;
@@ -127,3 +127,31 @@ void long_sequence(CaseMaker *maker, Sequence *sequence) {
     }
     aim_branches(random, &sequence->packets[sequence->count - 1], maker->arch, targets, 1);
 }
+
+static bool is_permute(const Row *row) { return row->unit == UNIT_CVI_VP || row->unit == UNIT_CVI_VP_VS; }
+
+Opcode vector_row(CaseMaker *maker, bool permutes) {
+    static const uint64_t kinds[] = {ROW_LOAD, ROW_LOAD, ROW_STORE, 0, 0, 0, 0, 0};
+    uint64_t kind = RANDOM_ITEM(&maker->random, kinds);
+    for (;;) {
+        Opcode opcode = random_row(&maker->random, maker->arch);
+        const Row *row = &isa_rows[opcode];
+        if (!(row->flags & ROW_HVX) || (row->flags & (ROW_LOAD | ROW_STORE)) != kind) continue;
+        if (kind ? !(row->flags & ROW_GUARDED) || random_one_in(&maker->random, 8) : !permutes || is_permute(row))
+            return opcode;
+    }
+}
+
+static void vector_loop(CaseMaker *maker, Sequence *sequence, bool permutes) {
+    Random *random = &maker->random;
+    sequence->steady = true;
+    for (unsigned body = 1 + random_below(random, random_one_in(random, 2) ? 8 : LONG_SEQUENCE - 1); body; body--)
+        append_packet(maker, sequence, random_one_in(random, 10) ? ordinary_row(maker) : vector_row(maker, permutes),
+                      0);
+    append_packet(maker, sequence, OP_J2_jump, 0);
+    for (unsigned i = 0; i < sequence->count; i++)
+        aim_branches(random, &sequence->packets[i], maker->arch, &sequence->start, 1);
+}
+
+void vector_sequence(CaseMaker *maker, Sequence *sequence) { vector_loop(maker, sequence, false); }
+void permute_sequence(CaseMaker *maker, Sequence *sequence) { vector_loop(maker, sequence, true); }

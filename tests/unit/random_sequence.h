@@ -11,7 +11,7 @@ enum {
 
 typedef struct Sequence {
     uint32_t start;
-    bool steady;       // one plain loop, mostly of accesses and address arithmetic, such as the JIT runs without checks
+    bool steady;       // one plain loop, whose checks and guesses the compiler can hoist
     uint32_t pointers; // bit n: Rn points into the data, and only memory accesses move it
     unsigned count;
     Packet packets[LONG_SEQUENCE];
@@ -31,8 +31,13 @@ void append_packet(CaseMaker *maker, Sequence *sequence, Opcode row, unsigned lo
 // A row for a steady loop.
 Opcode steady_row(CaseMaker *maker);
 
-// These three fill an empty sequence.
+// A vector load or store, or any other HVX row, or with `permutes` one of that unit.
+Opcode vector_row(CaseMaker *maker, bool permutes);
+
+// These fill an empty sequence. A long one is of scalar code, with more values than the host has registers. The last
+// two are plain loops of HVX.
 void random_sequence(CaseMaker *maker, Sequence *sequence);
 void steady_sequence(CaseMaker *maker, Sequence *sequence);
-void long_sequence(CaseMaker *maker,
-                   Sequence *sequence); // of scalar code, with more values than the host has registers
+void long_sequence(CaseMaker *maker, Sequence *sequence);
+void vector_sequence(CaseMaker *maker, Sequence *sequence);
+void permute_sequence(CaseMaker *maker, Sequence *sequence);

@@ -1,21 +1,25 @@
 // Every fast engine must do just what the reference engine does, on random packets and on loops of them.
-// In the environment, RANDOM_SEED picks other packets, and JIT_EVERY=1 gives every case to LLVM, which takes minutes.
+// In the environment, RANDOM_SEED picks other packets.
 #include "tests/unit/lockstep.h"
 #include "tests/unit/suite.h"
 #include "exec/jit/unit.h"
-#include "exec/reference/staged.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { CASES_PER_ROW = 4, TRIES_PER_ROW = 400, SEQUENCES = 1000, STEADY_LOOPS = 160, LONG_LOOPS = 120 };
+enum {
+    CASES_PER_ROW = 4,
+    TRIES_PER_ROW = 400,
+    SEQUENCES = 1000,
+    STEADY_LOOPS = 160,
+    LONG_LOOPS = 120,
+    VECTOR_LOOPS = 200
+};
 
-static void start_lockstep(Lockstep *lockstep, int machine, unsigned jit_every) {
-    const char *seed = getenv("RANDOM_SEED"), *every = getenv("JIT_EVERY");
+static void start_lockstep(Lockstep *lockstep, int machine) {
+    const char *seed = getenv("RANDOM_SEED");
     lockstep_init(lockstep, (seed ? strtoull(seed, NULL, 0) : 1) * LOCKSTEP_MACHINES + (unsigned)machine);
-    for (HostLevel level = HOST_BASELINE; level <= host_best_level(); level++)
-        lockstep_add_level(lockstep, level, true);
-    lockstep->jit_every = every ? (unsigned)strtoul(every, NULL, 0) : jit_every;
+    for (HostLevel level = HOST_BASELINE; level <= host_best_level(); level++) lockstep_add_level(lockstep, level);
 }
 
 static void finish_lockstep(Lockstep *lockstep, bool loops) {
@@ -38,7 +42,7 @@ static void compare_case(Lockstep *lockstep, uint32_t address, const Case *made)
 
 START_TEST(every_row_runs_as_on_the_reference) {
     Lockstep lockstep;
-    start_lockstep(&lockstep, _i, 151);
+    start_lockstep(&lockstep, _i);
     unsigned exercised[OPCODE_COUNT] = {0};
     uint32_t address = ARENA_CODE;
     for (Opcode row = 0; row < OPCODE_COUNT; row++) {
@@ -62,7 +66,7 @@ END_TEST
 START_TEST(usr_and_predicate_transfers_run_as_on_the_reference) {
     enum { WANTED = 1500 };
     Lockstep lockstep;
-    start_lockstep(&lockstep, _i, 61);
+    start_lockstep(&lockstep, _i);
     Random *random = &lockstep.maker.random;
     for (uint32_t done = 0, address = ARENA_CODE; done < WANTED;) {
         Case made;
@@ -80,10 +84,10 @@ START_TEST(usr_and_predicate_transfers_run_as_on_the_reference) {
 }
 END_TEST
 
-static void compare_loops(int machine, void (*fill)(CaseMaker *, Sequence *), int count, unsigned jit_every) {
+static void compare_loops(int machine, void (*fill)(CaseMaker *, Sequence *), int count) {
     bool steady = fill == steady_sequence;
     Lockstep lockstep;
-    start_lockstep(&lockstep, machine, jit_every);
+    start_lockstep(&lockstep, machine);
     Random *random = &lockstep.maker.random;
     uint32_t start = ARENA_CODE + SEQUENCE_BYTES - 16; // so that some sequences cross into the next page
     for (int i = 0; i < count; i++) {
@@ -98,49 +102,29 @@ static void compare_loops(int machine, void (*fill)(CaseMaker *, Sequence *), in
         set_state(&lockstep, &state);
         compare_sequence(&lockstep, &sequence, i % 3 == 0);
     }
-    for (const Player *player = lockstep.players;
-         fill == long_sequence && player < lockstep.players + lockstep.standing_count; player++)
-        ck_assert(!player->options.without_llvm || engine_statistics(player->arena.engine).spills);
+    for (const Player *player = lockstep.players; player < lockstep.players + lockstep.player_count; player++) {
+        EngineStatistics did = engine_statistics(player->arena.engine);
+        if (player->options.kind != ENGINE_AUTO && player->options.kind != ENGINE_JIT) continue;
+        if (fill == long_sequence) ck_assert(did.spills);
+        if (fill == vector_sequence || fill == permute_sequence)
+            ck_assert(did.stretches > (unsigned)count / 2 && did.vector_spills);
+    }
     finish_lockstep(&lockstep, true);
 }
 
-START_TEST(loops_run_as_on_the_reference) { compare_loops(_i, random_sequence, SEQUENCES, 47); }
+START_TEST(loops_run_as_on_the_reference) { compare_loops(_i, random_sequence, SEQUENCES); }
 END_TEST
 
-START_TEST(steady_loops_run_as_on_the_reference) { compare_loops(_i, steady_sequence, STEADY_LOOPS, 4); }
+START_TEST(steady_loops_run_as_on_the_reference) { compare_loops(_i, steady_sequence, STEADY_LOOPS); }
 END_TEST
 
-START_TEST(long_loops_run_as_on_the_reference) {
-    compare_loops(_i, long_sequence, LONG_LOOPS, LONG_LOOPS / HOST_LEVEL_COUNT);
-}
+START_TEST(long_loops_run_as_on_the_reference) { compare_loops(_i, long_sequence, LONG_LOOPS); }
 END_TEST
 
-// The JIT drops checks on the strength of this flag, which the generator reads off the syntax.
-START_TEST(linear_rows_are_linear) {
-    Random random = {1};
-    unsigned checked = 0;
-    for (const Row *row = isa_rows; row < isa_rows + OPCODE_COUNT; row++) {
-        if (!(row->flags & (ROW_LINEAR | ROW_PRODUCT)) || row->flags & ROW_FAULTS) continue;
-        for (int trial = 0; trial < 64; trial++, checked++) {
-            uint32_t values[3][MAX_REGS], imm = random_below(&random, 32);
-            unsigned varying = row->flags & ROW_PRODUCT ? 1u << random_below(&random, row->reg_count) : UINT8_MAX;
-            if (row->flags & ROW_GUARDED) varying &= ~(1u << row->guard);
-            for (unsigned i = 0; i < MAX_REGS; i++) {
-                uint32_t first = random_bits(&random), step = varying >> i & 1 ? random_bits(&random) : 0;
-                for (unsigned n = 0; n < 3; n++) values[n][i] = first + n * step;
-            }
-            for (unsigned n = 0; n < 3; n++) {
-                void *reg[MAX_REGS];
-                for (unsigned i = 0; i < MAX_REGS; i++) reg[i] = &values[n][i];
-                staged_semantics(row, 128)(&(Context){0}, reg, imm, imm);
-            }
-            for (unsigned i = 0; i < row->reg_count; i++)
-                ck_assert_msg(values[2][i] - values[1][i] == values[1][i] - values[0][i], "%s",
-                              isa_tag((Opcode)(row - isa_rows)));
-        }
-    }
-    ck_assert_uint_gt(checked, 0);
-}
+START_TEST(vector_loops_run_as_on_the_reference) { compare_loops(_i, vector_sequence, VECTOR_LOOPS); }
+END_TEST
+
+START_TEST(loops_of_permutes_run_as_on_the_reference) { compare_loops(_i, permute_sequence, VECTOR_LOOPS); }
 END_TEST
 
 int main(void) {
@@ -150,7 +134,8 @@ int main(void) {
     tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_loop_test(tests, long_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
-    tcase_add_test(tests, linear_rows_are_linear);
+    tcase_add_loop_test(tests, vector_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+    tcase_add_loop_test(tests, loops_of_permutes_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     for (HostLevel level = host_best_level() + 1; level < HOST_LEVEL_COUNT; level++)
         printf("not run: host level %s, which this processor lacks\n", host_level_name(level));
     return run_suite("random packets", tests);

@@ -13,7 +13,7 @@ static unsigned high_bits(int reg, Rm rm) {
                       (rm.base < 0 ? 0 : (rm.base & 8) >> 3));
 }
 
-static void put_operands(Assembler *as, int reg, Rm rm, unsigned tail) {
+static void put_operands(Assembler *as, int reg, Rm rm, unsigned tail, bool has_short_offsets) {
     enum { WITH_SIB = 4, NO_BASE = 5, NO_INDEX = 4 };
     unsigned field = (reg & 7) << 3, base = rm.base < 0 ? NO_BASE : rm.base & 7;
     if (!rm.is_memory) {
@@ -22,7 +22,8 @@ static void put_operands(Assembler *as, int reg, Rm rm, unsigned tail) {
         asm_bytes(as, field | NO_BASE, 1);
         asm_bytes(as, (uint64_t)((const uint8_t *)rm.address - (asm_here(as) + 4 + tail)), 4);
     } else {
-        unsigned mode = rm.base < 0 || (!rm.offset && base != NO_BASE) ? 0 : rm.offset == (int8_t)rm.offset ? 1 : 2;
+        bool is_short = has_short_offsets && rm.offset == (int8_t)rm.offset;
+        unsigned mode = rm.base < 0 || (!rm.offset && base != NO_BASE) ? 0 : is_short ? 1 : 2;
         bool has_sib = rm.index >= 0 || base == WITH_SIB;
         asm_bytes(as, mode << 6 | field | (has_sib ? WITH_SIB : base), 1);
         if (has_sib) asm_bytes(as, rm.scale_bits << 6 | (rm.index < 0 ? NO_INDEX : rm.index & 7) << 3 | base, 1);
@@ -38,17 +39,29 @@ void asm_op(Assembler *as, unsigned opcode, bool wide, int reg, Rm rm, unsigned 
         asm_bytes(as, 0x40 | rex, 1);
     if (opcode & MAP_0F) asm_bytes(as, 0x0f, 1);
     asm_bytes(as, opcode & 0xff, 1);
-    put_operands(as, reg, rm, tail);
+    put_operands(as, reg, rm, tail, true);
 }
 
 void asm_vex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail) {
-    unsigned map = opcode >> 8 & 3, high = high_bits(reg, rm), last = (~(unsigned)other & 15) << 3 | (opcode >> 12 & 3);
+    unsigned map = opcode >> 8 & 3, high = high_bits(reg, rm), last = (~(unsigned)other & 15) << 3 | (opcode >> 12 & 7);
     if (map == 1 && !wide && !(high & 3))
         asm_bytes(as, 0xc5 | ((~high & 4) << 5 | last) << 8, 2);
     else
         asm_bytes(as, 0xc4 | ((~high & 7) << 5 | map) << 8 | ((unsigned)wide << 7 | last) << 16, 3);
     asm_bytes(as, opcode & 0xff, 1);
-    put_operands(as, reg, rm, tail);
+    put_operands(as, reg, rm, tail, true);
+}
+
+// Its short offsets would count in units that differ among instructions.
+void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail) {
+    enum { FIXED_BIT = 4, LENGTH_512 = 0x40 };
+    unsigned high = high_bits(reg, rm) | (rm.is_memory ? 0 : (rm.base & 16U) >> 3);
+    asm_bytes(as, 0x62, 1);
+    asm_bytes(as, (~high & 7) << 5 | (~(unsigned)reg & 16) | (opcode >> 8 & 3), 1);
+    asm_bytes(as, (unsigned)wide << 7 | (~(unsigned)other & 15) << 3 | FIXED_BIT | (opcode >> 12 & 3), 1);
+    asm_bytes(as, LENGTH_512 | (~(unsigned)other & 16) >> 1, 1);
+    asm_bytes(as, opcode & 0xff, 1);
+    put_operands(as, reg, rm, tail, false);
 }
 
 void asm_alu(Assembler *as, unsigned operation, bool wide, int reg, Rm rm) {

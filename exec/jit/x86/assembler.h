@@ -60,6 +60,7 @@ enum {
     PREFIX_F2 = 3 << 12
 };
 enum { BYTE_REGISTER = 1 << 16 }; // so that sil is not taken for dh
+enum { VEX_256 = 1 << 14 };
 
 typedef enum Opcode86 {
     X86_MOVSXD = 0x63,
@@ -149,6 +150,10 @@ Stream asm_switch(Assembler *as, Stream stream);
 // An immediate of `tail` bytes must follow.
 void asm_op(Assembler *as, unsigned opcode, bool wide, int reg, Rm rm, unsigned tail);
 void asm_vex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail);
+void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail); // of 512 bits
+
+// Code of SSE would otherwise wait for the upper halves of the vector registers.
+static inline void asm_clear_uppers(Assembler *as) { asm_bytes(as, 0x77f8c5, 3); }
 
 static inline bool fits_imm32(bool wide, uint64_t value) { return !wide || (int64_t)value == (int32_t)value; }
 void asm_alu(Assembler *as, unsigned operation, bool wide, int reg, Rm rm);

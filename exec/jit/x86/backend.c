@@ -1,6 +1,8 @@
 // The ways into and out of compiled code, and the walk over a unit's traces.
 #include "exec/jit/backend.h"
 
+#include "exec/jit/vector/instantiate.h"
+#include "exec/jit/vector/samples.h"
 #include "exec/jit/x86/arithmetic.h"
 #include "exec/jit/x86/edges.h"
 #include "exec/jit/x86/memory.h"
@@ -22,6 +24,7 @@ static void emit_way_out(Assembler *as, NativeCode *native) {
     FOR_EACH_BIT(reg, convention.used) asm_store(as, false, home_of(convention.slots[reg]), (int)reg);
     asm_store(as, true, in_cpu(offsetof(Cpu, runner.fuel)), FUEL);
     asm_move(as, true, RSP, rm_data((const void *)native->stack_base));
+    asm_clear_uppers(as);
     for (unsigned i = SAVED_COUNT; i--;) asm_pop(as, saved_registers[i]);
     asm_bytes(as, RETURN, 1);
 }
@@ -55,6 +58,8 @@ Backend *backend_create(NativeCode *native) {
     native->stack_base = (void **)code_memory_allocate(&native->memory, sizeof(void *));
     native->stack_limit = (void **)code_memory_allocate(&native->memory, sizeof(void *));
     native->spills = code_memory_allocate(&native->memory, IR_MAX_NODES * sizeof(uint64_t));
+    e->vectors.as = &e->as;
+    e->vectors.spills = code_memory_allocate_vectors(&native->memory, VECTOR_SPILL_BYTES);
     emit_way_out(&e->as, native);
     emit_way_in(&e->as, native);
     asm_switch(&e->as, STREAM_MAIN);
@@ -74,17 +79,33 @@ static BlockExit end_call(HANDLER_PARAMETERS) {
     return EXIT_LOOKUP;
 }
 
-// The handlers run on copies of the ops, which have one at their end that returns.
+// The handlers run on copies of the ops, which have one at their end that returns. At the first level, others look at
+// the operands that a region may guess.
+static Op *copy_ops(Emitter *e, const Call *call) {
+    CodeMemory *memory = e->as.memory;
+    const Target *target = &e->unit->target;
+    Op *ops = code_memory_allocate(memory, ((1U + target->counts_exits) * call->count + 1) * sizeof(Op)), *copy = ops;
+    for (unsigned i = call->first; i < call->first + call->count; i++) {
+        Op *op = &call->block->head.body[i];
+        Origin origin = block_origins(call->block)[i];
+        bool is_vector = origin.opcode < OPCODE_COUNT && isa_rows[origin.opcode].flags & ROW_HVX;
+        const VectorTemplate *template =
+            is_vector && target->counts_exits ? vector_template(target, &isa_rows[origin.opcode]) : NULL;
+        if (template && template->control != NO_CONTROL)
+            *copy++ = sampling_op(memory, op, template->control,
+                                  reg_is_vector(op->slot[template->control]) ? target->vector_bytes : 1);
+        *copy = *op;
+        copy++->run = interp_handler(origin, target->level, target->vector_bytes);
+    }
+    copy->run = end_call;
+    return ops;
+}
+
 static void emit_call(Emitter *e, const Call *call) {
     Assembler *as = &e->as;
-    const Target *target = &e->unit->target;
-    Op *ops = code_memory_allocate(as->memory, (call->count + 1U) * sizeof(Op));
-    for (unsigned i = 0; i < call->count; i++) {
-        ops[i] = call->block->head.body[call->first + i];
-        ops[i].run = interp_handler(block_origins(call->block)[call->first + i], target->level, target->vector_bytes);
-    }
-    ops[call->count].run = end_call;
+    const Op *ops = copy_ops(e, call);
     prepare_for_call(e, call);
+    if (e->unit->vectors.stretch_count) asm_clear_uppers(as);
     asm_op(as, X86_LEA, true, RDI, in_cpu(0), 0);
     asm_op(as, X86_LEA, true, RSI, rm_data(ops), 0);
     asm_op(as, X86_LEA, true, RCX, rm_offset(GUEST_MEMORY, -FLAT_MEMORY_OFFSET), 0);
@@ -93,6 +114,20 @@ static void emit_call(Emitter *e, const Call *call) {
         asm_alu(as, ALU_ADD, true, RDX, rm_register(FUEL));
     }
     asm_op(as, X86_INDIRECT, false, INDIRECT_CALL, rm_offset(RSI, offsetof(Op, run)), 0);
+    e->flags = 0;
+}
+
+static void emit_argument(Emitter *e, const Node *node) {
+    asm_store(&e->as, node->aux == sizeof(uint64_t), rm_data(e->vectors.private + node->k), in_register(e, node->a));
+}
+
+static void emit_vectors(Emitter *e, const Stretch *stretch) {
+    for (unsigned i = 0; i < stretch->base_count; i++) e->vectors.bases[i] = (int8_t)in_register(e, stretch->bases[i]);
+    prepare_for_stretch(e);
+    e->vectors.spilled = 0;
+    emit_stretch(&e->vectors, stretch, stretch->has_guards ? emit_cold_edge(e, &e->unit->edges[stretch->edge]) : NULL);
+    e->native->stretch_count++;
+    e->native->vector_spill_count += e->vectors.spilled;
     e->flags = 0;
 }
 
@@ -123,6 +158,8 @@ static void emit_nodes(Emitter *e, Ref first, Ref end) {
         case IR_LOAD: emit_load(e, node); break;
         case IR_STORE: emit_store(e, node); break;
         case IR_CALL: emit_call(e, &e->unit->calls[node->k]); break;
+        case IR_ARGUMENT: emit_argument(e, node); break;
+        case IR_VECTORS: emit_vectors(e, &e->unit->vectors.stretches[node->k]); break;
         case IR_EXIT: emit_exit(e, node); break;
         default: emit_arithmetic(e, node);
         }
@@ -223,6 +260,8 @@ unsigned backend_emit(Backend *backend, JitUnit *unit, const BlockCache *cache, 
     unsigned entry_count = 0, node_count = unit->ir.count;
     e->unit = unit;
     e->cache = cache;
+    e->vectors.unit = unit;
+    e->vectors.private = code_memory_allocate_vectors(e->as.memory, unit->vectors.private_bytes);
     memset(e->labels, 0, unit->trace_count * sizeof(Label));
     asm_align(&e->as, sizeof(uint64_t));
     for (e->trace = 0; e->trace < unit->trace_count; e->trace++) {

@@ -6,7 +6,6 @@
 enum {
     SPANS = (int)offsetof(SoftTlb, spans) - FLAT_MEMORY_OFFSET,
     PERMITS = (int)offsetof(SoftTlb, permits) - FLAT_MEMORY_OFFSET,
-    ENTRIES = (int)offsetof(SoftTlb, read) - FLAT_MEMORY_OFFSET
 };
 
 static void require_permit(Emitter *e, Rm permit, const Check *check, const void *failed) {
@@ -73,7 +72,7 @@ void emit_check(Emitter *e, const Node *node) {
     const Node *address = node_at(e, node->a);
     int base = address->op == IR_CONSTANT ? NO_REGISTER : in_register(e, node->a);
     const void *failed = emit_cold_edge(e, &e->unit->edges[check->edge]);
-    bool may_be_base = check->first >= 0 && check->aligned % check->alignment == 0;
+    bool may_be_base = check->first >= 0 && check->last < PAGE_BYTES && check->aligned % check->alignment == 0;
     bool is_at_edge =
         target->has_stack_at_edge && address->op == IR_GET && (address->aux == REG_SP || address->aux == REG_FP);
     e->flags = 0;
@@ -91,9 +90,7 @@ static Rm host_address(Emitter *e, const Node *node, int base) {
     int32_t offset = (int32_t)node->k;
     if (base == NO_REGISTER) return rm_offset(GUEST_MEMORY, (int32_t)node_at(e, node->a)->k + offset);
     if (e->unit->target.is_flat) return rm_indexed(GUEST_MEMORY, base, 0, offset);
-    asm_move(as, true, SCRATCH, rm_register(base));
-    asm_shift(as, SHIFT_RIGHT, true, SCRATCH, PAGE_BITS);
-    asm_move(as, true, SCRATCH, rm_indexed(GUEST_MEMORY, SCRATCH, 3, ENTRIES));
+    asm_page_entry(as, base);
     e->flags = 0;
     return rm_indexed(SCRATCH, base, 0, offset);
 }

@@ -59,20 +59,21 @@ static Placement for_loop(const Emitter *e, const UnitEdge *edge) {
     const Trace *head = &e->unit->traces[edge->trace];
     uint64_t scores[SCALAR_SLOTS] = {0};
     SlotSet read = 0, written = 0, floats = 0;
-    bool calls_handlers = false;
+    bool calls_handlers = false, has_vectors = false;
     for (const Trace *trace = head; trace <= &e->unit->traces[head->loop_end]; trace++) {
         FOR_EACH_SLOT(slot, trace->reads & head->live)
             scores[slot] += (trace->writes >> slot & 1 ? 2ULL : 1ULL) * trace->weight;
         read |= trace->reads & head->live;
         written |= trace->writes & ~TEMPORARY_SLOTS;
         floats |= trace->float_reads;
+        has_vectors |= trace->has_vectors;
         calls_handlers |= trace->calls_handlers && 2 * trace->weight >= head->weight;
     }
     // While there is room, a register that each iteration overwrites need not be stored either.
     SlotSet results = written & (slot_bit(REG_C0) - 1);
     if (count_slots((read | results) & ~floats) <= FEW_REGISTERS) read |= results;
     Placement placement = {0};
-    for (unsigned is_float = 0; is_float <= !calls_handlers; is_float++) {
+    for (unsigned is_float = 0; is_float <= !(calls_handlers || has_vectors); is_float++) {
         uint32_t file = is_float ? FLOAT_REGISTERS : calls_handlers ? PRESERVED_REGISTERS : GENERAL_REGISTERS;
         unsigned room = is_float ? MAX_FLOAT_LOOP_REGISTERS : calls_handlers ? 3 : MAX_LOOP_REGISTERS;
         SlotSet chosen = take_best(scores, read & (is_float ? floats : ~floats), room);

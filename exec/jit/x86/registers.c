@@ -295,3 +295,7 @@ void prepare_for_call(Emitter *e, const Call *call) {
         spill(e, e->slots[slot], SCRATCH);
     }
 }
+
+void prepare_for_stretch(Emitter *e) {
+    FOR_EACH_BIT(reg, e->taken & FLOAT_REGISTERS) evict(e, (int)reg);
+}

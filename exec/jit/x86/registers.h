@@ -26,6 +26,7 @@ int result_from(Emitter *e, uint32_t file, Ref ref);
 void set_slot(Emitter *e, unsigned slot, Ref value);
 void reload_slot(Emitter *e, unsigned slot);
 void prepare_for_call(Emitter *e, const Call *call);
+void prepare_for_stretch(Emitter *e);
 
 // Writes a value to a slot of the Cpu, and notes nothing.
 void store_value(Emitter *e, unsigned slot, Ref value);

@@ -18,8 +18,6 @@ enum { A = 0x40000000, B = 0x41000000, PHYSICAL = 0x50000000, OTHER = 0x51000000
 // The first access to a page takes the slow path, so each of these makes several.
 #define AGAIN for (volatile int again = 0; again < 3; again++)
 
-static bool brief; // for an engine that compiles everything anew after each change of a code page
-
 static void set_asid(unsigned asid) { WRITE_SYSTEM(ssr, (READ_SYSTEM(ssr) & ~0x7f00) | asid << 8); }
 static uint32_t call(uint32_t address) { return ((uint32_t (*)(void))address)(); }
 
@@ -75,7 +73,7 @@ static void try_rights(unsigned mode, unsigned load, unsigned store, unsigned fe
 
 static void permissions(void) {
     write_function(PHYSICAL, 1);
-    for (int rights = ALL; rights >= 0; rights -= brief ? X + W + U : 1) {
+    for (int rights = ALL; rights >= 0; rights--) {
         unsigned load = rights & R ? 0 : 0x22, store = rights & W ? 0 : 0x23, fetch = rights & X ? 0 : 0x11;
         tlb_write(1, entry(A, PHYSICAL, 0, rights, GLOBAL));
         try_rights(UM | GM, load, store, fetch);
@@ -90,8 +88,7 @@ static void address_spaces(void) {
         set_asid(1 + turn % 2);
         AGAIN EQUAL(call(A), turn % 2 ? 22 : 11), EQUAL(AT(A), AT(turn % 2 ? OTHER : PHYSICAL));
     }
-    for (unsigned asid = 3; asid < 50 && !brief; asid++)
-        set_asid(asid), EQUAL(call(OTHER), 22); // more than the engine keeps
+    for (unsigned asid = 3; asid < 50; asid++) set_asid(asid), EQUAL(call(OTHER), 22); // more than the engine keeps
     set_asid(0);
 }
 
@@ -111,13 +108,12 @@ static void refill(void) {
     for (uint32_t i = 0; i < 150; i++) write_function(B + i * MEGABYTE, i);
     for (uint32_t i = 0; i < 2 * 150; i++) {
         uint32_t address = B + i % 150 * MEGABYTE;
-        brief &&i % 150 ? EQUAL(AT(address) >> 5 & 0xff, i % 150) : EQUAL(call(address), i % 150);
+        EQUAL(call(address), i % 150);
     }
     EQUAL(ASK("%0 = tlbp(%1)", B >> 12), 0x80000000);
 }
 
-int main(int count, char **words) {
-    brief = words[count - 1][0] == '-';
+int main(void) {
     instructions();
     sizes_and_remapping();
     permissions();
