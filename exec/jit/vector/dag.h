@@ -43,7 +43,7 @@ static inline const uint8_t *dag_bytes(const Dag *dag, Part part) { // or NULL, 
     return dag->nodes[part].op == V_CONSTANT ? dag->pool + dag->nodes[part].offset : NULL;
 }
 static inline const Source *deep_sources(const Dag *dag, Part shuffle) {
-    return (const Source *)(const void *)(dag->pool + dag->nodes[shuffle].offset);
+    return (const Source *)(dag->pool + dag->nodes[shuffle].offset);
 }
 static inline const Source *near_sources(const Dag *dag, Part shuffle) {
     return deep_sources(dag, shuffle) + dag->width;
