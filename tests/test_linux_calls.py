@@ -11,7 +11,7 @@ def cases_of(source):
     return re.findall(r"^(?:CASE|ATTEMPT|ON_A_FILE)\((\w+)", (FOLDER / f"{source}.c").read_text(), re.M)
 
 
-CONFINABLE = ["sockets", "own_process", "locks", "details"]
+CONFINABLE = ["sockets", "own_process", "locks", "details", "shared_memory"]
 CASES = [(source, name) for source in ["files", "mappings", "threads", "signals", "processes", *CONFINABLE]
          for name in cases_of(source)]
 
@@ -32,7 +32,8 @@ def test_case_in_a_sandbox(hexsim, guest, source, name):
 
 @pytest.mark.parametrize("source, name", [
     ("sockets", "passing_a_descriptor"), ("sockets", "a_stream_waits_for_room_and_for_all"),
-    ("own_process", "threads_and_descriptors"), ("locks", "a_thread_ends_with_a_robust_lock")])
+    ("own_process", "threads_and_descriptors"), ("locks", "a_thread_ends_with_a_robust_lock"),
+    ("shared_memory", "files_are_shared_only_on_request")])
 def test_case_runs_again_from_the_journal(hexsim, guest, tmp_path, source, name):
     (tmp_path / "script").write_text("continue\nreverse-continue\ncontinue\n")
     done = hexsim("--script=script", guest(FOLDER / f"{source}.c"), name)

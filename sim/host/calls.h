@@ -78,6 +78,12 @@ enum {
     HOST_TAKE_WILL,        // (id, filled)
     HOST_STOP,             // (signal): stops the process as that signal would
     HOST_FORK,             // ()
+    HOST_VFORK,            // (): forks, with a channel from the child that lasts until it executes or ends
+    HOST_TELL_PARENT,      // (in): sends on that channel
+    HOST_HEAR_CHILD,       // (filled): waits for all the bytes; gives 0 when the channel is closed
+    HOST_COPY_FILES,       // (spare, whether descriptors, whether the working directory): copies them into that spare
+    HOST_SWAP_FILES,       // (spare for descriptors or 0, spare for the directory or 0): trades places with them
+    HOST_DROP_FILES,       // (spare, whether descriptors, whether the directory)
     HOST_EXECUTE,          // (path, in argv, in envp, ignored signals, blocked signals): becomes a host program
 };
 
@@ -98,6 +104,8 @@ typedef struct HostSignal {
     int32_t process, user; // of the sender
     int32_t value;         // or a child's status
 } HostSignal;
+
+enum { SPARE_TABLES = 32 }; // for processes that run in this one; they are numbered from 1
 
 enum { WILL_BYTES = 496 };
 

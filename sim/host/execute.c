@@ -2,6 +2,7 @@
 
 #include "sim/host/descriptors.h"
 #include "sim/host/processes.h"
+#include "sim/host/spare_tables.h"
 #include "sim/host/watchdog.h"
 #include "base/failure.h"
 #include "base/record_locks.h"
@@ -145,6 +146,8 @@ static bool is_passed_on(const siginfo_t *info, pid_t program) {
 
 // Keeps only the locked files, passes signals on, and stops and ends as the program does.
 static _Noreturn void stand_in_for(Host *host, pid_t program, const sigset_t *all) {
+    close_pair(host->vfork_channel);
+    spare_tables_release(host);
     for (int number = 0; number < host->descriptor_end; number++) {
         const Descriptor *descriptor = descriptor_find(host, number);
         if (descriptor && (descriptor->close_on_exec || !has_record_lock(descriptor->host)))

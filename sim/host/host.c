@@ -6,6 +6,7 @@
 #include "sim/host/process_table.h"
 #include "sim/host/processes.h"
 #include "sim/host/sandbox.h"
+#include "sim/host/spare_tables.h"
 #include "sim/host/sysroot.h"
 #include "sim/host/waiting.h"
 #include "loader/open.h"
@@ -48,6 +49,7 @@ Host *host_create(const HostOptions *options, Failure *failure) {
         .umask = S_IWGRP | S_IWOTH,
         .deadline = options->timeout ? host_nanoseconds(CLOCK_MONOTONIC) + options->timeout : 0,
         .signal_pipe = {-1, -1},
+        .vfork_channel = {-1, -1},
         .descriptor_room = (int)room,
         .descriptor_limit = (int)room,
     };
@@ -60,6 +62,7 @@ void host_destroy(Host *host) {
     if (!host) return;
     for (int number = 0; number < host->descriptor_end; number++) descriptor_close(host, number);
     if (host->directory != AT_FDCWD) close(host->directory);
+    spare_tables_release(host);
     if (host->has_alarm) timer_delete(host->alarm);
     close_pair(host->signal_pipe);
     run_lock_release(&host->run_lock);

@@ -51,7 +51,7 @@ bool journal_replay(Journal *journal, long call, const HostArg *args, int64_t *r
 
 void journal_record(Journal *journal, long call, const HostArg *args, int64_t result) {
     size_t size = entry_size(args, result);
-    if (call == HOST_FORK || call == HOST_SHARE_MEMORY || call == HOST_SHARE_FILE ||
+    if (call == HOST_FORK || call == HOST_VFORK || call == HOST_SHARE_MEMORY || call == HOST_SHARE_FILE ||
         !ARRAY_RESERVE(journal->bytes, journal->end - journal->start + size, &journal->capacity)) {
         journal->broken = true;
         return;

@@ -13,6 +13,7 @@
 #include "sim/host/sandbox.h"
 #include "sim/host/sandbox_rules.h"
 #include "sim/host/sockets.h"
+#include "sim/host/spare_tables.h"
 #include "sim/host/sysroot.h"
 #include "sim/host/waiting.h"
 #include "base/record_locks.h"
@@ -36,9 +37,10 @@ typedef struct Translated {
 
 static bool needs_the_process(long call, const HostArg *args) {
     if (call == SYS_fcntl) return args[1].number == F_SETOWN_EX;
-    static const long calls[] = {HOST_FORK,           HOST_EXECUTE,  HOST_STOP,  SYS_waitid,      SYS_kill,
-                                 SYS_rt_sigqueueinfo, SYS_setpgid,   SYS_setsid, SYS_setpriority, SYS_setuid,
-                                 SYS_setreuid,        SYS_setresuid, SYS_setgid, SYS_setregid,    SYS_setresgid};
+    static const long calls[] = {HOST_FORK,     HOST_EXECUTE,    HOST_STOP,           HOST_VFORK,
+                                 SYS_waitid,    SYS_kill,        SYS_rt_sigqueueinfo, SYS_setpgid,
+                                 SYS_setsid,    SYS_setpriority, SYS_setuid,          SYS_setreuid,
+                                 SYS_setresuid, SYS_setgid,      SYS_setregid,        SYS_setresgid};
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
         if (calls[i] == call) return true;
     return false;
@@ -131,7 +133,9 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_DUPLICATE: return descriptor_duplicate(host, args[0].number, raw[1], raw[2]);
     case HOST_REPLACE: return descriptor_replace(host, args[0].number, raw[1], raw[2]);
     case HOST_CLOSE_ON_EXEC: return descriptor_close_on_exec(host, raw[0], raw[1]);
-    case HOST_CLOSE_FOR_EXEC: descriptors_close_for_exec(host), views_release(&host->views); return 0;
+    case HOST_CLOSE_FOR_EXEC:
+        descriptors_close_for_exec(host), views_release(&host->views), close_pair(host->vfork_channel);
+        return 0;
     case HOST_LIMIT: set_limit(host, raw[0], raw[1]); return 0;
     case HOST_TRUNCATE: return or_errno(truncate(descriptor_path((int)raw[0]).text, raw[1]));
     case HOST_PIPE: return descriptor_pipe(host, args[0].data, (int)raw[1]);
@@ -168,6 +172,12 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_TAKE_WILL: return (int64_t)will_take(&host->processes, (int)raw[0], args[1].data);
     case HOST_STOP: process_stop(host, (int)raw[0]); return 0;
     case HOST_FORK: return process_fork(host);
+    case HOST_VFORK: return process_vfork(host);
+    case HOST_TELL_PARENT: process_tell_parent(host, args[0].data, args[0].number); return 0;
+    case HOST_HEAR_CHILD: return (int64_t)process_hear_child(host, args[0].data, args[0].number);
+    case HOST_COPY_FILES: return spare_table_fill(host, raw[0], raw[1], raw[2]);
+    case HOST_SWAP_FILES: spare_tables_swap(host, raw[0], raw[1]); return 0;
+    case HOST_DROP_FILES: spare_table_drop(host, raw[0], raw[1], raw[2]); return 0;
     case HOST_EXECUTE:
         return execute_host_program(host, &(HostProgram){path, args[1].data, args[2].data, raw[4], raw[5]});
     default: return or_errno(syscall(call, raw[0], raw[1], raw[2], raw[3], raw[4], raw[5]));

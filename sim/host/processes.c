@@ -1,8 +1,10 @@
 #include "sim/host/processes.h"
 
 #include "sim/host/process_table.h"
+#include "sim/host/spare_tables.h"
 #include "sim/host/waiting.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -20,6 +22,8 @@ int64_t process_fork(Host *host) {
     if (child == 0) {
         host->forked = true;
         host->watched = host->may_lock = false;
+        spare_tables_release(host);
+        close_pair(host->vfork_channel);
         close_pair(host->signal_pipe);
         signal_pipe_open(host); // cannot fail for want of the two descriptors just freed
         alarm_start(host);      // without it, the limit still ends all but a stopped process
@@ -28,6 +32,37 @@ int64_t process_fork(Host *host) {
     for (int number = 0; child >= 0 && number < host->descriptor_end; number++)
         if (host->descriptors[number].pace == PACE_GUEST) host->descriptors[number].pace = PACE_OUTSIDE;
     return child;
+}
+
+int64_t process_vfork(Host *host) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return -EAGAIN;
+    int64_t child = process_fork(host);
+    int kept = child == 0;
+    if (child >= 0) {
+        host->vfork_channel[kept] = ends[kept];
+        ends[kept] = -1;
+    }
+    close_pair(ends);
+    return child;
+}
+
+void process_tell_parent(const Host *host, const char *bytes, size_t size) {
+    for (ssize_t count; size && (count = TEMP_FAILURE_RETRY(write(host->vfork_channel[1], bytes, size))) > 0;) {
+        bytes += count;
+        size -= count;
+    }
+}
+
+// Only the signals that end a run interrupt the read, and they end the wait.
+size_t process_hear_child(Host *host, char *bytes, size_t size) {
+    size_t done = 0;
+    for (ssize_t count; done < size && (count = read(host->vfork_channel[0], bytes + done, size - done)) > 0;)
+        done += count;
+    if (done == size) return size;
+    close(host->vfork_channel[0]);
+    host->vfork_channel[0] = -1;
+    return 0;
 }
 
 // The kernel decides, since it spares a process group that nothing could continue.

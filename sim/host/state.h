@@ -49,6 +49,13 @@ typedef struct ProcessTable {
     int lifeline[2]; // a pipe whose end kills the sandbox's other processes
 } ProcessTable;
 
+typedef struct SpareTable {
+    Descriptor *descriptors; // or NULL
+    int descriptor_end;
+    bool has_directory, directory_is_foreign;
+    int directory;
+} SpareTable;
+
 typedef struct Sysroot {
     const char *given; // the user's name for it
     char *name;        // or NULL if there is none
@@ -63,6 +70,8 @@ struct Host {
     RunLock run_lock, disk_lock;
     struct Disk *disk; // or NULL if there is no limit
     FileViews views;
+    SpareTable spares[SPARE_TABLES];
+    int vfork_channel[2]; // from a child, and to the parent; or -1
     ProcessTable processes;
     void (*notify)(void *context, const char *text);
     void *context;

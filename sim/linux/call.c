@@ -33,7 +33,8 @@ Call call_of(Machine *machine, Thread *thread) {
 int64_t call_block(Call *call, WaitKind kind, Interruption interruption) {
     const SignalAction *action = signal_interrupting(call->machine, call->thread);
     if (action) return interruption == INTERRUPT_MAY_RESTART && action->flags & SA_RESTART ? CALL_RESTARTED : -EINTR;
-    call->task->wait.kind = kind;
+    bool is_unwatched = kind == WAIT_FILE && call->process->swapped_descriptors; // sleeps see the first table only
+    call->task->wait.kind = is_unwatched ? WAIT_POLLING : kind;
     return CALL_BLOCKED;
 }
 

@@ -4,6 +4,7 @@
 #include "sim/linux/proc_files.h"
 #include "sim/linux/strace.h"
 #include "sim/linux/syscalls.h"
+#include "sim/linux/vm_children.h"
 
 // For calls whose arguments and effects are the same on the host.
 static int64_t pass_to_host(Call *call, long host_number) {
@@ -37,6 +38,11 @@ static const Handler handlers[] = {
 #include "sim/linux/calls.def"
 };
 
+// From setpriority to setresgid, setpgid and setsid.
+static bool changes_host_process(uint32_t number) {
+    return number == 140 || (number >= 143 && number <= 147) || number == 149 || number == 154 || number == 157;
+}
+
 static int64_t invoke(Call *call, char texts[CALL_ARGS][PATH_MAX]) {
     const CallRow *row = call_row(call->number);
     if (!row || !row->supported) {
@@ -46,6 +52,11 @@ static int64_t invoke(Call *call, char texts[CALL_ARGS][PATH_MAX]) {
         else
             machine_notice(call->machine, "system call %u is not supported; it fails with ENOSYS", call->number);
         return -ENOSYS;
+    }
+    if (call->task->vm_child && changes_host_process(call->number)) {
+        machine_notice(call->machine, "a process that shares its parent's memory cannot call %s; it fails with EPERM",
+                       row->name);
+        return -EPERM;
     }
     for (unsigned i = 0; i < CALL_ARGS; i++) {
         if (row->args[i] != ARG_PATH && row->args[i] != ARG_ENTRY && row->args[i] != ARG_TEXT) continue;
@@ -64,7 +75,9 @@ void call_attempt(Machine *machine, Thread *thread) {
     Call call = call_of(machine, thread);
     if (!call.again) call.task->wait = (Wait){.deadline = NEVER};
     char texts[CALL_ARGS][PATH_MAX];
+    vm_child_use_files(machine, call.task->vm_child);
     int64_t result = invoke(&call, texts);
+    vm_child_use_files(machine, 0);
     if (result == CALL_NO_RESULT) return;
     call.process->has_polled_waits |= result == CALL_BLOCKED && wait_is_polled(&call.task->wait);
     if (result != CALL_BLOCKED)

@@ -4,6 +4,7 @@
 #include "sim/linux/robust_lists.h"
 #include "sim/linux/stack.h"
 #include "sim/linux/start.h"
+#include "sim/linux/vfork.h"
 #include "loader/open.h"
 
 #include <fcntl.h>
@@ -43,7 +44,7 @@ static int64_t copy_strings(Call *call, uint32_t address, int64_t *room, char **
 static SignalSet ignored_signals(const Process *process) {
     SignalSet ignored = 0;
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        if (process->actions[signal].handler == HANDLER_IGNORE) ignored |= signal_bit(signal);
+        if (process->actions[0][signal].handler == HANDLER_IGNORE) ignored |= signal_bit(signal);
     return ignored;
 }
 
@@ -53,9 +54,10 @@ static void forget_program(Call *call) {
     become_only_thread(call);
     *call->task =
         (Task){.id = process->id, .barred_processors = call->task->barred_processors, .blocked = call->task->blocked};
-    reset_signal_actions(process, ignored_signals(process));
+    reset_signal_actions(*process->actions, ignored_signals(process));
     memset(process->timers + INTERVAL_TIMER_COUNT, 0, (MAX_TIMERS - INTERVAL_TIMER_COUNT) * sizeof(Timer));
     memset(process->pages, 0, sizeof process->pages);
+    process->owes_memory = false;
     process->search_start = process->saved_vectors = process->viewed_files = 0;
     host_call(call->host, HOST_CLOSE_FOR_EXEC, arg_number(0));
 }
@@ -113,8 +115,7 @@ static char *read_script_line(Call *call, HostArg path, char line[SCRIPT_LINE_BY
 
 // Runs a Hexagon program, or a script whose interpreter is one.
 static int64_t run_if_hexagon(Call *call, HostArg path, char **arguments, char **environment, int depth) {
-    int64_t refusal = host_call(call->host, SYS_faccessat, path, arg_number(X_OK));
-    if (refusal) return depth ? NOT_HEXAGON : refusal;
+    if (depth && host_call(call->host, SYS_faccessat, path, arg_number(X_OK)) != 0) return NOT_HEXAGON;
     Image *program = host_open_image(call->host, (int)path.number, path.data, &call->machine->failure);
     if (program) return run_image(call, program, arguments, environment);
     char line[SCRIPT_LINE_BYTES], script[PATH_MAX + sizeof(DescriptorPath)], *argument;
@@ -138,6 +139,9 @@ static int64_t run_if_hexagon(Call *call, HostArg path, char **arguments, char *
 }
 
 static int64_t run_program(Call *call, HostArg path, char **arguments, char **environment) {
+    TRY(host_call(call->host, SYS_faccessat, path, arg_number(X_OK)));
+    if (call->task->vm_child) TRY(leave_shared_memory(call));
+    vfork_send_memory(call->machine);
     int64_t result = run_if_hexagon(call, path, arguments, environment, 0);
     return result == NOT_HEXAGON ? run_host_program(call, path, arguments, environment) : result;
 }

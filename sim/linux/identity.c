@@ -11,9 +11,13 @@ static int64_t ask_for_id(Call *call, long number, int32_t about) {
                : (number == SYS_getppid ? process_id_from_host : process_group_from_host)(call->machine, (int32_t)id);
 }
 
-int64_t sys_getpid(Call *call) { return call->process->id; }
+int64_t sys_getpid(Call *call) { return process_id_of(call->process, call->task); }
 int64_t sys_gettid(Call *call) { return call->task->id; }
-int64_t sys_getppid(Call *call) { return ask_for_id(call, SYS_getppid, 0); }
+
+int64_t sys_getppid(Call *call) {
+    return call->process->vm_children[call->task->vm_child].parent_id ?: ask_for_id(call, SYS_getppid, 0);
+}
+
 int64_t sys_getpgid(Call *call) { return ask_for_id(call, SYS_getpgid, call_int(call, 0)); }
 int64_t sys_getsid(Call *call) { return ask_for_id(call, SYS_getsid, call_int(call, 0)); }
 int64_t sys_setsid(Call *call) { return ask_for_id(call, SYS_setsid, 0); }

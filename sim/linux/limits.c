@@ -41,7 +41,7 @@ void enforce_processor_limit(Machine *machine) {
 }
 
 int64_t sys_prlimit64(Call *call) {
-    if (call->arg[0] && call_int(call, 0) != call->process->id) return -EPERM;
+    if (call->arg[0] && call_int(call, 0) != process_id_of(call->process, call->task)) return -EPERM;
     Limit old, limit;
     TRY(limit_get(call->machine, call->arg[1], &old));
     if (call->arg[2]) TRY(guest_read(call, call->arg[2], &limit, sizeof limit) ?: set_limit(call, call->arg[1], limit));

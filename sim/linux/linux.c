@@ -10,6 +10,7 @@
 #include "sim/linux/start.h"
 #include "sim/linux/strace.h"
 #include "sim/linux/syscalls.h"
+#include "sim/linux/vfork.h"
 
 #include <signal.h>
 
@@ -30,7 +31,7 @@ static bool start(Machine *machine, Failure *failure) {
     stack_choose_limit(machine);
     task_of(thread)->id = process->id;
     set_blocked_signals(task_of(thread), options->blocked_signals);
-    reset_signal_actions(process, options->ignored_signals);
+    reset_signal_actions(*process->actions, options->ignored_signals);
     Image *interpreter;
     return open_interpreter(machine, machine->images[0], &interpreter, failure) &&
            start_program(machine, thread, interpreter, options->arguments, options->environment, failure);
@@ -38,7 +39,10 @@ static bool start(Machine *machine, Failure *failure) {
 
 // Only another process could see the difference.
 static void see_to_ending(Machine *machine) {
-    if (machine_halted(machine) && process_of(machine)->shares_memory) robust_lists_abandon(machine);
+    if (!machine_halted(machine)) return;
+    bool is_final = machine->state.halt.kind >= HALT_EXITED || process_of(machine)->has_relatives;
+    if (is_final && process_of(machine)->shares_memory) robust_lists_abandon(machine);
+    vfork_send_memory(machine);
 }
 
 static void handle(Machine *machine, Thread *thread, CpuStop stop) {
@@ -89,7 +93,7 @@ static bool expects_outside_signal(const Process *process) {
                        signal_bit(SIGALRM) | signal_bit(32) | signal_bit(33) | signal_bit(34);
     if (!process->has_relatives) inside |= signal_bit(SIGCHLD);
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        if (process->actions[signal].handler > HANDLER_IGNORE && !(inside & signal_bit(signal))) return true;
+        if (process->actions[0][signal].handler > HANDLER_IGNORE && !(inside & signal_bit(signal))) return true;
     return false;
 }
 

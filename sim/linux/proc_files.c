@@ -94,13 +94,13 @@ static unsigned find_entry(Call *call, char *path, Thread **thread) {
     Machine *machine = call->machine;
     const char *words[MAX_WORDS];
     unsigned count = split(path, words), next = 2;
+    *thread = call->thread;
+    if (count == 2 && !strcmp(words[0], "dev") && !strcmp(words[1], "fd")) return DESCRIPTOR_LIST;
     if (count < 3 || strcmp(words[0], "proc") != 0) return 0;
     int32_t id = id_in(words[1]);
-    if (!strcmp(words[1], "thread-self"))
-        *thread = call->thread;
-    else if (!strcmp(words[1], "self") || id == host_id_of(machine))
-        *thread = thread_with_id(machine, call->process->id) ?: call->thread;
-    else if (!(*thread = thread_with_id(machine, id)))
+    if (!strcmp(words[1], "self") || id == host_id_of(machine))
+        *thread = thread_with_id(machine, process_id_of(call->process, call->task)) ?: call->thread;
+    else if (strcmp(words[1], "thread-self") != 0 && !(*thread = thread_with_id(machine, id)))
         return 0;
     if (count > 3 && !strcmp(words[2], "task")) {
         id = id_in(words[3]);

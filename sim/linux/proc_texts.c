@@ -173,7 +173,7 @@ static int32_t ask(Machine *machine, long number) { return (int32_t)host_call(ma
 static SignalSet signals_with(const Process *process, bool handlers) {
     SignalSet set = 0;
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        uint32_t handler = process->actions[signal].handler;
+        uint32_t handler = process->actions[0][signal].handler;
         if (handlers ? handler > HANDLER_IGNORE : handler == HANDLER_IGNORE) set |= signal_bit(signal);
     }
     return set;
@@ -210,7 +210,7 @@ void proc_status(Machine *machine, Thread *thread, FILE *out) {
     const Task *task = task_of(thread);
     PageCounts counts = count_pages(machine, 0, ADDRESS_LIMIT);
     fprintf(out, "Name:\t%s\nState:\t%s\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n", task->name,
-            thread->waiting ? "S (sleeping)" : "R (running)", process->id, task->id,
+            thread->waiting ? "S (sleeping)" : "R (running)", process_id_of(process, task), task->id,
             process_id_from_host(machine, ask(machine, SYS_getppid)));
     print_ids(machine, "Uid", SYS_getresuid, out);
     print_ids(machine, "Gid", SYS_getresgid, out);

@@ -96,6 +96,18 @@ typedef struct FutexQueue {
     unsigned first, last;
 } FutexQueue;
 
+enum { MAX_VM_CHILDREN = SPARE_TABLES };
+
+// A process that shares the first one's memory, and so runs in its machine. They are numbered from 1; 0 stands for the
+// first process.
+typedef struct VmChild {
+    int32_t id, parent_id; // the former is 0 if there is none
+    bool has_ended, has_forked;
+    uint8_t exit_signal;
+    uint8_t actions, descriptors, directory; // the numbers of the processes whose own it uses
+    int32_t code, status;                    // of its end, as in a siginfo_t
+} VmChild;
+
 typedef struct Process {
     int32_t id;
     unsigned last_thread_serial;
@@ -123,7 +135,10 @@ typedef struct Process {
     uint32_t saved_vectors; // address of the area for the HVX registers of interrupted code, or 0
     uint32_t signal_return; // address of the code that handlers return to
 
-    SignalAction actions[SIGNAL_COUNT + 1];
+    bool owes_memory; // to a parent that waits in vfork
+    VmChild vm_children[1 + MAX_VM_CHILDREN];
+    uint8_t swapped_descriptors, swapped_directory; // whose are in use during the present call
+    SignalAction actions[1 + MAX_VM_CHILDREN][SIGNAL_COUNT + 1];
     CaughtFault caught;
     unsigned pending_count;
     PendingSignal pending[MAX_PENDING_SIGNALS];
@@ -156,6 +171,7 @@ typedef struct Task {
     uint32_t id_address; // cleared and woken when the thread ends
     uint32_t robust_list;
     char name[16];
+    uint8_t vm_child;          // the number of its process
     uint8_t barred_processors; // those that its affinity leaves out
     SignalSet blocked;
     SignalSet usual_blocked; // while a call has put a mask of its own in place
@@ -169,6 +185,13 @@ static inline bool limit_is_set(const Process *process, unsigned resource) {
     return process->limits_set >> resource & 1;
 }
 static inline Task *task_of(Thread *thread) { return (Task *)thread->os; }
+
+static inline SignalAction *actions_of(Process *process, const Task *task) {
+    return process->actions[process->vm_children[task->vm_child].actions];
+}
+static inline int32_t process_id_of(const Process *process, const Task *task) {
+    return task->vm_child ? process->vm_children[task->vm_child].id : process->id;
+}
 
 // Or NULL.
 static inline Thread *thread_with_id(const Machine *machine, int32_t id) {

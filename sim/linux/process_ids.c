@@ -44,6 +44,8 @@ int32_t process_group_to_host(const Machine *machine, int32_t id) {
 
 int32_t process_id_to_host(const Machine *machine, int32_t id) {
     if (thread_with_id(machine, id)) return process_of(machine)->relatives[PLACE_SELF].host_id;
+    if (!machine->options.deterministic && id > 0 && relative_with_id(process_of(machine), id))
+        return relative_with_id(process_of(machine), id)->host_id;
     if (!machine->options.deterministic || id == 0 || id == -1 || id == INT32_MIN) return id;
     if (id > 0) return relative_to_host(machine, id);
     int32_t group = process_group_to_host(machine, -id);
@@ -52,10 +54,10 @@ int32_t process_id_to_host(const Machine *machine, int32_t id) {
 
 int32_t process_id_from_host(const Machine *machine, int32_t host_id) {
     const Process *process = process_of(machine);
-    if (!machine->options.deterministic || host_id <= 0) return host_id;
+    if (host_id <= 0) return host_id;
     for (const Relative *known = process->relatives; known < process->relatives + MAX_RELATIVES; known++)
         if (known->host_id == host_id) return known->id;
-    return STRANGER_ID;
+    return machine->options.deterministic ? STRANGER_ID : host_id;
 }
 
 int32_t process_group_from_host(const Machine *machine, int32_t host_id) {
@@ -81,23 +83,24 @@ void process_path_to_host(const Machine *machine, char path[PATH_MAX]) {
     if (snprintf(digits, room, "%d%s", process_id_to_host(machine, (int32_t)id), rest) >= room) *path = '\0';
 }
 
+// With an id of 0 it takes the host's.
 static void become(Machine *machine, int32_t id) {
     Process *process = process_of(machine);
     int32_t host_id = (int32_t)host_call(machine->host, SYS_getpid, arg_number(0));
-    process->id = machine->options.deterministic ? id : host_id;
+    process->id = id ?: host_id;
     remember(process, PLACE_SELF, process->id, host_id);
 }
 
 void identity_start(Machine *machine) {
-    become(machine, FIRST_ID);
+    become(machine, machine->options.deterministic ? FIRST_ID : 0);
     if (machine->options.deterministic) process_of(machine)->outer_group = own_group(machine);
 }
 
-int32_t identity_after_fork(Machine *machine, int32_t host_result) {
+int32_t identity_after_fork(Machine *machine, int32_t host_result, int32_t id) {
     Process *process = process_of(machine);
     // Processes cannot agree on a counter, so each numbers its children from a start that depends on its own number.
     uint32_t serial = (uint32_t)(process->id - FIRST_ID) * 173 + process->forks;
-    int32_t id = machine->options.deterministic ? (int32_t)(FIRST_ID + 1 + serial % ID_RANGE) : host_result;
+    if (!id) id = machine->options.deterministic ? (int32_t)(FIRST_ID + 1 + serial % ID_RANGE) : host_result;
     unsigned place = PLACE_CHILDREN + process->forks++ % (MAX_RELATIVES - PLACE_CHILDREN);
     process->has_relatives = true;
     if (host_result) {

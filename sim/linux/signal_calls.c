@@ -2,6 +2,7 @@
 #include "sim/linux/syscalls.h"
 
 #include "sim/linux/signal_frame.h"
+#include "sim/linux/vm_children.h"
 
 #include <signal.h>
 #include <string.h>
@@ -25,13 +26,14 @@ static uint32_t mask_offset(const SignalAction *action) { return action->flags &
 int64_t sys_rt_sigaction(Call *call) {
     int signal = call_int(call, 0);
     if (signal < 1 || signal > SIGNAL_COUNT || call->arg[3] != sizeof(SignalSet)) return -EINVAL;
-    SignalAction old = call->process->actions[signal], action = old;
+    SignalAction *actions = actions_of(call->process, call->task), old = actions[signal], action = old;
     if (call->arg[1]) {
         if (signal == SIGKILL || signal == SIGSTOP) return -EINVAL;
         TRY(guest_read(call, call->arg[1], &action, offsetof(SignalAction, mask)));
         TRY(guest_read(call, call->arg[1] + mask_offset(&action), &action.mask, sizeof action.mask));
-        call->process->actions[signal] = action;
-        if (signal_is_ignored(call->process, signal)) signals_discard(call->process, signal_bit(signal), 0);
+        actions[signal] = action;
+        if (signal_is_ignored(actions, signal))
+            signals_discard(call->process, signal_bit(signal), call->task->vm_child ? call->task->id : 0);
     }
     if (!call->arg[2]) return 0;
     uint32_t words[5] = {old.handler, old.flags};
@@ -95,6 +97,9 @@ static int64_t send_inside(Call *call, int32_t thread, const SignalInfo *info) {
 // A signal for a thread of another process goes to that process, whose threads the host cannot see.
 static int64_t send(Call *call, int32_t process, int32_t thread, const SignalInfo *info) {
     if (process == call->process->id) return send_inside(call, thread, info);
+    const VmChild *child = vm_child_with_id(call->process, process);
+    if (child)
+        return child->has_ended ? 0 : send_inside(call, thread ?: vm_child_thread_id(call->machine, child), info);
     if (thread && thread_with_id(call->machine, process)) return -ESRCH;
     HostArg target = arg_number(process_id_to_host(call->machine, process)), number = arg_number(info->number);
     if (info->code != SI_QUEUE) return host_call(call->host, SYS_kill, target, number);
@@ -107,8 +112,9 @@ static int64_t send(Call *call, int32_t process, int32_t thread, const SignalInf
 
 static int64_t send_plain(Call *call, int32_t process, int32_t thread, int signal) {
     uint32_t user = host_call(call->host, SYS_getuid, arg_number(0));
-    return send(call, process, thread,
-                &(SignalInfo){signal, 0, thread ? SI_TKILL : SI_USER, {call->process->id, user}});
+    return send(
+        call, process, thread,
+        &(SignalInfo){signal, 0, thread ? SI_TKILL : SI_USER, {process_id_of(call->process, call->task), user}});
 }
 
 int64_t sys_kill(Call *call) { return send_plain(call, call_int(call, 0), 0, call_int(call, 1)); }

@@ -4,12 +4,14 @@
 #include "sim/linux/signal_frame.h"
 #include "sim/linux/signals.h"
 #include "sim/linux/strace.h"
+#include "sim/linux/syscalls.h"
 #include "sim/core/backtrace.h"
+#include "sim/core/symbolizer.h"
 
 #include <signal.h>
 
 static bool run_handler(Machine *machine, Thread *thread, const SignalInfo *info) {
-    SignalAction *action = &process_of(machine)->actions[info->number];
+    SignalAction *action = &actions_of(process_of(machine), task_of(thread))[info->number];
     Task *task = task_of(thread);
     strace_signal(machine, thread, info);
     if (!signal_frame_push(machine, thread, info, action)) return false;
@@ -19,7 +21,11 @@ static bool run_handler(Machine *machine, Thread *thread, const SignalInfo *info
     return true;
 }
 
-static void kill_process(Machine *machine, const Thread *thread, int signal) {
+static void kill_process(Machine *machine, Thread *thread, int signal) {
+    if (task_of(thread)->vm_child) {
+        end_vm_child(machine, task_of(thread)->vm_child, CLD_KILLED, signal);
+        return;
+    }
     machine_select(machine, thread);
     machine_halt(machine, (MachineHalt){.kind = HALT_KILLED, .signal = signal});
 }
@@ -52,21 +58,26 @@ static bool halt_at_caught_fault(Machine *machine, int signal) {
 }
 
 static void act(Machine *machine, Thread *thread, const SignalInfo *info) {
-    const Process *process = process_of(machine);
-    if (signal_is_ignored(process, info->number)) return;
-    if (process->actions[info->number].handler != HANDLER_DEFAULT) {
+    const SignalAction *actions = actions_of(process_of(machine), task_of(thread));
+    if (signal_is_ignored(actions, info->number)) return;
+    if (actions[info->number].handler != HANDLER_DEFAULT) {
         if (run_handler(machine, thread, info)) return;
         machine_notice(machine, "thread %u has no stack on which to handle signal %d", thread->number, info->number);
         kill_process(machine, thread, SIGSEGV);
     } else if (signal_bit(info->number) & STOPPING_SIGNALS) {
-        host_call(machine->host, HOST_STOP, arg_number(info->number));
+        if (task_of(thread)->vm_child)
+            machine_notice(machine, "a process that shares its parent's memory cannot be stopped; it runs on");
+        else
+            host_call(machine->host, HOST_STOP, arg_number(info->number));
     } else {
         strace_signal(machine, thread, info);
-        if (!halt_at_caught_fault(machine, info->number)) kill_process(machine, thread, info->number);
+        if (task_of(thread)->vm_child || !halt_at_caught_fault(machine, info->number))
+            kill_process(machine, thread, info->number);
     }
 }
 
-void signals_deliver(Machine *machine) {
+// False if some threads have ended, and it has to start again.
+static bool deliver_to_each(Machine *machine) {
     for (unsigned i = 0; process_of(machine)->pending_count && i < machine->state.thread_count; i++) {
         Thread *thread = machine->threads[i];
         const Task *task = task_of(thread);
@@ -76,9 +87,16 @@ void signals_deliver(Machine *machine) {
                 call_attempt(machine, thread);
             SignalInfo info;
             if (!signal_take(machine, thread, ~task->blocked, &info)) break;
+            unsigned count = machine->state.thread_count;
             act(machine, thread, &info);
+            if (machine->state.thread_count != count) return false;
         }
     }
+    return true;
+}
+
+void signals_deliver(Machine *machine) {
+    while (!deliver_to_each(machine)) continue;
 }
 
 static int float_trap_code(uint32_t raised) {
@@ -112,12 +130,18 @@ static SignalInfo describe_stop(const Cpu *cpu, CpuStop stop) {
 
 void signal_for_fault(Machine *machine, Thread *thread, CpuStop stop) {
     SignalInfo info = describe_stop(&thread->cpu, stop);
-    bool handled = process_of(machine)->actions[info.number].handler > HANDLER_IGNORE &&
+    bool handled = actions_of(process_of(machine), task_of(thread))[info.number].handler > HANDLER_IGNORE &&
                    !(task_of(thread)->blocked & signal_bit(info.number));
     CaughtFault *caught = &process_of(machine)->caught;
     *caught = (CaughtFault){task_of(thread)->id, info.number, stop, thread->cpu.event,
                             .packet = machine->state.counters.packets};
     memcpy(caught->reg, thread->cpu.reg, sizeof caught->reg);
-    if (!handled || !run_handler(machine, thread, &info))
+    if (handled && run_handler(machine, thread, &info)) return;
+    if (!task_of(thread)->vm_child) {
         machine_halt(machine, (MachineHalt){.kind = HALT_FAULT, .signal = info.number, .stop = stop});
+        return;
+    }
+    machine_notice(machine, "a process that shared its parent's memory died of SIG%s at %s", sigabbrev_np(info.number),
+                   place_code(machine, caught->event.packet).text);
+    kill_process(machine, thread, info.number);
 }

@@ -5,15 +5,14 @@
 
 enum { FIRST_REAL_TIME_SIGNAL = 32 };
 
-bool signal_is_ignored(const Process *process, int signal) {
-    if (process->actions[signal].handler != HANDLER_DEFAULT) return process->actions[signal].handler == HANDLER_IGNORE;
+bool signal_is_ignored(const SignalAction *actions, int signal) {
+    if (actions[signal].handler != HANDLER_DEFAULT) return actions[signal].handler == HANDLER_IGNORE;
     return signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
 }
 
-void reset_signal_actions(Process *process, SignalSet ignored) {
+void reset_signal_actions(SignalAction *actions, SignalSet ignored) {
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        process->actions[signal] =
-            (SignalAction){.handler = ignored & signal_bit(signal) ? HANDLER_IGNORE : HANDLER_DEFAULT};
+        actions[signal] = (SignalAction){.handler = ignored & signal_bit(signal) ? HANDLER_IGNORE : HANDLER_DEFAULT};
 }
 
 void set_blocked_signals(Task *task, SignalSet signals) {
@@ -39,7 +38,7 @@ bool signal_send(Machine *machine, const PendingSignal *signal) {
 }
 
 static bool is_for(const PendingSignal *signal, Thread *thread) {
-    return !signal->thread || signal->thread == task_of(thread)->id;
+    return signal->thread ? signal->thread == task_of(thread)->id : !task_of(thread)->vm_child;
 }
 
 SignalSet signals_pending(const Machine *machine, Thread *thread) {
@@ -74,7 +73,7 @@ void signals_discard(Process *process, SignalSet signals, int32_t thread) {
 
 const SignalAction *signal_interrupting(const Machine *machine, Thread *thread) {
     for (SignalSet left = signals_pending(machine, thread) & ~task_of(thread)->blocked; left; left &= left - 1) {
-        const SignalAction *action = &process_of(machine)->actions[lowest_signal(left)];
+        const SignalAction *action = &actions_of(process_of(machine), task_of(thread))[lowest_signal(left)];
         if (action->handler > HANDLER_IGNORE) return action;
     }
     return NULL;

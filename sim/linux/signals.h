@@ -18,6 +18,6 @@ bool signal_take(Machine *machine, Thread *thread, SignalSet wanted, SignalInfo 
 
 SignalSet signals_pending(const Machine *machine, Thread *thread);
 void signals_discard(Process *process, SignalSet signals, int32_t thread); // for that thread, or with 0 for all
-bool signal_is_ignored(const Process *process, int signal);
-void reset_signal_actions(Process *process, SignalSet ignored);
+bool signal_is_ignored(const SignalAction *actions, int signal);
+void reset_signal_actions(SignalAction *actions, SignalSet ignored);
 void set_blocked_signals(Task *task, SignalSet signals);

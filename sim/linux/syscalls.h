@@ -16,6 +16,9 @@
 // Processes that may share memory run one at a time, as threads do. This waits for our next turn.
 void take_run_lock(Machine *machine);
 
+// Moves a process that shares memory into a simulator of its own. Gives 0 there, and CALL_NO_RESULT here.
+int64_t leave_shared_memory(Call *call);
+
 // Takes note of the host's SIGCHLD, and says whether the guest is to get it.
 bool child_changed(Machine *machine, const HostSignal *signal);
 
@@ -50,7 +53,13 @@ int guest_write_usage(Call *call, uint32_t address, const struct rusage *usage);
 
 // threads.c
 void become_only_thread(Call *call);
-int64_t clone_thread(Call *call);
+int64_t clone_thread(Call *call); // or a process that shares memory
+void end_vm_child(Machine *machine, unsigned number, int code, int status);
+
+// The flags of clone that any kind of child may have.
+#define CLONE_DETAILS                                                                                            \
+    (CSIGNAL | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CLONE_UNTRACED | \
+     CLONE_DETACHED | CLONE_SYSVSEM | CLONE_IO)
 void clone_set_up_child(Call *call, Thread *child);
 
 // timers.c

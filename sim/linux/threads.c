@@ -1,8 +1,8 @@
 // Starting and ending threads.
 #include "sim/linux/syscalls.h"
 
-#include "sim/linux/futex_queues.h"
 #include "sim/linux/robust_lists.h"
+#include "sim/linux/vm_children.h"
 
 #include <sched.h>
 #include <string.h>
@@ -15,9 +15,12 @@ static int32_t new_id(const Machine *machine) {
     Process *process = process_of(machine);
     for (;;) {
         process->last_thread_serial = process->last_thread_serial % ID_SERIALS + 1;
-        int32_t id = process->id + (int32_t)process->last_thread_serial * ID_STEP;
+        int32_t id = process->id % (machine->options.deterministic ? ID_STEP : HOST_ID_END) +
+                     (int32_t)process->last_thread_serial * ID_STEP;
         if (!machine->options.deterministic) id += HOST_ID_END;
-        if (machine->state.threads_created <= ID_SERIALS || !thread_with_id(machine, id)) return id;
+        if (machine->state.threads_created <= ID_SERIALS ||
+            (!thread_with_id(machine, id) && !vm_child_with_id(process, id)))
+            return id;
     }
 }
 
@@ -33,8 +36,10 @@ void clone_set_up_child(Call *call, Thread *child) {
 int64_t clone_thread(Call *call) {
     enum { SHARED = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD };
     uint32_t flags = call->arg[0];
-    if (!(flags & CLONE_VM) || !(flags & CLONE_SIGHAND)) return -EINVAL;
-    if ((flags & SHARED) != SHARED) return call_unsupported(call, "flags", flags, -EINVAL);
+    bool is_process = !(flags & CLONE_THREAD);
+    if (!(flags & CLONE_VM) || (!is_process && !(flags & CLONE_SIGHAND))) return -EINVAL;
+    if (is_process ? flags & ~(SHARED | CLONE_DETAILS) : (flags & SHARED) != SHARED)
+        return call_unsupported(call, "flags", flags, -EINVAL);
     unsigned limit = call->machine->options.max_threads;
     if (call->machine->state.thread_count >= limit) {
         machine_notice(call->machine,
@@ -42,13 +47,18 @@ int64_t clone_thread(Call *call) {
         return -EAGAIN;
     }
     int32_t id = new_id(call->machine);
+    int process = is_process ? vm_child_create(call->machine, call->task, id, flags) : call->task->vm_child;
+    TRY(process);
     Thread *child = machine_add_thread(call->machine, &call->thread->cpu);
     if (!child) {
         machine_lack_memory(call->machine);
         return CALL_NO_RESULT;
     }
     Task *task = task_of(child);
-    *task = (Task){.id = id, .barred_processors = call->task->barred_processors, .blocked = call->task->blocked};
+    *task = (Task){.id = id,
+                   .vm_child = process,
+                   .barred_processors = call->task->barred_processors,
+                   .blocked = call->task->blocked};
     memcpy(task->name, call->task->name, sizeof task->name);
     child->cpu.reg[0] = 0;
     clone_set_up_child(call, child);
@@ -56,30 +66,49 @@ int64_t clone_thread(Call *call) {
     return id;
 }
 
-static void remove_thread(Machine *machine, Thread *thread) {
-    signals_discard(process_of(machine), ~(SignalSet)0, task_of(thread)->id);
-    futex_dequeue(machine, thread);
-    machine_remove_thread(machine, thread);
-}
-
 void become_only_thread(Call *call) {
     Machine *machine = call->machine;
     for (unsigned i = machine->state.thread_count; i-- > 0;)
-        if (machine->threads[i] != call->thread) remove_thread(machine, machine->threads[i]);
+        if (machine->threads[i] != call->thread) task_remove(machine, machine->threads[i]);
+    vm_children_forget(machine, call->task);
     call->task->id = call->process->id;
 }
 
+static void release_memory(Machine *machine, Thread *thread) {
+    uint32_t address = task_of(thread)->id_address;
+    robust_list_abandon(machine, thread);
+    void *id = address ? memory_span(machine->memory, address, sizeof(int32_t), ACCESS_WRITE) : NULL;
+    if (!id) return;
+    memset(id, 0, sizeof(int32_t));
+    futex_wake(machine, address, ~0u, 1);
+}
+
+void end_vm_child(Machine *machine, unsigned number, int code, int status) {
+    for (unsigned i = 0; i < machine->state.thread_count; i++)
+        if (task_of(machine->threads[i])->vm_child == number) release_memory(machine, machine->threads[i]);
+    vm_child_end(machine, number, code, status);
+}
+
 int64_t sys_exit_group(Call *call) {
-    machine_halt(call->machine, (MachineHalt){.kind = HALT_EXITED, .status = call_int(call, 0) & 0xff});
+    if (call->task->vm_child)
+        end_vm_child(call->machine, call->task->vm_child, CLD_EXITED, call_int(call, 0) & 0xff);
+    else
+        machine_halt(call->machine, (MachineHalt){.kind = HALT_EXITED, .status = call_int(call, 0) & 0xff});
     return CALL_NO_RESULT;
 }
 
+static bool is_last_of_process(const Call *call) {
+    for (unsigned i = 0; i < call->machine->state.thread_count; i++) {
+        const Task *other = task_of(call->machine->threads[i]);
+        if (other != call->task && other->vm_child == call->task->vm_child) return false;
+    }
+    return true;
+}
+
 int64_t sys_exit(Call *call) {
-    if (call->machine->state.thread_count == 1) return sys_exit_group(call);
-    robust_list_abandon(call->machine, call->thread);
-    uint32_t address = call->task->id_address, zero = 0;
-    if (address && guest_write(call, address, &zero, sizeof zero) == 0) futex_wake(call->machine, address, ~0u, 1);
-    remove_thread(call->machine, call->thread);
+    if (is_last_of_process(call)) return sys_exit_group(call);
+    release_memory(call->machine, call->thread);
+    task_remove(call->machine, call->thread);
     return CALL_NO_RESULT;
 }
 
