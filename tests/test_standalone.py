@@ -29,6 +29,12 @@ def test_machine(hexsim, standalone_guest, engine, name):
         assert counts(done) == counts(hexsim("--engine=reference", *run)) != []
 
 
+def test_reservations_survive_going_back(hexsim, standalone_guest, tmp_path):
+    (tmp_path / "script").write_text("break write_the_same\ncontinue\ncontinue\nreverse-continue\ndelete\ncontinue\n")
+    done = hexsim("--script=script", standalone_guest("standalone/reservations.c", ONE_MEGABYTE))
+    assert done.returncode == 0 and "status 0" in done.stdout, done.stdout
+
+
 def test_semihosting(hexsim, standalone_guest, engine, tmp_path):
     given = tmp_path / "given"
     given.write_text("12345")

@@ -13,5 +13,5 @@ void reservation_watch(Machine *machine, Thread *thread);
 
 void reservation_drop(Machine *machine, Thread *thread);
 
-// For when other processes may run, whose stores cannot be seen.
+// For when other processes have run, whose stores cannot be seen.
 void reservations_drop_shared(Machine *machine);

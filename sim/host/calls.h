@@ -73,7 +73,7 @@ enum {
     HOST_READ_VIEW,        // (address, filled): up to a page of what the file holds now; gives 0 past its end
     HOST_FIND_MAPPING,     // (address, in shared page or else NULL, out MappedFile)
     HOST_IS_RELATIVE,      // (id): whether it is one of the guest's processes, or the group of one
-    HOST_TAKE_RUN_LOCK,    // (): waits until the related processes that want the lock have had it, or sleep
+    HOST_TAKE_RUN_LOCK,    // (): lets the related processes that want the lock have it first; gives 1 if any did
     HOST_LEAVE_WILL,       // (in up to WILL_BYTES): for a relative to read, should this process be killed
     HOST_TAKE_WILL,        // (id, filled)
     HOST_STOP,             // (signal): stops the process as that signal would

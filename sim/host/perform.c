@@ -167,7 +167,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_READ_VIEW: return views_read(&host->views, raw[0], args[1].data, args[1].number);
     case HOST_FIND_MAPPING: return mapped_file_find(host, raw[0], args[1].data, args[2].data);
     case HOST_IS_RELATIVE: return process_table_has(host, (int)raw[0]) || process_table_has_group(host, (int)raw[0]);
-    case HOST_TAKE_RUN_LOCK: run_lock_take(&host->run_lock); return 0;
+    case HOST_TAKE_RUN_LOCK: return run_lock_take(&host->run_lock);
     case HOST_LEAVE_WILL: will_leave(&host->processes, args[0].data, args[0].number); return 0;
     case HOST_TAKE_WILL: return (int64_t)will_take(&host->processes, (int)raw[0], args[1].data);
     case HOST_STOP: process_stop(host, (int)raw[0]); return 0;

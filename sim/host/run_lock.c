@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -46,14 +47,14 @@ static int lock_within(SharedMutex *shared, int64_t nanoseconds) {
 }
 
 // A holder that a signal has stopped must not stop the rest, so they go on without it.
-void run_lock_take(RunLock *lock) {
-    if (!lock->shared) return;
+bool run_lock_take(RunLock *lock) {
+    if (!lock->shared) return false;
     run_lock_leave(lock);
     int error = lock_within(lock->shared, lock->stalled ? 0 : CHECK_INTERVAL);
     while (error == ETIMEDOUT && !is_stopped(lock->shared->holder)) error = lock_within(lock->shared, CHECK_INTERVAL);
     lock->held = !error;
     lock->stalled = error;
-    if (lock->held) lock->shared->holder = getpid();
+    return !lock->held || atomic_exchange(&lock->shared->holder, getpid()) != getpid();
 }
 
 void run_lock_release(RunLock *lock) {

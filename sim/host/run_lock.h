@@ -10,6 +10,6 @@ typedef struct RunLock {
 } RunLock;
 
 bool run_lock_prepare(RunLock *lock); // before a fork
-void run_lock_take(RunLock *lock);    // lets those that wait for it go first
+bool run_lock_take(RunLock *lock);    // lets those that wait for it go first; true if another process may have run
 void run_lock_leave(RunLock *lock);
 void run_lock_release(RunLock *lock);

@@ -15,9 +15,8 @@
 void take_run_lock(Machine *machine) {
     if (machine->forked) machine_announce(machine, PROCESS_TURN_ENDED);
     if (!process_of(machine)->has_relatives || !process_of(machine)->shares_memory) return;
-    reservations_drop_shared(machine);
     robust_lists_leave_will(machine);
-    host_call(machine->host, HOST_TAKE_RUN_LOCK, arg_number(0));
+    if (host_call(machine->host, HOST_TAKE_RUN_LOCK, arg_number(0))) reservations_drop_shared(machine);
 }
 
 // Gives the child's id in the parent, and 0 in the child. It gets a new id unless one is given.
@@ -63,6 +62,7 @@ int64_t leave_shared_memory(Call *call) {
     VmChild *parent = vm_child_with_id(call->process, call->process->vm_children[number].parent_id);
     if (parent) parent->has_forked = true;
     vm_child_remove(call->machine, number);
+    take_run_lock(call->machine);
     return CALL_NO_RESULT;
 }
 

@@ -69,3 +69,21 @@ CASE(a_process_ends_with_a_robust_lock) {
         wait_status(child);
     }
 }
+
+static void spin(Thread *unused) {
+    for (;;) __asm__ volatile("");
+}
+
+CASE(a_reservation_outlasts_idle_turns) {
+    Thread thread;
+    int *word = (int *)map_pages(1, PROT_RW, MAP_SHARED), child = fork(), stored;
+    if (!child) exit(0);
+    wait_status(child);
+    sleep_for(1);
+    start(&thread, spin);
+    __asm__ volatile("%0 = memw_locked(%1)\n loop0(1f,%2)\n 1: { nop }:endloop0\n memw_locked(%1,p0) = %0\n %0 = p0"
+                     : "=&r"(stored)
+                     : "r"(word), "r"(250000)
+                     : "p0", "lc0", "sa0", "memory");
+    CHECK(stored);
+}
