@@ -63,7 +63,8 @@ static bool is_checked(TraceBuilder *builder, const Check *new, bool may_widen) 
                                                                                  : builder->first_check;
     for (Check *old = &unit->checks[unit->check_count]; old-- > &unit->checks[first];) {
         if (old->address != new->address) continue;
-        bool is_trusted = unit->edges[old->edge].op->bailouts < BAILOUTS_TO_DOUBT;
+        const Op *blamed = unit->edges[old->edge].op;
+        bool is_trusted = !blamed || blamed->bailouts < BAILOUTS_TO_DOUBT;
         if (covers(old, new) || (may_widen && is_trusted && widen(old, new))) return true;
     }
     return false;

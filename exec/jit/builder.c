@@ -3,6 +3,7 @@
 void builder_start(TraceBuilder *builder, JitUnit *unit) {
     memset(builder, 0, offsetof(TraceBuilder, slots));
     builder->unit = unit;
+    builder->fallback = NO_TRACE;
     builder->ir = &unit->ir;
     builder->first_check = unit->check_count;
     unit->ir.start = (Ref)unit->ir.count;
@@ -51,10 +52,14 @@ void builder_end_packet(TraceBuilder *builder) {
     builder->known &= ~TEMPORARY_SLOTS;
 }
 
-void builder_defer(TraceBuilder *builder) { builder->restart = builder->op, builder->restart_cost = builder->cost; }
+void builder_defer(TraceBuilder *builder, int16_t fallback) {
+    builder->restart = builder->op, builder->restart_cost = builder->cost;
+    builder->fallback = fallback;
+}
 
 void builder_commit(TraceBuilder *builder) {
     builder->restart = NULL;
+    builder->fallback = NO_TRACE;
     FOR_EACH_SLOT(slot, builder->deferred) assign(builder, slot, builder->slots[slot]);
     builder->deferred = 0;
 }
@@ -65,6 +70,7 @@ uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge) {
 }
 
 UnitEdge builder_edge_to_interpreter(const TraceBuilder *builder, EdgeWay way) {
+    if (builder->fallback != NO_TRACE) return (UnitEdge){WAY_TO_TRACE, .trace = builder->fallback};
     return (UnitEdge){way, .is_mid_packet = true, .trace = NO_TRACE,
                       .cost = builder->restart ? builder->restart_cost : builder->cost,
                       .op = builder->restart ?: builder->op};
@@ -107,4 +113,10 @@ void builder_branch(TraceBuilder *builder, Condition condition, UnitEdge edge) {
     add_exit(builder, condition, edge);
     builder->branches++;
     FOR_EACH_SLOT(slot, settled) builder_set(builder, slot, ir_given(ir, opposite(condition), builder->slots[slot]));
+}
+
+void builder_assume(TraceBuilder *builder, Condition condition) {
+    builder_bail_out_if(builder, opposite(condition), false);
+    FOR_EACH_SLOT(slot, condition.compare ? builder->written & builder->known : 0)
+        builder_set(builder, slot, ir_given(builder->ir, condition, builder->slots[slot]));
 }

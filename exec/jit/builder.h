@@ -10,6 +10,7 @@ typedef struct TraceBuilder {
     Fuel cost;   // from the top of the trace to that of the op's block
     Op *restart; // with `restart_cost`, what stands for those two while slots are deferred; or NULL
     Fuel restart_cost;
+    int16_t fallback; // the trace that takes over then, in the place of the interpreter; or NO_TRACE
     unsigned first_check, branches;
     Ref overflowed; // a value of USR that is known to have the sticky bit
     SlotSet known, written, deferred;
@@ -24,7 +25,7 @@ void builder_reload(TraceBuilder *builder, unsigned slot);
 void builder_end_packet(TraceBuilder *builder);
 
 // Between these two no slot is really set, so a bail-out goes back to the op at which it began.
-void builder_defer(TraceBuilder *builder);
+void builder_defer(TraceBuilder *builder, int16_t fallback);
 void builder_commit(TraceBuilder *builder);
 static inline bool builder_is_deferring(const TraceBuilder *builder) { return builder->restart; }
 
@@ -43,3 +44,6 @@ void builder_guess(TraceBuilder *builder, unsigned slot, uint32_t value);
 
 // Takes the edge if the condition holds. On each side, what depends on the condition is settled.
 void builder_branch(TraceBuilder *builder, Condition condition, UnitEdge edge);
+
+// The same on the side where it holds. On the other, the code bails out.
+void builder_assume(TraceBuilder *builder, Condition condition);

@@ -119,7 +119,8 @@ void compiler_bypass(Compiler *compiler, BlockCache *cache, Block *block) {
     set_code(compiler, cache, &(NativeEntry){.block = block});
 }
 
-static void install(Compiler *compiler, BlockCache *cache, const NativeEntry *entries, unsigned count, Level level) {
+static void install(Compiler *compiler, BlockCache *cache, const NativeEntry *entries, unsigned count, Level level,
+                    uint32_t hot_threshold) {
     CodeMemory *memory = &compiler->native.memory;
     Installed *installed = code_memory_allocate(memory, sizeof *installed + count * sizeof *entries);
     installed->count = count;
@@ -129,6 +130,8 @@ static void install(Compiler *compiler, BlockCache *cache, const NativeEntry *en
         Membership *membership = code_memory_allocate(memory, sizeof *membership);
         *membership = (Membership){member->units, installed};
         member->units = membership;
+        if (level == LEVEL_REGION && member->runs_left)
+            *member->runs_left += hot_threshold; // it may now seldom be entered
         member->region_count += level == LEVEL_REGION && member->region_count < MAX_REGIONS_PER_BLOCK;
     }
     for (const NativeEntry *entry = entries; entry < entries + count; entry++) {
@@ -183,7 +186,8 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
     if (level == LEVEL_REGION) analyse_loops(unit);
     if (!cache->native_jumps) make_jump_cache(compiler, cache);
     NativeEntry entries[UNIT_MAX_TRACES];
-    install(compiler, cache, entries, backend_emit(compiler->backend, unit, cache, hot_threshold, entries), level);
+    unsigned count = backend_emit(compiler->backend, unit, cache, level == LEVEL_BLOCK ? hot_threshold : 0, entries);
+    install(compiler, cache, entries, count, level, hot_threshold);
     return true;
 }
 
@@ -222,9 +226,10 @@ static uint32_t times_guessed(void *context, const Op *exit) {
     return exit->target <= exit[-1].packet ? 8 : 1;
 }
 
-bool compile_region(Compiler *compiler, BlockCache *cache, const Cpu *cpu, Block *seed, bool has_profile) {
+bool compile_region(Compiler *compiler, BlockCache *cache, const Cpu *cpu, Block *seed, uint32_t hot_threshold) {
     Search search = {compiler, cache, cpu};
-    Scout scout = has_profile ? (Scout){find_profiled, times_counted, &search, REGION_MAX_OPS}
-                              : (Scout){find_any, times_guessed, &search, UNPROFILED_MAX_OPS};
-    return graph_of_region(&compiler->graph, seed, &scout) && compile_graph(compiler, cache, cpu, LEVEL_REGION, 0);
+    Scout scout = hot_threshold ? (Scout){find_profiled, times_counted, &search, REGION_MAX_OPS}
+                                : (Scout){find_any, times_guessed, &search, UNPROFILED_MAX_OPS};
+    return graph_of_region(&compiler->graph, seed, &scout) &&
+           compile_graph(compiler, cache, cpu, LEVEL_REGION, hot_threshold);
 }

@@ -30,8 +30,9 @@ bool compiler_is_spent(const Compiler *compiler);
 // The code gives EXIT_HOT after that many runs, or never with 0.
 bool compile_block(Compiler *compiler, BlockCache *cache, const Cpu *cpu, Block *block, uint32_t hot_threshold);
 
-// Without a profile, it plans and takes whatever the seed's direct branches reach.
-bool compile_region(Compiler *compiler, BlockCache *cache, const Cpu *cpu, Block *seed, bool has_profile);
+// Its other blocks need that many more runs to get hot. With 0 there is no profile, and it plans and takes whatever the
+// seed's direct branches reach.
+bool compile_region(Compiler *compiler, BlockCache *cache, const Cpu *cpu, Block *seed, uint32_t hot_threshold);
 
 // The blocks that lose their code are interpreted again, and give EXIT_HOT after that many runs.
 void compiler_discard(Compiler *compiler, BlockCache *cache, Block *block, uint32_t hot_threshold);

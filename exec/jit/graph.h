@@ -48,3 +48,9 @@ bool graph_of_region(Graph *graph, Block *seed, const Scout *scout); // false if
 static inline const Row *segment_branch(const Segment *segment) {
     return segment->taken.exists ? &isa_rows[block_origins(segment->block)[segment->end - 1].opcode] : NULL;
 }
+
+static inline struct Jump *counted_jump(const Segment *segment) {
+    bool is_counted =
+        segment->end - segment->first >= 2 && block_origins(segment->block)[segment->end - 2].opcode == ORIGIN_COUNT;
+    return is_counted ? segment->block->head.body[segment->end - 2].jump : NULL;
+}

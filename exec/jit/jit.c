@@ -112,7 +112,7 @@ void jit_promote(Jit *jit, BlockCache *cache, Cpu *cpu, Block *block) {
     block->head.countdown = UINT32_MAX; // in case nothing comes of it
     if (!has_compiler(jit)) return;
     if (is_forced || block->level == LEVEL_BLOCK)
-        jit->statistics.regions += compile_region(jit->compiler, cache, cpu, block, !is_forced);
+        jit->statistics.regions += compile_region(jit->compiler, cache, cpu, block, is_forced ? 0 : hot_runs);
     else
         jit->statistics.blocks +=
             compile_block(jit->compiler, cache, cpu, block, jit->options.without_regions ? 0 : hot_runs);

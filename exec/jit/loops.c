@@ -82,7 +82,7 @@ static void hoist(JitUnit *unit, unsigned index) {
         UnitEdge *edge = (UnitEdge *)node_edge(unit, node);
         if (!edge || !(node->op == IR_CHECK || edge->may_move_up) || !node->a || !is_invariant(unit, trace, node->a, 0))
             continue;
-        edge->op = trace->op;
+        if (edge->op) edge->op = trace->op;
         edge->cost = 0;
         copy_node(ir, trace, at);
         *node = (Node){.op = IR_NOTHING};

@@ -1,10 +1,8 @@
 #include "exec/jit/traces.h"
 
-#include "exec/jit/instantiate.h"
+#include "exec/jit/ops.h"
+#include "exec/jit/unroll.h"
 #include "exec/profile/edge_counters.h"
-
-// More than any one op needs, with what hoisting and the back end may add for its trace.
-enum { SPARE_NODES = 8192, SPARE_EDGES = 512 };
 
 typedef struct Tracer {
     TraceBuilder builder;
@@ -16,23 +14,11 @@ typedef struct Tracer {
     int16_t traces[GRAPH_MAX_SEGMENTS];           // that of each segment
     const Successor *goes_on[GRAPH_MAX_SEGMENTS]; // the way by which its trace goes on, or NULL
     uint16_t heads[UNIT_MAX_TRACES];
+    const Segment *loop_ends[UNIT_MAX_TRACES]; // of one that may be unrolled, whose plain copy is the next; or NULL
+    int16_t trace;                             // that is being built
 } Tracer;
 
 // Choosing the traces.
-
-static Jump *counted_jump(const Segment *segment) {
-    bool is_counted =
-        segment->end - segment->first >= 2 && block_origins(segment->block)[segment->end - 2].opcode == ORIGIN_COUNT;
-    return is_counted ? segment->block->head.body[segment->end - 2].jump : NULL;
-}
-
-// Whether the branch is sure to go where the graph expects. A loop's end does once that has been guessed.
-static bool is_direct(const Segment *segment) {
-    const Op *branch = &segment->block->head.body[segment->end - 1 - !!counted_jump(segment)];
-    const Row *row = segment_branch(segment);
-    return row->flags & ROW_DIRECT ||
-           (row_ends_loop(row) && segment->taken.address % 4 == 0 && branch->bailouts < BAILOUTS_TO_DOUBT);
-}
 
 static bool is_taken_first(const Segment *segment) {
     return segment->taken.exists && (!segment->next.exists || segment->taken.count > segment->next.count);
@@ -47,11 +33,17 @@ static const Successor *way_on(const Tracer *tracer, const Segment *segment) {
     return next->predecessors == 1 && !next->is_entry ? way : NULL;
 }
 
+static bool is_vector_loop(const Tracer *tracer, unsigned head, const Segment *last) {
+    return last->taken.exists && last->taken.segment == (int)head && is_taken_first(last) && is_direct(last) &&
+           !counted_jump(last) && tracer->graph->segments[head].block->has_vectors &&
+           !tracer->unit->target.counts_exits;
+}
+
 static void choose_traces(Tracer *tracer) {
     const Graph *graph = tracer->graph;
     JitUnit *unit = tracer->unit;
     for (unsigned i = 0; i < graph->segment_count; i++) tracer->traces[i] = NO_TRACE;
-    for (unsigned i = 0; i < graph->order_count; i++) {
+    for (unsigned i = 0, spare = UNIT_MAX_TRACES - graph->segment_count; i < graph->order_count; i++) {
         unsigned at = graph->order[i], packets = 0;
         if (tracer->traces[at] != NO_TRACE) continue;
         tracer->heads[unit->trace_count] = (uint16_t)at;
@@ -62,103 +54,13 @@ static void choose_traces(Tracer *tracer) {
             tracer->goes_on[at] = packets + BLOCK_MAX_PACKETS <= TRACE_MAX_PACKETS ? way : NULL;
             if (!tracer->goes_on[at]) break;
         }
-        unit->trace_count++;
+        bool has_copy = spare && is_vector_loop(tracer, graph->order[i], &graph->segments[at]);
+        tracer->loop_ends[unit->trace_count++] = has_copy ? &graph->segments[at] : NULL;
+        if (!has_copy) continue;
+        spare--;
+        tracer->heads[unit->trace_count] = graph->order[i];
+        tracer->loop_ends[unit->trace_count++] = NULL;
     }
-}
-
-// Ops.
-
-static bool has_room(Tracer *tracer) {
-    const JitUnit *unit = tracer->unit;
-    tracer->failed |= unit->ir.count + SPARE_NODES > IR_MAX_NODES || unit->edge_count + SPARE_EDGES > UNIT_MAX_EDGES ||
-                      unit->check_count + SPARE_EDGES > UNIT_MAX_CHECKS || unit->call_count == UNIT_MAX_CALLS ||
-                      unit->vectors.stretch_count + 2 > UNIT_MAX_STRETCHES ||
-                      unit->vectors.private_bytes > UNIT_PRIVATE_BYTES / 2 || tracer->stretch->has_failed;
-    return !tracer->failed;
-}
-
-static bool needs_handler(const Tracer *tracer, const Block *block, unsigned index) {
-    Origin origin = block_origins(block)[index];
-    return origin.opcode != ORIGIN_COUNT && !has_template(&tracer->unit->target, &block->head.body[index], origin);
-}
-
-// Gives whether the op can fail.
-static bool add_to_call(Call *call, const Op *op, Origin origin) {
-    call->count++;
-    if (origin.opcode == ORIGIN_CLOCK) {
-        call->reads_fuel = true;
-        call->writes |= slot_bit(op->slot[0]) | slot_bit(op->slot[1]);
-        return false;
-    }
-    const Row *row = &isa_rows[origin.opcode];
-    for (unsigned i = 0; i < row->reg_count; i++)
-        if (!reg_is_vector(op->slot[i]))
-            *(row->writes >> i & 1 && origin.mode != MODE_PROBE ? &call->writes : &call->reads) |=
-                slot_bit(op->slot[i]);
-    if (row->flags & ROW_FLAGS) call->writes |= slot_bit(REG_USR);
-    return row->flags & ROW_FAULTS;
-}
-
-// Takes as many ops in a row as have no template, and gives the index after them.
-static unsigned build_call(Tracer *tracer, const Segment *segment, unsigned index) {
-    TraceBuilder *builder = &tracer->builder;
-    Block *block = segment->block;
-    Call call = {block, (uint16_t)index, .cost = builder->cost};
-    bool may_fail = false;
-    for (; index < segment->end && needs_handler(tracer, block, index); index++)
-        may_fail |= add_to_call(&call, &block->head.body[index], block_origins(block)[index]);
-    ir_append(builder->ir, (Node){IR_CALL, .k = tracer->unit->call_count});
-    tracer->unit->calls[tracer->unit->call_count++] = call;
-    FOR_EACH_SLOT(slot, call.writes) builder_reload(builder, slot);
-    if (may_fail)
-        ir_append(builder->ir, (Node){IR_EXIT, .k = builder_add_edge(
-                                                   builder, builder_edge_to_interpreter(builder, WAY_FAILED_CALL))});
-    builder->op = &block->head.body[index - 1];
-    return index;
-}
-
-// Most loops are not pipelined by LPCFG, and go back to where they did when they were planned.
-static void guess_loop(TraceBuilder *builder, const Segment *segment, Opcode opcode) {
-    if (opcode == OP_endloop0) builder_guess(builder, REG_LPCFG, 0);
-    builder_guess(builder, opcode == OP_endloop0 ? REG_SA0 : REG_SA1, segment->taken.address);
-}
-
-// Whether this op or a later one of its packet may read a vector temporary that an earlier one has set.
-static bool needs_vector_temporaries(const Segment *segment, unsigned index) {
-    const Op *ops = segment->block->head.body;
-    if (index == segment->first || ops[index - 1].packet != ops[index].packet) return false;
-    for (unsigned i = index; i < segment->end && ops[i].packet == ops[index].packet; i++) {
-        unsigned opcode = block_origins(segment->block)[i].opcode;
-        if (opcode < OPCODE_COUNT && isa_rows[opcode].flags & ROW_HVX) return true;
-    }
-    return false;
-}
-
-static Decision build_ops(Tracer *tracer, const Segment *segment) {
-    TraceBuilder *builder = &tracer->builder;
-    Block *block = segment->block;
-    Decision decision = {.taken.negated = true};
-    for (unsigned i = segment->first; i < segment->end && has_room(tracer);) {
-        Op *op = &block->head.body[i];
-        Origin origin = block_origins(block)[i];
-        if (op->packet != builder->op->packet) builder_end_packet(builder);
-        if (i == segment->first || block_origins(block)[i - 1].opcode != ORIGIN_COUNT) builder->op = op;
-        bool is_called = needs_handler(tracer, block, i);
-        bool in_packet = builder_is_deferring(builder) && needs_vector_temporaries(segment, i);
-        if (is_called) {
-            stretch_close(tracer->stretch, in_packet);
-            i = build_call(tracer, segment, i);
-            continue;
-        }
-        if (origin.opcode != ORIGIN_COUNT) {
-            stretch_admit(tracer->stretch, &isa_rows[origin.opcode], origin.mode, in_packet);
-            if (row_ends_loop(&isa_rows[origin.opcode]) && is_direct(segment))
-                guess_loop(builder, segment, origin.opcode);
-            decision = instantiate(builder, tracer->stretch, op, origin);
-        }
-        i++;
-    }
-    return decision;
 }
 
 // Edges.
@@ -173,7 +75,9 @@ static UnitEdge edge_for(Tracer *tracer, const Successor *way) {
     UnitEdge edge = {WAY_OUT, way->is_mid_packet, .trace = NO_TRACE, .count = way->count,
                      .cost = tracer->builder.cost + way->cost};
     if (tracer->unit->target.counts_exits) edge.op = way->exit;
-    if (way->segment != NO_SEGMENT)
+    if (way->segment == tracer->heads[tracer->trace]) // a plain copy keeps to itself
+        edge.way = WAY_TO_TRACE, edge.trace = tracer->trace;
+    else if (way->segment != NO_SEGMENT)
         edge.way = WAY_TO_TRACE, edge.trace = tracer->traces[way->segment];
     else if (way->address != NO_ADDRESS)
         edge.block = block_at(tracer, way->address);
@@ -217,31 +121,49 @@ static void build_ways(Tracer *tracer, const Segment *segment, Decision decision
     }
 }
 
-static void build_trace(Tracer *tracer, unsigned index) {
+// With several `copies` of a loop, all but the last are taken to go on, or else the next trace runs in their place.
+static void build_segments(Tracer *tracer, unsigned copies) {
+    TraceBuilder *builder = &tracer->builder;
+    if (copies > 1) stretch_open(tracer->stretch, (int16_t)(tracer->trace + 1));
+    for (unsigned at = tracer->heads[tracer->trace]; unit_has_room(tracer->stretch) && !tracer->failed;) {
+        const Segment *segment = &tracer->graph->segments[at];
+        const Successor *way = tracer->goes_on[at];
+        bool repeats = !way && --copies;
+        Decision decision = build_ops(tracer->stretch, segment, repeats);
+        if (repeats && builder->fallback != NO_TRACE)
+            builder_assume(builder, decision.taken), way = &segment->taken;
+        else
+            build_ways(tracer, segment, decision, !way);
+        if (!way) break;
+        if (!way->is_mid_packet) builder_end_packet(builder);
+        builder->cost += way->cost;
+        at = (unsigned)way->segment;
+    }
+}
+
+// With no copies it only leads to the next.
+static void build_trace(Tracer *tracer, unsigned index, unsigned copies) {
     TraceBuilder *builder = &tracer->builder;
     JitUnit *unit = tracer->unit;
-    unsigned at = tracer->heads[index];
-    const Segment *head = &tracer->graph->segments[at];
+    const Segment *head = &tracer->graph->segments[tracer->heads[index]];
     Trace *trace = &unit->traces[index];
     *trace = (Trace){
         .first = (Ref)unit->ir.count,
         .op = &head->block->head.body[head->first],
-        .block = head->first == 0 ? head->block : NULL,
+        .block = head->first == 0 && tracer->traces[tracer->heads[index]] == (int)index ? head->block : NULL,
         .weight = 1 + head->taken.count + head->next.count,
         .loop_end = NO_TRACE,
     };
+    tracer->trace = (int16_t)index;
     builder_start(builder, unit);
     builder->op = trace->op;
-    for (const Successor *way; has_room(tracer); at = (unsigned)way->segment) {
-        const Segment *segment = &tracer->graph->segments[at];
-        way = tracer->goes_on[at];
-        build_ways(tracer, segment, build_ops(tracer, segment), !way);
-        if (!way) break;
-        if (!way->is_mid_packet) builder_end_packet(builder);
-        builder->cost += way->cost;
-    }
+    if (copies)
+        build_segments(tracer, copies);
+    else
+        builder_branch(builder, (Condition){0}, (UnitEdge){WAY_TO_TRACE, .trace = (int16_t)(index + 1)});
     trace->end = (Ref)unit->ir.count;
     trace->writes = builder->written;
+    tracer->failed |= tracer->stretch->has_failed;
 }
 
 bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache, StretchBuilder *stretch) {
@@ -253,7 +175,12 @@ bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache, StretchB
     unit->ir.count = 1;
     unit->ir.last_store = 0;
     choose_traces(&tracer);
-    for (unsigned i = 0; i < unit->trace_count && !tracer.failed; i++) build_trace(&tracer, i);
+    for (unsigned i = 0; i < unit->trace_count && !tracer.failed; i++) {
+        const Segment *loop_end = tracer.loop_ends[i];
+        build_trace(&tracer, i + !!loop_end, 1);
+        if (loop_end && !tracer.failed) build_trace(&tracer, i, copies_to_unroll(unit, &unit->traces[i + 1], loop_end));
+        i += !!loop_end;
+    }
     stretch->builder = NULL;
-    return !tracer.failed && !stretch->has_failed;
+    return !tracer.failed;
 }

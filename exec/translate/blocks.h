@@ -19,6 +19,7 @@ typedef struct Block {
     uint8_t region_count; // that it has been part of
     bool has_vectors;
     uint8_t second_chances; // that its guesses have had
+    uint32_t *runs_left;    // before its code of the first level gives EXIT_HOT, or NULL
     const void *entry;      // for direct jumps from compiled code, or NULL
     struct Link *links;     // those jumps
     struct Membership *units;

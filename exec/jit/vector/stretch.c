@@ -136,11 +136,11 @@ void stretch_store(StretchBuilder *stretch, VectorAccess access, unsigned part, 
 
 // Opening and closing.
 
-static void open_stretch(StretchBuilder *stretch) {
+void stretch_open(StretchBuilder *stretch, int16_t fallback) {
     TraceBuilder *builder = stretch->builder;
     const Target *target = target_of(stretch);
     memset(&stretch->stretch, 0, offsetof(StretchBuilder, origins) - offsetof(StretchBuilder, stretch));
-    builder_defer(builder);
+    builder_defer(builder, fallback);
     stretch->may_be_apart = target->is_flat && !target->has_shared_pages && builder_may_guess(builder);
     dag_start(dag_of(stretch), target->part_bytes);
 }
@@ -167,7 +167,7 @@ void stretch_admit(StretchBuilder *stretch, const Row *row, Mode mode, bool in_p
     if (builder_is_deferring(stretch->builder))
         stretch->late_loads += !(row->flags & ROW_HVX) && row->flags & ROW_LOAD && stretch->store_count;
     else if (row->flags & ROW_HVX)
-        open_stretch(stretch);
+        stretch_open(stretch, NO_TRACE);
 }
 
 static void check_memory(StretchBuilder *stretch) {

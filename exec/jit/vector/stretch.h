@@ -41,6 +41,7 @@ static inline unsigned part_count(const StretchBuilder *stretch) {
 // Makes ready for an op that has a template: ends the open stretch if the op cannot be part of it, and opens one for an
 // HVX op. Vector temporaries are kept if `in_packet`.
 void stretch_admit(StretchBuilder *stretch, const Row *row, Mode mode, bool in_packet);
+void stretch_open(StretchBuilder *stretch, int16_t fallback); // as for builder_defer
 void stretch_close(StretchBuilder *stretch, bool in_packet);
 
 Part stretch_get(StretchBuilder *stretch, unsigned slot, unsigned part);

@@ -178,6 +178,7 @@ static void emit_countdown(Emitter *e, Block *block, uint32_t runs) {
     Assembler *as = &e->as;
     uint32_t *left = code_memory_allocate(as->memory, sizeof *left);
     *left = runs;
+    block->runs_left = left;
     Stream before = asm_switch(as, STREAM_COLD);
     const void *hot = asm_here(as);
     asm_constant(as, SCRATCH, (uintptr_t)&block->head + NATIVE_HOT);

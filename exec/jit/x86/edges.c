@@ -212,14 +212,6 @@ static void hand_over(Emitter *e, const UnitEdge *edge) {
     asm_jump(&e->as, CC_ALWAYS, e->native->hand_over);
 }
 
-const void *emit_cold_edge(Emitter *e, const UnitEdge *edge) {
-    Stream before = asm_switch(&e->as, STREAM_COLD);
-    const void *code = asm_here(&e->as);
-    hand_over(e, edge);
-    asm_switch(&e->as, before);
-    return code;
-}
-
 // Within the unit.
 
 Label *placed_label(Emitter *e, const UnitEdge *edge) {
@@ -260,6 +252,17 @@ static Label *approach_trace(Emitter *e, const UnitEdge *edge) {
     asm_jump(&e->as, CC_NOT_LESS, edge->trace == (int)e->trace ? label->own_loop : label->loop);
     asm_jump(&e->as, CC_ALWAYS, label->out_of_fuel);
     return NULL;
+}
+
+const void *emit_cold_edge(Emitter *e, const UnitEdge *edge) {
+    Stream before = asm_switch(&e->as, STREAM_COLD);
+    const void *code = asm_here(&e->as);
+    if (edge->way == WAY_TO_TRACE)
+        jump_forward(e, approach_trace(e, edge), CC_ALWAYS);
+    else
+        hand_over(e, edge);
+    asm_switch(&e->as, before);
+    return code;
 }
 
 void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition) {

@@ -15,7 +15,7 @@ void refund(Emitter *e, Fuel fuel);
 // Takes the edge if the flags say so.
 void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition);
 
-// Gives the address of code that takes an edge to the interpreter.
+// Gives the address of code that takes an edge to the interpreter, or to a later trace.
 const void *emit_cold_edge(Emitter *e, const UnitEdge *edge);
 
 void aim_link(const Emitter *e, const Link *link, const Block *block);
