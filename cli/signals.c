@@ -93,7 +93,8 @@ void die_of(int number) {
     sigemptyset(&only);
     sigaddset(&only, number);
     prctl(PR_SET_DUMPABLE, 0); // the simulator's core would say nothing about the guest
-    signal(number, SIG_DFL);
+    // signal() refuses the two that the C library keeps, and make starts its commands with those ignored.
+    syscall(SYS_rt_sigaction, number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL, sizeof(uint64_t));
     kill(getpid(), number);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
 }

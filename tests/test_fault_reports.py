@@ -109,7 +109,7 @@ def test_callers_without_debug_information_or_symbols(hexsim, c_guest, symbols, 
 
 def test_lines_and_symbols_follow_a_relocated_program(hexsim, c_guest):
     report = hexsim(c_guest(PROGRAM, "-fPIE", "-Wl,-pie,--no-dynamic-linker", "-fvisibility=hidden"), "leaf").stderr
-    assert re.search(r"0x1\w{7} <leaf\S*> at guest.c:4, called from middle at guest.c:14", report)
+    assert re.search(r"0x080\w{5} <leaf\S*> at guest.c:4, called from middle at guest.c:14", report)
     assert "<samples+2>" in report
 
 
