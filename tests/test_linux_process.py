@@ -191,3 +191,15 @@ def test_dynamic_program_in_the_sandbox(hexsim, dynamic_program, tmp_path):
         assert "at guest.s:7" in hexsim(*options, dynamic_program, "a", "b", "c").stderr
     done = hexsim("--sandbox=empty", dynamic_program)
     assert done.returncode == 126 and "is not in the sandbox" in done.stderr
+
+
+def test_the_limit_on_processes_binds_all_but_root(hexsim, c_guest):
+    done = hexsim(c_guest("""int main(void) {
+        enum { SETUID = 146, SETRLIMIT = 164, GETUID = 174, CLONE = 220, NOBODY = 65534, EAGAIN = 11 };
+        uint32_t one[2] = {1, 1};
+        CHECK(system_call(GETUID) != 0 || system_call(SETUID, NOBODY) == 0);
+        CHECK(system_call(SETRLIMIT, 6, one) == 0);
+        CHECK(system_call(CLONE, 17) == -EAGAIN && system_call(CLONE, 0x10f00) == -EAGAIN); // a process, and a thread
+        return 0;
+    }"""))
+    assert (done.returncode, done.stderr) == (0, "")

@@ -18,7 +18,10 @@ int64_t process_fork(Host *host) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     fflush(NULL);
+    bool limited = host->limits_set >> RLIMIT_NPROC & 1;
+    uint64_t own_limit = limited ? process_set_limit(RLIMIT_NPROC, host->limits[RLIMIT_NPROC]) : 0;
     int64_t child = process_table_fork(host);
+    if (limited) process_set_limit(RLIMIT_NPROC, own_limit);
     if (child == 0) {
         host->forked = true;
         host->watched = host->may_lock = false;

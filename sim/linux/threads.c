@@ -6,6 +6,7 @@
 
 #include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
 
 // A thread's id is the process's plus a multiple of this, so that it is unlikely to be a thread of another process.
 // Where the guest has the host's ids, it lies above all of those.
@@ -33,6 +34,13 @@ void clone_set_up_child(Call *call, Thread *child) {
     task->id_address = flags & CLONE_CHILD_CLEARTID ? call->arg[3] : 0;
 }
 
+// The user's other processes would count too, but only a fork can ask the host about those.
+static bool has_all_allowed_tasks(Call *call) {
+    return limit_is_set(call->process, RLIMIT_NPROC) &&
+           call->machine->state.thread_count >= call->process->limits[RLIMIT_NPROC].soft &&
+           host_call(call->host, SYS_getuid, arg_number(0)) != 0;
+}
+
 int64_t clone_thread(Call *call) {
     enum { SHARED = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD };
     uint32_t flags = call->arg[0];
@@ -46,6 +54,7 @@ int64_t clone_thread(Call *call) {
                        "the program has reached the limit of %u threads; to allow more, add: --max-threads=N", limit);
         return -EAGAIN;
     }
+    if (has_all_allowed_tasks(call)) return -EAGAIN;
     int32_t id = new_id(call->machine);
     int process = is_process ? vm_child_create(call->machine, call->task, id, flags) : call->task->vm_child;
     TRY(process);
