@@ -105,7 +105,10 @@ def test_what_makes_no_program_is_left_as_clang_makes_it(cc, tmp_path):
         int main(void) { (void)bytes[2], (void)pair, (void)pair; read_all((int *)&pair, 1); return 42; }"""),
     ("-fstack-protector-all", """int abs(int x) { return 42; } int strcmp(const char *, const char *);
         int main(int argc, char **argv) { int (*volatile f)(int) = abs; return f(strcmp(*argv, "a")); }"""),
-], ids=["duplex", "thread-local", "volatile", "own abs"])
+    *[(flag, """_Thread_local short own[3];
+        __attribute__((noinline)) void set(int value) { own[2] = value; }
+        int main(int argc, char **argv) { set(41 + argc); return own[argc + 1]; }""") for flag in ("-O0", "-O2")],
+], ids=["duplex", "thread-local", "volatile", "own abs", "thread-local array", "optimised thread-local array"])
 def test_traps_of_the_toolchain_are_avoided(cc, hexsim, flag, text):
     cc(flag, "k.c", k=text)
     assert hexsim("a.out").returncode == 42

@@ -33,8 +33,10 @@ Environment:
   ZIG                  zig 0.15.2, to take their sources from instead of fetching it
 """
 WITHOUT_HVX = ("v5", "v55", "v67t", "v71t")
-# Otherwise unused volatile loads into one register can share a packet, which is invalid.
-VOLATILES_ALONE = "-hexagon-packetize-volatiles=false"
+BACK_END_OPTIONS = [
+    "-hexagon-packetize-volatiles=false",  # or unused volatile loads into one register share a packet, which is invalid
+    "-isel-rebalance-addr=false",  # or a constant offset into a thread-local variable gets the wrong relocation
+]
 
 
 def has_vectors(arguments: Arguments) -> bool:
@@ -43,7 +45,8 @@ def has_vectors(arguments: Arguments) -> bool:
 
 
 def target_flags(arguments: Arguments) -> list[str]:
-    flags = [*TARGET, "-G0", "-isystem", f"{HERE}/include", "-fuse-ld=lld", "-mllvm", VOLATILES_ALONE]
+    flags = [*TARGET, "-G0", "-isystem", f"{HERE}/include", "-fuse-ld=lld"]
+    flags += [word for option in BACK_END_OPTIONS for word in ("-mllvm", option)]
     return flags + (["-mhvx", "-mhvx-length=128b"] if has_vectors(arguments) else [])
 
 
@@ -83,7 +86,7 @@ def link_flags(arguments: Arguments, system: str, cxx: bool) -> list[str]:
 
     flags = ["-nostdlib", f"-L{runtime}/{system}", *to_linker(f"{runtime}/one_length.ld")]
     # For link-time optimisation. The first is -G0, since lld has no relocations for small data.
-    flags += to_linker("--mllvm=-hexagon-small-data-threshold=0", f"--mllvm={VOLATILES_ALONE}")
+    flags += to_linker("--mllvm=-hexagon-small-data-threshold=0", *(f"--mllvm={word}" for word in BACK_END_OPTIONS))
     if system == "shared":
         flags += to_linker("-Bsymbolic", "--exclude-libs=libmusl.a:libbuiltins.a:libc++.a")
         flags += to_linker(f"{runtime}/shared/start.o") if c_library and not arguments.last("-nostartfiles") else []
