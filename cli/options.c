@@ -78,6 +78,8 @@ static const Option options[] = {
      FLAG(run.machine.core.allow_misaligned)},
     {"--deterministic", NULL, "take time, randomness and ids from the simulation",
      FLAG(run.machine.core.deterministic)},
+    {"--schedule-seed", "N", "vary where threads switch, in the same way for the same N (default: 0, in turn)",
+     COUNT(run.machine.core.schedule_seed, 0, UINT64_MAX)},
     {"--env", "NAME[=VALUE]", "set a variable for the program, or pass on hexsim's; may be repeated",
      SETTER(set_variable)},
     {"--sysroot", "DIR", "look for the dynamic loader and other files in DIR first", TEXT(run.machine.host.sysroot)},

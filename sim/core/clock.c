@@ -51,7 +51,7 @@ int64_t machine_sleep(Machine *machine, int64_t nanoseconds, bool outside) {
 }
 
 // SplitMix64.
-static uint64_t next_random(uint64_t *state) {
+uint64_t next_random(uint64_t *state) {
     uint64_t value = *state += 0x9e3779b97f4a7c15;
     value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
     value = (value ^ value >> 27) * 0x94d049bb133111eb;

@@ -36,3 +36,6 @@ int64_t machine_sleep(Machine *machine, int64_t nanoseconds, bool outside);
 
 // Gives the count, or -errno.
 int64_t machine_random(Machine *machine, void *bytes, size_t count);
+
+// Advances a seeded sequence, and gives its next number.
+uint64_t next_random(uint64_t *state);

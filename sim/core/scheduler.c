@@ -11,6 +11,20 @@
 
 enum { LONE_QUANTUM = 1000000 }; // a few milliseconds, which is as long as a timer or a signal has to wait
 
+// It depends on nothing that a snapshot would have to keep.
+static uint64_t schedule_draw(const Machine *machine) {
+    uint64_t seed = machine->options.schedule_seed, place = next_random(&seed) + machine->state.counters.packets;
+    return next_random(&place);
+}
+
+// With a seed, each power of two is as likely as the next, since a race may need a very short turn or a long one.
+static uint64_t turn_length(const Machine *machine) {
+    uint64_t quantum = machine->os->quantum;
+    if (!machine->options.schedule_seed) return quantum;
+    uint64_t draw = schedule_draw(machine);
+    return 1 + (draw >> 32) % ((quantum >> (draw & 15)) + 1);
+}
+
 Thread *machine_add_thread(Machine *machine, const Cpu *model) {
     MachineState *state = &machine->state;
     size_t bytes = sizeof(Thread) + machine->os->thread_bytes;
@@ -21,7 +35,7 @@ Thread *machine_add_thread(Machine *machine, const Cpu *model) {
     if (model) thread->cpu = *model;
     thread->cpu.counters = (Counters){0};
     machine->threads[state->thread_count++] = thread;
-    uint64_t turn_end = state->counters.packets + machine->os->quantum;
+    uint64_t turn_end = state->counters.packets + turn_length(machine);
     if (turn_end < state->turn_end) state->turn_end = turn_end;
     return thread;
 }
@@ -76,7 +90,9 @@ void machine_next_turn(Machine *machine) {
     if (!machine_halted(machine)) machine->os->tick(machine);
     if (!machine_check_memory(machine) || machine_halted(machine)) return;
     machine_yield(machine);
-    state->turn_end = state->counters.packets + (state->thread_count > 1 ? machine->os->quantum : LONE_QUANTUM);
+    if (machine->options.schedule_seed)
+        for (unsigned skips = schedule_draw(machine) >> 4 & 3; skips; skips--) machine_yield(machine);
+    state->turn_end = state->counters.packets + (state->thread_count > 1 ? turn_length(machine) : LONE_QUANTUM);
     if (machine_thread(machine)->waiting) machine->os->idle(machine);
     clock_limit_turn(machine);
 }

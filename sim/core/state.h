@@ -25,7 +25,8 @@ typedef struct CoreOptions {
     unsigned max_threads;
 
     bool deterministic;
-    bool seeded; // randomness comes from the seed, even in a run that is not deterministic
+    bool seeded;            // randomness comes from the seed, even in a run that is not deterministic
+    uint64_t schedule_seed; // varies the length and the order of turns, unless it is 0
 
     bool embedded;        // in a host program, through the library
     bool offers_debugger; // a fault's report says how to open it there
