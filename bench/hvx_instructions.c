@@ -26,6 +26,11 @@ static uint32_t deposit(uint32_t value, uint32_t field) {
     return bits;
 }
 
+static bool is_scatter_or_gather(const Row *row) {
+    return row->unit == UNIT_CVI_GATHER || row->unit == UNIT_CVI_GATHER_DV || row->unit == UNIT_CVI_SCATTER ||
+           row->unit == UNIT_CVI_SCATTER_DV;
+}
+
 // Guards pass, pointers stay where they are, and no source is a result.
 static uint32_t operand_value(const Row *row, const Operand *operand, unsigned copy) {
     bool memory = row->flags & (ROW_LOAD | ROW_STORE), written = row->writes >> operand->index & 1;
@@ -34,7 +39,7 @@ static uint32_t operand_value(const Row *row, const Operand *operand, unsigned c
     switch (operand->base) {
     case REG_R0: return memory ? POINTER : written ? SCALAR_RESULT : SCALAR;
     case REG_P0: return !!(row->flags & ROW_NEGATED);
-    case REG_M0: return !!(row->flags & ROW_SYSTEM);
+    case REG_M0: return is_scatter_or_gather(row);
     case REG_Q0: return written ? copy % 2 : 2 + operand->index % 2;
     default: return written ? FIRST_VECTOR_RESULT + copy % CHAINS * 4 + operand->index % 2 * 2 : operand->index * 2u;
     }

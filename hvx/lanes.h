@@ -68,18 +68,42 @@ DEFINE_LANES(uw, UWords, UWords, 0, UINT32_MAX)
 #define vsub(a, b) FOR_LANES(vsub, a)(a, b)
 #define vabsdiff(a, b) FOR_LANES(vabsdiff, a)(a, b)
 
+// Rounded up, from a + b = 2 * (a | b) - (a ^ b), which needs no wider lane.
+#define DEFINE_AVERAGE(lane, Type) \
+    INLINE Type vavg_rnd_##lane(Type a, Type b) { return (a | b) - ((a ^ b) >> 1); }
+#define DEFINE_HOST_AVERAGE(lane, Type, instruction) \
+    INLINE Type vavg_rnd_##lane(Type a, Type b) { return BY_PARTS(Type, X86(instruction)(PART(a), PART(b))); }
+
+#if X86_BYTES
+DEFINE_HOST_AVERAGE(ub, UBytes, avg_epu8)
+DEFINE_HOST_AVERAGE(uh, UHalves, avg_epu16)
+#else
+DEFINE_AVERAGE(ub, UBytes)
+DEFINE_AVERAGE(uh, UHalves)
+#endif
+DEFINE_AVERAGE(b, Bytes)
+DEFINE_AVERAGE(h, Halves)
+DEFINE_AVERAGE(w, Words)
+DEFINE_AVERAGE(uw, UWords)
+
 // Ones in the bytes where any of `bits` is set.
 INLINE UBytes vtest(UBytes value, UBytes bits) { return ~vequal(value & bits, (UBytes){0}); }
 
 // even and odd widen every other lane, by its own signedness. They give unsigned lanes, so that sums and products wrap.
-#define DEFINE_WIDENING(lane, Type, Wide, UWide, BITS)                                     \
-    INLINE UWide even_##lane(Type v) { return (UWide)((Wide)((UWide)v << BITS) >> BITS); } \
+#define DEFINE_WIDENING(lane, Type, Wide, UWide, BITS, EVEN) \
+    INLINE UWide even_##lane(Type v) { return EVEN; }        \
     INLINE UWide odd_##lane(Type v) { return (UWide)((Wide)v >> BITS); }
 
-DEFINE_WIDENING(b, Bytes, Halves, UHalves, 8)
-DEFINE_WIDENING(ub, UBytes, UHalves, UHalves, 8)
-DEFINE_WIDENING(h, Halves, Words, UWords, 16)
-DEFINE_WIDENING(uh, UHalves, UWords, UWords, 16)
+// For the host, a sum of products is one instruction where shifting the sign up and down is two.
+#if X86_BYTES >= 32
+DEFINE_WIDENING(b, Bytes, Halves, UHalves, 8, BY_PARTS(UHalves, X86(maddubs_epi16)(PART(splat_h(1).b), PART(v))))
+DEFINE_WIDENING(h, Halves, Words, UWords, 16, BY_PARTS(UWords, X86(madd_epi16)(PART(v), PART(splat(1).h))))
+#else
+DEFINE_WIDENING(b, Bytes, Halves, UHalves, 8, (UHalves)((Halves)((UHalves)v << 8) >> 8))
+DEFINE_WIDENING(h, Halves, Words, UWords, 16, (UWords)((Words)((UWords)v << 16) >> 16))
+#endif
+DEFINE_WIDENING(ub, UBytes, UHalves, UHalves, 8, (UHalves)v & 0xff)
+DEFINE_WIDENING(uh, UHalves, UWords, UWords, 16, (UWords)v & 0xffff)
 
 #define even(v) FOR_NARROW_LANES(even, v)(v)
 #define odd(v) FOR_NARROW_LANES(odd, v)(v)

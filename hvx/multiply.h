@@ -1,24 +1,26 @@
 // Widening products and their sums. A scalar operand is a vector with Rt in every word.
 #pragma once
 
-#include "hvx/lanes.h"
+#include "hvx/permute.h"
+
+// For SHUFFLE: each lane of `size` bytes has the next of Rt's elements at its top, and the other vector's bytes below.
+#define FROM_BYTES(i, size) (i % size == size - 1 ? i / size % 4 + i / 4 * 4 : VLEN + i)
+#define FROM_HALVES(i, unused) (i % 4 >= 2 ? i / 4 % 2 * 2 + i % 2 + i / 4 * 4 : VLEN + i)
+#define FROM_EVEN_BYTES(i, unused) (i / 4 * 4 + i % 2 * 2)
+#define AT_TOP(Rt, SOURCE, size) SHUFFLE(splat(0).ub, splat(Rt).ub, SOURCE, size)
 
 // Halfword i is the signed byte i % 4 of Rt.
-INLINE Halves bytes_as_halves(uint32_t Rt) {
-    uint64_t halves = 0;
-    UNROLLED for (unsigned i = 0; i < 4; i++) halves |= to_lane(byte(Rt, i), 16, i);
-    return splat_pair(halves).h;
-}
+INLINE Halves bytes_as_halves(uint32_t Rt) { return (Halves)AT_TOP(Rt, FROM_BYTES, 2) >> 8; }
 
 // Word i is byte i % 4 of Rt.
-INLINE UWords unsigned_bytes_as_words(uint32_t Rt) { return splat(Rt).uw >> ((UWords)byte_numbers() & 12) * 2 & 0xff; }
-INLINE UWords signed_bytes_as_words(uint32_t Rt) { return (unsigned_bytes_as_words(Rt) ^ 0x80) - 0x80; }
+INLINE UWords unsigned_bytes_as_words(uint32_t Rt) { return (UWords)AT_TOP(Rt, FROM_BYTES, 4) >> 24; }
+INLINE UWords signed_bytes_as_words(uint32_t Rt) { return (UWords)((Words)AT_TOP(Rt, FROM_BYTES, 4) >> 24); }
 
 // Word i is the signed halfword i % 2 of Rt.
-INLINE UWords halves_as_words(uint32_t Rt) { return splat_pair(pair(half(Rt, 1), half(Rt, 0))).uw; }
+INLINE UWords halves_as_words(uint32_t Rt) { return (UWords)((Words)AT_TOP(Rt, FROM_HALVES, 0) >> 16); }
 
 // Bytes 0 and 2 of Rt, in turn.
-INLINE Vector even_bytes(uint32_t Rt) { return splat_h(ubyte(Rt, 2) << 8 | ubyte(Rt, 0)); }
+INLINE Vector even_bytes(uint32_t Rt) { return (Vector){.ub = AT_TOP(Rt, FROM_EVEN_BYTES, 0)}; }
 
 // The sum of the two products in each word.
 INLINE UWords dot2_h(Halves a, Halves b) {

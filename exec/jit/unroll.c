@@ -1,6 +1,6 @@
 #include "exec/jit/unroll.h"
 
-enum { MAX_COPIES = 8, MAX_INSTRUCTIONS = 1024, MAX_WORK_PER_STORE = 6 };
+enum { MAX_COPIES = 8, MAX_INSTRUCTIONS = 1536, MAX_WORK_PER_STORE = 6 };
 
 // The stretch that holds all of an iteration, or NULL.
 static const Stretch *only_stretch(const JitUnit *unit, const Trace *trace) {
