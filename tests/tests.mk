@@ -15,7 +15,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wil
 UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/%=%)
 
 .PHONY: test test-unit $(UNIT_RUNS) test-end-to-end test-gcc check-aarch64 objects test-outside differential \
-    recorded layers
+    recorded layers test-avx512
 
 test: test-end-to-end test-unit
 
@@ -53,6 +53,9 @@ layers: all
 
 recorded:
 	OUTSIDE_CACHE=$(OUTSIDE_CACHE) $(PYTEST) tests/recorded/test_recording.py
+
+test-avx512: all $(BUILD)/tests/unit/test_random_packets
+	BUILD=$(BUILD) OUTSIDE_CACHE=$(OUTSIDE_CACHE) $(PYTEST) tests/outside/test_avx512.py $(PYTEST_FLAGS)
 
 test-outside: all
 	$(if $(SUITES),,$(PYTHON) -m tests.outside.disassembly --cache $(OUTSIDE_CACHE) --simulator $(BUILD)/hexsim)

@@ -34,17 +34,25 @@ static void add_compilers(Lockstep *lockstep, bool avoids_pext) {
     options.kind = ENGINE_JIT, options.avoids_pext = !avoids_pext;
     add_player(lockstep, options);
     give_alias(add_player(lockstep, options)->arena.memory);
-    if (options.level < HOST_AVX512) return;
-    options.compiles_avx512 = true;
-    add_player(lockstep, options);
-    options.kind = ENGINE_AUTO;
-    add_player(lockstep, options);
 }
 
-void lockstep_init(Lockstep *lockstep, uint64_t seed) {
+static void add_avx512_compilers(Lockstep *lockstep) {
+    EngineOptions options = {ENGINE_JIT, HOST_AVX512, .compile_at_once = true, .compiles_avx512 = true};
+    if (host_best_level() < HOST_AVX512 || !engine_can_compile(options.level)) return;
+    add_player(lockstep, options);
+    options.kind = ENGINE_AUTO;
+    give_alias(add_player(lockstep, options)->arena.memory);
+}
+
+void lockstep_init_avx512(Lockstep *lockstep, uint64_t seed) {
     case_maker_init(&lockstep->maker, seed, seed & 2 ? ARCH_LATEST : ARCH_V60, seed & 1 ? 128 : 64);
     lockstep->player_count = 0;
     add_player(lockstep, (EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
+    add_avx512_compilers(lockstep);
+}
+
+void lockstep_init(Lockstep *lockstep, uint64_t seed) {
+    lockstep_init_avx512(lockstep, seed);
     add_compilers(lockstep, (seed ^ seed >> 1) & 1);
 }
 

@@ -26,6 +26,7 @@ typedef struct Lockstep {
 
 // With the reference engine and the compiler. The seed's remainder picks the core and the vector length.
 void lockstep_init(Lockstep *lockstep, uint64_t seed);
+void lockstep_init_avx512(Lockstep *lockstep, uint64_t seed); // with only the compilers that use AVX-512
 void lockstep_destroy(Lockstep *lockstep);
 
 // Adds the interpreter at this level.

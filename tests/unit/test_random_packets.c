@@ -1,5 +1,6 @@
 // Every fast engine must do just what the reference engine does, on random packets and on loops of them.
 // In the environment, RANDOM_SEED picks other packets.
+// The argument --avx512 keeps to HVX and to the engines that use AVX-512, since an emulated host is slow.
 #include "tests/unit/lockstep.h"
 #include "tests/unit/suite.h"
 #include "exec/jit/unit.h"
@@ -16,10 +17,15 @@ enum {
     VECTOR_LOOPS = 200
 };
 
+static bool only_avx512;
+
 static void start_lockstep(Lockstep *lockstep, int machine) {
     const char *seed = getenv("RANDOM_SEED");
-    lockstep_init(lockstep, (seed ? strtoull(seed, NULL, 0) : 1) * LOCKSTEP_MACHINES + (unsigned)machine);
-    for (HostLevel level = HOST_BASELINE; level <= host_best_level(); level++) lockstep_add_level(lockstep, level);
+    uint64_t number = (seed ? strtoull(seed, NULL, 0) : 1) * LOCKSTEP_MACHINES + (unsigned)machine;
+    (only_avx512 ? lockstep_init_avx512 : lockstep_init)(lockstep, number);
+    for (HostLevel level = only_avx512 ? HOST_AVX512BW : HOST_BASELINE; level <= host_best_level(); level++)
+        lockstep_add_level(lockstep, level);
+    ck_assert_msg(!only_avx512 || host_best_level() == HOST_AVX512, "this processor lacks avx512");
 }
 
 static void finish_lockstep(Lockstep *lockstep, bool loops) {
@@ -40,13 +46,15 @@ static void compare_case(Lockstep *lockstep, uint32_t address, const Case *made)
     }
 }
 
+static bool is_wanted(Opcode row) { return !only_avx512 || isa_rows[row].flags & ROW_HVX; }
+
 START_TEST(every_row_runs_as_on_the_reference) {
     Lockstep lockstep;
     start_lockstep(&lockstep, _i);
     unsigned exercised[OPCODE_COUNT] = {0};
     uint32_t address = ARENA_CODE;
     for (Opcode row = 0; row < OPCODE_COUNT; row++) {
-        if (!row_is_available(row, lockstep.maker.arch)) continue;
+        if (!is_wanted(row) || !row_is_available(row, lockstep.maker.arch)) continue;
         for (int tries = 0; tries < CASES_PER_ROW || (!exercised[row] && tries < TRIES_PER_ROW); tries++) {
             Case made;
             random_case(&lockstep.maker, row, address, &made);
@@ -56,7 +64,7 @@ START_TEST(every_row_runs_as_on_the_reference) {
         }
     }
     for (Opcode row = 0; row < OPCODE_COUNT; row++)
-        if (row_is_available(row, lockstep.maker.arch) || row_ends_loop(&isa_rows[row]))
+        if (is_wanted(row) && (row_is_available(row, lockstep.maker.arch) || row_ends_loop(&isa_rows[row])))
             ck_assert_msg(exercised[row], "%s was never executed", isa_tag(row));
     finish_lockstep(&lockstep, false);
 }
@@ -127,13 +135,16 @@ END_TEST
 START_TEST(loops_of_permutes_run_as_on_the_reference) { compare_loops(_i, permute_sequence, VECTOR_LOOPS); }
 END_TEST
 
-int main(void) {
+int main(int argc, char **argv) {
+    only_avx512 = argc > 1 && !strcmp(argv[1], "--avx512");
     TCase *tests = tcase_create("engines");
     tcase_add_loop_test(tests, every_row_runs_as_on_the_reference, 0, LOCKSTEP_MACHINES);
-    tcase_add_loop_test(tests, usr_and_predicate_transfers_run_as_on_the_reference, 1, 3);
-    tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
-    tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
-    tcase_add_loop_test(tests, long_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+    if (!only_avx512) {
+        tcase_add_loop_test(tests, usr_and_predicate_transfers_run_as_on_the_reference, 1, 3);
+        tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+        tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+        tcase_add_loop_test(tests, long_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+    }
     tcase_add_loop_test(tests, vector_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_loop_test(tests, loops_of_permutes_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     for (HostLevel level = host_best_level() + 1; level < HOST_LEVEL_COUNT; level++)
