@@ -25,8 +25,10 @@ INLINE UBytes look_up_group(Part entries, UBytes index) {
 // look_up_strided gives bytes[index * stride + first] where the index is below 64 / stride.
 #if X86_BYTES == 64 && defined(__AVX512VBMI__)
 INLINE UBytes look_up_strided(UBytes bytes, uint8_t stride, uint8_t first, UBytes index) {
-    Part entries = _mm512_permutexvar_epi8(part_of(byte_numbers() * stride + first, 0), part_of(bytes, 0));
-    return BY_PARTS(UBytes, _mm512_permutexvar_epi8(PART(index), entries)) & vgreater(splat_b(64 / stride).ub, index);
+    UBytes count = splat_b(64 / stride).ub; // The entries from there on are 0, for the indices that are too high.
+    Part entries = _mm512_permutexvar_epi8(part_of(byte_numbers() * stride + first, 0), part_of(bytes, 0)) &
+                   part_of(vgreater(count, byte_numbers()), 0);
+    return BY_PARTS(UBytes, _mm512_permutexvar_epi8(PART(vmin(index, count)), entries));
 }
 #elif X86_BYTES == 64
 INLINE UBytes look_up_strided(UBytes bytes, uint8_t stride, uint8_t first, UBytes index) {

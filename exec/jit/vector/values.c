@@ -170,6 +170,8 @@ static PartNode simplify(const Dag *dag, PartNode node) {
         return *count ? (PartNode){node.op - V_SHL_H + V_SHL_H_BY, *count, .a = node.a} : copy_of(node.a);
     case V_BLEND:
         if (node.b == node.c) return copy_of(node.b);
+        if (node.c == ZEROS) return simplify_logic(dag, (PartNode){V_AND, .a = node.a, .b = node.b});
+        if (node.b == ZEROS) return (PartNode){V_AND_NOT, .a = node.a, .b = node.c};
         return is_complement(dag, node.a) ? (PartNode){V_BLEND, .a = dag->nodes[node.a].a, .b = node.c, .c = node.b}
                                           : node;
     default: return node;

@@ -13,7 +13,8 @@ static unsigned high_bits(int reg, Rm rm) {
                       (rm.base < 0 ? 0 : (rm.base & 8) >> 3));
 }
 
-static void put_operands(Assembler *as, int reg, Rm rm, unsigned tail, bool has_short_offsets) {
+// An offset of one byte counts in `unit`s. If that is 0, there is none.
+static void put_operands(Assembler *as, int reg, Rm rm, unsigned tail, int unit) {
     enum { WITH_SIB = 4, NO_BASE = 5, NO_INDEX = 4 };
     unsigned field = (reg & 7) << 3, base = rm.base < 0 ? NO_BASE : rm.base & 7;
     if (!rm.is_memory) {
@@ -22,12 +23,12 @@ static void put_operands(Assembler *as, int reg, Rm rm, unsigned tail, bool has_
         asm_bytes(as, field | NO_BASE, 1);
         asm_bytes(as, (uint64_t)((const uint8_t *)rm.address - (asm_here(as) + 4 + tail)), 4);
     } else {
-        bool is_short = has_short_offsets && rm.offset == (int8_t)rm.offset;
+        bool is_short = unit && rm.offset == (int8_t)(rm.offset / unit) * unit;
         unsigned mode = rm.base < 0 || (!rm.offset && base != NO_BASE) ? 0 : is_short ? 1 : 2;
         bool has_sib = rm.index >= 0 || base == WITH_SIB;
         asm_bytes(as, mode << 6 | field | (has_sib ? WITH_SIB : base), 1);
         if (has_sib) asm_bytes(as, rm.scale_bits << 6 | (rm.index < 0 ? NO_INDEX : rm.index & 7) << 3 | base, 1);
-        asm_bytes(as, (uint64_t)rm.offset, mode == 2 || rm.base < 0 ? 4 : mode);
+        asm_bytes(as, (uint64_t)(mode == 1 ? rm.offset / unit : rm.offset), mode == 2 || rm.base < 0 ? 4 : mode);
     }
 }
 
@@ -39,7 +40,7 @@ void asm_op(Assembler *as, unsigned opcode, bool wide, int reg, Rm rm, unsigned 
         asm_bytes(as, 0x40 | rex, 1);
     if (opcode & MAP_0F) asm_bytes(as, 0x0f, 1);
     asm_bytes(as, opcode & 0xff, 1);
-    put_operands(as, reg, rm, tail, true);
+    put_operands(as, reg, rm, tail, 1);
 }
 
 void asm_vex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail) {
@@ -49,11 +50,10 @@ void asm_vex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm r
     else
         asm_bytes(as, 0xc4 | ((~high & 7) << 5 | map) << 8 | ((unsigned)wide << 7 | last) << 16, 3);
     asm_bytes(as, opcode & 0xff, 1);
-    put_operands(as, reg, rm, tail, true);
+    put_operands(as, reg, rm, tail, 1);
 }
 
-// Its short offsets would count in units that differ among instructions.
-void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail) {
+void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail, int rm_bytes) {
     enum { FIXED_BIT = 4, LENGTH_512 = 0x40 };
     unsigned high = high_bits(reg, rm) | (rm.is_memory ? 0 : (rm.base & 16U) >> 3);
     asm_bytes(as, 0x62, 1);
@@ -61,7 +61,7 @@ void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm 
     asm_bytes(as, (unsigned)wide << 7 | (~(unsigned)other & 15) << 3 | FIXED_BIT | (opcode >> 12 & 3), 1);
     asm_bytes(as, LENGTH_512 | (~(unsigned)other & 16) >> 1, 1);
     asm_bytes(as, opcode & 0xff, 1);
-    put_operands(as, reg, rm, tail, false);
+    put_operands(as, reg, rm, tail, rm_bytes);
 }
 
 void asm_alu(Assembler *as, unsigned operation, bool wide, int reg, Rm rm) {

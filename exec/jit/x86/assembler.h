@@ -150,7 +150,9 @@ Stream asm_switch(Assembler *as, Stream stream);
 // An immediate of `tail` bytes must follow.
 void asm_op(Assembler *as, unsigned opcode, bool wide, int reg, Rm rm, unsigned tail);
 void asm_vex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail);
-void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail); // of 512 bits
+
+// Of 512 bits. Short offsets count in `rm_bytes`, the size of the operand in memory; 0 does without them.
+void asm_evex(Assembler *as, unsigned opcode, bool wide, int reg, int other, Rm rm, unsigned tail, int rm_bytes);
 
 // Code of SSE would otherwise wait for the upper halves of the vector registers.
 static inline void asm_clear_uppers(Assembler *as) { asm_bytes(as, 0x77f8c5, 3); }

@@ -51,7 +51,8 @@ OperandForm operand_form(VectorOp op, unsigned width) {
 static void encode(Assembler *as, unsigned width, unsigned opcode, int reg, int other, Rm rm, int imm) {
     if (!(opcode & (NO_PREFIX | PREFIX_F3))) opcode |= PREFIX_66;
     if (width == MAX_PART_BYTES)
-        asm_evex(as, opcode, opcode & WIDE, reg, other, rm, imm >= 0);
+        asm_evex(as, opcode, opcode & WIDE, reg, other, rm, imm >= 0,
+                 opcode == MOVE_IN || opcode == MOVE_OUT ? MAX_PART_BYTES : 0);
     else
         asm_vex(as, opcode | VEX_256, false, reg, other, rm, imm >= 0);
     if (imm >= 0) asm_bytes(as, (uint64_t)imm, 1);
