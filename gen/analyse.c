@@ -206,6 +206,19 @@ static void summarise_operands(Definition *definition) {
     }
 }
 
+// The registers between the brackets of an access, and the r29 that a duplex implies.
+static void find_address(Definition *definition) {
+    const char *mnemonic = strstr(definition->template, "mem");
+    if (!mnemonic) return;
+    const char *open = strchr(mnemonic, '('), *close = strchr(open, ')');
+    for (unsigned i = 0; i < definition->row.operand_count; i++) {
+        const OperandDefinition *operand = &definition->operands[i];
+        const char *use = strstr(open, text("%%%u", i));
+        if (operand->file != '#' && (operand->implicit ? operand->file != 'P' : use && use < close))
+            definition->row.addressing |= operand_places(&operand->operand);
+    }
+}
+
 static void read_fixed_bits(Definition *definition) {
     Row *row = &definition->row;
     if (row->flags & ROW_HIDDEN) return;
@@ -229,6 +242,7 @@ void analyse_definition(Definition *definition) {
     read_guard(definition);
     read_body(definition);
     summarise_operands(definition);
+    find_address(definition);
     read_fixed_bits(definition);
     if (strstr(definition->syntax, ".cur")) row->flags |= ROW_CUR;
     if (strstr(definition->syntax, ".tmp")) row->flags |= ROW_TMP;
