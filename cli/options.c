@@ -21,7 +21,6 @@ static void set_core(const Option *option, const char *name) { run.machine.core.
 
 static void set_level(const Option *option, const char *name) {
     run.machine.core.engine.level = parse_choice(option->name, name, levels);
-    run.machine.core.engine.compiles_avx512 = true;
     if (run.machine.core.engine.level > host_best_level())
         usage_error("this host lacks %s; the best it has is %s=%s", name, option->name, levels(host_best_level()));
 }

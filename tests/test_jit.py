@@ -218,7 +218,7 @@ def test_version_names_the_jit(hexsim):
     assert "JIT: x86-64" in hexsim("--version").stdout
 
 
-@pytest.mark.parametrize("options", [[], ["--compile-at-once"], ["--engine=jit"]], ids=" ".join)
+@pytest.mark.parametrize("options", [[], ["--host-level=avx2"], ["--compile-at-once"], ["--engine=jit"]], ids=" ".join)
 @pytest.mark.parametrize("case", ["aligned overlap", "unaligned overlap", "mirrored pages", "load of a scalar",
                                   "scalar control", "vector control"])
 def test_a_stretch_whose_guess_goes_wrong(compiled, guest, options, hvx_length, case):

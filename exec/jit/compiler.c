@@ -45,8 +45,7 @@ Compiler *compiler_create(Memory *memory, const EngineOptions *options) {
     if (!compiler) return NULL;
     compiler->native = (NativeCode){.avoids_pext = options->avoids_pext || host_has_slow_pext()};
     compiler->level = options->level;
-    compiler->part_bytes =
-        options->level == HOST_AVX512 && options->compiles_avx512 ? MAX_PART_BYTES : MAX_PART_BYTES / 2;
+    compiler->part_bytes = options->level == HOST_AVX512 ? MAX_PART_BYTES : MAX_PART_BYTES / 2;
     compiler->unit.memory = &compiler->native.memory;
     compiler->backend = NULL;
     compiler->unit.ir.nodes[0] = (Node){.op = IR_NOTHING};

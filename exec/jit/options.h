@@ -11,7 +11,6 @@ typedef enum EngineKind { ENGINE_AUTO, ENGINE_REFERENCE, ENGINE_INTERP, ENGINE_J
 typedef struct EngineOptions {
     EngineKind kind;
     HostLevel level;      // at most host_best_level()
-    bool compiles_avx512; // at HOST_AVX512; otherwise the compiler keeps to AVX2
     bool compile_at_once; // ENGINE_AUTO does not wait for code to get warm
     bool avoids_pext;     // as it does anyway on a host where that is slow
     bool without_regions;

@@ -28,8 +28,8 @@ static void give_alias(Memory *memory) {
 
 // One compiles blocks and then regions by their counters; the others compile regions at once.
 static void add_compilers(Lockstep *lockstep, bool avoids_pext) {
-    EngineOptions options = {ENGINE_AUTO, host_best_level(), .compile_at_once = true, .avoids_pext = avoids_pext};
-    if (!engine_can_compile(options.level)) return;
+    EngineOptions options = {ENGINE_AUTO, HOST_AVX2, .compile_at_once = true, .avoids_pext = avoids_pext};
+    if (host_best_level() < HOST_AVX2 || !engine_can_compile(options.level)) return;
     add_player(lockstep, options);
     options.kind = ENGINE_JIT, options.avoids_pext = !avoids_pext;
     add_player(lockstep, options);
@@ -37,7 +37,7 @@ static void add_compilers(Lockstep *lockstep, bool avoids_pext) {
 }
 
 static void add_avx512_compilers(Lockstep *lockstep) {
-    EngineOptions options = {ENGINE_JIT, HOST_AVX512, .compile_at_once = true, .compiles_avx512 = true};
+    EngineOptions options = {ENGINE_JIT, HOST_AVX512, .compile_at_once = true};
     if (host_best_level() < HOST_AVX512 || !engine_can_compile(options.level)) return;
     add_player(lockstep, options);
     options.kind = ENGINE_AUTO;

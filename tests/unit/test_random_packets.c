@@ -114,8 +114,9 @@ static void compare_loops(int machine, void (*fill)(CaseMaker *, Sequence *), in
         EngineStatistics did = engine_statistics(player->arena.engine);
         if (player->options.kind != ENGINE_AUTO && player->options.kind != ENGINE_JIT) continue;
         if (fill == long_sequence) ck_assert(did.spills);
-        if (fill == vector_sequence || fill == permute_sequence)
-            ck_assert(did.stretches > (unsigned)count / 2 && did.vector_spills);
+        if (fill != vector_sequence && fill != permute_sequence) continue;
+        ck_assert_uint_gt(did.stretches, count / 2);
+        if (player->options.level == HOST_AVX2) ck_assert(did.vector_spills); // 32 registers seldom run out
     }
     finish_lockstep(&lockstep, true);
 }
