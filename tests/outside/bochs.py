@@ -29,7 +29,7 @@ panic: action=fatal
 error: action=ignore
 info: action=ignore
 """
-# The serial port is slow, and so is all that the kernel can do without. The features cleared are of no use to the tests.
+# The serial port is slow, and so is all that the kernel can do without. The tests need none of the features cleared.
 KERNEL_OPTIONS = "console=ttyS0,115200 loglevel=1 clearcpuid=xsaves,xsavec,pku,fsrm mitigations=off cryptomgr.notests"
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
