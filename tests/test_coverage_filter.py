@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-OWN = ["/work/dsp/fir.c", "/work/dsp/fir_test.c", "/work/dsp/simd/q15.h", "/work/mydsp/lib/libc/shim.c"]
+OWN = ["/home/dsp/fir.c", "/home/dsp/fir_test.c", "/home/dsp/simd/q15.h", "/home/mydsp/lib/libc/shim.c"]
 TOOLCHAIN = ["/opt/z/lib/libc/musl/src/env/__libc_start_main.c", "/opt/z/lib/libc/musl/src/stdio/puts.c",
              "/opt/z/lib/compiler_rt/udivmod.zig", "/usr/lib/llvm-22/lib/clang/22/include/hexagon_types.h",
              "/home/u/.cache/hexsim/libcxx-0123456789ab/include/vector", "/usr/include/gtest/gtest.h"]
@@ -33,7 +33,7 @@ def cover(request, build_folder, tmp_path):
 
 @pytest.mark.parametrize("options, listed", [
     ([], OWN), (["--coverage-include=*"], OWN + TOOLCHAIN), (["--coverage-include=dsp/"], OWN[:3]),
-    (["--coverage-include=/work/dsp", "--coverage-exclude=*_test.c", "--coverage-exclude=simd"], OWN[:1]),
+    (["--coverage-include=/home/dsp", "--coverage-exclude=*_test.c", "--coverage-exclude=simd"], OWN[:1]),
     (["--coverage-include=fir.c", "--coverage-include=puts.c"], [OWN[0], TOOLCHAIN[1]]),
     (["--coverage-exclude=dsp"], OWN[3:]),
 ])
@@ -43,7 +43,7 @@ def test_the_files_that_are_listed(cover, program, options, listed):
 
 def test_a_pattern_may_start_at_the_working_directory(cover, program, tmp_path):
     here = f"{tmp_path}/src/fir.c"
-    assert cover("--coverage-include=./src", program([here, "/work/src/fir.c"]))[:2] == (0, {here})
+    assert cover("--coverage-include=./src", program([here, "/home/src/fir.c"]))[:2] == (0, {here})
 
 
 @pytest.mark.parametrize("options, paths, cause", [([], TOOLCHAIN, "-g"), (["--coverage-include=x"], OWN, "filters")])
