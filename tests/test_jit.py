@@ -228,6 +228,30 @@ def test_a_stretch_whose_guess_goes_wrong(compiled, guest, options, hvx_length, 
 
 
 @each_compiler
+@pytest.mark.parametrize("work", ["v0.w = vadd(v0.w,v1.w)", "v0 = vmem(r4++#1); v1.w = vadd(v1.w,v2.w)",
+                                  "vmem(r4++#1) = v0; v0.w = vadd(v0.w,v0.w)"])
+def test_an_unrolled_loop_may_later_start_elsewhere(compiled, asm_guest, options, work):
+    done = compiled(*options, asm_guest(f"""
+           {{ r0 = #0; r3 = ##3000 }}
+        1: {{ r4 = ##buffer; loop0(3f,#64) }}
+           p0 = cmp.gt(r3,#1)
+           if (p0) jump 3f
+           loop0(2f,#64)
+           jump 3f
+        2: r0 = add(r0,#1)
+           jump 3f
+        3: {{ {work} }}:endloop0
+           {{ r3 = add(r3,#-1); if (cmp.gt(r3.new,#0)) jump:t 1b }}
+           jump 4f
+           .bss
+           .p2align 7
+        buffer: .space 8192
+           .text
+        4:""", hvx=128))
+    assert done.returncode == 63
+
+
+@each_compiler
 def test_a_vector_address_wraps_round_below_zero(compiled, standalone_c_guest, options):
     done = compiled(*options, standalone_c_guest("""
         __attribute__((noinline)) static uint32_t word_below(uint32_t address) {

@@ -274,7 +274,7 @@ void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition) {
             asm_jump(as, condition, emit_cold_edge(e, edge));
         return;
     }
-    bool ends_trace = e->position == e->last_position;
+    bool ends_trace = condition == CC_ALWAYS && e->position == e->last_position; // a prologue may end with a guess
     if (condition != CC_ALWAYS && e->unit->target.counts_exits) { // nothing says which way is hot, so both stay close
         uint8_t *not_taken = asm_jump(as, condition ^ 1, NULL);
         leave_unit(e, edge, false);
