@@ -13,15 +13,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MAX_THREADED_BYTES = 128 << 20,
-#if __has_attribute(musttail)
-    SLICE_PACKETS = FUEL_MAX_PACKETS,
-#else
-    SLICE_PACKETS = 256, // where tail calls are not guaranteed, this bounds the host's stack
-#endif
-};
-
+enum { MAX_THREADED_BYTES = 128 << 20, HANDLER_STACK_BYTES = 32 << 10 };
 enum { MODE_COUNT = 32 }; // that are kept at once
 
 // All that code is planned or compiled for, and that fast code cannot change.
@@ -140,6 +132,7 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     Fuel start = fuel_cost(packets + 1, 0, 0) - 1;
     BlockExit why = EXIT_LOOKUP;
     cpu->runner = (Runner){.jumps = cache->jumps, .fuel = start, .first_fuel = start};
+    cpu->runner.stack_limit = (uintptr_t)__builtin_frame_address(0) - HANDLER_STACK_BYTES;
     if (engine->jit) jit_start(engine->jit, cache, cpu);
     if (engine->profile) edge_counters_start(cache->counters, cpu);
     while (why != EXIT_SLOW_PATH && cpu->runner.fuel >= 0) {
@@ -189,7 +182,7 @@ static CpuStop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
         // The fuel is read between blocks, so the last few packets go one at a time.
         if (runs_fast && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
             left -= BLOCK_MAX_PACKETS + 1;
-            if (run_blocks(engine, cpu, left < SLICE_PACKETS ? (unsigned)left : SLICE_PACKETS)) continue;
+            if (run_blocks(engine, cpu, left < FUEL_MAX_PACKETS ? (unsigned)left : FUEL_MAX_PACKETS)) continue;
         }
         if (only_fast) break;
         if (!engine->observer && !engine->profile)

@@ -96,6 +96,7 @@ typedef struct Runner {
     struct Op *unsteady; // at which compiled code hands over too often, or NULL
     struct NativeCode *native;
     const void **native_jumps;
+    uintptr_t stack_limit;
 } Runner;
 
 typedef struct Cpu {

@@ -4,6 +4,7 @@
 #include "exec/cpu/cpu.h"
 
 BlockExit run_head(HANDLER_PARAMETERS) {
+    if (STACK_IS_DEEP) return leave(cpu, fuel, op->address, EXIT_LOOKUP);
     if (UNLIKELY(!op->countdown)) return leave(cpu, fuel, op->address, EXIT_HOT);
     op->countdown--;
     CONTINUE_AT(op->body);

@@ -4,10 +4,13 @@
 #include "exec/translate/op.h"
 #include "exec/isa/semantics.h"
 
+// Where tail calls are not guaranteed, the host's stack may grow, so the head of each block looks at it.
 #if __has_attribute(musttail)
 #define TAIL_CALL __attribute__((musttail)) return
+#define STACK_IS_DEEP false
 #else
 #define TAIL_CALL return
+#define STACK_IS_DEEP UNLIKELY((uintptr_t)__builtin_frame_address(0) < cpu->runner.stack_limit)
 #endif
 
 #define CONTINUE_AT(next) TAIL_CALL(next)->run(cpu, next, fuel, map)

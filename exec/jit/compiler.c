@@ -86,6 +86,7 @@ static void note_bailout(Runner *runner, Op *op, Fuel fuel) {
 }
 
 static BlockExit run_compiled(HANDLER_PARAMETERS) {
+    if (STACK_IS_DEEP) return leave(cpu, fuel, op->address, EXIT_LOOKUP);
     if (fuel < FUEL_MARGIN) CONTINUE_AT(op->body);
     Runner *runner = &cpu->runner;
     if (runner->unsteady) return leave(cpu, fuel, op->address, EXIT_UNSTEADY);
