@@ -28,9 +28,11 @@ KERNEL Item *merge(Item *a, Item *b, Order *order) {
 }
 
 KERNEL Item *sort(Item *list, int count, Order *order) {
+    // NOLINTBEGIN(clang-analyzer-core.NullDereference): the list has `count` items
     if (count < 2) return list->next = NULL, list;
     Item *middle = list;
     for (int i = 0; i < count / 2; i++) middle = middle->next;
+    // NOLINTEND(clang-analyzer-core.NullDereference)
     Item *front = sort(list, count / 2, order);
     return merge(front, sort(middle, count - count / 2, order), order);
 }
