@@ -100,6 +100,17 @@ def test_guarded_writers_clash_only_if_both_run(guards, status, asm_guest, hexsi
     assert hexsim(f"--engine={engine}", program).returncode == status
 
 
+@pytest.mark.parametrize("guards, status", [(1, 9), (0x100, 1), (0x101, INVALID_PACKET)])
+def test_a_guarded_call_is_a_writer_of_r31(guards, status, asm_guest, hexsim, engine):
+    program = asm_guest(f"""
+           {{ r0 = #1; r1 = #{guards}; r2 = ##1f }}
+           p3:0 = r1
+           .word 0x7e004000 | 31, 0x5100c100 | 2 << 16  // if (p0) r31 = #0; if (p1) callr r2
+           r0 = #9
+        1:""")
+    assert hexsim(f"--engine={engine}", program).returncode == status
+
+
 @pytest.mark.parametrize("text, before, since", [
     ("r0 = framekey", "v60", "v62"),
     ("{ memw(r29+#0) = r9; r8 = memw(r29+#0) }:mem_noshuf", "v62", "v65"),

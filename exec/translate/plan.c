@@ -102,11 +102,11 @@ static bool names_special_register(const Insn *insn, Plan *plan) {
 static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     if (updates_tmp_register(packet, insn) || (insn_is(insn, ROW_GUARDED) && stores_gathered(insn->row, insn->reg)))
         return true;
-    if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN | ROW_CALL)) return false;
+    if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN)) return false;
     FOR_EACH_BIT(i, insn->row->writes) // a double write that only the guards' values can rule out
         for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
             if (insn_commits(insn, insn->reg[i]) && insn_commits(other, insn->reg[i]) && writes(other, insn->reg[i]) &&
-                !exclusive(insn, other))
+                !exclusive(insn, other) && !(insn_is(insn, ROW_CALL) && insn_is(other, ROW_CALL)))
                 return true;
     return false;
 }
