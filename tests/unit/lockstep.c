@@ -175,7 +175,9 @@ static void resume(Lockstep *lockstep, const Sequence *sequence) {
     Cpu *mended = &lockstep->players[0].cpu;
     aim_pointers(random, sequence, mended);
     mended->reg[REG_PC] = sequence->packets[random_below(random, sequence->count)].address;
-    mended->reg[REG_LC0] = random_below(random, 40);
+    mended->reg[REG_LC0] = random_below(random, random_one_in(random, 2) ? 40 : 400);
+    if (random_one_in(random, 4)) // against the guess of compiled code
+        mended->reg[REG_SA0] = sequence->packets[random_below(random, sequence->count)].address;
     FOR_EACH_PLAYER(player, lockstep) memmove(player->cpu.reg, mended->reg, REG_SCALAR_END * sizeof *mended->reg);
 }
 

@@ -145,10 +145,12 @@ Opcode vector_row(CaseMaker *maker, bool permutes) {
 static void vector_loop(CaseMaker *maker, Sequence *sequence, bool permutes) {
     Random *random = &maker->random;
     sequence->steady = true;
-    for (unsigned body = 1 + random_below(random, random_one_in(random, 2) ? 8 : LONG_SEQUENCE - 1); body; body--)
+    unsigned most = random_one_in(random, 2) ? LONG_SEQUENCE - 1 : random_one_in(random, 2) ? 8 : 2;
+    for (unsigned body = 1 + random_below(random, most); body; body--)
         append_packet(maker, sequence, random_one_in(random, 10) ? ordinary_row(maker) : vector_row(maker, permutes),
                       0);
-    append_packet(maker, sequence, OP_J2_jump, 0);
+    bool is_hardware_loop = most < LONG_SEQUENCE - 1 && random_one_in(random, 2);
+    append_packet(maker, sequence, is_hardware_loop ? OP_A2_nop : OP_J2_jump, is_hardware_loop);
     for (unsigned i = 0; i < sequence->count; i++)
         aim_branches(random, &sequence->packets[i], maker->arch, &sequence->start, 1);
 }
