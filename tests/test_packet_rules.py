@@ -111,6 +111,16 @@ def test_a_guarded_call_is_a_writer_of_r31(guards, status, asm_guest, hexsim, en
     assert hexsim(f"--engine={engine}", program).returncode == status
 
 
+def test_a_return_beside_a_store_loads_the_old_frame(asm_guest, hexsim, engine):
+    program = asm_guest("""
+           { r30 = #42; r31 = ##1f }
+           allocframe(#0)
+           { r0 = #7; r1 = r30; memw(r30+#-4) = r30 }
+           .word 0x9f403010  // the duplex { dealloc_return; memb(r1+#0) = r0 }
+        1: r0 = r30""")
+    assert hexsim(f"--engine={engine}", program).returncode == 42
+
+
 @pytest.mark.parametrize("text, before, since", [
     ("r0 = framekey", "v60", "v62"),
     ("{ memw(r29+#0) = r9; r8 = memw(r29+#0) }:mem_noshuf", "v62", "v65"),

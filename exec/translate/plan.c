@@ -102,6 +102,8 @@ static bool names_special_register(const Insn *insn, Plan *plan) {
 static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     if (updates_tmp_register(packet, insn) || (insn_is(insn, ROW_GUARDED) && stores_gathered(insn->row, insn->reg)))
         return true;
+    // A return runs last, but must load what was there before the packet.
+    if (insn_is(insn, ROW_BRANCH) && insn_is(insn, ROW_LOAD) && packet->flags & ROW_STORE) return true;
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN)) return false;
     FOR_EACH_BIT(i, insn->row->writes) // a double write that only the guards' values can rule out
         for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
