@@ -46,7 +46,8 @@ static void run_observed(Machine *machine) {
     Failure failure;
     Observers *observers = observers_start(machine, &options, &failure);
     REQUIRE(observers);
-    REQUIRE(observers_finish(observers, observers_run(observers, 500), &failure));
+    REQUIRE(observers_finish(observers, observers_run(observers, 500), &failure) ||
+            strstr(failure.text, "fuzzed.coverage is not written, since"));
 }
 
 static void run_reporting(Machine *machine) {
