@@ -7,7 +7,7 @@
 const int usage_status = FAILURE_SIMULATOR;
 
 int main(int argc, char **argv) {
-    RunOptions run = parse_command_line(argc, argv);
+    RunOptions run = parse_command_line(add_options_from_variable(run_defaults()), argc, argv);
     if (run.debug.mode) run.debugger = run.debug.mode == DEBUG_REMOTELY ? debug_remotely : debug_at_prompt;
     run.die_of_signal = true;
     run.machine.core.offers_debugger = !run.debugger;

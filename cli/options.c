@@ -105,6 +105,7 @@ static const Option options[] = {
     {"--stats", "[FILE]", "print counts, speed and hot functions at the end, or write JSON", SETTER(set_statistics)},
     {"--coverage", "FILE", "write counts of lines, functions and branches, for lcov",
      TEXT(run.observers.paths[REPORT_COVERAGE])},
+    {"--cobertura", "FILE", "write them as Cobertura's XML", TEXT(run.observers.paths[REPORT_COBERTURA])},
     {"--coverage-include", "PATTERN", "cover only these files or folders (default: all but the toolchain's)",
      INCLUSION(run.observers.coverage_filter)},
     {"--coverage-exclude", "PATTERN", "leave these out; both options may be repeated",
@@ -116,6 +117,11 @@ static const Option options[] = {
     {"--trace-addresses", "FIRST-LAST", "trace only at these addresses", RANGE(run.observers.traced_addresses)},
     {"--trace-packets", "FIRST-LAST", "trace only the packets with these numbers", RANGE(run.observers.traced_packets)},
     {"--strace", NULL, "print each system or semihosting call", SETTER(set_strace)},
+
+    {HEADING("The speed gate, which implies --deterministic and no variables but those of --env:")},
+    {"--save-packets", "FILE", "if the program succeeds, put its count of packets in FILE", TEXT(run.gate.save)},
+    {"--check-packets", "FILE", "fail if it runs more packets than FILE says, or is not in it", TEXT(run.gate.check)},
+    {"--max-growth", "PERCENT", "allow that many more (default: 0)", PERCENTAGE(run.gate.max_growth)},
 
     {HEADING("Debugging, forwards and backwards:")},
     {"--debug", NULL, "open the debugger's prompt, where help lists the commands", SETTER(set_prompt)},
@@ -142,13 +148,17 @@ static const CommandLine command_line = {
     .usage = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
              "Run a Hexagon program. Everything after PROGRAM is the program's own.\n",
     .options = options,
-    .epilogue = "The exit status is the program's, or:\n"
-                "  128+N  it faulted or was killed, and hexsim died of the same signal:\n"
-                "         132 invalid packet, 135 misaligned, 139 bad address\n"
-                "  124    it reached a limit, or its threads are deadlocked\n"
-                "  125    bad usage, or the simulator failed\n"
-                "  126    PROGRAM is not a Hexagon program that can be loaded\n"
-                "  127    PROGRAM does not exist\n",
+    .epilogue =
+        "In the name of an output, %e is PROGRAM's name, %p the process id, %h the host and %u a unique number.\n"
+        "Options may also be in the variable " OPTIONS_VARIABLE ".\n"
+        "\n"
+        "The exit status is the program's, or:\n"
+        "  128+N  it faulted or was killed, and hexsim died of the same signal:\n"
+        "         132 invalid packet, 135 misaligned, 139 bad address\n"
+        "  124    it reached a limit or failed the speed gate, or its threads are deadlocked\n"
+        "  125    bad usage, or the simulator failed\n"
+        "  126    PROGRAM is not a Hexagon program that can be loaded\n"
+        "  127    PROGRAM does not exist\n",
 };
 
 static bool limits_trace(const ObserverOptions *observers) {
@@ -174,18 +184,19 @@ RunOptions add_options_from_variable(RunOptions defaults) {
     char **rest = options_parse(&line, (int)words.we_wordc + 1, words.we_wordv);
     if (*rest) usage_error(OPTIONS_VARIABLE " holds only options, and %s is none", *rest);
     if (run.disassemble || run.debug.mode == DEBUG_AT_PROMPT || run.debug.stops_at)
-        usage_error("--disassemble and the debugger's prompt need hexsim itself, and not " OPTIONS_VARIABLE);
+        usage_error("--disassemble and the debugger's prompt need hexsim's command line, and not " OPTIONS_VARIABLE);
     check_trace();
     return run;
 }
 
-RunOptions parse_command_line(int argc, char **argv) {
-    run = run_defaults();
+RunOptions parse_command_line(RunOptions defaults, int argc, char **argv) {
+    run = defaults;
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");
     check_trace();
-    if (run.observers.coverage_filter.count && !run.observers.paths[REPORT_COVERAGE])
+    if (run.observers.coverage_filter.count && !coverage_path(&run.observers))
         usage_error("a filter of the coverage needs --coverage=FILE");
+    if (run.gate.max_growth > 0 && !run.gate.check) usage_error("--max-growth needs --check-packets");
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
     run.machine.core.program = *words;
     run.machine.core.arguments = words;

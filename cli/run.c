@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include "cli/output_name.h"
 #include "cli/signals.h"
 #include "cli/streams.h"
 #include "cli/values.h"
@@ -44,17 +45,25 @@ static bool open_log(const char *path, Failure *failure) {
 static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
     return (Inputs){.program = machine->core.program,
-                    .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO]},
+                    .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO],
+                              options->gate.save ? NULL : options->gate.check},
                     .arguments = machine->core.arguments + 1,
                     .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
+}
+
+static void name_outputs(RunOptions *options) {
+    const char *program = options->machine.core.program;
+    for (int i = 0; i < REPORT_COUNT; i++) expand_output_name(&options->observers.paths[i], program);
+    expand_output_name(&options->gate.save, program);
 }
 
 // All are checked before the first is opened, so a refused run changes no file.
 static bool check_outputs(const RunOptions *options, Failure *failure) {
     const char *const *streams = options->machine.standalone.streams;
-    const char *paths[2 + SUMMARY_COUNT + REPORT_COUNT] = {NULL,
+    const char *paths[3 + SUMMARY_COUNT + REPORT_COUNT] = {NULL,
                                                            options->machine.core.strace ? options->strace_path : NULL};
     size_t count = 2;
+    paths[count++] = options->gate.save;
     for (int i = 0; i < SUMMARY_COUNT; i++) paths[count++] = options->summary_paths[i];
     for (int i = 0; i < REPORT_COUNT; i++) paths[count++] = options->observers.paths[i];
     Inputs inputs = inputs_of(options);
@@ -63,6 +72,18 @@ static bool check_outputs(const RunOptions *options, Failure *failure) {
         if (!outputs_are_safe(paths, count, &inputs, failure)) return false;
     }
     return true;
+}
+
+static void open_gate(RunOptions *options) {
+    static char *no_variables[] = {NULL};
+    static RunTotals totals;
+    CoreOptions *core = &options->machine.core;
+    bool runs_as_named = core->program == core->arguments[0];
+    run_gate_open(&options->gate, (char **)core->arguments);
+    if (runs_as_named) core->program = core->arguments[0];
+    core->deterministic = true;
+    core->environment = no_variables;
+    if (!options->observers.totals) options->observers.totals = &totals;
 }
 
 static void make_environment(RunOptions *options) {
@@ -147,7 +168,7 @@ static void debug(const RunOptions *options, Machine *machine) {
 static bool measures_one_pass(const RunOptions *run) {
     for (int kind = 0; kind < REPORT_COUNT; kind++)
         if (run->observers.paths[kind]) return true;
-    return run->observers.summary || run->max_packets != UINT64_MAX;
+    return run->observers.summary || gate_is_on(&run->gate) || run->max_packets != UINT64_MAX;
 }
 
 static int refuse(const RunOptions *options, Machine *machine, const Failure *failure) {
@@ -206,7 +227,9 @@ int run_program(RunOptions *options) {
                     "or trace");
     mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
     Failure failure;
+    name_outputs(options);
     if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
+    if (gate_is_on(&options->gate)) open_gate(options);
     make_environment(options);
     signals_catch(&options->machine.core, options->debugger);
     Machine *machine = create_machine(&options->machine, &failure);
@@ -224,6 +247,8 @@ int run_program(RunOptions *options) {
 
     MachineHalt halt = run_to_end(options, machine, observers);
     int status = exit_status(machine, halt);
+    if (!status && !machine->forked && gate_is_on(&options->gate))
+        status = run_gate_close(options->observers.totals->packets);
     if (options->after && !machine->forked && halt.kind != HALT_FAILED) {
         status = options->after(machine, halt, status);
         if (!status && !output_flush(&errors, &failure)) status = FAILURE_SIMULATOR;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/environment.h"
+#include "cli/packet_gate.h"
 #include "debugger/debugger.h"
 #include "sim/hexsim.h"
 #include "sim/machine.h"
@@ -21,6 +22,7 @@ typedef struct RunOptions {
     MachineOptions machine;
     ObserverOptions observers;
     uint64_t max_packets;
+    GateOptions gate;
     Environment variables; // added to the machine's environment, which in a sandbox starts empty
     DebugOptions debug;
     Debugger *debugger;                       // or NULL

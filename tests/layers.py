@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # A room is a folder without its subfolders, or one module. It may use its own row and those below.
 ROWS = [
-    ["cli", "cli/runner", "gen", "gen/lower"],
+    ["cli", "cli/runner", "cli/merge", "gen", "gen/lower"],
     ["debugger/debugger"],
     ["debugger/gdb", "debugger/commands"],
     ["debugger/control"],

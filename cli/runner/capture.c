@@ -35,6 +35,7 @@ bool capture_read(Capture *capture) {
     if (size <= 0) return false;
     if (capture->total < capture->head_limit)
         memcpy(capture->head + capture->total, block, MIN((size_t)size, capture->head_limit - capture->total));
+    if (capture->cases) cases_read(capture->cases, block, size);
     capture->total += size;
     return true;
 }

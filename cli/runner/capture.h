@@ -1,7 +1,7 @@
 // What a process prints, in bounded memory: the start, and the end, where a fault report would be.
 #pragma once
 
-#include "cli/runner/text.h"
+#include "cli/runner/cases.h"
 
 enum { CAPTURE_END_BYTES = 32 << 10 }; // a report has this much of either end
 
@@ -10,6 +10,7 @@ typedef struct Capture {
     size_t head_limit; // at least CAPTURE_END_BYTES
     size_t total;
     char *head, *tail; // the tail is a ring
+    Cases *cases;      // which read it all, or NULL
 } Capture;
 
 // Gives the descriptor to write to, or -1 with errno.

@@ -6,11 +6,22 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static bool complain(const Failure *failure) {
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, failure->text);
     return false;
+}
+
+static ssize_t write_without_holding_tests(void *cookie, const char *data, size_t size) {
+    Output *output = cookie;
+    for (size_t done = 0; done < size && !output->error; done += PIPE_BUF) { // the room that a poll promises
+        pool_await_room(STDOUT_FILENO);
+        fwrite(data + done, 1, MIN(size - done, PIPE_BUF), output->stream);
+        fflush(output->stream);
+    }
+    return (ssize_t)size;
 }
 
 Output *file_guard_standard_streams(void) {
@@ -23,7 +34,8 @@ Output *file_guard_standard_streams(void) {
         complain(&failure);
         exit(usage_status);
     }
-    stdout = output.stream;
+    setvbuf(output.stream, NULL, _IOFBF, 0);
+    stdout = allocated(fopencookie(&output, "w", (cookie_io_functions_t){.write = write_without_holding_tests}));
     stderr = errors.stream;
     setvbuf(stdout, NULL, _IOFBF, 0);
     return &output;
@@ -48,5 +60,6 @@ bool file_withhold(Output *file, const char *cause) {
 
 bool file_flush(Output *file) {
     Failure failure;
+    fflush(stdout);
     return output_flush(file, &failure) || complain(&failure);
 }

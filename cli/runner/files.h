@@ -3,7 +3,8 @@
 
 #include "sim/host/output.h"
 
-// Makes stdout and stderr streams that give up on their readers once the run is interrupted. Gives the first.
+// Makes stdout and stderr streams that give up on their readers once the run is interrupted. Gives the file behind
+// the first.
 Output *file_guard_standard_streams(void);
 
 // Exits unless the file can be written, so that a slip is noticed before the tests run.

@@ -1,9 +1,11 @@
 #include "cli/runner/job.h"
 
 #include "cli/options.h"
-#include "cli/runner/compare.h"
+#include "cli/output_name.h"
+#include "cli/runner/artefacts.h"
 #include "cli/runner/layout.h"
 #include "cli/runner/notices.h"
+#include "cli/runner/verdict.h"
 #include "cli/values.h"
 #include "base/host_clock.h"
 
@@ -32,7 +34,8 @@ void job_create(Job *job, const Settings *settings, const char *root, unsigned n
     void *shared = mmap(NULL, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     *job = (Job){.scratch = formatted("%s/%03u", root, number),
                  .actual = formatted("%s/%03u.out", root, number),
-                 .coverage = settings->coverage ? formatted("%s/%03u.info", root, number) : NULL,
+                 .recording = settings->artefacts ? formatted("%s/%03u.recording", root, number) : NULL,
+                 .coverage = wants_coverage(settings) ? formatted("%s/%03u.info", root, number) : NULL,
                  .progress = allocated(shared == MAP_FAILED ? NULL : shared)};
 }
 
@@ -49,6 +52,7 @@ void job_destroy(Job *job) {
     free(job->scratch);
     free(job->actual);
     free(job->coverage);
+    free(job->recording);
     munmap(job->progress, sizeof(Progress));
 }
 
@@ -81,23 +85,59 @@ static bool isolate(const Job *job, const Settings *settings, const int streams[
     sigprocmask(SIG_SETMASK, &none, NULL);
     for (int number = 0; number < 3; number++) dup2(streams[number], number);
     closefrom(3);
+    if (job->test.listing) return chdir(job->test.folder) == 0;
     if (chdir(job->scratch) != 0) return false;
     return !counts_packets(settings) || symlink(job->test.folder, FOLDER_LINK) == 0;
 }
 
+// A program gets those that are set through --env, which also reaches into a sandbox.
+static void set_variables(const Test *test) {
+    for (size_t i = 0; test->listing && i < test->listing->variables.count; i++) {
+        char *entry = test->listing->variables.items[i];
+        if (!strchr(entry, '='))
+            unsetenv(entry);
+        else if (test->on_host)
+            putenv(entry);
+    }
+}
+
+static _Noreturn void become_host_command(const Test *test, const Settings *settings) {
+    for (size_t i = 0; i < settings->hexsim_options.count; i++) {
+        char *option = settings->hexsim_options.items[i];
+        if (!strncmp(option, VARIABLE_OPTION, strlen(VARIABLE_OPTION)) && strchr(option + strlen(VARIABLE_OPTION), '='))
+            putenv(option + strlen(VARIABLE_OPTION));
+    }
+    set_variables(test);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    execvp(test->command.items[0], test->command.items);
+    usage_error("cannot run %s: %m", test->command.items[0]);
+}
+
+static void add_output(Words *command, const char *option, const char *path) {
+    if (!path) return;
+    char *name = literal_output_name(path);
+    words_take(command, formatted("%s=%s", option, name));
+    free(name);
+}
+
 static _Noreturn void become_test(const Job *job, const Settings *settings, const int streams[3]) {
+    if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
+    if (job->test.on_host) become_host_command(&job->test, settings);
+    set_variables(&job->test);
     Words command = {0};
     words_add(&command, job->test.command.items[0]);
     for (size_t i = 1; i < job->test.command.count; i++) {
-        if (i == job->test.program_index && job->coverage)
-            words_take(&command, formatted("--coverage=%s", job->coverage));
+        if (i == job->test.program_index) {
+            add_output(&command, "--coverage", job->coverage);
+            add_output(&command, "--record", job->recording);
+        }
         words_add(&command, job->test.command.items[i]);
     }
     program_invocation_short_name = command.items[0];
-    if (!isolate(job, settings, streams)) usage_error("%s: %s", job->scratch, strerror(errno));
-    RunOptions run = parse_command_line((int)command.count, command.items);
+    RunOptions run = parse_command_line(run_defaults(), (int)command.count, command.items);
     if (run.debug.mode) usage_error("a test cannot run in the debugger; give that command line to hexsim");
-    if (run.machine.core.arguments != command.items + job->test.program_index + (job->coverage != NULL))
+    if (run.machine.core.arguments != command.items + job->test.program_index + command.count - job->test.command.count)
         usage_error("a test's options must all start with --, and each have its value");
     if (run.disassemble) usage_error("a test's options must let it run");
     for (int kind = 0; kind < REPORT_COUNT; kind++)
@@ -123,14 +163,20 @@ static void clean_up(Job *job) {
     capture_release(&job->output);
     capture_release(&job->errors);
     remove_tree(job->scratch);
+    if (job->recording) unlink(job->recording);
     job->process = 0;
 }
 
 int job_start(Job *job, const Settings *settings) {
-    int streams[] = {open_input(&job->test), capture_open(&job->output, bytes_to_compare(&job->test)),
+    int streams[] = {open_input(&job->test), capture_open(&job->output, bytes_to_judge(&job->test)),
                      capture_open(&job->errors, CAPTURE_END_BYTES)};
     bool ready = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0 && mkdir(job->scratch, S_IRWXU) == 0;
-    *job->progress = (Progress){.time_limit = strtod(settings->timeout, NULL)};
+    const Listing *listing = job->test.listing;
+    if (ready && listing_matches_output(listing)) dup3(streams[1], streams[2], O_CLOEXEC); // CTest matches both as one
+    job->output.cases = &job->test.cases;
+    bool has_limit = listing && listing->timeout > 0;
+    *job->progress = (Progress){.time_limit = has_limit ? listing->timeout : strtod(settings->timeout, NULL)};
+    job->end = 0;
     job->killed = false;
     job->start = host_seconds();
     fflush(NULL); // or the child would write the same again
@@ -144,47 +190,32 @@ int job_start(Job *job, const Settings *settings) {
 }
 
 void job_kill_if_overdue(Job *job) {
-    if (host_seconds() - job->start < job->progress->time_limit + GRACE_SECONDS) return;
+    double limit = job->progress->time_limit + (job->test.on_host ? 0 : GRACE_SECONDS);
+    if (job->end > 0 || host_seconds() - job->start < limit) return;
     kill_processes(job);
     job->killed = true;
 }
 
-// These give why the test fails, or NULL. Status 128+N asks for signal N, but only if the guest dies of it.
-static char *judge_death(const Job *job, int number) {
-    const char *name = sigabbrev_np(number) ?: "RT";
-    if (job->progress->result.halt.signal != number)
-        return formatted("its process was ended by signal %d (%s)", number, strsignal(number));
-    if (job->test.expected_status == EXIT_SIGNAL + number) return NULL;
-    return formatted("killed by SIG%s: status %d, expected %d", name, EXIT_SIGNAL + number, job->test.expected_status);
+void job_notice_end(Job *job) {
+    siginfo_t child = {0};
+    if (job->end == 0 && waitid(P_PID, job->process, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid)
+        job->end = host_seconds();
 }
 
-static char *judge_exit(const Job *job, int status) {
-    int expected = job->test.expected_status;
-    if (status != expected) return formatted("exit status %d, expected %d", status, expected);
-    if (status >= FAILURE_SIMULATOR && status <= FAILURE_NOT_FOUND && job->progress->result.halt.kind != HALT_EXITED)
-        return formatted("exit status %d is the simulator's, which could not run it", status);
-    return NULL;
+static void mention_run(Test *test, const Settings *settings) {
+    char *reason = formatted("%s, in run %u of %u", test->reason, test->run + 1, settings->repeat);
+    free(test->reason);
+    test->reason = reason;
 }
 
-static void judge_status(Job *job, int status) {
-    Test *test = &job->test;
-    double limit = job->progress->time_limit;
-    char *reason;
-    if (WIFSIGNALED(status) ? job->killed : WEXITSTATUS(status) == EXIT_LIMIT && test->seconds >= limit)
-        reason = formatted("timed out after %g s", limit);
-    else
-        reason = WIFSIGNALED(status) ? judge_death(job, WTERMSIG(status)) : judge_exit(job, WEXITSTATUS(status));
-    if (reason) test_condemn(test, VERDICT_FAILED, reason);
-}
-
-void job_finish(Job *job) {
+void job_finish(Job *job, const Settings *settings) {
     Test *test = &job->test;
     int status;
     kill_processes(job); // before the wait, while the number is still the test's
     waitpid(job->process, &status, 0);
     job->process = 0;
-    test->seconds = host_seconds() - job->start;
-    test->packets = job->progress->totals.packets;
+    test->seconds = (job->end > 0 ? job->end : host_seconds()) - job->start;
+    if (!test->run) test->packets = job->progress->totals.packets;
     test->packets_partial = job->progress->totals.partial;
     test->reports_lost = job->progress->result.reports_lost;
     // A process that has left the group could write for ever.
@@ -192,7 +223,10 @@ void job_finish(Job *job) {
     test->output = capture_excerpt(&job->output);
     test->errors = capture_excerpt(&job->errors);
     notice_log_read(&job->progress->notices, &test->notices);
-    judge_status(job, status);
-    if (test->expected.bytes && test->verdict != VERDICT_UNFINISHED) compare_output(test, &job->output, job->actual);
+    const Progress *progress = job->progress;
+    judge(test, (Ending){status, job->killed, progress->time_limit, progress->result.halt}, &job->output, job->actual);
+    if (test->verdict == VERDICT_FAILED && settings->repeat > 1) mention_run(test, settings);
+    if (test->verdict == VERDICT_FAILED && settings->artefacts)
+        artefacts_keep(test, settings, job->scratch, job->recording);
     clean_up(job);
 }

@@ -8,11 +8,11 @@
 
 typedef struct Job {
     Test test;
-    pid_t process; // also of its process group; 0 while the job is idle
-    double start;
+    pid_t process;     // also of its process group; 0 while the job is idle
+    double start, end; // the latter is 0 until its end is noticed
     bool killed;
     Capture output, errors;
-    char *scratch, *actual, *coverage; // paths; the last is NULL unless coverage is wanted
+    char *scratch, *actual, *coverage, *recording; // paths; the last two are NULL unless they are wanted
     struct Progress *progress;
 } Job;
 
@@ -26,7 +26,10 @@ int job_start(Job *job, const Settings *settings);
 // The simulator ends itself at the time limit, and says where it was. This is for when it cannot.
 void job_kill_if_overdue(Job *job);
 
-// Kills what is left of the process group, gives the test its verdict, and removes the scratch folder.
-void job_finish(Job *job);
+// For a runner that is too busy to finish it, so that the wait does not count as the test's time.
+void job_notice_end(Job *job);
+
+// Kills what is left of the process group, gives the test its verdict, and removes or keeps the scratch folder.
+void job_finish(Job *job, const Settings *settings);
 
 void remove_tree(const char *path);

@@ -1,6 +1,6 @@
 #include "cli/runner/layout.h"
 
-#include "cli/runner/text.h"
+#include "cli/text.h"
 #include "cli/values.h"
 
 #include <elf.h>

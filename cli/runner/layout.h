@@ -1,7 +1,7 @@
 // What the files of a suite are: programs, the companions that lie beside them, and strays that only look like either.
 #pragma once
 
-#include "cli/runner/words.h"
+#include "cli/words.h"
 
 #include <stdbool.h>
 

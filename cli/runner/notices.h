@@ -2,7 +2,7 @@
 // could not be told from what the guest prints, and might fall in the part that is left out.
 #pragma once
 
-#include "cli/runner/words.h"
+#include "cli/words.h"
 
 #include <stdio.h>
 

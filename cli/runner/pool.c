@@ -1,5 +1,6 @@
 #include "cli/runner/pool.h"
 
+#include "cli/runner/listed_test.h"
 #include "cli/values.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ enum { JOB_DESCRIPTORS = 2, SPARE_DESCRIPTORS = 16 }; // the spare ones start a 
 typedef struct Pool {
     const Settings *settings;
     const PoolListener *listener;
-    char **next;                    // name
+    const Entry *next, *last;       // the latter is just past the end
     Test *prepared, *next_prepared; // or NULL
     Job *jobs, *end;
     unsigned running;
@@ -27,6 +28,8 @@ typedef struct Pool {
     int signals;    // a descriptor
     char *root;     // of the scratch folders
     bool kills_orphans;
+    bool stopped; // by --fail-fast
+    Words failed_fixtures;
     pid_t owner; // of what is still to be cleared up, or 0
 } Pool;
 
@@ -63,33 +66,51 @@ static int listen_for_signals(void) {
 static void hand_over(Pool *pool, Job *job) {
     pool->listener->ended(pool->listener->context, &job->test, job->coverage);
     if (job->coverage) unlink(job->coverage);
+    const Listing *listing = job->test.listing;
+    for (size_t i = 0; listing && test_failed(&job->test) && i < listing->sets_up.count; i++)
+        words_add(&pool->failed_fixtures, listing->sets_up.items[i]);
+    pool->stopped |= pool->settings->fail_fast && test_failed(&job->test);
     test_release(&job->test);
 }
 
-static Test prepare(const Pool *pool, const char *name) {
-    Test test = {.name = name};
-    test_prepare(&test, pool->settings);
+static Test prepare(const Pool *pool, const Entry *entry) {
+    Test test = {.name = entry->name, .listing = entry->listing};
+    (test.listing ? listed_prepare : test_prepare)(&test, pool->settings);
     return test;
 }
 
 // Otherwise a test could rewrite the options of a later one, or make its input a link that leads out of the sandbox.
-static void prepare_all(Pool *pool, const Words *names) {
-    pool->next_prepared = pool->prepared = allocated(calloc(names->count + 1, sizeof(Test)));
-    for (size_t i = 0; i < names->count; i++) pool->prepared[i] = prepare(pool, names->items[i]);
+static void prepare_all(Pool *pool, const Suite *suite) {
+    pool->next_prepared = pool->prepared = allocated(calloc(suite->count + 1, sizeof(Test)));
+    for (size_t i = 0; i < suite->count; i++) pool->prepared[i] = prepare(pool, &suite->entries[i]);
 }
 
 static Test take_next(Pool *pool) {
     Test test = pool->postponed.name ? pool->postponed
                 : pool->prepared     ? *pool->next_prepared++
-                                     : prepare(pool, *pool->next);
+                                     : prepare(pool, pool->next);
     pool->postponed = (Test){0};
     pool->next++;
     return test;
 }
 
+static bool must_wait(const Pool *pool) {
+    for (const Job *job = pool->jobs; job < pool->end; job++)
+        if (job->process && listing_must_wait(pool->next->listing, job->test.name, job->test.listing)) return true;
+    return false;
+}
+
+static void check_needs(const Pool *pool, Test *test) {
+    const char *fixture = words_shared(&test->listing->requires, &pool->failed_fixtures);
+    if (fixture) test_condemn(test, VERDICT_BROKEN, formatted("its fixture %s could not be set up", fixture));
+    listed_check_files(test);
+}
+
 // False if the test must wait for another to end, as at the limit on processes.
 static bool start_next(Pool *pool, Job *job) {
+    if (must_wait(pool)) return false;
     job->test = take_next(pool);
+    if (job->test.listing) check_needs(pool, &job->test);
     int error = job->test.reason ? 0 : job_start(job, pool->settings);
     if (pool->running && (error == EAGAIN || error == ENOMEM || error == EMFILE || error == ENFILE)) {
         pool->postponed = job->test;
@@ -109,15 +130,27 @@ static const Job *start_jobs(Pool *pool) {
     const Job *oldest = NULL;
     bool has_room = true;
     for (Job *job = pool->jobs; job < pool->end; job++) {
-        while (has_room && !job->process && *pool->next) has_room = start_next(pool, job);
+        while (has_room && !job->process && !pool->stopped && pool->next < pool->last) has_room = start_next(pool, job);
         if (job->process && (!oldest || job->start < oldest->start)) oldest = job;
     }
     return oldest;
 }
 
+// A fixture is set up and cleaned up only once.
+static bool runs_again(const Pool *pool, const Test *test) {
+    if (test->listing && (test->listing->sets_up.count || test->listing->cleans_up.count)) return false;
+    return test->verdict == VERDICT_PASSED && test->run + 1 < pool->settings->repeat;
+}
+
 static void finish(Pool *pool, Job *job) {
+    job_finish(job, pool->settings);
+    if (runs_again(pool, &job->test)) {
+        test_repeat(&job->test, pool->settings);
+        int error = job_start(job, pool->settings);
+        if (!error) return;
+        test_condemn(&job->test, VERDICT_BROKEN, formatted("cannot start it again: %s", strerror(error)));
+    }
     pool->running--;
-    job_finish(job);
     hand_over(pool, job);
 }
 
@@ -134,9 +167,10 @@ static void finish_ended_jobs(Pool *pool) {
     }
 }
 
-static void serve_events(Pool *pool) {
+// Reads what the tests print, for a tick at most. Says whether the other descriptor is ready.
+static bool serve_tests(Pool *pool, struct pollfd other) {
     struct pollfd files[1 + JOB_DESCRIPTORS * (pool->end - pool->jobs)], *file = files;
-    *file++ = (struct pollfd){pool->signals, POLLIN, 0};
+    *file++ = other;
     for (const Job *job = pool->jobs; job < pool->end; job++) {
         *file++ = (struct pollfd){job->process ? job->output.descriptor : -1, POLLIN, 0};
         *file++ = (struct pollfd){job->process ? job->errors.descriptor : -1, POLLIN, 0};
@@ -148,7 +182,11 @@ static void serve_events(Pool *pool) {
         if (file++->revents) capture_read(&job->errors);
         if (job->process) job_kill_if_overdue(job);
     }
-    if (!files->revents) return;
+    return files->revents;
+}
+
+static void serve_events(Pool *pool) {
+    if (!serve_tests(pool, (struct pollfd){pool->signals, POLLIN, 0})) return;
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
@@ -172,9 +210,10 @@ static void abandon_tests(Pool *pool) {
         if (!job->process) continue;
         finish(pool, job);
     }
-    for (; *pool->next; pool->next++)
+    for (; pool->next < pool->last; pool->next++)
         pool->listener->ended(pool->listener->context,
-                              &(Test){.name = *pool->next, .verdict = VERDICT_UNFINISHED, .reason = "not run"}, NULL);
+                              &(Test){.name = pool->next->name, .verdict = VERDICT_UNFINISHED, .reason = "not run"},
+                              NULL);
 }
 
 // Processes that left their test's group have become our children, and theirs do when they die.
@@ -196,9 +235,12 @@ const char *scratch_parent(void) {
     return variable && *variable ? variable : P_tmpdir;
 }
 
-static char *make_root(void) {
-    char *parent = realpath(scratch_parent(), NULL), *root = parent ? formatted("%s/hexsim-test.XXXXXX", parent) : NULL;
-    if (!root || !mkdtemp(root)) usage_error("cannot create a scratch folder in %s: %m", scratch_parent());
+// Among the artefacts, so that what is kept has only to be renamed.
+static char *make_root(const Settings *settings) {
+    const char *place = settings->artefacts ?: scratch_parent();
+    char *parent = realpath(place, NULL);
+    char *root = parent ? formatted("%s/%shexsim-test.XXXXXX", parent, settings->artefacts ? "." : "") : NULL;
+    if (!root || !mkdtemp(root)) usage_error("cannot create a scratch folder in %s: %m", place);
     free(parent);
     return root;
 }
@@ -213,6 +255,14 @@ static unsigned affordable_jobs(unsigned wanted) {
 
 static Pool the_pool; // atexit gives its function no argument
 
+void pool_await_room(int descriptor) {
+    Pool *pool = &the_pool;
+    if (pool->owner != getpid()) return;
+    while (!pool_interruption() && !serve_tests(pool, (struct pollfd){descriptor, POLLOUT, 0}))
+        for (Job *job = pool->jobs; job < pool->end; job++)
+            if (job->process) job_notice_end(job);
+}
+
 // It also runs when the runner is out of memory, so it allocates none.
 static void clear_up(void) {
     Pool *pool = &the_pool;
@@ -223,30 +273,34 @@ static void clear_up(void) {
     if (pool->root) remove_tree(pool->root);
     for (Test *test = pool->next_prepared; test && test->name; test++) test_release(test);
     test_release(&pool->postponed);
+    words_free(&pool->failed_fixtures);
     free(pool->prepared);
     free(pool->jobs);
     free(pool->root);
     close(pool->signals);
 }
 
-void pool_run(const Words *names, const Settings *settings, const PoolListener *listener) {
+void pool_run(const Suite *suite, const Settings *settings, const PoolListener *listener) {
     Pool *pool = &the_pool;
-    *pool = (Pool){settings, listener, names->items, .signals = listen_for_signals(), .owner = getpid()};
+    *pool = (Pool){
+        settings,         listener, suite->entries, suite->entries + suite->count, .signals = listen_for_signals(),
+        .owner = getpid()};
     if (pool->signals < 0) usage_error("cannot listen for signals: %m");
     // A shell that became the runner through exec may have left it children, which are not ours to kill.
     pool->kills_orphans = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (atexit(clear_up) != 0 || at_quick_exit(clear_up) != 0) out_of_memory();
-    pool->root = make_root();
+    pool->root = make_root(settings);
     if (settings->sandbox && within_sandbox(settings, pool->root))
-        usage_error("the sandbox holds the runner's scratch files; set TMPDIR to a folder outside it");
-    if (settings->sandbox) prepare_all(pool, names);
+        usage_error("the sandbox holds the runner's scratch files; %s a folder outside it",
+                    settings->artefacts ? "give --artefacts" : "set TMPDIR to");
+    if (settings->sandbox) prepare_all(pool, suite);
     unsigned jobs = affordable_jobs(settings->jobs);
     pool->end = pool->jobs = allocated(calloc(jobs, sizeof *pool->jobs));
     for (unsigned i = 0; i < jobs; i++, pool->end++) job_create(pool->end, settings, pool->root, i);
 
     const Job *oldest;
-    while (!pool_interruption() && (oldest = start_jobs(pool)) &&
+    while (!pool_interruption() && (oldest = start_jobs(pool)) && !pool->stopped &&
            listener->waiting(listener->context, oldest->test.name))
         serve_events(pool);
     abandon_tests(pool);

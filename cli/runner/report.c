@@ -61,7 +61,7 @@ static void print_section(const char *margin, const char *title, Text text) {
 }
 
 static void print_details(const Report *report, const Test *test, const char *margin) {
-    if (test->verdict == VERDICT_PASSED && !report->settings->verbose) return;
+    if (!test_failed(test) && !report->settings->verbose) return;
     if (test->difference.size)
         print_section(margin, "difference", test->difference);
     else if (!test->expected_exactly)
@@ -71,13 +71,36 @@ static void print_details(const Report *report, const Test *test, const char *ma
     printf("%sto reproduce:\n%s  ", margin, margin);
     put_reproduction(test, report->settings, stdout);
     putchar('\n');
+    if (test->artefacts) print_section(margin, "artefacts", (Text){test->artefacts, strlen(test->artefacts)});
+}
+
+static const char *const labels[CASE_RESULTS] = {"PASS ", "FAIL ", "SKIP "};
+
+// As subtests, which come before their test's own line.
+static void print_tap_cases(const Cases *cases) {
+    if (cases->count) printf("    1..%zu\n", cases->count);
+    for (size_t i = 0; i < cases->count; i++) {
+        printf("    %sok %zu - ", cases->list[i].result == CASE_FAILED ? "not " : "", i + 1);
+        put_string(cases->list[i].name, SYNTAX_TAP_NAME, stdout);
+        puts(cases->list[i].result == CASE_SKIPPED ? " # SKIP" : "");
+    }
+}
+
+static void print_cases(const Report *report, const Cases *cases) {
+    for (const Case *one = cases->list; cases->count && one < cases->list + cases->count; one++) {
+        if (report->on_terminal && one->result != CASE_FAILED && !report->settings->verbose) continue;
+        printf("  %s", labels[one->result]);
+        put_string(one->name, SYNTAX_NAME, stdout);
+        putchar('\n');
+    }
 }
 
 static void print_tap(const Report *report, const Test *test) {
-    printf("%sok %zu - ", test->reason ? "not " : "", report->done);
+    print_tap_cases(&test->cases);
+    printf("%sok %zu - ", test_failed(test) ? "not " : "", report->done);
     put_string(test->name, SYNTAX_TAP_NAME, stdout);
     if (test->reason) {
-        fputs("\n# ", stdout);
+        fputs(test_failed(test) ? "\n# " : " # SKIP ", stdout);
         put_string(test->reason, SYNTAX_NAME, stdout);
     }
     putchar('\n');
@@ -86,17 +109,18 @@ static void print_tap(const Report *report, const Test *test) {
 
 static void print_plain(Report *report, const Test *test) {
     if (report->on_terminal) {
-        if (!test->reason && !report->settings->verbose) return;
+        if (!test_failed(test) && !report->settings->verbose) return;
         fputs(ERASE_LINE, stdout);
         report->last_progress = 0;
     }
-    fputs(test->reason ? "FAIL " : "PASS ", stdout);
+    fputs(labels[test_failed(test) ? CASE_FAILED : test->reason ? CASE_SKIPPED : CASE_PASSED], stdout);
     put_string(test->name, SYNTAX_NAME, stdout);
     if (test->reason) {
         fputs(": ", stdout);
         put_string(test->reason, SYNTAX_NAME, stdout);
     }
     printf(" (%.3f s)\n", test->seconds);
+    print_cases(report, &test->cases);
     print_details(report, test, "  ");
 }
 
@@ -131,10 +155,12 @@ static void count_notice(Report *report, const Test *test, const char *text) {
 void report_test(Report *report, const Test *test) {
     report->done++;
     report->counts[test->verdict]++;
+    for (int result = 0; result < CASE_RESULTS; result++) report->case_counts[result] += test->cases.results[result];
     for (size_t i = 0; i < test->notices.count && test->verdict == VERDICT_PASSED; i++)
         count_notice(report, test, test->notices.items[i]);
     if (report->cases.stream) {
-        junit_put_case(test, report->settings, lseek(report->cases_descriptor, 0, SEEK_CUR), report->cases.stream);
+        junit_put_test(test, report->settings, lseek(report->cases_descriptor, 0, SEEK_CUR), report->junit_counts,
+                       report->cases.stream);
         junit_put_property(test, report->property_writer);
     }
     if (report->settings->tap)
@@ -162,7 +188,7 @@ static bool write_junit(Report *report) {
     fclose(report->property_writer);
     if (report->cases.error)
         junit->error = report->cases.error;
-    else if (!junit_put_suite(report->counts, host_seconds() - report->start, report->properties,
+    else if (!junit_put_suite(report->junit_counts, host_seconds() - report->start, report->properties,
                               report->cases_descriptor, junit->stream))
         junit->error = errno;
     close(report->cases_descriptor);
@@ -178,8 +204,13 @@ bool report_close(Report *report, size_t unchecked_counts) {
         free(report->remarks[i].text);
     }
     free(report->remarks);
+    const size_t *cases = report->case_counts;
+    if (cases[CASE_PASSED] || cases[CASE_FAILED] || cases[CASE_SKIPPED])
+        printf("%scases: %zu passed, %zu failed, %zu skipped\n", report->settings->tap ? "# " : "", cases[CASE_PASSED],
+               cases[CASE_FAILED], cases[CASE_SKIPPED]);
     if (report->settings->tap) fputs(unfinished ? "Bail out! " : "# ", stdout);
     printf("%zu passed, %zu failed", report->counts[VERDICT_PASSED], failures(report));
+    if (report->counts[VERDICT_SKIPPED]) printf(", %zu skipped", report->counts[VERDICT_SKIPPED]);
     if (unfinished) printf(", %zu interrupted or not run", unfinished);
     if (unchecked_counts) printf(", %zu without a saved packet count", unchecked_counts);
     if (notices) printf(", %zu notice%s", notices, notices > 1 ? "s" : "");

@@ -13,7 +13,8 @@ typedef struct Remark {
 
 typedef struct Report {
     const Settings *settings;
-    size_t planned, done, counts[VERDICT_COUNT];
+    size_t planned, done, counts[VERDICT_COUNT], case_counts[CASE_RESULTS];
+    size_t junit_counts[VERDICT_COUNT]; // in which a test may give way to its cases
     double start, last_progress;
     bool on_terminal;
     Remark *remarks;

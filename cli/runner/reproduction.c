@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#define VARIABLE_OPTION "--env="
-
 // The hexsim that was built or installed with this program.
 static void put_simulator(FILE *out) {
     char *runner = realpath((const char *)getauxval(AT_EXECFN), NULL);
@@ -39,9 +37,40 @@ static void put_empty_environment(const Test *test, FILE *out) {
     }
 }
 
+static void put_host_command(const Test *test, FILE *out) {
+    const Words *variables = &test->listing->variables;
+    fputs("env", out);
+    for (size_t i = 0; i < variables->count; i++) {
+        const char *entry = variables->items[i];
+        if (strchr(entry, '=')) fputc(' ', out), put_word(entry, out);
+    }
+    for (size_t i = 0; i < test->command.count; i++) fputc(' ', out), put_word(test->command.items[i], out);
+    fputs(" </dev/null)", out);
+}
+
+static void put_listed_start(const Test *test, FILE *out) {
+    const Words *variables = &test->listing->variables;
+    fputs("(cd ", out);
+    put_word(test->folder, out);
+    fputs(" && ", out);
+    for (size_t i = 0; i < variables->count; i++) {
+        if (strchr(variables->items[i], '=')) continue;
+        fputs("unset ", out);
+        put_word(variables->items[i], out);
+        fputs(" && ", out);
+    }
+}
+
 void put_reproduction(const Test *test, const Settings *settings, FILE *out) {
-    fputs("(cd \"$(mktemp -d)\" && ", out);
-    if (counts_packets(settings)) {
+    if (test->listing)
+        put_listed_start(test, out);
+    else
+        fputs("(cd \"$(mktemp -d)\" && ", out);
+    if (test->on_host) {
+        put_host_command(test, out);
+        return;
+    }
+    if (counts_packets(settings) && !test->listing) {
         fputs("ln -s ", out);
         put_word(test->folder, out);
         fputs(" " FOLDER_LINK " && ", out);
@@ -51,7 +80,7 @@ void put_reproduction(const Test *test, const Settings *settings, FILE *out) {
         put_word(test->input_path, out);
         fputs(" | ", out);
     }
-    if (counts_packets(settings)) put_empty_environment(test, out);
+    if (counts_packets(settings) || settings->artefacts) put_empty_environment(test, out);
     put_simulator(out);
     for (size_t i = 1; i < test->command.count; i++) {
         char *name = inherited_variable(test, i);

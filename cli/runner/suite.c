@@ -1,13 +1,11 @@
 #include "cli/runner/suite.h"
 
 #include "cli/runner/layout.h"
-#include "cli/runner/text.h"
+#include "cli/text.h"
 #include "cli/values.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <locale.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -78,20 +76,7 @@ static void add_strays_beside(const char *program, Words *names, const char *her
 
 static int compare_names(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
 
-static void drop(Words *names, size_t index) {
-    free(names->items[index]);
-    names->items[index] = NULL;
-}
-
-static void close_gaps(Words *names) {
-    size_t kept = 0;
-    for (size_t i = 0; i < names->count; i++)
-        if (names->items[i]) names->items[kept++] = names->items[i];
-    names->count = kept;
-    names->items[kept] = NULL;
-}
-
-Words suite_find(char *const *paths) {
+Suite suite_find(char *const *paths) {
     Words names = {0};
     char *here = getcwd(NULL, 0);
     if (!here) usage_error("cannot look for tests: %s", strerror(errno));
@@ -102,33 +87,18 @@ Words suite_find(char *const *paths) {
     free(here);
     if (!names.count) usage_error("found no Hexagon program in %s%s", paths[0], paths[1] ? " or the other paths" : "");
     qsort(names.items, names.count, sizeof *names.items, compare_names);
-    for (size_t i = 1; i < names.count; i++)
-        if (strcmp(names.items[i - 1], names.items[i]) == 0) drop(&names, i - 1);
-    close_gaps(&names);
-    return names;
+    Suite suite = {allocated(calloc(names.count, sizeof(Entry))), 0};
+    for (size_t i = 0; i < names.count; i++)
+        if (!i || strcmp(names.items[i - 1], names.items[i]) != 0)
+            suite.entries[suite.count++].name = allocated(strdup(names.items[i]));
+    words_free(&names);
+    return suite;
 }
 
-static void apply_filter(Words *names, const char *filter) {
-    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM) out_of_memory(); // so that [äö] is two letters
-    regex_t pattern;
-    int error = regcomp(&pattern, filter, REG_EXTENDED | REG_NOSUB);
-    if (error) {
-        char cause[128];
-        regerror(error, &pattern, cause, sizeof cause);
-        usage_error("--filter needs a regular expression, not '%s': %s", filter, cause);
+void suite_release(Suite *suite) {
+    for (size_t i = 0; i < suite->count; i++) {
+        free(suite->entries[i].name);
+        listing_free(suite->entries[i].listing);
     }
-    errno = 0;
-    for (size_t i = 0; i < names->count; i++)
-        if (regexec(&pattern, names->items[i], 0, NULL, 0) != 0) drop(names, i);
-    if (errno == ENOMEM) out_of_memory(); // which regexec reports as a mismatch
-    regfree(&pattern);
-    close_gaps(names);
-    if (!names->count) usage_error("no test's name matches '%s'", filter);
-}
-
-void suite_select(Words *names, const Settings *settings) {
-    if (settings->filter) apply_filter(names, settings->filter);
-    for (size_t i = 0; i < names->count; i++)
-        if (i % settings->shard_count != settings->shard) drop(names, i);
-    close_gaps(names);
+    free(suite->entries);
 }

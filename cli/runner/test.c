@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -108,17 +109,36 @@ static void read_status(Test *test) {
     release(file);
 }
 
+static char *seed_option(const Test *test, const Settings *settings) {
+    return formatted("--schedule-seed=%" PRIu64, settings->schedule_seed + test->run);
+}
+
+void test_begin_command(Test *test, const Settings *settings) {
+    words_add(&test->command, "hexsim");
+    words_take(&test->command, formatted("--timeout=%s", settings->timeout));
+    if (counts_packets(settings)) words_add(&test->command, "--deterministic");
+    if (settings->repeat == 1 && !settings->schedule_seed) return;
+    test->seed_index = test->command.count;
+    words_take(&test->command, seed_option(test, settings));
+}
+
+void test_add_options(Test *test, const Settings *settings, const char *folder) {
+    for (size_t i = 0; i < settings->hexsim_options.count; i++)
+        words_add_expanded(&test->command, settings->hexsim_options.items[i], folder);
+}
+
+void test_add_program(Test *test, const Settings *settings, char *path) {
+    if (settings->sandbox) words_take(&test->command, formatted("--sandbox=%s", settings->sandbox)); // the last holds
+    test->program_index = test->command.count;
+    words_take(&test->command, path);
+}
+
 static void build_command(Test *test, const Settings *settings, const char *folder) {
     Words *command = &test->command;
-    words_add(command, "hexsim");
-    words_take(command, formatted("--timeout=%s", settings->timeout));
-    if (counts_packets(settings)) words_add(command, "--deterministic");
-    for (size_t i = 0; i < settings->hexsim_options.count; i++)
-        words_add_expanded(command, settings->hexsim_options.items[i], folder);
+    test_begin_command(test, settings);
+    test_add_options(test, settings, folder);
     read_words(test, ".options", folder, command);
-    if (settings->sandbox) words_take(command, formatted("--sandbox=%s", settings->sandbox)); // the last one holds
-    test->program_index = command->count;
-    words_take(command, formatted("%s/%s", folder, file_name(test->name)));
+    test_add_program(test, settings, formatted("%s/%s", folder, file_name(test->name)));
     const char *inside = settings->sandbox ? within_sandbox(settings, test->folder) : NULL;
     read_words(test, ".args", !inside ? folder : *inside ? inside : "/", command);
 }
@@ -133,6 +153,7 @@ static bool find_folder(Test *test) {
 }
 
 void test_prepare(Test *test, const Settings *settings) {
+    test->skip_status = settings->skip_status;
     char *fault = explain_stray(test->name);
     if (fault) test_condemn(test, VERDICT_BROKEN, fault);
     if (test->reason || !find_folder(test)) return;
@@ -153,10 +174,22 @@ void test_list_inputs(const char *name, const Settings *settings, Words *paths) 
     test_release(&test);
 }
 
+void test_repeat(Test *test, const Settings *settings) {
+    test->run++;
+    free(test->output.bytes);
+    free(test->errors.bytes);
+    test->output = test->errors = (Text){0};
+    cases_release(&test->cases);
+    if (!test->seed_index) return;
+    free(test->command.items[test->seed_index]);
+    test->command.items[test->seed_index] = seed_option(test, settings);
+}
+
 void test_release(Test *test) {
+    cases_release(&test->cases);
     words_free(&test->command);
     words_free(&test->notices);
-    void *owned[] = {test->folder, test->input_path,       test->input.bytes,  test->expected.bytes,
-                     test->reason, test->difference.bytes, test->output.bytes, test->errors.bytes};
+    void *owned[] = {test->folder,           test->input_path,   test->input.bytes,  test->expected.bytes, test->reason,
+                     test->difference.bytes, test->output.bytes, test->errors.bytes, test->artefacts};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) free(owned[i]);
 }

@@ -80,6 +80,13 @@ static bool parse_item(const char *line, CoverageItem *item) {
     return rest;
 }
 
+// Runs may list a nested function at different lines (lcov_rules.c), and their order must not decide between those.
+static bool merge_item(Coverage *coverage, const char *source, CoverageItem item) {
+    CoverageItem *kept = (CoverageItem *)coverage_add(coverage, source, item);
+    if (kept && item.line > kept->line) kept->line = item.line;
+    return kept;
+}
+
 const char *coverage_merge(Coverage *coverage, FILE *in) {
     char *line = NULL, *source = NULL;
     size_t capacity = 0;
@@ -94,7 +101,7 @@ const char *coverage_merge(Coverage *coverage, FILE *in) {
             if (opens && !source) problem = "out of memory";
         } else if (parse_item(line, &item)) {
             if (!source) problem = "a count comes before the name of its source file";
-            if (source && !coverage_add(coverage, source, item)) problem = "out of memory";
+            if (source && !merge_item(coverage, source, item)) problem = "out of memory";
         }
     }
     if (!problem && !feof(in)) problem = strerror(errno);

@@ -46,7 +46,8 @@ void coverage_visit(Coverage *coverage, CoverageVisitor *visit, void *context);
 // Writes the counts as they are, in a fixed order, for merging. The caller looks for errors on the stream.
 void coverage_save(const Coverage *coverage, FILE *out);
 
-// The same, after mending what lcov would refuse as inconsistent. False if the host is out of memory.
-bool coverage_write(Coverage *coverage, FILE *out);
+// Mends what lcov would refuse as inconsistent. Both give false if the host is out of memory.
+bool coverage_mend(Coverage *coverage);
+bool coverage_write(Coverage *coverage, FILE *out); // mends and saves
 
 void coverage_release(Coverage *coverage);

@@ -91,12 +91,17 @@ static void collect(void *context, const char *source, CoverageItem *item) {
     mending->count = 0;
 }
 
-bool coverage_write(Coverage *coverage, FILE *out) {
+bool coverage_mend(Coverage *coverage) {
     Mending mending = {.coverage = coverage, .mend = mend_functions};
     coverage_visit(coverage, collect, &mending);
     mending.mend = mend_branches;
     coverage_visit(coverage, collect, &mending);
     free((void *)mending.items);
-    if (!mending.failed) coverage_save(coverage, out);
     return !mending.failed;
+}
+
+bool coverage_write(Coverage *coverage, FILE *out) {
+    if (!coverage_mend(coverage)) return false;
+    coverage_save(coverage, out);
+    return true;
 }

@@ -13,12 +13,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct Observers {
     Machine *machine;
     ObserverOptions options;
     Output outputs[REPORT_COUNT];
     double start;
+    char folder[PATH_MAX]; // in which the run started, if a report needs it
     Observer tracer;
     uint64_t next_packet;          // that the tracer will see
     const Symbol *traced_function; // if the program itself has it
@@ -90,8 +92,9 @@ static bool lack_memory(Failure *failure) { return fail(failure, FAILURE_SIMULAT
 
 static ReportStreams report_streams(const Observers *observers) {
     const Output *outputs = observers->outputs;
-    return (ReportStreams){observers->options.summary, outputs[REPORT_COVERAGE].stream, outputs[REPORT_PROFILE].stream,
-                           outputs[REPORT_JSON].stream, outputs[REPORT_HISTOGRAM].stream};
+    return (ReportStreams){observers->options.summary,       outputs[REPORT_COVERAGE].stream,
+                           outputs[REPORT_PROFILE].stream,   outputs[REPORT_JSON].stream,
+                           outputs[REPORT_HISTOGRAM].stream, outputs[REPORT_COBERTURA].stream};
 }
 
 static bool hand_over(Observers *observers) {
@@ -102,7 +105,7 @@ static bool hand_over(Observers *observers) {
 // An empty file would pass for a report, and replace a good one.
 static bool check_coverage(const Observers *observers, Filtered filtered, Failure *failure) {
     Machine *machine = observers->machine;
-    const char *program = machine->options.program, *path = observers->options.paths[REPORT_COVERAGE];
+    const char *program = machine->options.program, *path = coverage_path(&observers->options);
     if (machine->images[0]->omission)
         return fail(failure, FAILURE_SIMULATOR, "%s is not written, since the source lines of %s cannot be read", path,
                     machine->images[0]->path);
@@ -150,13 +153,14 @@ static bool end_first_process(Observers *observers, const char *cut_short, Failu
     ReportStreams streams = report_streams(observers);
     RunEnd end = {.cut_short = cut_short,
                   .seconds = host_seconds() - observers->start,
-                  .filter = &observers->options.coverage_filter};
+                  .filter = &observers->options.coverage_filter,
+                  .folder = *observers->folder ? observers->folder : NULL};
     Filtered filtered = FILTERED_NO_LINES;
     bool counted = counting_write(&observers->counting, &streams, end, &filtered);
     bool whole = (counted && (!(trace || machine->profile) || report_omissions(machine))) || lack_memory(failure);
-    Output *coverage = &observers->outputs[REPORT_COVERAGE];
-    bool covered = !whole || !coverage->stream || check_coverage(observers, filtered, failure);
-    if (!covered) output_close(coverage, false, &(Failure){0});
+    bool covered = !whole || !coverage_path(&observers->options) || check_coverage(observers, filtered, failure);
+    for (ReportKind report = REPORT_COVERAGE; !covered && report <= REPORT_COBERTURA; report++)
+        output_close(&observers->outputs[report], false, &(Failure){0});
     return detach(observers, whole, failure) && covered;
 }
 
@@ -262,7 +266,9 @@ static bool attach(Observers *observers, Failure *failure) {
     Counting *counting = &observers->counting;
     counting->counts = options->summary;
     counting->times_calls = options->paths[REPORT_PROFILE];
-    counting->needs_lines = counting->times_calls || options->paths[REPORT_COVERAGE];
+    counting->needs_lines = counting->times_calls || coverage_path(options);
+    if (options->paths[REPORT_COBERTURA] && !getcwd(observers->folder, sizeof observers->folder))
+        *observers->folder = 0;
     for (ReportKind report = REPORT_TRACE + 1; report < REPORT_COUNT; report++)
         counting->counts |= options->paths[report] != NULL;
     if (!counting_restart(counting)) return lack_memory(failure);

@@ -9,6 +9,7 @@
 typedef enum ReportKind {
     REPORT_TRACE,
     REPORT_COVERAGE,
+    REPORT_COBERTURA,
     REPORT_PROFILE,
     REPORT_JSON,
     REPORT_HISTOGRAM,
@@ -39,6 +40,11 @@ typedef struct ObserverOptions {
     const char *traced_function; // or NULL
     Range traced_addresses, traced_packets;
 } ObserverOptions;
+
+// Of either format, or NULL.
+static inline const char *coverage_path(const ObserverOptions *options) {
+    return options->paths[REPORT_COVERAGE] ?: options->paths[REPORT_COBERTURA];
+}
 
 typedef struct Observers Observers;
 

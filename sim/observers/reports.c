@@ -1,13 +1,16 @@
 #include "sim/observers/reports.h"
 
 #include "sim/observers/callgrind.h"
+#include "sim/observers/cobertura.h"
 #include "sim/observers/line_counts.h"
 #include "sim/observers/statistics.h"
+
+static bool wants_coverage(const ReportStreams *wanted) { return wanted->coverage || wanted->cobertura; }
 
 bool reports_hand_over(const ReportStreams *wanted, const Counts *counts, SharedCounts *shared) {
     Statistics statistics = {0};
     Coverage coverage = {0};
-    bool done = statistics_add(&statistics, counts) && (!wanted->coverage || add_line_counts(&coverage, counts));
+    bool done = statistics_add(&statistics, counts) && (!wants_coverage(wanted) || add_line_counts(&coverage, counts));
     Text texts[PART_KINDS];
     for (PartKind kind = 0; kind < PART_KINDS; kind++) {
         FILE *out = text_writer(&texts[kind]);
@@ -32,13 +35,14 @@ static bool merge_coverage(Coverage *coverage, Text text) {
     return merged;
 }
 
-static bool write_coverage(const Counts *counts, RunEnd end, Filtered *filtered, FILE *out) {
+static bool write_coverage(const Counts *counts, RunEnd end, Filtered *filtered, const ReportStreams *out) {
     Coverage coverage = {.cut_short = end.cut_short};
     bool done = add_line_counts(&coverage, counts);
     for (const Part *part = end.parts; done && part; part = part->next)
         done = merge_coverage(&coverage, part->texts[PART_COVERAGE]);
     *filtered = coverage_filter(&coverage, end.filter);
-    done = done && coverage_write(&coverage, out);
+    if (done && out->coverage) done = coverage_write(&coverage, out->coverage);
+    if (done && out->cobertura) done = cobertura_write(&coverage, end.folder, out->cobertura);
     coverage_release(&coverage);
     return done;
 }
@@ -60,7 +64,7 @@ bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, F
         done = statistics_merge(&statistics, part->texts[PART_STATISTICS].bytes);
     statistics_rank(&statistics);
     if (done && out->summary) statistics_write_summary(&statistics, end.seconds, out->summary);
-    if (done && out->coverage) done = write_coverage(counts, end, filtered, out->coverage);
+    if (done && wants_coverage(out)) done = write_coverage(counts, end, filtered, out);
     if (done && out->json) statistics_write_json(&statistics, counts->machine->options.program, out->json);
     if (done && out->callgrind) write_callgrind(counts, end, &statistics.mix, out->callgrind);
     if (done && out->histogram) statistics_write_histogram(&statistics, out->histogram);

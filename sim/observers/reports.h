@@ -7,7 +7,7 @@
 
 // Each stream is NULL if that report is not wanted.
 typedef struct ReportStreams {
-    FILE *summary, *coverage, *callgrind, *json, *histogram;
+    FILE *summary, *coverage, *callgrind, *json, *histogram, *cobertura;
 } ReportStreams;
 
 // Leaves what those reports need for the first process. False if there is no memory or no room for it.
@@ -18,6 +18,7 @@ typedef struct RunEnd {
     const char *cut_short; // by what, or NULL
     double seconds;
     const CoverageFilter *filter;
+    const char *folder; // in which the run started, or NULL
 } RunEnd;
 
 // False if the host is out of memory. *filtered says whether there was any coverage to write.

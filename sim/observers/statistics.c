@@ -8,11 +8,11 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { JSON_VERSION = 1, TOP_FUNCTIONS = 10, NAME_COLUMNS = 120, MAX_FILL = PROFILE_MAX_INSTRUCTIONS };
+enum { TOP_FUNCTIONS = 10, NAME_COLUMNS = 120, MAX_FILL = PROFILE_MAX_INSTRUCTIONS };
 
 // Adding up.
 
-static bool add_share(Shares *shares, Share share) {
+bool statistics_add_share(Shares *shares, Share share) {
     if (!share.count) return true;
     if (!ARRAY_RESERVE(shares->list, shares->count + 1, &shares->room) || !shares->list) return false;
     Share *end = shares->list + shares->count;
@@ -40,10 +40,11 @@ bool statistics_add(Statistics *statistics, const Counts *counts) {
         mix.hvx_packets += packet->hvx_count ? packet->runs : 0;
         for (unsigned n = 0; n < packet->instruction_count; n++) issued[packet->opcodes[n]] += packet->runs;
         const Symbol *symbol = machine_symbol_at(counts->machine, packet->address) ?: &(Symbol){.name = "???"};
-        if (!add_share(&statistics->functions, (Share){symbol->name, packet->runs, symbol->address})) return false;
+        if (!statistics_add_share(&statistics->functions, (Share){symbol->name, packet->runs, symbol->address}))
+            return false;
     }
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
-        if (!add_share(&statistics->instructions, (Share){isa_tag(opcode), issued[opcode], 0})) return false;
+        if (!statistics_add_share(&statistics->instructions, (Share){isa_tag(opcode), issued[opcode], 0})) return false;
     add_mix(&statistics->mix, &mix);
     return true;
 }
@@ -63,7 +64,7 @@ static bool merge_shares(Shares *shares, const char **saved) {
         share.name = *saved + sizeof share;
         *saved = strchr(share.name, '\0') + 1;
         if (!share.count) return true;
-        if (!add_share(shares, share)) return false;
+        if (!statistics_add_share(shares, share)) return false;
     }
 }
 
@@ -176,9 +177,12 @@ static void print_json_shares(const char *list, const char *unit, const Shares *
 void statistics_write_json(const Statistics *statistics, const char *program, FILE *out) {
     const Mix *mix = &statistics->mix;
     const Counters *total = &mix->total;
-    fprintf(out, "{\n  \"version\": %d,\n  \"program\": ", JSON_VERSION);
+    fprintf(out, "{\n  \"version\": %d,\n  \"program\": ", STATISTICS_VERSION);
     print_json_string(program, out);
-    if (statistics->cut_short) fprintf(out, ",\n  \"cut_short\": \"%s\"", statistics->cut_short);
+    if (statistics->cut_short) {
+        fputs(",\n  \"cut_short\": ", out);
+        print_json_string(statistics->cut_short, out);
+    }
     fprintf(out, ",\n  \"packets\": %" PRIu64 ",\n  \"instructions\": %" PRIu64, total->packets, total->instructions);
     fprintf(out, ",\n  \"hvx_packets\": %" PRIu64 ",\n  \"hvx_instructions\": %" PRIu64, mix->hvx_packets,
             total->hvx_instructions);

@@ -3,6 +3,8 @@
 
 #include "sim/observers/counts.h"
 
+enum { STATISTICS_VERSION = 1 }; // of the JSON
+
 // A function's packets, or the times that an instruction was issued.
 typedef struct Share {
     const char *name;
@@ -28,8 +30,9 @@ typedef struct Statistics {
     const char *cut_short; // by what, or NULL
 } Statistics;
 
-// These two give false if the host is out of memory. The names stay in the images, or in the saved bytes.
+// These give false if the host is out of memory. The names stay in the images, or in the saved bytes.
 bool statistics_add(Statistics *statistics, const Counts *counts);
+bool statistics_add_share(Shares *shares, Share share);
 bool statistics_merge(Statistics *statistics, const char *saved);
 
 void statistics_save(const Statistics *statistics, FILE *out); // for another process of this run

@@ -1,4 +1,4 @@
-// Files as the runner reads them.
+// Strings and whole files in memory.
 #pragma once
 
 #include "base/allocate.h"
@@ -7,6 +7,9 @@
 #include <stdbool.h>
 
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
+
+// A path as it is seen from a folder, for the caller to free.
+char *path_from(const char *folder, const char *path);
 
 // Absent on failure, with errno.
 Text text_read(const char *path);

@@ -1,4 +1,4 @@
-#include "cli/runner/text.h"
+#include "cli/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -14,6 +14,10 @@ char *formatted(const char *format, ...) {
     int length = vasprintf(&string, format, arguments);
     va_end(arguments);
     return allocated(length < 0 ? NULL : string);
+}
+
+char *path_from(const char *folder, const char *path) {
+    return *path == '/' ? formatted("%s", path) : formatted("%s/%s", folder, path);
 }
 
 Text text_read(const char *path) {

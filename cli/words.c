@@ -1,6 +1,6 @@
-#include "cli/runner/words.h"
+#include "cli/words.h"
 
-#include "cli/runner/text.h"
+#include "cli/text.h"
 #include "base/array.h"
 
 #include <ctype.h>
@@ -21,6 +21,12 @@ bool words_contain(const Words *words, const char *word) {
     for (size_t i = 0; i < words->count; i++)
         if (strcmp(words->items[i], word) == 0) return true;
     return false;
+}
+
+const char *words_shared(const Words *a, const Words *b) {
+    for (size_t i = 0; i < a->count; i++)
+        if (words_contain(b, a->items[i])) return a->items[i];
+    return NULL;
 }
 
 void words_free(Words *words) {

@@ -12,6 +12,7 @@ typedef struct Words {
 void words_add(Words *words, const char *word);
 void words_take(Words *words, char *word); // which the list will free
 bool words_contain(const Words *words, const char *word);
+const char *words_shared(const Words *a, const Words *b); // one that is in both, or NULL
 void words_free(Words *words);
 
 // Adds one word, with `folder` in the place of each {dir}.
