@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/option_table.h"
+#include "cli/recorded_settings.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -129,6 +130,12 @@ static const Option options[] = {
     {"--stop-at", "PACKET", "open it just before that packet", SETTER(set_stop)},
     {"--gdb", "PORT", "wait for lldb on 127.0.0.1:PORT; 0 takes any free port", SETTER(set_port)},
 
+    {HEADING("Taking a failure elsewhere:")},
+    {"--record", "FILE", "save all that the run needs to happen again; it gets only --env's variables",
+     TEXT(run.replay.record)},
+    {"--replay", "FILE", "run that again, in place of PROGRAM; a debugger opens at its fault", TEXT(run.replay.replay)},
+    {"--replay-child", "N", "follow it into the Nth process that it forked", COUNT(run.replay.child, 1, UINT32_MAX)},
+
     {HEADING("The simulator:")},
     {"--engine", "NAME", "how to run packets; the results are the same",
      CHOICE(run.machine.core.engine.kind, engine_names)},
@@ -146,6 +153,7 @@ static const Option options[] = {
 
 static const CommandLine command_line = {
     .usage = "Usage: hexsim [OPTION]... PROGRAM [ARG]...\n"
+             "   or: hexsim [OPTION]... --replay=FILE\n"
              "Run a Hexagon program. Everything after PROGRAM is the program's own.\n",
     .options = options,
     .epilogue =
@@ -171,6 +179,16 @@ static void check_trace(void) {
         usage_error("a trace's limits need --trace=FILE");
 }
 
+static void check_replay(const char *program) {
+    if (run.replay.child && !run.replay.replay) usage_error("--replay-child needs --replay=FILE");
+    if (!run.replay.replay) return;
+    if (program)
+        usage_error("--replay takes the program and its arguments from the recording, so leave out %s", program);
+    const char *given = run.variables.count ? "env" : settings_first_given(&run.machine);
+    if (given) usage_error("--replay takes the machine's options from the recording, so leave out --%s", given);
+    if (run.replay.record || run.disassemble) usage_error("--replay goes with neither --record nor --disassemble");
+}
+
 RunOptions add_options_from_variable(RunOptions defaults) {
     static wordexp_t words = {.we_offs = 1}; // the options point into them
     const char *text = getenv(OPTIONS_VARIABLE);
@@ -185,6 +203,8 @@ RunOptions add_options_from_variable(RunOptions defaults) {
     if (*rest) usage_error(OPTIONS_VARIABLE " holds only options, and %s is none", *rest);
     if (run.disassemble || run.debug.mode == DEBUG_AT_PROMPT || run.debug.stops_at)
         usage_error("--disassemble and the debugger's prompt need hexsim's command line, and not " OPTIONS_VARIABLE);
+    if (run.replay.replay || run.replay.child)
+        usage_error("--replay needs hexsim's command line, and not " OPTIONS_VARIABLE);
     check_trace();
     return run;
 }
@@ -192,13 +212,14 @@ RunOptions add_options_from_variable(RunOptions defaults) {
 RunOptions parse_command_line(RunOptions defaults, int argc, char **argv) {
     run = defaults;
     char **words = options_parse(&command_line, argc, argv);
-    if (!*words) usage_error("no program to run");
+    if (!*words && !run.replay.replay) usage_error("no program to run");
+    check_replay(*words);
     check_trace();
     if (run.observers.coverage_filter.count && !coverage_path(&run.observers))
         usage_error("a filter of the coverage needs --coverage=FILE");
     if (run.gate.max_growth > 0 && !run.gate.check) usage_error("--max-growth needs --check-packets");
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
     run.machine.core.program = *words;
-    run.machine.core.arguments = words;
+    run.machine.core.arguments = *words ? words : NULL;
     return run;
 }

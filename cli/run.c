@@ -45,9 +45,9 @@ static bool open_log(const char *path, Failure *failure) {
 static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
     return (Inputs){.program = machine->core.program,
-                    .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO],
-                              options->gate.save ? NULL : options->gate.check},
-                    .arguments = machine->core.arguments + 1,
+                    .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO], options->replay.replay,
+ options->gate.save ? NULL : options->gate.check},
+                    .arguments = machine->core.arguments ? machine->core.arguments + 1 : NULL,
                     .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
 }
 
@@ -60,10 +60,9 @@ static void name_outputs(RunOptions *options) {
 // All are checked before the first is opened, so a refused run changes no file.
 static bool check_outputs(const RunOptions *options, Failure *failure) {
     const char *const *streams = options->machine.standalone.streams;
-    const char *paths[3 + SUMMARY_COUNT + REPORT_COUNT] = {NULL,
-                                                           options->machine.core.strace ? options->strace_path : NULL};
-    size_t count = 2;
-    paths[count++] = options->gate.save;
+    const char *paths[4 + SUMMARY_COUNT + REPORT_COUNT] = {
+        NULL, options->machine.core.strace ? options->strace_path : NULL, options->replay.record, options->gate.save};
+    size_t count = 4;
     for (int i = 0; i < SUMMARY_COUNT; i++) paths[count++] = options->summary_paths[i];
     for (int i = 0; i < REPORT_COUNT; i++) paths[count++] = options->observers.paths[i];
     Inputs inputs = inputs_of(options);
@@ -89,8 +88,9 @@ static void open_gate(RunOptions *options) {
 static void make_environment(RunOptions *options) {
     static Environment merged;
     MachineOptions *machine = &options->machine;
-    if (!machine->host.sandbox && !options->variables.count) return;
-    if (!machine->host.sandbox) environment_add_all(&merged, machine->core.environment);
+    bool inherits = !machine->host.sandbox && !options->replay.record;
+    if (inherits && !options->variables.count) return;
+    if (inherits) environment_add_all(&merged, machine->core.environment);
     if (options->variables.count) environment_add_all(&merged, options->variables.entries);
     machine->core.environment = environment_entries(&merged);
 }
@@ -162,7 +162,7 @@ static void debug(const RunOptions *options, Machine *machine) {
         machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
     else if (status != DEBUGGER_LEFT && machine->state.halt.kind != HALT_FAILED)
         leave_after(options, machine, machine->state.halt.signal, status);
-    signals_redirect(TO_GUEST);
+    signals_redirect(options->replay.replay ? TO_DEBUGGER : TO_GUEST);
 }
 
 static bool measures_one_pass(const RunOptions *run) {
@@ -181,6 +181,7 @@ static int refuse(const RunOptions *options, Machine *machine, const Failure *fa
     signals_pass_to(NULL);
     running = NULL;
     machine_destroy(machine);
+    replay_abandon(&options->machine);
     return status;
 }
 
@@ -196,6 +197,8 @@ static void show_engine(const Machine *machine) {
 static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
     Output *strace = strace_output(options);
     MachineHalt halt = observers_run(observers, options->max_packets);
+    if (options->replay.replay && halt.kind == HALT_INTERRUPTED && signals_request_to_end())
+        machine_halt(machine, halt = killed_by(signals_request_to_end()));
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
         machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
@@ -225,6 +228,8 @@ int run_program(RunOptions *options) {
     if (options->debugger && measures_one_pass(options))
         usage_error("a debugged run goes back and forth, so it can have no packet limit, statistics, coverage, profile "
                     "or trace");
+    if (options->debugger && options->replay.record)
+        usage_error("a debugged run cannot be recorded; record it first, and then debug its --replay");
     mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
     Failure failure;
     name_outputs(options);
@@ -232,6 +237,9 @@ int run_program(RunOptions *options) {
     if (gate_is_on(&options->gate)) open_gate(options);
     make_environment(options);
     signals_catch(&options->machine.core, options->debugger);
+    if (!replay_prepare(&options->replay, &options->machine, &options->debug, run_is_urgent, &failure))
+        return refuse(options, NULL, &failure);
+    if (options->replay.replay) signals_redirect(TO_DEBUGGER); // the guest gets the recorded ones
     Machine *machine = create_machine(&options->machine, &failure);
     if (!machine) return refuse(options, NULL, &failure);
     running = machine;
@@ -243,10 +251,16 @@ int run_program(RunOptions *options) {
     if (options->before && !options->before(machine, &failure)) return refuse(options, machine, &failure);
     Observers *observers = observers_start(machine, &options->observers, &failure);
     if (!observers) return refuse(options, machine, &failure);
+    if (!replay_begin(&options->replay, &options->machine, &failure)) {
+        observers_finish(observers, (MachineHalt){.kind = HALT_FAILED}, &(Failure){0});
+        return refuse(options, machine, &failure);
+    }
     if (options->debugger) debug(options, machine);
 
     MachineHalt halt = run_to_end(options, machine, observers);
     int status = exit_status(machine, halt);
+    if (!options->replay.replay || !signals_request_to_end())
+        status = replay_end(&options->replay, machine, halt, status);
     if (!status && !machine->forked && gate_is_on(&options->gate))
         status = run_gate_close(options->observers.totals->packets);
     if (options->after && !machine->forked && halt.kind != HALT_FAILED) {

@@ -3,6 +3,7 @@
 
 #include "cli/environment.h"
 #include "cli/packet_gate.h"
+#include "cli/replay.h"
 #include "debugger/debugger.h"
 #include "sim/hexsim.h"
 #include "sim/machine.h"
@@ -23,7 +24,8 @@ typedef struct RunOptions {
     ObserverOptions observers;
     uint64_t max_packets;
     GateOptions gate;
-    Environment variables; // added to the machine's environment, which in a sandbox starts empty
+    Environment variables; // added to the machine's environment, which in a sandbox or a recording starts empty
+    ReplayOptions replay;
     DebugOptions debug;
     Debugger *debugger;                       // or NULL
     const char *strace_path;                  // in place of standard error, or NULL

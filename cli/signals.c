@@ -14,6 +14,7 @@ static Machine *_Atomic listener;
 static _Atomic Recipient recipient;
 static _Atomic int request;
 static _Atomic double request_time;
+static _Atomic uint64_t unheard; // by this process, whatever a replayed one had
 
 static bool can_be_fault(int signal) {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
@@ -23,10 +24,7 @@ static bool is_ending(int signal) {
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT || signal == SIGXCPU;
 }
 
-static bool asks_to_end(const Machine *machine, int signal) {
-    uint64_t unheard = machine->options.ignored_signals | machine->options.blocked_signals;
-    return is_ending(signal) && !(unheard >> (signal - 1) & 1);
-}
+static bool asks_to_end(int signal) { return is_ending(signal) && !(unheard >> (signal - 1) & 1); }
 
 static void pass_on(int number, siginfo_t *info, void *context) {
     (void)context;
@@ -42,7 +40,7 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     // The guest's write raises its own SIGPIPE, and ours only fail.
     if (!machine || (number == SIGPIPE && info->si_pid == getpid())) return;
     bool is_for_prompt = number == SIGINT && recipient == TO_PROMPT;
-    bool ends = !is_for_prompt && asks_to_end(machine, number);
+    bool ends = !is_for_prompt && asks_to_end(number);
     if (ends) {
         request_time = host_seconds();
         request = number;
@@ -73,6 +71,7 @@ void signals_catch(CoreOptions *options, bool debugging) {
         if (sigaction(number, &action, &old) == 0 && old.sa_handler == SIG_IGN) options->ignored_signals |= bit;
         if (sigismember(&blocked, number) == 1) options->blocked_signals |= bit;
     }
+    unheard = options->ignored_signals | options->blocked_signals;
 }
 
 void signals_pass_to(Machine *machine) {

@@ -89,6 +89,11 @@ Image *image_debug_file(Image *image) {
     return image->debug_file;
 }
 
+void image_use_debug_file(Image *image, const char *path) {
+    GElf_Word checksum;
+    if (linked_name(image, &checksum)) image->debug_file = open_file(image, path, checksum, &(bool){false});
+}
+
 const char *image_missing_debug_file(Image *image) {
     return image_debug_file(image) == image ? linked_name(image, &(GElf_Word){0}) : NULL;
 }

@@ -6,6 +6,9 @@
 // That file, of which only the sections count; or the image itself, if it has DWARF or no such file is found.
 Image *image_debug_file(Image *image);
 
+// Takes the file at this path for it, if it is the one meant, instead of looking.
+void image_use_debug_file(Image *image, const char *path);
+
 // The name in the link, if no file of that name was found; otherwise NULL.
 const char *image_missing_debug_file(Image *image);
 

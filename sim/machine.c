@@ -4,7 +4,6 @@
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
 #include "sim/os.h"
-#include "loader/open.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +16,7 @@ static bool create_host(Machine *machine, HostOptions options, Failure *failure)
     options.steady_pipes = machine->options.deterministic;
     options.notify = pass_notice;
     options.context = machine;
+    options.packets = &machine->state.counters.packets;
     machine->host = host_create(&options, failure);
     return machine->host;
 }
@@ -31,7 +31,7 @@ static bool install_os(Machine *machine, const Os *os, const void *options, size
 
 static bool start(Machine *machine, const MachineOptions *options, Failure *failure) {
     if (!create_host(machine, options->host, failure)) return false;
-    Image *program = image_open(machine->options.program, IMAGE_TO_RUN, failure);
+    Image *program = host_open_program(machine->host, machine->options.program, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     bool standalone = options->os ? options->os == OS_STANDALONE : looks_standalone(program);
     if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);

@@ -81,7 +81,9 @@ void history_record(History *history, Moment now, bool edited) {
     if (snapshot) {
         Checkpoint *place = &history->checkpoints[index];
         memmove(place + 1, place, (history->count++ - index) * sizeof *place);
-        *place = (Checkpoint){now, snapshot, history->journal.position, edited};
+        *place = (Checkpoint){now, snapshot, history->journal.position, .edited = edited};
+        if (host_replayer(history->machine->host))
+            place->replay_place = replayer_place(host_replayer(history->machine->host));
         stay_under_limit(history, now);
     } else if (edited || !history->count) {
         history_forget_all(history);
@@ -118,5 +120,7 @@ const Checkpoint *history_edit_from(const History *history, Moment moment) {
 void history_restore(History *history, const Checkpoint *checkpoint) {
     snapshot_restore(history->machine, checkpoint->snapshot, &history->failure); // a failure halts the machine
     history->journal.position = checkpoint->journal_position;
+    Replayer *replayer = host_replayer(history->machine->host);
+    if (replayer) replayer_return_to(replayer, checkpoint->replay_place);
     history->due = time_now() + history->interval;
 }

@@ -4,6 +4,7 @@
 
 #include "sim/core/snapshot.h"
 #include "sim/host/journal.h"
+#include "sim/host/replayer.h"
 
 // A point in a run. A packet's number is not enough, since a packet that faults hands its number on to the handler's
 // first; so the low bits count the failed attempts.
@@ -20,7 +21,8 @@ typedef struct Checkpoint {
     Moment moment;
     Snapshot *snapshot;
     uint64_t journal_position;
-    bool edited; // the user changed the state here, so running up to it does not give it
+    ReplayPlace replay_place; // which stands for the journal in a replay
+    bool edited;              // the user changed the state here, so running up to it does not give it
 } Checkpoint;
 
 enum { MAX_CHECKPOINTS = 256, DEFAULT_HISTORY_MEGABYTES = 512 };

@@ -1,6 +1,7 @@
 // The connection to a remote debugger, and the framing of the GDB remote protocol.
 #pragma once
 
+#include "sim/host/host.h"
 #include "sim/host/output.h"
 
 #include <pthread.h>

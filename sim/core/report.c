@@ -5,6 +5,7 @@
 #include "sim/core/notices.h"
 #include "sim/core/os_ops.h"
 #include "sim/core/symbolizer.h"
+#include "sim/host/replayer.h"
 #include "decode/disassemble.h"
 #include "base/escape.h"
 
@@ -162,12 +163,17 @@ bool report_omissions(Machine *machine) {
     return had_memory;
 }
 
+static const char *timeout_title(const Machine *machine) {
+    const Replayer *replayer = host_replayer(machine->host);
+    return (replayer ? replayer_stop_reason(replayer) : NULL) ?: "stopped by the time limit";
+}
+
 void report_halt(Machine *machine, MachineHalt halt, FILE *out) {
     const Thread *thread = machine_thread(machine);
     uint64_t packets = machine->state.counters.packets - halt.packets_since;
     switch (halt.kind) {
     case HALT_NONE: report_threads(machine, "stopped by the packet limit", out); break;
-    case HALT_TIMEOUT: report_threads(machine, "stopped by the time limit", out); break;
+    case HALT_TIMEOUT: report_threads(machine, timeout_title(machine), out); break;
     case HALT_INTERRUPTED: report_threads(machine, "interrupted", out); break;
     case HALT_DEADLOCK: report_threads(machine, "deadlock of all threads", out); break;
     case HALT_FAULT:

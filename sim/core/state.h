@@ -37,10 +37,10 @@ typedef struct CoreOptions {
 typedef enum MachineHaltKind {
     HALT_NONE,        // it ran all the packets it was given
     HALT_INTERRUPTED, // by host_interrupt
-    HALT_TIMEOUT,
-    HALT_FAULT,    // nothing handles what the current thread did; Cpu.event has the details
-    HALT_DEADLOCK, // every thread waits for another
-    HALT_EXITED,   // from here on, the machine will not run again
+    HALT_TIMEOUT,     // or a replay has come to the end of its recording
+    HALT_FAULT,       // nothing handles what the current thread did; Cpu.event has the details
+    HALT_DEADLOCK,    // every thread waits for another
+    HALT_EXITED,      // from here on, the machine will not run again
     HALT_KILLED,
     HALT_FAILED, // the simulator cannot go on; Machine.failure says why
 } MachineHaltKind;

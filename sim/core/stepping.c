@@ -6,6 +6,7 @@
 #include "sim/core/reservations.h"
 #include "sim/core/scheduler.h"
 #include "sim/core/vector_length.h"
+#include "sim/host/replayer.h"
 #include "exec/profile/profile.h"
 #include "exec/cpu/system.h"
 #include "exec/memory/budget.h"
@@ -16,8 +17,14 @@ static bool needs_vector_length(const Machine *machine, const Cpu *cpu, CpuStop 
            (!cpu->system || system_thread(cpu)->reg[SREG_SSR] >> SSR_XE_SHIFT);
 }
 
+static uint64_t packets_left_to_replay(const Machine *machine) {
+    return host_replayer(machine->host) ? replayer_packets_left(host_replayer(machine->host)) : UINT64_MAX;
+}
+
 // Within its turn.
 static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
+    uint64_t left = packets_left_to_replay(machine);
+    if (packets > left && !(packets = left)) return;
     Thread *thread = machine_thread(machine);
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
     engine_observe(machine->engine, machine->observer);
@@ -46,6 +53,7 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
 MachineHalt machine_settle(Machine *machine) {
     while (!machine_halted(machine)) {
         if (host_take_interrupt(machine->host)) return (MachineHalt){.kind = HALT_INTERRUPTED};
+        if (!packets_left_to_replay(machine)) return (MachineHalt){.kind = HALT_TIMEOUT};
         if (machine_thread(machine)->waiting) machine_yield(machine);
         if (!machine_thread(machine)->waiting && machine->state.counters.packets < machine->state.turn_end) break;
         if (host_timed_out(machine->host)) return (MachineHalt){.kind = HALT_TIMEOUT};

@@ -66,7 +66,8 @@ enum {
     HOST_CHANGE_DIRECTORY, // (path)
     HOST_GET_DIRECTORY,    // (filled): counts the final NUL
     HOST_SHARE_MEMORY,     // (in pages from memory_share): makes them common to the processes that fork
-    HOST_SHARE_FILE,       // (out pages from memory_share, descriptor, offset, writable)
+    HOST_SHARE_FILE,       // (in pages from memory_share, descriptor, offset, writable)
+    HOST_SHARE_MORE,       // (size): says that the mapping of a shared file has grown by so much
     HOST_ADD_VIEW,         // (address, size, descriptor, offset): keeps the file of a private mapping at hand
     HOST_MOVE_VIEW,        // (address, size, new address, new size that is no less)
     HOST_DROP_VIEW,        // (address, size)

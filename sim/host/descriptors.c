@@ -26,7 +26,10 @@ static bool inherit(Host *host, int number, bool sandboxed, bool steady_pipes) {
     if (descriptor < 0) return false;
     bool steadied = steady_pipes && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
     install(host, number,
-            (Descriptor){.foreign = sandboxed, .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN, .host = descriptor});
+            (Descriptor){.foreign = sandboxed,
+                         .stream = number <= STDERR_FILENO ? number : 0,
+                         .pace = steadied ? PACE_STEADIED : PACE_UNKNOWN,
+                         .host = descriptor});
     return true;
 }
 

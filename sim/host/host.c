@@ -5,6 +5,8 @@
 #include "sim/host/paths.h"
 #include "sim/host/process_table.h"
 #include "sim/host/processes.h"
+#include "sim/host/recorder.h"
+#include "sim/host/replayer.h"
 #include "sim/host/sandbox.h"
 #include "sim/host/spare_tables.h"
 #include "sim/host/sysroot.h"
@@ -31,6 +33,12 @@ static bool set_up(Host *host, const HostOptions *options, Failure *failure) {
     return !options->sandbox || sandbox_create(host, options->sandbox, failure);
 }
 
+// A replay has no files, so its sandbox and sysroot are only names.
+static bool set_up_replay(Host *host, const HostOptions *options, Failure *failure) {
+    replayer_count_with(host->replayer, host, options->packets);
+    return signal_pipe_open(host) || fail(failure, FAILURE_SIMULATOR, "cannot make a pipe: %s", strerror(errno));
+}
+
 Host *host_create(const HostOptions *options, Failure *failure) {
     size_t room = options->max_open_files;
     Host *host = malloc(sizeof *host + room * sizeof(Descriptor)); // clearing the table would slow every start
@@ -45,6 +53,9 @@ Host *host_create(const HostOptions *options, Failure *failure) {
         .context = options->context,
         .may_lock = true, // locks outlast the execve that started the simulator
         .program = -1,
+        .recorder = options->recorder,
+        .replayer = options->replayer,
+        .is_sandboxed = options->sandbox,
         .directory = AT_FDCWD,
         .umask = S_IWGRP | S_IWOTH,
         .deadline = options->timeout ? host_nanoseconds(CLOCK_MONOTONIC) + options->timeout : 0,
@@ -53,7 +64,8 @@ Host *host_create(const HostOptions *options, Failure *failure) {
         .descriptor_room = (int)room,
         .descriptor_limit = (int)room,
     };
-    if (set_up(host, options, failure)) return host;
+    if (host->recorder) recorder_count_with(host->recorder, options->packets);
+    if ((host->replayer ? set_up_replay : set_up)(host, options, failure)) return host;
     host_destroy(host);
     return NULL;
 }
@@ -76,6 +88,7 @@ void host_destroy(Host *host) {
 }
 
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure) {
+    if (host->replayer) return replayer_open_image(host->replayer, path, failure);
     HostArg arg = arg_path(directory, path, true);
     HostPath resolved;
     int descriptor =
@@ -84,12 +97,22 @@ Image *host_open_image(Host *host, int directory, const char *path, Failure *fai
     if (descriptor < 0) fail(failure, FAILURE_NOT_LOADABLE, "%s: %s", path, strerror(-descriptor));
     Image *image = descriptor < 0 ? NULL : image_adopt(descriptor, path, IMAGE_TO_RUN, failure);
     errno = descriptor < 0 ? -descriptor : ENOEXEC;
+    if (host->recorder) recorder_add_image(host->recorder, image, failure);
+    return image;
+}
+
+Image *host_open_program(Host *host, const char *path, Failure *failure) {
+    if (host->replayer) return replayer_open_image(host->replayer, path, failure);
+    Image *image = image_open(path, IMAGE_TO_RUN, failure);
+    if (host->recorder && image) recorder_add_image(host->recorder, image, failure);
     return image;
 }
 
 void host_set_program(Host *host, const Image *program) { host->program = program->descriptor; }
 
-bool host_is_sandboxed(const Host *host) { return host->sandbox; }
+Recorder *host_recorder(const Host *host) { return host->recorder; }
+Replayer *host_replayer(const Host *host) { return host->replayer; }
+bool host_is_sandboxed(const Host *host) { return host->is_sandboxed; }
 const char *host_sysroot(const Host *host) { return host->sysroot.given; }
 unsigned host_max_open_files(const Host *host) { return host->descriptor_room; }
 
@@ -97,17 +120,6 @@ bool host_timed_out(const Host *host) { return deadline_passed(host); }
 
 void host_forget_watches(Host *host) {
     for (int number = 0; number < host->descriptor_end; number++) host->descriptors[number].watched = 0;
-}
-
-void host_post_signal(Host *host, const HostSignal *signal) {
-    int error = errno;
-    if (write(host->signal_pipe[1], signal, sizeof *signal) > 0) host->has_signals = true;
-    errno = error;
-}
-
-void host_interrupt(Host *host) {
-    host->interrupted = true;
-    host_post_signal(host, &(HostSignal){0});
 }
 
 bool host_take_interrupt(Host *host) { return host->interrupted && atomic_exchange(&host->interrupted, false); }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sim/host/calls.h"
+#include "sim/host/interrupts.h"
 #include "loader/image.h"
 
 typedef struct HostOptions {
@@ -17,6 +18,10 @@ typedef struct HostOptions {
     unsigned max_open_files, max_processes;
     // By how much the guest may grow files. 0 stands for DEFAULT_SANDBOX_DISK in a sandbox, and for no limit outside.
     uint64_t max_disk_bytes;
+    // At most one of these, which must outlast the host. They note or check the machine's count of packets.
+    struct Recorder *recorder;
+    struct Replayer *replayer;
+    const uint64_t *packets;
     // Tells the user why a call was refused.
     void (*notify)(void *context, const char *text);
     void *context;
@@ -36,6 +41,11 @@ int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]);
 // Opens a program by the guest's name for it. On failure, errno is what execve would say.
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure);
 
+// Opens the first program, by the user's name for it.
+Image *host_open_program(Host *host, const char *path, Failure *failure);
+
+struct Recorder *host_recorder(const Host *host); // or NULL
+struct Replayer *host_replayer(const Host *host); // likewise
 bool host_is_sandboxed(const Host *host);
 const char *host_sysroot(const Host *host); // as the options gave it, or NULL
 unsigned host_max_open_files(const Host *host);
@@ -49,7 +59,3 @@ void host_forget_watches(Host *host);
 // Whether a sleep has ended early, or would, for a reason that the guest does not see.
 bool host_timed_out(const Host *host);
 bool host_take_interrupt(Host *host);
-
-// These two end a sleep. They may be called from a signal handler or from another thread.
-void host_post_signal(Host *host, const HostSignal *signal);
-void host_interrupt(Host *host);

@@ -198,6 +198,16 @@ static void publish(Output *output) {
         output->error = errno;
 }
 
+bool output_share(Output *output, Failure *failure) {
+    fflush(output->stream);
+    publish(output);
+    if (output->error) return explain(output, failure);
+    if (output->folder >= 0) close(output->folder);
+    output->folder = -1;
+    output->owner = 0;
+    return true;
+}
+
 static void discard(Output *output) {
     if (!output->begun || output->borrowed || output->descriptor < 0) return;
     if (output->folder >= 0)

@@ -2,7 +2,7 @@
 // beside its place, so it appears whole or not at all, and an earlier one stays until then.
 #pragma once
 
-#include "sim/host/host.h"
+#include "sim/host/interrupts.h"
 #include "sim/host/output_guard.h"
 
 #include <limits.h>
@@ -38,6 +38,9 @@ bool output_adopt(Output *output, int descriptor, const char *name, Urgency *is_
 
 // Unless there is an earlier file to keep, lets this one grow under its own name. Its last line must show it complete.
 void output_skip_draft(Output *output);
+
+// Puts what has been written in the file's place. From now on it grows there, and forked children may add to it.
+bool output_share(Output *output, Failure *failure);
 
 // Flushes it. False if anything so far has not been written.
 bool output_flush(Output *output, Failure *failure);

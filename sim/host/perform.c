@@ -10,6 +10,8 @@
 #include "sim/host/paths.h"
 #include "sim/host/process_table.h"
 #include "sim/host/processes.h"
+#include "sim/host/recorder.h"
+#include "sim/host/replayer.h"
 #include "sim/host/sandbox.h"
 #include "sim/host/sandbox_rules.h"
 #include "sim/host/sockets.h"
@@ -161,6 +163,7 @@ static int64_t dispatch(Host *host, long call, const HostArg *args, const Transl
     case HOST_GET_DIRECTORY: return directory_name(host, args[0].data, args[0].number);
     case HOST_SHARE_MEMORY: return share(&args[0], -1, 0, true);
     case HOST_SHARE_FILE: return share(&args[0], (int)raw[1], raw[2], raw[3]);
+    case HOST_SHARE_MORE: return 0;
     case HOST_ADD_VIEW: return views_add(&host->views, raw[0], raw[1], (int)raw[2], raw[3]);
     case HOST_MOVE_VIEW: return views_move(&host->views, raw[0], raw[1], raw[2], raw[3]);
     case HOST_DROP_VIEW: views_drop(&host->views, raw[0], raw[1]); return 0;
@@ -273,8 +276,11 @@ static int64_t perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS])
 
 int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]) {
     int64_t result;
+    if (host->replayer) return replayer_answer(host->replayer, call, args);
     if (host->journal && journal_replay(host->journal, call, args, &result)) return result;
+    if (host->recorder) recorder_before_call(host, call, args);
     result = perform(host, call, args);
+    if (host->recorder) recorder_after_call(host, call, args, result);
     if (host->journal) journal_record(host->journal, call, args, result);
     return result;
 }

@@ -28,6 +28,7 @@ typedef struct Descriptor {
     bool foreign : 1;          // from outside the sandbox, or from the sysroot: the guest may use it, but not alter it
     bool counter : 1;          // an eventfd
     bool pipe : 1, socket : 1; // known once the pace is
+    uint8_t stream : 2;        // 1 or 2 if it leads to the standard output or error that the guest started with
     uint8_t pace;
     short watched; // poll events that end a sleep
     int host;
@@ -79,7 +80,10 @@ struct Host {
     struct Sandbox *sandbox; // or NULL
     int program;             // the descriptor of the guest's file, or -1
     struct Journal *journal;
-    int directory; // the guest's working directory
+    struct Recorder *recorder;
+    struct Replayer *replayer;
+    bool is_sandboxed; // or was, in the run that is replayed
+    int directory;     // the guest's working directory
     bool directory_is_foreign;
     unsigned umask;      // if it does not own the process
     uint32_t limits_set; // bit n: the guest has set limits[n]

@@ -22,20 +22,21 @@ void take_run_lock(Machine *machine) {
 // Gives the child's id in the parent, and 0 in the child. It gets a new id unless one is given.
 static int64_t split(Call *call, long how, int32_t id) {
     Machine *machine = call->machine;
-    if (!machine_announce(machine, PROCESS_WILL_FORK)) return CALL_NO_RESULT;
+    bool is_real = !host_replayer(call->host); // a replay goes one way, and to its observers stays one process
+    if (is_real && !machine_announce(machine, PROCESS_WILL_FORK)) return CALL_NO_RESULT;
     int64_t result = host_call(call->host, how, arg_number(0));
-    if (result < 0) machine_announce(machine, PROCESS_FORK_FAILED);
+    if (is_real && result < 0) machine_announce(machine, PROCESS_FORK_FAILED);
     TRY(result);
     id = identity_after_fork(machine, (int32_t)result, id);
     if (result > 0) return id;
-    machine->forked = true;
+    machine->forked = is_real;
     machine->state.random ^= (uint64_t)id << 32;
     become_only_thread(call);
     call->task->robust_list = 0;
     call->process->owes_memory = false;
     call->process->pending_count = 0;
     memset(call->process->timers, 0, sizeof call->process->timers);
-    machine_announce(machine, PROCESS_IS_CHILD);
+    if (is_real) machine_announce(machine, PROCESS_IS_CHILD);
     return 0;
 }
 

@@ -67,7 +67,7 @@ static int64_t fill(Call *call, uint32_t address, int64_t size, int64_t offset, 
     void *area = memory_share(call->machine->memory, address, size);
     if (!area) return -ENOMEM;
     if (!(kind & PAGE_OF_FILE)) return host_call(call->host, HOST_SHARE_MEMORY, arg_in(area, size));
-    return host_call(call->host, HOST_SHARE_FILE, arg_out(area, size), call_descriptor(call, 4), arg_number(offset),
+    return host_call(call->host, HOST_SHARE_FILE, arg_in(area, size), call_descriptor(call, 4), arg_number(offset),
                      arg_number(!(kind & PAGE_NEVER_WRITABLE)));
 }
 
@@ -171,6 +171,8 @@ static int64_t remap(Machine *machine, uint32_t to, uint64_t size, uint32_t from
     map_pages(machine, to + kept, size - kept, permissions, kind);
     bool done = (!(kind & PAGE_SHARED) || memory_share_again(machine->memory, to, size, from)) &&
                 (kept || copy_pages(machine, to, from, old_size));
+    if (done && kind & PAGE_SHARED && kind & PAGE_OF_FILE && size > old_size)
+        host_call(machine->host, HOST_SHARE_MORE, arg_number((int64_t)(size - old_size)));
     if (done && range_has_kind(machine, from, old_size, PAGE_VIEWED))
         done = host_call(machine->host, HOST_MOVE_VIEW, arg_number(from), arg_number((int64_t)old_size), arg_number(to),
                          arg_number((int64_t)size)) == 0;
