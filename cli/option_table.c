@@ -1,5 +1,6 @@
 #include "cli/option_table.h"
 
+#include "cli/streams.h"
 #include "loader/source_path.h"
 #include "base/allocate.h"
 #include "base/array.h"
@@ -101,6 +102,7 @@ static const Option *print_names(const Option *heading) {
 }
 
 void show_help(const Option *option, UNUSED const char *value) {
+    survive_failed_writes(); // the text may be longer than the stream's buffer
     fputs(parsing->usage, stdout);
     for (option = parsing->options; is_row(option); option++) {
         if (!option->name) printf("\n%s\n", option->help);

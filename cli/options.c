@@ -135,6 +135,8 @@ static const Option options[] = {
      TEXT(run.replay.record)},
     {"--replay", "FILE", "run that again, in place of PROGRAM; a debugger opens at its fault", TEXT(run.replay.replay)},
     {"--replay-child", "N", "follow it into the Nth process that it forked", COUNT(run.replay.child, 1, UINT32_MAX)},
+    {"--extract", "DIR", "with --replay, save the programs there, as lldb needs them", TEXT(run.replay.extract)},
+    {"--core", "FILE", "write an ELF core if it crashes or hangs; it gets only --env's variables", TEXT(run.core_path)},
 
     {HEADING("The simulator:")},
     {"--engine", "NAME", "how to run packets; the results are the same",
@@ -181,12 +183,14 @@ static void check_trace(void) {
 
 static void check_replay(const char *program) {
     if (run.replay.child && !run.replay.replay) usage_error("--replay-child needs --replay=FILE");
+    if (run.replay.extract && !run.replay.replay) usage_error("--extract needs --replay=FILE");
     if (!run.replay.replay) return;
     if (program)
         usage_error("--replay takes the program and its arguments from the recording, so leave out %s", program);
     const char *given = run.variables.count ? "env" : settings_first_given(&run.machine);
     if (given) usage_error("--replay takes the machine's options from the recording, so leave out --%s", given);
     if (run.replay.record || run.disassemble) usage_error("--replay goes with neither --record nor --disassemble");
+    if (gate_is_on(&run.gate)) usage_error("--replay does not go with the speed gate");
 }
 
 RunOptions add_options_from_variable(RunOptions defaults) {

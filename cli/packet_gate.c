@@ -1,6 +1,5 @@
 #include "cli/packet_gate.h"
 
-#include "cli/run.h"
 #include "cli/test_table.h"
 #include "cli/text.h"
 
@@ -78,7 +77,7 @@ static char *name_of(char *const *command) {
     return text.bytes;
 }
 
-static void open_for_saving(const char *path) {
+static void open_for_saving(const char *path, Urgency *is_urgent) {
     TestTable trial = {TABLE_PACKETS, NULL};
     table_read(&trial, path, true);
     table_release(&trial);
@@ -86,15 +85,15 @@ static void open_for_saving(const char *path) {
     gate.save_path = path_from(here, path);
     free(here);
     Failure failure;
-    if (!output_open(&gate.file, path, run_is_urgent, &failure)) usage_error("%s", failure.text);
+    if (!output_open(&gate.file, path, is_urgent, &failure)) usage_error("%s", failure.text);
 }
 
-void run_gate_open(const GateOptions *options, char **command) {
+void run_gate_open(const GateOptions *options, char **command, Urgency *is_urgent) {
     gate.options = *options;
     *command = relative_path(".", *command);
     gate.name = name_of(command);
     if (options->check) table_read(&gate.allowed, options->check, false);
-    if (options->save) open_for_saving(options->save);
+    if (options->save) open_for_saving(options->save, is_urgent);
 }
 
 static void tell(char *text) {
@@ -110,10 +109,10 @@ static int check(uint64_t packets) {
     if (!allowed) {
         tell(formatted("%s has no count for it; to save one, add: --save-packets=%s", gate.options.check,
                        gate.options.check));
-        return EXIT_LIMIT;
+        return FAILURE_LIMIT;
     }
     char *excess = describe_growth(&gate.options, packets, allowed->number);
-    int status = excess ? EXIT_LIMIT : EXIT_SUCCESS;
+    int status = excess ? FAILURE_LIMIT : EXIT_SUCCESS;
     char *change = excess ?: describe_shrinking(&gate.options, packets, allowed->number);
     if (change) tell(change);
     return status;

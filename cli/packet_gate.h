@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/option_table.h"
+#include "sim/host/output.h"
 
 typedef struct GateOptions {
     const char *save, *check; // paths, or NULL
@@ -22,7 +23,7 @@ char *describe_shrinking(const GateOptions *gate, uint64_t packets, uint64_t sav
 char *relative_path(const char *folder, const char *path);
 
 // Exits if a file is unfit. It rewrites the program's path, so that its length does not depend on the checkout's place.
-void run_gate_open(const GateOptions *options, char **command);
+void run_gate_open(const GateOptions *options, char **command, Urgency *is_urgent);
 
 // For a run that has succeeded. Gives its exit status, after a message if that is not 0.
 int run_gate_close(uint64_t packets);

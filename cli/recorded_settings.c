@@ -24,6 +24,7 @@ static const Setting settings[] = {
     {"deterministic", NUMBER(core.deterministic, 1)},
     {"seeded", NUMBER(core.seeded, 1)},
     {"seed", NUMBER(seed, UINT64_MAX)},
+    {"schedule-seed", NUMBER(core.schedule_seed, UINT64_MAX)},
     {"ignored-signals", NUMBER(core.ignored_signals, UINT64_MAX)},
     {"blocked-signals", NUMBER(core.blocked_signals, UINT64_MAX)},
     {"max-memory", NUMBER(core.max_memory, MAX_MEMORY)},
@@ -113,13 +114,13 @@ bool settings_read(MachineOptions *options, const char *text, size_t size, const
     CoreOptions *core = &options->core;
     core->ignored_signals = core->blocked_signals = 0;
     core->arguments = NULL;
-    size_t count = 0;
     bool whole = size && !text[size - 1];
-    for (const char *string = text; whole && string < text + size; string += strlen(string) + 1, count++)
+    for (const char *string = text; whole && string < text + size; string += strlen(string) + 1)
         if (!apply(options, string))
             return fail(failure, FAILURE_SIMULATOR, "%s: it was made with a setting that this hexsim lacks: %.*s", path,
                         (int)strspn(string, "abcdefghijklmnopqrstuvwxyz-=0123456789"), string);
-    char **words = (char **)allocated(calloc(count + 2, sizeof *words));
+    char **words =
+        (char **)allocated(calloc(size + 2, sizeof *words)); // no list has more words than the text has bytes
     core->arguments = words;
     if (whole) gather((char **)(core->environment = gather(words, text, size, "argument")), text, size, "variable");
     bool valid = *words && core->program && is_vector_length(core->vector_bytes) &&

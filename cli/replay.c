@@ -24,6 +24,7 @@ bool replay_prepare(const ReplayOptions *options, MachineOptions *machine, Debug
     if (!options->replay) return true;
     Replayer *replayer = machine->host.replayer = replayer_open(options->replay, options->child, failure);
     if (!replayer) return false;
+    replayer_extract_to(replayer, options->extract);
     const Ending *ending = &replayer_recording(replayer)->ending;
     if (!debug->stops_at && (ending->kind != ENDING_OWN || ending->debug_packet)) {
         debug->stops_at = true;

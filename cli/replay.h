@@ -6,6 +6,7 @@
 
 typedef struct ReplayOptions {
     const char *record, *replay; // the files, or NULL
+    const char *extract;         // the folder for copies of its programs, or NULL
     unsigned child;              // whose run is replayed, or 0
 } ReplayOptions;
 

@@ -5,6 +5,7 @@
 #include "cli/streams.h"
 #include "cli/values.h"
 #include "sim/machine.h"
+#include "sim/observers/core_file.h"
 #include "sim/core/report.h"
 #include "sim/os.h"
 
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 // These outlast run_program, since stderr is one of them.
-static Output errors, log_file;
+static Output errors, log_file, core_file;
 static const Machine *running;
 
 RunOptions run_defaults(void) {
@@ -46,23 +47,26 @@ static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
     return (Inputs){.program = machine->core.program,
                     .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO], options->replay.replay,
- options->gate.save ? NULL : options->gate.check},
+                              options->gate.save ? NULL : options->gate.check},
                     .arguments = machine->core.arguments ? machine->core.arguments + 1 : NULL,
                     .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
 }
 
 static void name_outputs(RunOptions *options) {
-    const char *program = options->machine.core.program;
+    const char *program = options->machine.core.program ?: options->replay.replay;
     for (int i = 0; i < REPORT_COUNT; i++) expand_output_name(&options->observers.paths[i], program);
     expand_output_name(&options->gate.save, program);
+    expand_output_name(&options->replay.record, program);
+    expand_output_name(&options->core_path, program);
 }
 
 // All are checked before the first is opened, so a refused run changes no file.
 static bool check_outputs(const RunOptions *options, Failure *failure) {
     const char *const *streams = options->machine.standalone.streams;
-    const char *paths[4 + SUMMARY_COUNT + REPORT_COUNT] = {
-        NULL, options->machine.core.strace ? options->strace_path : NULL, options->replay.record, options->gate.save};
-    size_t count = 4;
+    const char *paths[5 + SUMMARY_COUNT + REPORT_COUNT] = {
+        NULL, options->machine.core.strace ? options->strace_path : NULL, options->replay.record, options->gate.save,
+        options->core_path};
+    size_t count = 5;
     for (int i = 0; i < SUMMARY_COUNT; i++) paths[count++] = options->summary_paths[i];
     for (int i = 0; i < REPORT_COUNT; i++) paths[count++] = options->observers.paths[i];
     Inputs inputs = inputs_of(options);
@@ -78,7 +82,7 @@ static void open_gate(RunOptions *options) {
     static RunTotals totals;
     CoreOptions *core = &options->machine.core;
     bool runs_as_named = core->program == core->arguments[0];
-    run_gate_open(&options->gate, (char **)core->arguments);
+    run_gate_open(&options->gate, (char **)core->arguments, run_is_urgent);
     if (runs_as_named) core->program = core->arguments[0];
     core->deterministic = true;
     core->environment = no_variables;
@@ -88,7 +92,7 @@ static void open_gate(RunOptions *options) {
 static void make_environment(RunOptions *options) {
     static Environment merged;
     MachineOptions *machine = &options->machine;
-    bool inherits = !machine->host.sandbox && !options->replay.record;
+    bool inherits = !machine->host.sandbox && !options->replay.record && !options->core_path;
     if (inherits && !options->variables.count) return;
     if (inherits) environment_add_all(&merged, machine->core.environment);
     if (options->variables.count) environment_add_all(&merged, options->variables.entries);
@@ -102,6 +106,7 @@ static bool open_streams(RunOptions *options, Failure *failure) {
     if (options->machine.core.notices == stderr) options->machine.core.notices = errors.stream;
     stderr = errors.stream;
     if (!check_outputs(options, failure)) return false;
+    if (options->core_path && !output_open(&core_file, options->core_path, run_is_urgent, failure)) return false;
     if (options->observers.summary) options->observers.summary = stderr;
     if (!options->machine.core.strace) return true;
     if (options->strace_path && !open_log(options->strace_path, failure)) return false;
@@ -194,6 +199,14 @@ static void show_engine(const Machine *machine) {
             did.stretches);
 }
 
+// The status stays that of the crash, which matters more than a core that is lost.
+static void write_core(Machine *machine, MachineHalt halt) {
+    if (!core_file.stream || machine->forked || halt.kind == HALT_EXITED || halt.kind == HALT_FAILED) return;
+    Failure failure;
+    bool whole = core_file_write(machine, halt.signal, core_file.stream, &failure);
+    if (!output_close(&core_file, whole, &failure) || !whole) fprintf(stderr, "hexsim: %s\n", failure.text);
+}
+
 static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
     Output *strace = strace_output(options);
     MachineHalt halt = observers_run(observers, options->max_packets);
@@ -202,6 +215,7 @@ static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Obser
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
         machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
+    write_core(machine, halt);
     if (options->shows_engine && machine->engine) show_engine(machine);
     bool written = observers_finish(observers, halt, &machine->failure);
     if (!written) halt = note_failure(machine, halt);
@@ -228,6 +242,7 @@ int run_program(RunOptions *options) {
     if (options->debugger && measures_one_pass(options))
         usage_error("a debugged run goes back and forth, so it can have no packet limit, statistics, coverage, profile "
                     "or trace");
+    if (options->debugger && options->core_path) usage_error("a debugged run writes no core; leave out --core");
     if (options->debugger && options->replay.record)
         usage_error("a debugged run cannot be recorded; record it first, and then debug its --replay");
     mallopt(M_MMAP_THRESHOLD, 32 << 10); // a machine's tables are mostly unused, and so need not be cleared
@@ -261,11 +276,11 @@ int run_program(RunOptions *options) {
     int status = exit_status(machine, halt);
     if (!options->replay.replay || !signals_request_to_end())
         status = replay_end(&options->replay, machine, halt, status);
-    if (!status && !machine->forked && gate_is_on(&options->gate))
-        status = run_gate_close(options->observers.totals->packets);
+    bool is_gated = !status && !machine->forked && gate_is_on(&options->gate);
     if (options->after && !machine->forked && halt.kind != HALT_FAILED) {
         status = options->after(machine, halt, status);
         if (!status && !output_flush(&errors, &failure)) status = FAILURE_SIMULATOR;
     }
+    if (is_gated && !status) status = run_gate_close(options->observers.totals->packets); // no front end may hide this
     leave_after(options, machine, halt.signal, status);
 }

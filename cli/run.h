@@ -24,8 +24,10 @@ typedef struct RunOptions {
     ObserverOptions observers;
     uint64_t max_packets;
     GateOptions gate;
-    Environment variables; // added to the machine's environment, which in a sandbox or a recording starts empty
+    Environment
+        variables; // added to the machine's environment, which starts empty for a sandbox, a recording or a core
     ReplayOptions replay;
+    const char *core_path; // or NULL
     DebugOptions debug;
     Debugger *debugger;                       // or NULL
     const char *strace_path;                  // in place of standard error, or NULL

@@ -12,6 +12,7 @@ import zlib
 import pytest
 
 from test_linux_calls import CASES, FOLDER
+from test_remote import NO_LOADER, PIE
 
 LINUX = '#include "tests/guests/linux/linux.h"\n'
 FLAKY = """
@@ -76,6 +77,16 @@ def case(guest, tmp_path):
         (tmp_path / "case.c").write_text(LINUX + "CASE(only) {\n" + text + "\n}\n")
         return guest(tmp_path / "case.c", f"-ffile-prefix-map={tmp_path}=."), "only"
     return build
+
+
+@pytest.fixture
+def dynamic_crash(guest, tmp_path):
+    """The words that run a program whose library faults."""
+    (tmp_path / "root/lib").mkdir(parents=True)
+    (tmp_path / "library.c").write_text("int plug(int count) { return *(volatile int *)(8 * count); }")
+    shutil.copy(guest("linux/dynamic_loader.c", *PIE, NO_LOADER), tmp_path / "root/lib/ld-test.so.1")
+    shutil.copy(guest(tmp_path / "library.c", "-O0", *PIE, NO_LOADER, "-Wl,-e,plug"), tmp_path / "root/lib/library.so")
+    return "--sysroot=root", guest("tour.c", "-O0", *PIE, "-Wl,-pie,--dynamic-linker=/lib/ld-test.so.1")
 
 
 @pytest.fixture
@@ -201,6 +212,15 @@ def test_an_executed_program_is_kept_too(hexsim, replay, c_guest, tmp_path):
     assert (again.returncode, again.stdout) == (7, "second")
 
 
+def test_libraries_are_kept_and_extracted(dynamic_crash, hexsim, replay, tmp_path):
+    first = hexsim("--record=run", *dynamic_crash)
+    shutil.rmtree(tmp_path / "root")
+    again = replay()
+    assert "library.c:1" in first.stderr and without_hints(again.stderr) == without_hints(first.stderr)
+    hexsim("--replay=run", "--extract=out")
+    assert sorted(os.listdir(tmp_path / "out")) == ["ld-test.so.1", "library.so", "tour.elf"]
+
+
 def test_a_host_program_is_not_run_again(hexsim, replay, c_guest, tmp_path):
     hexsim("--record=run", c_guest("""int main(void) {
         static char *words[] = {"sh", "-c", "> made", 0};
@@ -217,6 +237,35 @@ def test_a_separate_debug_file_is_kept(hexsim, replay, c_guest, llvm_tool, tmp_p
     hexsim("--record=run", "stripped")
     (tmp_path / "debug").unlink()
     assert "guest.c:1" in replay().stderr
+
+
+def test_programs_are_extracted_without_replacing_a_file(hexsim, c_guest, tmp_path):
+    program = c_guest("int main(void) { return 7; }")
+    shutil.copy(program, tmp_path / ".first")
+    hexsim("--record=run", "./.first")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/first").write_text("kept")
+    for _ in range(2):
+        done = hexsim("--replay=run", "--extract=out")
+        assert done.returncode == 7 and "extracted out/first.2" in done.stderr
+    assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == {
+        "first": b"kept", "first.2": program.read_bytes()}
+    assert "cannot write run/first: Not a directory" in hexsim("--replay=run", "--extract=run").stderr
+
+
+@pytest.mark.parametrize("option", ["--schedule-seed=5", "--coverage=c.info", "--profile=p.out", "--stats=s.json",
+                                    "--deterministic", "--save-packets=counts", "--core=core"])
+def test_other_options_do_not_upset_a_recording(round_trip, case, option):
+    first, _ = round_trip(option, *case("""
+        static Thread other;
+        static volatile int total;
+        int child = fork();
+        if (!child) exit(0);
+        start(&other, (void *)now);
+        while (other.id) total++;
+        wait_status(child);
+        print_hex(total);"""))
+    assert first.returncode == 0
 
 
 def test_bare_metal(round_trip, standalone_c_guest):
@@ -321,6 +370,7 @@ def test_a_damaged_file_gets_a_clear_error(hexsim, c_guest, tmp_path, damage, co
     (["--replay=run", "program"], "leave out program"), (["--replay=run", "--arch=v66"], "leave out --arch"),
     (["--replay=run", "--record=other"], "neither --record"), (["--record=run", "--debug", "program"], "--replay"),
     (["--replay-child=1", "program"], "needs --replay"), (["--replay=run", "--trace=run"], "run"),
+    (["--replay=run", "--save-packets=p"], "speed gate"), (["--extract=out", "program"], "needs --replay"),
     (["--replay=missing"], "missing: No such file")])
 def test_bad_usage(hexsim, tmp_path, words, complaint):
     (tmp_path / "run").write_text("kept")

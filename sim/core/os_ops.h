@@ -29,6 +29,9 @@ typedef struct Os {
     // If a backtrace has reached a frame that the system made, steps to what it interrupted. May be NULL.
     bool (*unwind)(const Machine *machine, uint32_t registers[32], uint32_t *pc);
 
+    // What the program was told at its start, and the size of that in bytes. May be NULL.
+    const void *(*auxiliary_vector)(const Machine *machine, size_t *size);
+
     // Sees the state that is about to replace its own, in case it has caches to drop. May be NULL.
     void (*will_restore)(Machine *machine, const void *state);
 

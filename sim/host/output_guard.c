@@ -66,11 +66,13 @@ int standard_stream_at(const char *path) {
     return -1;
 }
 
+// A core file is itself an output.
 static bool is_elf(const char *path) {
-    char magic[SELFMAG];
+    Elf32_Ehdr header = {0};
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (descriptor < 0) return false;
-    bool found = pread(descriptor, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+    bool found = pread(descriptor, &header, sizeof header, 0) >= SELFMAG && !memcmp(header.e_ident, ELFMAG, SELFMAG) &&
+                 (header.e_type != ET_CORE || header.e_machine != EM_QDSP6);
     close(descriptor);
     return found;
 }

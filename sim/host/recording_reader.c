@@ -21,7 +21,8 @@ static bool damaged(const Reader *reader, const char *why) {
 }
 
 static bool refuse(const Reader *reader, const char *why) {
-    return fail(reader->failure, FAILURE_SIMULATOR, "%s: %s", reader->path, why);
+    fail(reader->failure, FAILURE_SIMULATOR, "%s: %s", reader->path, why);
+    return false;
 }
 
 static bool append(const Reader *reader, Bytes *bytes, const void *data, size_t size) {
@@ -32,7 +33,7 @@ static bool append(const Reader *reader, Bytes *bytes, const void *data, size_t 
 }
 
 static RecordedProcess *process_numbered(const Recording *recording, uint64_t number) {
-    if (!number && recording->process_count) return recording->processes;
+    if (!recording->processes || !number) return recording->processes;
     for (size_t i = recording->process_count; i-- > 0;)
         if (recording->processes[i].number == number) return &recording->processes[i];
     return NULL;

@@ -1,10 +1,12 @@
 #include "sim/host/replayer.h"
 
+#include "sim/host/extraction.h"
 #include "sim/host/plausible.h"
 #include "sim/host/state.h"
 #include "loader/debug_link.h"
 #include "loader/open.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -13,6 +15,7 @@
 struct Replayer {
     Recording recording;
     const Host *host;
+    const char *folder; // for copies of the programs, or NULL
     const uint64_t *packets;
     ReplayPlace place;
     uint64_t furthest;               // position: nothing before it is printed again
@@ -195,17 +198,23 @@ int64_t replayer_answer(Replayer *replayer, long call, const HostArg *args) {
 
 // Programs.
 
-static int file_in_memory(const uint8_t *bytes, size_t size) {
-    int file = memfd_create("recorded", MFD_CLOEXEC);
-    for (ssize_t count; file >= 0 && size; bytes += count, size -= count) {
-        if ((count = write(file, bytes, size)) > 0) continue;
-        close(file);
-        return -1;
-    }
-    return file;
+void replayer_extract_to(Replayer *replayer, const char *folder) { replayer->folder = folder; }
+
+// The copy takes the place of the file in memory, so that the remote stub can tell a debugger where it is.
+static bool extract(const Replayer *replayer, Image *image, const char *suffix, const uint8_t *bytes, size_t size,
+                    Failure *failure) {
+    char path[PATH_MAX], text[PATH_MAX + 32];
+    int file = extract_file(replayer->folder, image->path, suffix, bytes, size, path);
+    if (file < 0) return fail(failure, FAILURE_SIMULATOR, "cannot write %s: %s", path, strerror(errno));
+    if (!*suffix) dup3(file, image->descriptor, O_CLOEXEC);
+    close(file);
+    snprintf(text, sizeof text, "extracted %s", path);
+    replayer->host->notify(replayer->host->context, text);
+    return true;
 }
 
-static Image *unpack_image(const RecordedEntry *entry, const uint8_t *bytes, const char *path, Failure *failure) {
+static Image *unpack_image(const Replayer *replayer, const RecordedEntry *entry, const uint8_t *bytes, const char *path,
+                           Failure *failure) {
     int file = file_in_memory(bytes, entry->result);
     if (file < 0)
         fail(failure, FAILURE_SIMULATOR, "%s: cannot take it out of the recording: %s", path, strerror(errno));
@@ -215,6 +224,12 @@ static Image *unpack_image(const RecordedEntry *entry, const uint8_t *bytes, con
     if (debug_file >= 0) {
         image_use_debug_file(image, descriptor_path(debug_file).text);
         close(debug_file);
+    }
+    if (image && replayer->folder &&
+        (!extract(replayer, image, "", bytes, entry->result, failure) ||
+         (rest && !extract(replayer, image, ".debug", bytes + entry->result, rest, failure)))) {
+        image_close(image);
+        image = NULL;
     }
     errno = ENOEXEC;
     return image;
@@ -233,7 +248,7 @@ Image *replayer_open_image(Replayer *replayer, const char *path, Failure *failur
         return NULL;
     }
     pass(replayer, &entry);
-    if (source.result >= 0) return unpack_image(&source, data_at(replayer, position), path, failure);
+    if (source.result >= 0) return unpack_image(replayer, &source, data_at(replayer, position), path, failure);
     fail(failure, source.detail == FAILURE_SIMULATOR ? FAILURE_SIMULATOR : FAILURE_NOT_LOADABLE, "%.*s",
          (int)MIN(source.size, sizeof failure->text), (const char *)data_at(replayer, position));
     errno = (int)-source.result;

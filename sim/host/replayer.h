@@ -1,5 +1,5 @@
 // Stands in for the host, with the answers of a recording. No call of the guest's is ever made: all that leaves the
-// simulator is what the program printed.
+// simulator is what the program printed, and the copies that the user asks for.
 #pragma once
 
 #include "sim/host/recording_reader.h"
@@ -10,6 +10,9 @@ typedef struct Replayer Replayer;
 // Process 0 is the first.
 Replayer *replayer_open(const char *path, uint32_t process, Failure *failure);
 void replayer_close(Replayer *replayer);
+
+// Has each program and library saved there when the run comes to load it. The folder may be NULL.
+void replayer_extract_to(Replayer *replayer, const char *folder);
 
 const Recording *replayer_recording(const Replayer *replayer);
 const char *replayer_settings(const Replayer *replayer, size_t *size);

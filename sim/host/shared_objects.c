@@ -43,7 +43,7 @@ static bool is_file_of(const SharedObject *object, const struct stat *status) {
 // The number of the object for a descriptor, or -1.
 static int find(const SharedObjects *shared, int file) {
     struct stat status;
-    if (!shared->count || fstat(file, &status) != 0) return -1;
+    if (!shared->count || file < 0 || fstat(file, &status) != 0) return -1;
     for (unsigned i = 0; i < shared->count; i++)
         if (is_file_of(&shared->objects[i], &status)) return (int)i;
     return -1;

@@ -122,6 +122,11 @@ static void describe_wait(Machine *machine, Thread *thread, FILE *out) {
     strace_print_call(&call, CALL_BLOCKED, out);
 }
 
+static const void *auxiliary_vector(const Machine *machine, size_t *size) {
+    *size = sizeof process_of(machine)->auxiliary;
+    return process_of(machine)->auxiliary;
+}
+
 const Os linux_os = {
     .state_bytes = sizeof(Process),
     .thread_bytes = sizeof(Task),
@@ -133,4 +138,5 @@ const Os linux_os = {
     .idle = idle,
     .describe_wait = describe_wait,
     .unwind = signal_frame_unwind,
+    .auxiliary_vector = auxiliary_vector,
 };

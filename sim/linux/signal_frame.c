@@ -2,6 +2,7 @@
 
 #include "sim/linux/saved_vectors.h"
 #include "sim/linux/signals.h"
+#include "sim/core/user_registers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,20 +10,11 @@
 
 enum { SMALLEST_STACK = 2048, STACK_DISARMS = 1u << 31 };
 
-typedef struct SavedRegisters {
-    uint32_t general[32];
-    uint32_t control[10]; // those of saved_controls
-    uint32_t pc, cause, bad_address, cs0, cs1, padding;
-} SavedRegisters;
-
-static const uint8_t saved_controls[] = {REG_SA0, REG_LC0, REG_SA1,  REG_LC1, REG_M0,
-                                         REG_M1,  REG_USR, REG_P3_0, REG_GP,  REG_UGP};
-
 typedef struct UserContext {
     uint32_t flags, link;
     SignalStack stack;
     uint32_t padding;
-    SavedRegisters registers;
+    UserRegisters registers;
     SignalSet blocked[16]; // the kernel uses the first
 } UserContext;
 
@@ -55,24 +47,6 @@ int signal_stack_set(Thread *thread, const SignalStack *stack) {
     return 0;
 }
 
-static void save_registers(const Cpu *cpu, SavedRegisters *saved) {
-    *saved = (SavedRegisters){.pc = cpu->reg[REG_PC],
-                              .cause = cpu->event.cause,
-                              .bad_address = cpu->event.address,
-                              .cs0 = cpu->reg[REG_CS0],
-                              .cs1 = cpu->reg[REG_CS1]};
-    memcpy(saved->general, cpu->reg, sizeof saved->general);
-    for (unsigned i = 0; i < sizeof saved_controls; i++) saved->control[i] = cpu_read(cpu, saved_controls[i]);
-}
-
-static void restore_registers(Cpu *cpu, const SavedRegisters *saved) {
-    memcpy(cpu->reg, saved->general, sizeof saved->general);
-    for (unsigned i = 0; i < sizeof saved_controls; i++) cpu_write(cpu, saved_controls[i], saved->control[i]);
-    cpu->reg[REG_PC] = saved->pc;
-    cpu->reg[REG_CS0] = saved->cs0;
-    cpu->reg[REG_CS1] = saved->cs1;
-}
-
 bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info, const SignalAction *action) {
     Cpu *cpu = &thread->cpu;
     Task *task = task_of(thread);
@@ -85,7 +59,7 @@ bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info,
 
     *frame = (SignalFrame){.info = *info, .context.stack = stack};
     memcpy(frame->return_code, signal_return_code, sizeof signal_return_code);
-    save_registers(cpu, &frame->context.registers);
+    user_registers_save(cpu, &frame->context.registers);
     if (!vectors_save(machine, cpu, address + offsetof(SignalFrame, vector_ticket))) return false;
     frame->context.blocked[0] = task->mask_is_temporary ? task->usual_blocked : task->blocked;
     task->mask_is_temporary = false;
@@ -102,7 +76,7 @@ bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info,
 }
 
 bool signal_frame_unwind(const Machine *machine, uint32_t registers[32], uint32_t *pc) {
-    SavedRegisters saved;
+    UserRegisters saved;
     uint32_t address = registers[REG_SP] + offsetof(SignalFrame, context.registers);
     if (*pc - process_of(machine)->signal_return >= sizeof signal_return_code) return false;
     if (!memory_peek(machine->memory, address, &saved, sizeof saved)) return false;
@@ -119,7 +93,7 @@ bool signal_frame_pop(Machine *machine, Thread *thread) {
         memory_span(machine->memory, frame + offsetof(SignalFrame, context), sizeof context, ACCESS_READ);
     if (!saved || !vectors_restore(machine, cpu, frame + offsetof(SignalFrame, vector_ticket))) return false;
     memcpy(&context, saved, sizeof context);
-    restore_registers(cpu, &context.registers);
+    user_registers_restore(cpu, &context.registers);
     set_blocked_signals(task_of(thread), context.blocked[0]);
     signal_stack_set(thread, &context.stack);
     return true;
