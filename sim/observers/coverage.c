@@ -80,11 +80,16 @@ static bool parse_item(const char *line, CoverageItem *item) {
     return rest;
 }
 
-// Runs may list a nested function at different lines (lcov_rules.c), and their order must not decide between those.
+// A run that did not call a function may list it at another line (lcov_rules.c), so one that did is believed. The order
+// of the runs must not decide. A function comes twice: with its line, and then with its count.
 static bool merge_item(Coverage *coverage, const char *source, CoverageItem item) {
     CoverageItem *kept = (CoverageItem *)coverage_add(coverage, source, item);
-    if (kept && item.line > kept->line) kept->line = item.line;
-    return kept;
+    if (!kept || item.kind != COVERAGE_FUNCTION) return kept;
+    bool was_called = kept->count > item.count, is_called = item.count;
+    if (item.line) kept->listed_line = item.line;
+    if (!kept->line || (!item.line && (is_called == was_called ? kept->listed_line > kept->line : is_called)))
+        kept->line = kept->listed_line ?: kept->line;
+    return true;
 }
 
 const char *coverage_merge(Coverage *coverage, FILE *in) {

@@ -24,7 +24,8 @@ typedef struct CoverageItem {
     unsigned branch, way; // which of the line's branches, and which way it went
     const char *name;     // of a function
     uint64_t count;
-    bool reached; // a branch has gone one way or the other
+    bool reached;         // a branch has gone one way or the other
+    unsigned listed_line; // of a function, in the tracefile that is being merged
 } CoverageItem;
 
 // Adds to the item's count, and copies the strings. Gives the sum, or NULL if the host is out of memory.

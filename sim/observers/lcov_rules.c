@@ -55,13 +55,23 @@ static Body body_at(const Mending *mending, size_t start) {
     return body;
 }
 
+// For functions that have no called one before them: the first that was called, or else a line past all that ran.
+static unsigned first_refuge(const Mending *mending) {
+    unsigned past = 0;
+    for (size_t i = 0; i < mending->count; i++) {
+        const CoverageItem *item = mending->items[i];
+        if (item->kind == COVERAGE_FUNCTION && item->count) return item->line;
+        if (item->kind == COVERAGE_LINE) past = item->count ? 0 : past ?: item->line;
+    }
+    return past;
+}
+
 // A function's first line must have a count, so where that has no code it counts the calls. And some line of its body
 // must have run if and only if it was called, so an uncalled one that is nested in another moves to the start of that.
+// So do the uncalled ones just before it, which would otherwise inherit its lines.
 static void mend_functions(Mending *mending) {
-    unsigned outer = 0;
-    for (size_t i = 0; i < mending->count && !outer; i++)
-        if (mending->items[i]->kind == COVERAGE_FUNCTION && mending->items[i]->count) outer = mending->items[i]->line;
-    for (size_t start = 0; start < mending->count;) {
+    unsigned outer = first_refuge(mending);
+    for (size_t start = 0, settled = 0; start < mending->count;) {
         const CoverageItem *first = mending->items[start];
         if (first->kind != COVERAGE_FUNCTION) {
             start++;
@@ -71,9 +81,10 @@ static void mend_functions(Mending *mending) {
         if (body.calls) outer = first->line;
         if (!body.has_first_line || (body.calls && !body.ran))
             supply(mending, (CoverageItem){COVERAGE_LINE, first->line, .count = body.calls});
-        for (; start < body.end; start++)
-            if (mending->items[start]->kind == COVERAGE_FUNCTION && body.ran && outer)
-                mending->items[start]->line = outer;
+        for (size_t i = settled; !body.calls && body.ran && outer && i < body.end; i++)
+            if (mending->items[i]->kind == COVERAGE_FUNCTION) mending->items[i]->line = outer;
+        start = body.end;
+        if (body.calls || body.ran) settled = start;
     }
 }
 
