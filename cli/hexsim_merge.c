@@ -7,8 +7,10 @@
 #include "cli/words.h"
 #include "sim/hexsim.h"
 #include "sim/observers/cobertura.h"
+#include "sim/host/recording.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,12 +62,21 @@ static int is_listed(const struct dirent *entry) {
     return entry->d_name[0] != '.' && fnmatch("*.????????.part", entry->d_name, 0) != 0;
 }
 
+// A file that is reached in two ways must count once.
+static bool is_new(const struct stat *status) {
+    static TestTable seen;
+    char *identity = formatted("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    TestRow *row = table_add(&seen, identity);
+    free(identity);
+    return !row->number++;
+}
+
 static void find_inputs(const char *path, Words *inputs) {
     struct stat status;
     if (stat(path, &status) != 0) usage_error("%s: %m", path);
     if (!S_ISDIR(status.st_mode)) {
         if (!S_ISREG(status.st_mode)) usage_error("%s is neither an ordinary file nor a folder", path);
-        words_add(inputs, path);
+        if (is_new(&status)) words_add(inputs, path);
         return;
     }
     struct dirent **entries;
@@ -104,9 +115,11 @@ static void add_coverage(Text text, const char *path) {
 static void add_input(const char *path) {
     Text text = text_read(path);
     if (!text.bytes) usage_error("%s: %m", path);
-    if (strlen(text.bytes) != text.size) usage_error("%s holds NUL bytes: reports are UTF-8 text", path);
+    bool is_for_debugging = starts_with(text.bytes, RECORDING_MAGIC) || starts_with(text.bytes, ELFMAG);
+    if (!is_for_debugging && strlen(text.bytes) != text.size)
+        usage_error("%s holds NUL bytes: reports are UTF-8 text", path);
     text_normalise(&text);
-    Kind kind = kind_of(text.bytes, path);
+    Kind kind = is_for_debugging ? KINDS : kind_of(text.bytes, path);
     if (kind != KINDS) sum.found[kind] = true;
     if (kind == KIND_COVERAGE && (paths[kind] || paths[KIND_COBERTURA])) add_coverage(text, path);
     if (kind == KIND_PROFILE && paths[kind]) profiles_add(&sum.profile, text, path);

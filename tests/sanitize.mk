@@ -12,7 +12,7 @@ NEVER_SANITIZED := generate lower gen $(LEVELS:%=hvx/%_64.o)
 # Sanitizing the instructions' bodies takes several times as long as all the rest. The sample leaves them plain, and
 # runs the tests of the code that reads outside input.
 SANITIZE_SAMPLE := $(addprefix tests/test_,$(addsuffix .py,command_line debugger fault_reports library \
-    linux_process observers program_files remote runner)) -k "not jit and not every_engine"
+    linux_process merge observers program_files remote runner runner_suites)) -k "not jit and not every_engine"
 
 .PHONY: test-sanitize test-sanitize-sample sanitize-folder
 

@@ -1,5 +1,6 @@
 #include "cli/runner/artefacts.h"
 
+#include "cli/runner/layout.h"
 #include "cli/runner/reproduction.h"
 #include "cli/values.h"
 
@@ -67,11 +68,28 @@ static bool save_report(const Test *test, const Settings *settings) {
     return saved;
 }
 
+// A listed test has no scratch folder, so its list names the files. It may have failed before it wrote them.
+static bool save_attached(const Test *test) {
+    const Words *files = test->listing ? &test->listing->attached_files : &(Words){0};
+    bool saved = true;
+    for (size_t i = 0; saved && i < files->count; i++) {
+        char *from = path_from(test->folder, files->items[i]);
+        char *name = formatted("attached-%zu-%s", i + 1, file_name(from));
+        Text text = text_read(from);
+        saved = text.bytes ? save(test, text, name) : errno == ENOENT;
+        free(text.bytes);
+        free(name);
+        free(from);
+    }
+    return saved;
+}
+
 void artefacts_keep(Test *test, const Settings *settings, const char *scratch, const char *recording) {
     test->artefacts = make_folder(settings->artefacts, test->name);
     rmdir(scratch); // if it is empty
     if (test->artefacts && move_in(test, scratch, "files") && move_in(test, recording, "recording") &&
-        save(test, test->output, "output.txt") && save(test, test->errors, "errors.txt") && save_report(test, settings))
+        save(test, test->output, "output.txt") && save(test, test->errors, "errors.txt") &&
+        save_report(test, settings) && save_attached(test))
         return;
     char *reason = formatted("%s; and its artefacts cannot be kept: %m", test->reason);
     free(test->reason);

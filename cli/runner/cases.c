@@ -13,7 +13,7 @@ typedef struct CaseReader {
     size_t line_size, output_size;
     char *running;   // GoogleTest's case, or NULL
     bool wants_rest; // TAP's diagnostics follow the last case, which failed
-    bool has_version, has_plan;
+    bool has_version, has_plan, plan_came_first, has_lines;
     size_t planned;
 } CaseReader;
 
@@ -99,6 +99,8 @@ static void read_test_point(Cases *cases, const char *text, bool ok) {
     char *rest;
     size_t number = strtoul(text, &rest, 10);
     if (rest == text) number = total(cases) + 1;
+    if (number != total(cases) + 1)
+        note_problem(cases, formatted("its case %zu has the number %zu", total(cases) + 1, number));
     text = rest + strspn(rest, " \t");
     if (after(text, "- ")) text += 2;
     const char *end = text;
@@ -124,6 +126,7 @@ static void read_tap(Cases *cases, const char *line) {
         rest += strspn(rest, " \t");
         if (*rest && *rest != '#') return;
         reader->has_plan = true;
+        reader->plan_came_first = !reader->has_lines;
         reader->has_version |= !planned && *rest; // "1..0 # SKIP" can be nothing else
         reader->planned = planned;
     } else if (after(line, "TAP version ")) {
@@ -138,7 +141,7 @@ static void read_tap(Cases *cases, const char *line) {
 static void finish_tap(Cases *cases, bool expected) {
     const CaseReader *reader = cases->reader;
     attach_output(cases);
-    cases->is_tap = expected || reader->has_version || (reader->has_plan && total(cases));
+    cases->is_tap = expected || reader->has_version || (reader->has_plan && (total(cases) || reader->plan_came_first));
     if (!reader->has_plan && (!expected || !total(cases))) note_problem(cases, formatted("its TAP has no plan"));
     if (reader->has_plan && reader->planned != total(cases))
         note_problem(cases, formatted("it planned %zu cases and ran %zu", reader->planned, total(cases)));
@@ -173,6 +176,7 @@ static void end_line(Cases *cases) {
         reader->output_size = 0;
     }
     (cases->is_googletest ? read_googletest : read_tap)(cases, line);
+    reader->has_lines = true;
 }
 
 // Of a long line it keeps both ends, since GoogleTest's mark may be at the last.

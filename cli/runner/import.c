@@ -14,9 +14,8 @@
 
 // Meson's own JSON leaves out expected failures and the wrapper, so its Python prints the list in CTest's form.
 static const char meson_script[] =
-    "import json, os, pickle, shlex\n"
-    "tests = []\n"
-    "for test in pickle.load(open('meson-private/meson_test_setup.dat', 'rb')):\n"
+    "def describe(test):\n"
+    "    import os, shlex\n"
     "    wrapper = test.exe_wrapper.get_command() if test.exe_wrapper else []\n"
     "    wrapped = test.is_cross_built and test.needs_exe_wrapper and test.cmd_is_built\n"
     "    values = test.env.get_env(dict(os.environ))\n"
@@ -25,9 +24,11 @@ static const char meson_script[] =
     "    properties = dict(MESON=True, TAP=str(test.protocol) == 'tap', WILL_FAIL=bool(test.should_fail),\n"
     "                      RUN_SERIAL=not test.is_parallel, TIMEOUT=test.timeout, SKIP_RETURN_CODE=77,\n"
     "                      ENVIRONMENT=variables, WORKING_DIRECTORY=test.workdir or os.getcwd())\n"
-    "    tests.append(dict(name=test.name, command=wrapper * bool(wrapped) + test.fname + test.cmd_args,\n"
-    "                      properties=[dict(name=name, value=value) for name, value in properties.items()]))\n"
-    "print(json.dumps(dict(version=dict(major=1), tests=tests)))\n";
+    "    return dict(name=test.name, command=wrapper * bool(wrapped) + test.fname + test.cmd_args,\n"
+    "                properties=[dict(name=name, value=value) for name, value in properties.items()])\n"
+    "import json, pickle\n"
+    "tests = pickle.load(open('meson-private/meson_test_setup.dat', 'rb'))\n"
+    "print(json.dumps(dict(version=dict(major=1), tests=list(map(describe, tests)))))\n";
 
 static json_t *ask(char *const *command, const char *folder, const char *landmark) {
     char *path = formatted("%s/%s", folder, landmark);
@@ -122,11 +123,12 @@ static Listing *listing_of(const json_t *test, const char *folder) {
         .failing = words_of(property(test, "FAIL_REGULAR_EXPRESSION")),
         .skipping = words_of(property(test, "SKIP_REGULAR_EXPRESSION")),
         .required_files = words_of(property(test, "REQUIRED_FILES")),
+        .attached_files = words_of(property(test, "ATTACHED_FILES_ON_FAIL")),
         .depends = words_of(property(test, "DEPENDS")),
         .locks = words_of(property(test, "RESOURCE_LOCK")),
         .sets_up = words_of(property(test, "FIXTURES_SETUP")),
         .cleans_up = words_of(property(test, "FIXTURES_CLEANUP")),
-        .requires = words_of(property(test, "FIXTURES_REQUIRED")),
+        .needs = words_of(property(test, "FIXTURES_REQUIRED")),
     };
     listing->directory = path_from(folder, json_string_value(property(test, "WORKING_DIRECTORY")) ?: ".");
     modify_variables(listing, test);

@@ -7,7 +7,7 @@ void listing_free(Listing *listing) {
     if (!listing) return;
     Words *lists[] = {&listing->command,  &listing->variables,      &listing->passing, &listing->failing,
                       &listing->skipping, &listing->required_files, &listing->depends, &listing->locks,
-                      &listing->sets_up,  &listing->cleans_up,      &listing->requires};
+                      &listing->sets_up,  &listing->cleans_up,      &listing->needs,   &listing->attached_files};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) words_free(lists[i]);
     free(listing->directory);
     free(listing);

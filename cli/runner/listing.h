@@ -12,10 +12,9 @@ typedef struct Listing {
     bool will_fail, disabled, serial;
     bool from_meson, speaks_tap;
     Words passing, failing, skipping; // CMake's regular expressions, for its output
-    Words required_files;
+    Words required_files, attached_files;
     Words depends, locks;
-    Words sets_up, cleans_up,
-        requires; // fixtures
+    Words sets_up, cleans_up, needs; // fixtures
 } Listing;
 
 void listing_free(Listing *listing);

@@ -101,7 +101,7 @@ static bool must_wait(const Pool *pool) {
 }
 
 static void check_needs(const Pool *pool, Test *test) {
-    const char *fixture = words_shared(&test->listing->requires, &pool->failed_fixtures);
+    const char *fixture = words_shared(&test->listing->needs, &pool->failed_fixtures);
     if (fixture) test_condemn(test, VERDICT_BROKEN, formatted("its fixture %s could not be set up", fixture));
     listed_check_files(test);
 }

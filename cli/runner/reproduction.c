@@ -66,7 +66,7 @@ void put_reproduction(const Test *test, const Settings *settings, FILE *out) {
         put_listed_start(test, out);
     else
         fputs("(cd \"$(mktemp -d)\" && ", out);
-    if (test->on_host) {
+    if (test->listing && test->on_host) {
         put_host_command(test, out);
         return;
     }

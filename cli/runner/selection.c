@@ -11,7 +11,8 @@
 #include <sys/param.h>
 
 typedef struct Choice {
-    Suite *suite;
+    Entry *entries;
+    size_t count;
     bool *dropped; // for each entry
     Entry *ordered;
     size_t ordered_count;
@@ -19,7 +20,7 @@ typedef struct Choice {
 
 static size_t count_left(const Choice *choice) {
     size_t left = 0;
-    for (size_t i = 0; i < choice->suite->count; i++) left += !choice->dropped[i];
+    for (size_t i = 0; i < choice->count; i++) left += !choice->dropped[i];
     return left;
 }
 
@@ -33,8 +34,8 @@ static void apply_pattern(Choice *choice, const char *option, const char *text, 
         usage_error("%s needs a regular expression, not '%s': %s", option, text, cause);
     }
     errno = 0;
-    for (size_t i = 0; i < choice->suite->count; i++)
-        choice->dropped[i] |= (regexec(&pattern, choice->suite->entries[i].name, 0, NULL, 0) == 0) != keeps;
+    for (size_t i = 0; i < choice->count; i++)
+        choice->dropped[i] |= (regexec(&pattern, choice->entries[i].name, 0, NULL, 0) == 0) != keeps;
     if (errno == ENOMEM) out_of_memory(); // which regexec reports as a mismatch
     regfree(&pattern);
     setlocale(LC_CTYPE, "C");
@@ -45,8 +46,8 @@ static void keep_failures(Choice *choice, const char *path) {
     TestTable results = {TABLE_RESULTS, NULL};
     table_read(&results, path, false);
     bool knows_any = false;
-    for (size_t i = 0; i < choice->suite->count; i++) {
-        const TestRow *row = table_find(&results, choice->suite->entries[i].name);
+    for (size_t i = 0; i < choice->count; i++) {
+        const TestRow *row = table_find(&results, choice->entries[i].name);
         knows_any |= row != NULL;
         choice->dropped[i] |= !row || row->outcome == OUTCOME_PASS || row->outcome == OUTCOME_SKIP;
     }
@@ -55,7 +56,7 @@ static void keep_failures(Choice *choice, const char *path) {
 }
 
 static void shard_in_turn(Choice *choice, const Settings *settings) {
-    for (size_t i = 0, place = 0; i < choice->suite->count; i++)
+    for (size_t i = 0, place = 0; i < choice->count; i++)
         if (!choice->dropped[i]) choice->dropped[i] = place++ % settings->shard_count != settings->shard;
 }
 
@@ -75,9 +76,9 @@ static Load *weigh(const Choice *choice, const char *path, size_t count) {
     table_read(&results, path, false);
     Load *loads = allocated(calloc(count + 1, sizeof *loads)), *load = loads;
     uint64_t sum = 0, known = 0;
-    for (size_t i = 0; i < choice->suite->count; i++) {
+    for (size_t i = 0; i < choice->count; i++) {
         if (choice->dropped[i]) continue;
-        const TestRow *row = table_find(&results, choice->suite->entries[i].name);
+        const TestRow *row = table_find(&results, choice->entries[i].name);
         *load = (Load){i, row ? row->number : 0};
         sum += load->time;
         known += load++->time != 0;
@@ -104,11 +105,10 @@ static void shard_by_time(Choice *choice, const Settings *settings) {
 }
 
 static void add_fixtures(Choice *choice, const Listing *user) {
-    for (size_t i = 0; user && user->requires.count && i < choice->suite->count; i++) {
-        const Listing *other = choice->suite->entries[i].listing;
+    for (size_t i = 0; user && user->needs.count && i < choice->count; i++) {
+        const Listing *other = choice->entries[i].listing;
         if (!choice->dropped[i]) continue;
-        if (!words_shared(&user->requires, &other->sets_up) && !words_shared(&user->requires, &other->cleans_up))
-            continue;
+        if (!words_shared(&user->needs, &other->sets_up) && !words_shared(&user->needs, &other->cleans_up)) continue;
         choice->dropped[i] = false;
         add_fixtures(choice, other);
     }
@@ -116,26 +116,26 @@ static void add_fixtures(Choice *choice, const Listing *user) {
 
 // Moves the entry out of the suite.
 static void place(Choice *choice, size_t index) {
-    Entry *entries = choice->suite->entries, entry = entries[index];
+    Entry *entries = choice->entries, entry = entries[index];
     if (choice->dropped[index]) return;
     choice->dropped[index] = true;
     entries[index] = (Entry){0};
-    for (size_t i = 0; entry.listing && entry.listing->depends.count && i < choice->suite->count; i++)
+    for (size_t i = 0; entry.listing && entry.listing->depends.count && i < choice->count; i++)
         if (!choice->dropped[i] && words_contain(&entry.listing->depends, entries[i].name)) place(choice, i);
     choice->ordered[choice->ordered_count++] = entry;
 }
 
 void suite_select(Suite *suite, const Settings *settings) {
-    Choice choice = {.suite = suite, .dropped = allocated(calloc(suite->count, sizeof(bool)))};
+    Choice choice = {suite->entries, suite->count, .dropped = allocated(calloc(suite->count, sizeof(bool)))};
     choice.ordered = allocated(calloc(suite->count, sizeof(Entry)));
     if (settings->filter) apply_pattern(&choice, "--filter", settings->filter, true);
     for (size_t i = 0; i < settings->exclusions.count; i++)
         apply_pattern(&choice, "--exclude", settings->exclusions.items[i], false);
     if (settings->rerun_failed) keep_failures(&choice, settings->rerun_failed);
     (settings->balance ? shard_by_time : shard_in_turn)(&choice, settings);
-    for (size_t i = 0; i < suite->count; i++)
+    for (size_t i = 0; i < choice.count; i++)
         if (!choice.dropped[i]) add_fixtures(&choice, suite->entries[i].listing);
-    for (size_t i = 0; i < suite->count; i++) place(&choice, i);
+    for (size_t i = 0; i < choice.count; i++) place(&choice, i);
     free(choice.dropped);
     suite_release(suite);
     *suite = (Suite){choice.ordered, choice.ordered_count};

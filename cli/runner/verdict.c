@@ -49,6 +49,15 @@ static void judge_exit(Test *test, Ending ending, const Capture *output) {
         fail_test(test, formatted("exit status %d is the simulator's, which could not run it", status));
 }
 
+// As gtest_discover_tests makes them. Such a test goes by its name in the list.
+static bool is_one_case(const Test *test) {
+    if (!test->listing || !test->cases.is_googletest || test->cases.count != 1) return false;
+    char *filter = formatted("--gtest_filter=%s", test->cases.list[0].name);
+    bool found = words_contain(&test->command, filter);
+    free(filter);
+    return found;
+}
+
 // A list, a status file or an expected output has the last word, and the cases must then not contradict it.
 static void judge_cases(Test *test) {
     Cases *cases = &test->cases;
@@ -63,8 +72,7 @@ static void judge_cases(Test *test) {
     bool contradicts = complaint && !test_failed(test);
     if (contradicts && listing && !failure_expected)
         words_take(&test->notices, formatted("its list lets it pass, though %s", complaint));
-    bool is_one_case = listing && cases->is_googletest && cases->count == 1; // as gtest_discover_tests makes them
-    if (contradicts || is_one_case) cases_release(cases);
+    if (contradicts || is_one_case(test)) cases_release(cases);
     free(complaint);
 }
 
