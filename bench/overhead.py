@@ -1,28 +1,33 @@
-"""Times hexsim with --coverage and with --profile beside a plain run. Neither may take more than twice as long."""
+"""Times hexsim with --coverage, with --profile and with --record beside a plain run."""
 import tempfile
 
 from bench.compare import median_seconds, parse_options, races
 from tests.outside.toolchain import Command, Toolchain, run_main
 
-BOUND = 2
+BOUNDS = {"coverage": 2, "profile": 2, "record": 1.2}
+WITHOUT_LINES = ("flat", "startup")  # their programs are built without -g, so they have no coverage
 
 
 def main() -> int:
     options = parse_options(__doc__, ["scalar", "hvx", "flat"])
     tools = Toolchain(options.cache)
     hexsim = [*options.simulator, f"--hvx-length={options.hvx_length}"]
-    worst = 0.0
-    print(f"{'workload':16}{'plain s':>10}{'coverage/plain':>16}{'profile/plain':>16}")
+    worst: dict[str, float] = {}
+    print(f"{'workload':16}{'plain s':>10}" + "".join(f"{way + '/plain':>16}" for way in BOUNDS))
     with tempfile.TemporaryDirectory() as folder:
-        for race in (race for group in options.groups for race in races(tools, options, group)):
+        for group, race in ((group, race) for group in options.groups for race in races(tools, options, group)):
             if options.match not in race.name:
                 continue
-            ways: list[list[str]] = [[], [f"--coverage={folder}/coverage"], [f"--profile={folder}/profile"]]
-            commands: list[Command] = [[*hexsim, *way, *race.on_hexsim] for way in ways]
-            plain, coverage, profile = median_seconds(commands, race.runs)
-            worst = max(worst, coverage / plain, profile / plain)
-            print(f"{race.name:16}{plain:10.4f}{coverage / plain:16.2f}{profile / plain:16.2f}", flush=True)
-    print(f"  counting takes at most {worst:.2f}x a plain run, {'within' if worst <= BOUND else 'OVER'} {BOUND}x")
+            ways = [way for way in BOUNDS if way != "coverage" or group not in WITHOUT_LINES]
+            commands: list[Command] = [[*hexsim, f"--{way}={folder}/{way}", *race.on_hexsim] for way in ways]
+            plain, *others = median_seconds([[*hexsim, *race.on_hexsim], *commands], race.runs)
+            ratios = {way: seconds / plain for way, seconds in zip(ways, others)}
+            worst |= {way: max(worst.get(way, 0), ratios[way]) for way in ways}
+            cells = [f"{ratios[way]:16.2f}" if way in ways else f"{'-':>16}" for way in BOUNDS]
+            print(f"{race.name:16}{plain:10.4f}{''.join(cells)}", flush=True)
+    for way, ratio in worst.items():
+        print(f"  --{way} takes at most {ratio:.2f}x a plain run, "
+              f"{'within' if ratio <= BOUNDS[way] else 'OVER'} {BOUNDS[way]}x")
     return 0
 
 

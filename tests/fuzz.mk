@@ -1,7 +1,7 @@
 # make fuzz, or one target as in make fuzz/loader. docs/fuzzing.md describes them.
 # Variables: FUZZ_SECONDS for a campaign; otherwise FUZZ_RUNS for a short round; FUZZ_SEED; FUZZ_INPUT to replay a file.
 
-FUZZ_TARGETS := calls debugger decoder engines loader remote
+FUZZ_TARGETS := calls debugger decoder engines loader recording remote
 FUZZ_GOALS := $(FUZZ_TARGETS:%=fuzz/%)
 .PHONY: fuzz $(FUZZ_GOALS)
 
@@ -20,7 +20,7 @@ UNGUIDED := $(INSTANTIATED) $(addprefix $(BUILD)/,exec/memory/memory.o exec/memo
 FUZZ_SUPPORT := $(patsubst %.c,$(BUILD)/%.o, \
     $(filter-out $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/unit/test_%,$(wildcard tests/fuzz/*.c tests/unit/*.c)))
 GUIDED := $(patsubst $(BUILD)/%,$(BUILD)/guided/%,$(filter-out $(UNGUIDED),$(OBJECTS)) $(DEBUGGER_OBJECTS) \
-    $(BUILD)/cli/disassemble.o)
+    $(BUILD)/cli/disassemble.o $(BUILD)/cli/recorded_settings.o)
 FUZZERS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%)
 
 $(BUILD)/guided/%.o: %.c | $(GENERATED)
@@ -61,6 +61,7 @@ fuzz/engines: FUZZ_FLAGS = -max_len=96 -len_control=0 -close_fd_mask=0
 fuzz/debugger fuzz/remote: FUZZ_RUNS = 1000
 fuzz/debugger fuzz/remote: FUZZ_FLAGS = -max_len=512 -len_control=0
 fuzz/loader: FUZZ_RUNS = 3000
+fuzz/recording: FUZZ_RUNS = 1000
 
 # What would reach the host is replaced by the stand-ins of harness.c and remote.c.
 replacing = $(foreach function,$1,-Xlinker --wrap=$(function))
@@ -83,8 +84,12 @@ GUEST_OPTIONS_moving := -O1 -fPIE -fvisibility=hidden -fno-inline -Wl,-pie,--no-
 GUEST_OPTIONS_compressed := -O0 -gdwarf-4 -gz=zlib
 GUEST_OPTIONS_object := -O2 -c -ffunction-sections
 $(FUZZ_FOLDER)/guests/threads.elf: GUEST_SOURCE = tests/guests/linux/fuzzed.c
+GUEST_OPTIONS_recorded := -Os -s
+RECORDED := $(FUZZ_FOLDER)/guests/recorded.elf
+$(RECORDED): GUEST_SOURCE = tests/guests/linux/recorded.c
 
-$(FUZZ_GUESTS) $(LOADER_SEEDS): $(wildcard tests/guests/tour.c tests/guests/linux/fuzzed.c examples/standalone/*)
+$(FUZZ_GUESTS) $(LOADER_SEEDS) $(RECORDED): tests/guests/tour.c $(addprefix tests/guests/linux/,fuzzed.c recorded.c) \
+    $(wildcard examples/standalone/*)
 	@mkdir -p $(@D)
 	$(FREESTANDING) $(GUEST_OPTIONS_$(basename $(@F))) -Qunused-arguments -ffile-prefix-map=$(CURDIR)=. \
 	    -Wl,-z,max-page-size=4096 $(GUEST_SOURCE) -o $@
@@ -92,6 +97,16 @@ $(FUZZ_GUESTS) $(LOADER_SEEDS): $(wildcard tests/guests/tour.c tests/guests/linu
 $(FUZZ_FOLDER)/%/tour.c: tests/guests/tour.c
 	@mkdir -p $(@D) && cp $< $@
 
+RECORDING_SEEDS := $(addprefix $(FUZZ_FOLDER)/recording/seeds/,files sockets children)
+$(RECORDING_SEEDS): $(RECORDED) $(BUILD)/hexsim
+	@mkdir -p $(@D)
+	cd $(<D) && $(abspath $(BUILD)/hexsim) --record=$(abspath $@) $(<F) $(@F) </dev/null >/dev/null
+
+$(FUZZ_FOLDER)/recording/seeds/standalone: $(FUZZ_FOLDER)/guests/standalone.elf $(BUILD)/hexsim
+	@mkdir -p $(@D)
+	$(BUILD)/hexsim --record=$@ --max-packets=2000 $< </dev/null >/dev/null 2>&1 || test -s $@
+
+fuzz/recording: $(RECORDING_SEEDS) $(FUZZ_FOLDER)/recording/seeds/standalone
 fuzz/debugger fuzz/remote: $(FUZZ_GUESTS)
 fuzz/loader: $(LOADER_SEEDS)
 fuzz/loader fuzz/debugger: fuzz/%: $(FUZZ_FOLDER)/%/tour.c
