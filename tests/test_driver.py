@@ -114,6 +114,28 @@ def test_traps_of_the_toolchain_are_avoided(cc, hexsim, flag, text):
     assert hexsim("a.out").returncode == 42
 
 
+def test_an_aligned_array_of_variable_length_keeps_spilled_vectors_apart(cc, hexsim):
+    """The manual's way round a fault of clang's. The array's size moves the frame through each alignment."""
+    cc("-O2", "k.c", k="""#include <hexagon_types.h>
+        volatile int source = 1;
+        __attribute__((noinline)) void fill(volatile char *p, int n) { while (n--) p[n] = 1; }
+        #define EACH(f) f(a) f(b) f(c) f(d) f(e) f(g) f(h) f(i) f(j) f(k) f(l) f(m) f(o) f(p) f(q) f(r)
+        #define LOAD(name) int name = source;
+        #define CHECK(name) && name == 1
+        __attribute__((noinline)) int spill(int n) {
+            _Alignas(128) char array[n];
+            HVX_Vector kept = Q6_V_vsplat_R(n);
+            __asm__ volatile("" : "+v"(kept));
+            EACH(LOAD)
+            fill(array, n);
+            __asm__ volatile("" : "+v"(kept));
+            return kept[0] == n && kept[31] == n EACH(CHECK);
+        }
+        __attribute__((noinline)) int below(int n) { char room[n]; fill(room, n); return spill(n) * *room; }
+        int main(void) { int good = 0; for (int n = 8; n <= 128; n += 8) good += below(n); return good; }""")
+    assert hexsim("a.out").returncode == 16
+
+
 def test_a_shared_object_has_the_c_library(cc, tmp_path, library_call):
     cc("-shared", "-O2", "-mhvx-length=64b", "k.c", "-o", "k.so", k=r"""#include <errno.h>
         #include <math.h>
