@@ -1,4 +1,4 @@
-# Completion for hexsim and hexsim-test. It learns the options and their choices from --help.
+# Completion for hexsim, hexsim-test and hexsim-merge. It learns the options and their choices from --help.
 
 _hexsim_options() {
     "${1/#\~/$HOME}" --help 2>/dev/null | sed -nE 's/^  (-., )?(--([^ ]| [^ ])*).*/\2/p' | grep -oE -- '--[^ ,]+'
@@ -11,7 +11,7 @@ _hexsim() {
 
     # What follows hexsim's PROGRAM is the program's own.
     for ((i = 1; i < cword; i++)); do
-        [[ $1 == *-test || ${words[i]} == -* || $options == *"${words[i - 1]}="* ]] || { _filedir; return; }
+        [[ $1 == *-test || $1 == *-merge || ${words[i]} == -* || $options == *"${words[i - 1]}="* ]] || { _filedir; return; }
     done
 
     local value=$(sed -nE "s/^${prev//[^a-z-]/}\[?=([^]]*).*/\1/p" <<<"$options")
@@ -29,4 +29,4 @@ _hexsim() {
     fi
 }
 
-complete -F _hexsim hexsim hexsim-test
+complete -F _hexsim hexsim hexsim-test hexsim-merge

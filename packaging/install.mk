@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 INSTALLED = '$(DESTDIR)$(PREFIX)'
 VERSION := $(shell sed -n 's/^.define HEXSIM_VERSION "\(.*\)"/\1/p' sim/hexsim.h)
-COMMANDS := hexsim hexsim-test
+COMMANDS := hexsim hexsim-test hexsim-merge
 MAN_PAGES := $(patsubst %,$(BUILD)/man/%.1,$(COMMANDS) $(DRIVERS))
 
 # The pages keep their places, and the sources to which they link go with them, so that every link works.
@@ -16,6 +16,7 @@ DOCUMENTS = LICENSE $(PAGES) $(filter-out examples/%,$(LINKED_SOURCES))
 
 SUMMARY_hexsim := simulate a Hexagon DSP program
 SUMMARY_hexsim-test := run Hexagon programs as a test suite
+SUMMARY_hexsim-merge := merge the reports of many runs of hexsim
 SUMMARY_hexsim-cc := compile C for hexsim
 SUMMARY_hexsim-c++ := compile C++ for hexsim
 
@@ -41,8 +42,10 @@ install: all install-toolchain $(MAN_PAGES) $(BUILD)/hexsim.pc
 	install -D -m 644 -t $(INSTALLED)/include sim/hexsim.h
 	install -D -m 644 -t $(INSTALLED)/share/man/man1 $(MAN_PAGES)
 	install -m 644 packaging/completion.bash $(INSTALLED)/share/bash-completion/completions/hexsim
-	ln -sf hexsim $(INSTALLED)/share/bash-completion/completions/hexsim-test
-	install -D -m 644 -t $(INSTALLED)/share/hexsim $(wildcard packaging/*.cmake) packaging/target.h.in
+	for name in $(filter-out hexsim,$(COMMANDS)); do \
+	    ln -sf hexsim $(INSTALLED)/share/bash-completion/completions/$$name || exit; done
+	install -D -m 644 -t $(INSTALLED)/share/hexsim $(wildcard packaging/*.cmake) packaging/target.h.in \
+	    packaging/hexsim_core.py
 	for file in $(shell find examples -type f ! -name '*.mk'); do \
 	    install -D -m 644 $$file $(INSTALLED)/share/hexsim/$$file || exit; done
 	for file in $(DOCUMENTS); do install -D -m 644 $$file $(INSTALLED)/share/doc/hexsim/$$file || exit; done
@@ -57,7 +60,7 @@ deb: all $(MAN_PAGES)
 	@$(BUILD)/hexsim-cc --prepare || echo 'The package will have no C library: hexsim-cc will fetch it on first use.'
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/hexsim PREFIX=/usr
-	packaging/build-deb $(BUILD)/deb $(VERSION) libiberty-dev $(if $(STATIC),libdw-dev libelf-dev)
+	packaging/build-deb $(BUILD)/deb $(VERSION) libiberty-dev $(if $(STATIC),libdw-dev libelf-dev libjansson-dev)
 
 lint-deb: deb
 	lintian --fail-on error $(BUILD)/hexsim_$(VERSION)_*.deb

@@ -41,21 +41,22 @@ def complete(prefix, line):
 
 
 def check_programs(prefix, program):
-    assert sorted(os.listdir(prefix / "bin")) == ["hexsim", "hexsim-c++", "hexsim-cc", "hexsim-test"]
+    assert sorted(os.listdir(prefix / "bin")) == ["hexsim", "hexsim-c++", "hexsim-cc", "hexsim-merge", "hexsim-test"]
     output(prefix / "bin/hexsim", "--engine=jit", program)
     assert "1 passed" in output(prefix / "bin/hexsim-test", "-X--engine=jit", program)
     output(prefix / "lib/hexsim/compat/qemu-hexagon", program)
 
 
 def check_manuals_and_completion(prefix):
-    for name in ("hexsim", "hexsim-test"):
+    for name in ("hexsim", "hexsim-test", "hexsim-merge"):
         options = options_of(prefix / "bin" / name)
         page = output("man", name, MANPATH=str(prefix / "share/man"), MANWIDTH="200", LC_ALL="C")
-        assert "--timeout" in options and options <= set(re.findall(r"^ +(?:-., )?(--[a-z-]+)", page, re.M))
+        assert "--coverage" in options and options <= set(re.findall(r"^ +(?:-., )?(--[a-z-]+)", page, re.M))
         assert options | {"--version"} <= {word.rstrip("=") for word in complete(prefix, f"{name} --")}
     assert complete(prefix, "hexsim --engine=i") == ["interp"]
     assert complete(prefix, "hexsim --hvx-length 6") == ["64"]
     assert complete(prefix, "hexsim-test suite --junit=inc") == ["include"]
+    assert complete(prefix, "hexsim-merge reports --cob") == ["--cobertura="]
     assert complete(prefix, "hexsim --stats program --e") == []
 
 

@@ -12,8 +12,9 @@ PAGES = {str(path.relative_to(ROOT)): path.read_text() for path in [ROOT / "READ
 each_page = pytest.mark.parametrize("page", sorted(PAGES))
 
 PROGRAMS = {"hexsim": "hexsim", "hexsim-test": "hexsim-test", "hexagon-sim": "compat/hexagon-sim",
-            "qemu-hexagon": "compat/qemu-hexagon"}
-HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": "hexagon-sim", "qemu-hexagon": "linux"}
+            "qemu-hexagon": "compat/qemu-hexagon", "hexsim-merge": "hexsim-merge"}
+HOME_PAGES = {"hexsim": "running", "hexsim-test": "test-runner", "hexagon-sim": "hexagon-sim", "qemu-hexagon": "linux",
+              "hexsim-merge": "ci"}
 
 # These need root, the network, zig, QEMU, what other tests build, or minutes. Only their names are checked.
 NOT_RUN = re.compile(r"^(\w+=\S* )*(make|sudo|zig|\./bootstrap|\.ci/|build/\S*tests/)"
