@@ -57,7 +57,8 @@ fuzz/calls: FUZZ_FLAGS = -max_len=512 -len_control=0
 fuzz/decoder: FUZZ_RUNS = 100000
 fuzz/decoder: FUZZ_FLAGS = -max_len=32 -len_control=0
 fuzz/engines: FUZZ_RUNS = 1000
-fuzz/engines: FUZZ_FLAGS = -max_len=96 -len_control=0 -close_fd_mask=0
+# Under a profile, each store into code has five compilers start afresh.
+fuzz/engines: FUZZ_FLAGS = -max_len=96 -len_control=0 -close_fd_mask=0 -timeout=120
 fuzz/debugger fuzz/remote: FUZZ_RUNS = 1000
 fuzz/debugger fuzz/remote: FUZZ_FLAGS = -max_len=512 -len_control=0
 fuzz/loader: FUZZ_RUNS = 3000
