@@ -15,7 +15,7 @@ const char *host_level_name(HostLevel level) {
 HostLevel host_best_level(void) {
 #ifdef __x86_64__
 #define HAS CPU_FEATURE_ACTIVE
-    if (!(HAS(AVX2) && HAS(FMA) && HAS(BMI1) && HAS(BMI2) && HAS(LZCNT))) return HOST_BASELINE;
+    if (!(HAS(AVX2) && HAS(FMA) && HAS(F16C) && HAS(BMI1) && HAS(BMI2) && HAS(LZCNT))) return HOST_BASELINE;
     if (!(HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ))) return HOST_AVX2; // BW implies VL
     bool bytes = HAS(AVX512_VBMI) && HAS(AVX512_VBMI2) && HAS(AVX512_BITALG);
     return bytes && HAS(AVX512_VNNI) && HAS(AVX512_VPOPCNTDQ) ? HOST_AVX512 : HOST_AVX512BW;

@@ -20,7 +20,7 @@ static const Row *match(unsigned bucket, uint32_t bits, bool extended, Arch arch
         const Row *row = &isa_rows[candidates[i].opcode];
         bool fits_extender = extended ? row->flags & ROW_EXTENDABLE : !(row->flags & ROW_MUST_EXTEND);
         if (fits_extender && arch >= row->since && arch <= row->until) return row;
-        second_best = row;
+        if (!second_best || row->since < ARCH_V79) second_best = row; // a report names the first core that has it
     }
     return second_best;
 }

@@ -195,6 +195,7 @@ static PacketError decode(Packet *packet, const uint32_t *words, unsigned availa
 PacketError packet_decode(Packet *packet, const uint32_t *words, unsigned available, uint32_t address, Arch arch) {
     memset(packet, 0, offsetof(Packet, insns));
     packet->address = address;
+    packet->arch = arch;
     packet->guilty = -1;
     packet->error = decode(packet, words, available, arch);
     // Too little is known of an instruction that we do not run to judge what the others take from it.

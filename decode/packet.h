@@ -30,6 +30,14 @@ static inline bool insn_commits(const Insn *insn, unsigned reg) {
     return !reg_is_vector(reg) || (!insn_is(insn, ROW_TMP) && reg != REG_VTMP);
 }
 
+// Whether a result of this instruction in `reg` resets that register's extension bits, as all but qfloat's do.
+static inline bool insn_clears_extension(const Insn *insn, Arch arch, unsigned reg) {
+    if (!has_extension(arch, reg)) return false;
+    FOR_EACH_BIT(i, insn->row->writes)
+        if (insn->reg[i] == extension_of(reg)) return false;
+    return true;
+}
+
 // Why words are not a packet. packet_error_text says it in words.
 typedef enum PacketError {
     PACKET_OK,
@@ -71,6 +79,7 @@ typedef struct Packet {
     uint8_t insn_count;    // entries of insns, in encoding order; extenders are folded into what they extend
     uint8_t encoded_count; // those that are not hidden: what counters call instructions
     uint8_t hvx_count;
+    uint8_t arch; // for which it was decoded
     bool ends_loop[2];
     bool store_first; // :mem_noshuf: the load in slot 0 sees the store in slot 1
     bool any_control; // it may name the control registers that its core lacks

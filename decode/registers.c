@@ -49,6 +49,7 @@ RegisterName register_name(unsigned reg) {
     if (reg_is_predicate(reg)) return numbered('p', (uint8_t)(reg - REG_P0));
     if (!reg_is_vector(reg)) return named(reg == REG_LPCFG ? "usr.lpcfg" : "reservation");
     if (reg < REG_Q0) return numbered('v', (uint8_t)(reg - REG_V0));
+    if (reg_is_extension(reg)) return numbered('x', (uint8_t)(reg - REG_X0));
     return reg < REG_VTMP ? numbered('q', (uint8_t)(reg - REG_Q0)) : named("vtmp");
 }
 

@@ -17,7 +17,10 @@ typedef enum Arch {
     ARCH_V69 = 0x69,
     ARCH_V71 = 0x71,
     ARCH_V73 = 0x73,
-    ARCH_LATEST = ARCH_V73,
+    ARCH_V75 = 0x75,
+    ARCH_V79 = 0x79,
+    ARCH_V81 = 0x81,
+    ARCH_LATEST = ARCH_V81,
 } Arch;
 
 // One numbering for every register that an operand can name. A pair is two of these.
@@ -59,13 +62,18 @@ enum {
     REG_V0 = 128,
     REG_Q0 = REG_V0 + 32,
     REG_VTMP = REG_Q0 + 4, // a gather's result; when read, the packet's .tmp load until the decoder has found it
-    REG_VECTOR_END,
+    REG_X0 = REG_VTMP + 2, // the extension bits that each vector register has from V79 on, for qfloat
+    REG_VECTOR_END = REG_X0 + 32,
 };
 
 static inline bool reg_is_general(unsigned reg) { return reg < REG_C0; }
 static inline bool reg_is_control(unsigned reg) { return reg >= REG_C0 && reg < REG_P0; }
 static inline bool reg_is_predicate(unsigned reg) { return reg >= REG_P0 && reg <= REG_P3; }
 static inline bool reg_is_vector(unsigned reg) { return reg >= REG_V0; }
+static inline bool reg_is_extension(unsigned reg) { return reg >= REG_X0 && reg < REG_VECTOR_END; }
+static inline bool has_extension(Arch arch, unsigned reg) { return arch >= ARCH_V79 && reg >= REG_V0 && reg < REG_Q0; }
+static inline uint8_t extension_of(unsigned reg) { return (uint8_t)(reg - REG_V0 + REG_X0); }
+static inline uint8_t extended_by(unsigned extension) { return (uint8_t)(extension - REG_X0 + REG_V0); }
 
 typedef enum OperandKind {
     OPERAND_REGISTER,   // base + field
@@ -127,9 +135,13 @@ typedef enum RowFlag {
     ROW_TMP = 1 << 26,
     ROW_EXTENDABLE = 1 << 27,
     ROW_UNIMPLEMENTED = 1 << 28,
+    ROW_LANEWISE = 1 << 29,
     ROW_RETURN = 1ULL << 31,
     ROW_LOOP_SETUP = 1ULL << 32,
 } RowFlag;
+
+// A lanewise row is compiled for this length alone, and takes a longer vector in pieces.
+enum { LANEWISE_BYTES = 64 };
 
 enum { MAX_OPERANDS = 7, MAX_REGS = 8, MAX_IMMS = 2 };
 

@@ -6,9 +6,8 @@
 
 #include <string.h>
 
-// A word each for the general and control registers, the predicates, and the vector files.
 typedef struct RegisterSet {
-    uint64_t bits[3];
+    uint64_t bits[(REG_VECTOR_END + 63) / 64];
 } RegisterSet;
 
 static bool set_has(const RegisterSet *set, unsigned reg) { return set->bits[reg / 64] >> reg % 64 & 1; }

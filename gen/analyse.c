@@ -142,6 +142,17 @@ static OperandDefinition *add_implicit(Definition *definition, const char *name)
     return NULL;
 }
 
+// "Xu" and "Xdd" are the extension bits of Vu and Vdd, and are used as those are.
+static void add_extension(Definition *definition, const char *name) {
+    const OperandDefinition *vector = name[0] == 'X' ? find_operand(definition, text("V%s", name + 1)) : NULL;
+    if (!vector) return;
+    OperandDefinition extension = *vector;
+    extension.name = name;
+    extension.operand.base = REG_X0;
+    extension.implicit = true;
+    add_operand(definition, extension);
+}
+
 static void read_guard(Definition *definition) {
     const char *jump = strchr(definition->syntax, ';'), *guard = definition->syntax;
     Row *row = &definition->row;
@@ -172,7 +183,7 @@ static uint32_t flags_of_call(const char *name, const char *arguments) {
     if (*arguments != '(') return 0;
     if (same(name, "load") || starts_with(name, "load_")) return ROW_LOAD | ROW_FAULTS;
     if (same(name, "store") || starts_with(name, "store_")) return ROW_STORE | ROW_FAULTS;
-    if (same(name, "fault")) return ROW_FAULTS;
+    if (same(name, "fault") || same(name, "fault_at")) return ROW_FAULTS;
     if (same(name, "trap")) return ROW_SYSTEM;
     if (same(name, "jump")) return ROW_BRANCH | (starts_with(arguments, "(imm)") ? ROW_DIRECT : 0);
     return 0;
@@ -186,6 +197,7 @@ static void read_body(Definition *definition) {
         const char *name = text("%.*s", (int)length, at);
         OperandDefinition *operand = add_implicit(definition, name);
         if (operand) note_use(operand, at + length);
+        add_extension(definition, name);
         row->flags |= flags_of_call(name, at + length);
     }
     if (row->flags & ROW_BRANCH && mentions(code, "NEXT_PC")) row->flags |= ROW_CALL;

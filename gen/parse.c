@@ -116,6 +116,7 @@ static uint64_t parse_flag(Place place, const char *word) {
         {"all-vectors", ROW_ALL_VECTORS},
         {"returns", ROW_RETURN},
         {"loop-setup", ROW_LOOP_SETUP},
+        {"lanewise", ROW_LANEWISE},
         {"hidden", ROW_HIDDEN},
         {"unimplemented", ROW_UNIMPLEMENTED | ROW_SYSTEM},
     };

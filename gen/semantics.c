@@ -3,7 +3,8 @@
 
 // The flags that decide what an engine does around a semantic function.
 enum {
-    ACTION_FLAGS = ROW_HVX | ROW_SYSTEM | ROW_FAULTS | ROW_BRANCH | ROW_DIRECT | ROW_HIDDEN | ROW_FLAGS | ROW_FLOAT
+    ACTION_FLAGS =
+        ROW_HVX | ROW_SYSTEM | ROW_FAULTS | ROW_BRANCH | ROW_DIRECT | ROW_HIDDEN | ROW_FLAGS | ROW_FLOAT | ROW_LANEWISE
 };
 
 static bool is_vector(const OperandDefinition *operand) { return operand->file == 'V' || operand->file == 'Q'; }
@@ -109,15 +110,15 @@ static void write_list(FILE *out, const Model *model, const char *name, uint32_t
 }
 
 // Each entry is X(index, tag, flags, vectors, scalars that start a pair, written operands, the guard or MAX_REGS).
-static void write_operand_list(FILE *out, const Model *model, uint32_t hvx) {
-    fputs("\n#define ACTIONS_TO_LOWER(X)", out);
+static void write_operand_list(FILE *out, const Model *model, const char *name, uint32_t wanted) {
+    fprintf(out, "\n#define %s(X)", name);
     for (size_t i = 0; i < model->action_count; i++) {
         const Definition *definition = model->actions[i].first;
         const Row *row = &definition->row;
         unsigned pairs = 0, vectors = vector_operands(definition);
         for (unsigned n = 0; n < row->operand_count; n++)
             pairs |= (unsigned)row->operands[n].pair << row->operands[n].index;
-        if ((row->flags & (ROW_HVX | ROW_SYSTEM | ROW_ALL_VECTORS)) == hvx)
+        if ((row->flags & (ROW_HVX | ROW_SYSTEM | ROW_ALL_VECTORS | ROW_LANEWISE)) == wanted)
             fprintf(out, " \\\n    X(%zu, %s, %#lx, %#x, %#x, %#x, %u)", i, definition->tag, row->flags, vectors,
                     pairs & ~vectors, row->writes, row->flags & ROW_GUARDED ? row->guard : MAX_REGS);
     }
@@ -131,10 +132,14 @@ static void write_functions(const Model *model, const char *folder, const char *
     for (size_t i = 0; i < model->include_count; i++)
         if (model->includes[i].hvx == !!hvx) fprintf(out, "#include \"%s\"\n", model->includes[i].header);
 
-    write_list(out, model, "ALL_ACTIONS", ROW_HVX, hvx);
-    write_list(out, model, "FAST_ACTIONS", ROW_HVX | ROW_SYSTEM, hvx);
+    write_list(out, model, "ALL_ACTIONS", ROW_HVX | ROW_LANEWISE, hvx);
+    write_list(out, model, "FAST_ACTIONS", ROW_HVX | ROW_LANEWISE | ROW_SYSTEM, hvx);
     write_list(out, model, "FAULTING_ACTIONS", ROW_HVX | ROW_SYSTEM | ROW_FAULTS, hvx | ROW_FAULTS);
-    write_operand_list(out, model, hvx);
+    write_operand_list(out, model, "ACTIONS_TO_LOWER", hvx);
+    if (hvx) { // The lists above leave these out.
+        write_list(out, model, "LANEWISE_ACTIONS", ROW_HVX | ROW_LANEWISE, ROW_HVX | ROW_LANEWISE);
+        write_operand_list(out, model, "LANEWISE_ACTIONS_TO_LOWER", ROW_HVX | ROW_LANEWISE);
+    }
 
     fputs("\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
           "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n",

@@ -1,6 +1,6 @@
 # Builds for Hexagon with hexsim-cc, and lets ctest and try_run run the results on hexsim. docs/ci.md has an example.
 #   HEXSIM_OS          linux (the default) or standalone
-#   HEXSIM_ARCH        the core: v60 (the default) to v73
+#   HEXSIM_ARCH        the core: v60 (the default) to v81
 #   HEXSIM_HVX_LENGTH  64, 128 (the default) or OFF
 #   HEXSIM_OPTIONS     a list of further options for hexsim
 #   CMAKE_SYSROOT      a C library for Linux, in place of hexsim-cc's

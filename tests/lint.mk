@@ -27,6 +27,8 @@ $(TOOLCHAIN_LINTS): TIDY_FLAGS = -I. -D_GNU_SOURCE -isystem toolchain/include --
 $(call both,$(NATIVE_UNITS)): $(NATIVE)/digest
 $(call both,$(NATIVE_UNITS)): TIDY_FLAGS = $(LANGUAGE) $(NATIVE_FLAGS) -Wno-unused-variable
 $(call both,tests/guests/pointer_builtins.c): TIDY_FLAGS += -mcpu=hexagonv62
+$(call both,bench/workloads/later/% tests/guests/later_integers.c tests/guests/float_loops.c): \
+    TIDY_FLAGS += -mcpu=hexagonv73 -mhvx-ieee-fp
 $(call both,examples/library/host_test.c): TIDY_FLAGS = $(LANGUAGE) -Isim
 
 .PHONY: lint lint-format lint-python tidy $(LINT_TARGETS) $(TIDY_TARGETS)

@@ -9,7 +9,7 @@ import pytest
 from tests.listings import compare_listings, listing
 
 
-@pytest.fixture(params=["v60", "v73"])
+@pytest.fixture(params=["v60", "v73", "v81"])
 def core(request):
     return request.param
 
@@ -46,8 +46,8 @@ def test_what_the_assembler_packs_is_valid(core, every_row, build_folder, llvm_t
 
     def assemble(lines):
         return subprocess.run([llvm_tool("llvm-mc"), "-triple=hexagon", f"-mcpu=hexagon{core}", "-filetype=obj",
-                               f"-mattr=+hvx{core},+audio,+cabac", "-o", tmp_path / "packets.o"],
-                              input="\n".join(lines), text=True, capture_output=True)
+                               f"-mattr=+hvx{core},+audio,+cabac,+hvx-ieee-fp,+hvx-qfloat",
+                               "-o", tmp_path / "packets.o"], input="\n".join(lines), text=True, capture_output=True)
     while refused := {int(line) for line in re.findall(r":(\d+):\d+: error", assemble(packets).stderr)}:
         packets = [packet for line, packet in enumerate(packets, 1) if line not in refused]
     lines = hexsim(f"--arch={core}", "--disassemble", "packets.o").stdout.split("{")
@@ -55,7 +55,7 @@ def test_what_the_assembler_packs_is_valid(core, every_row, build_folder, llvm_t
     assert [line for line in lines if "invalid" in line] == []
 
 
-@pytest.mark.parametrize("core", os.environ.get("UNIT_CORES", "v60 v66 v73").split())
+@pytest.mark.parametrize("core", os.environ.get("UNIT_CORES", "v60 v66 v73 v81").split())
 def test_hvx_units_are_counted_as_the_assembler_counts_them(core, build_folder, asm_guest, llvm_tool, hexsim):
     """Packs single instructions, ordered by their slots. Of the packets that break no other rule, the assembler must
     refuse just those that hexsim refuses."""
@@ -74,8 +74,8 @@ def test_hvx_units_are_counted_as_the_assembler_counts_them(core, build_folder, 
               for packet, verdict in zip(packets, verdicts)
               if not verdict or "HVX units" in verdict or "slot 1 as" in verdict and len(packet) == 4]
     errors = subprocess.run([llvm_tool("llvm-mc"), "-triple=hexagon", f"-mcpu=hexagon{core}", f"-mattr=+hvx{core}",
-                             "-filetype=obj", "-o", os.devnull], input="\n".join(text for text, _ in judged), text=True,
-                            capture_output=True).stderr
+                             "-mattr=+hvx-ieee-fp,+hvx-qfloat", "-filetype=obj", "-o", os.devnull],
+                            input="\n".join(text for text, _ in judged), text=True, capture_output=True).stderr
     reasons = {int(line): reason for line, reason in re.findall(r":(\d+):\d+: error: (.*)", errors)}
     compared = [(text, refused, line in reasons) for line, (text, refused) in enumerate(judged, 1)
                 if "slot" in reasons.get(line, "slot")]

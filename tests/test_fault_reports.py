@@ -187,16 +187,15 @@ def test_instruction_beyond_the_core_is_named_with_its_core(hexsim, asm_guest):
     assert text.startswith("dfadd") and "needs V66 or later, but this core is V60" in explanation
 
 
-def test_instruction_that_is_not_simulated_is_named_with_its_core(hexsim, asm_guest):
-    done = hexsim(asm_guest("v0.qf32 = vadd(v1.sf,v2.sf)", "-mcpu=hexagonv68", hvx=128))
+def test_qfloat_on_an_early_core_names_the_first_that_has_it(hexsim, asm_guest):
+    done = hexsim("--arch=v66", asm_guest("v0.qf32 = vadd(v1.sf,v2.sf)", "-mcpu=hexagonv68", hvx=128))
     text, explanation = pointed_at(done.stderr)
-    assert done.returncode == 132 and text.startswith("vadd") and "belongs to V68" in explanation
+    assert done.returncode == 132 and text.startswith("vadd") and "needs V68" in explanation
 
 
 @pytest.mark.parametrize("core, text", [
-    ("v66", "z = vmem(r0+#0)"), ("v66", "v3:0.w += vrmpyz(v4.b,r1.b)"), ("v68", "r0 = dmpoll"),
-    ("v68", "{ v0.qf32 = vadd(v1.sf,v2.sf); vmem(r0+#0) = v0.new }"), ("v79", "v0.qf32 = vmpy(v1.sf,r2.sf)"),
-    ("v81", "q0 |= vcmp.eq(v1.hf,v2.hf)"), ("v81", "v0.qf16 = vabs(v1.hf)"),
+    ("v66", "z = vmem(r0+#0)"), ("v66", "v3:0.w += vrmpyz(v4.b,r1.b)"), ("v81", "r0 = tlbp(r3:2)"),
+    ("v81", "{ v0.f8 = v1.qf16; vmem(r0+#0) = v0.new }"),
 ])
 def test_what_the_assembler_takes_is_never_called_invalid(hexsim, asm_guest, core, text):
     program = asm_guest(text, f"-mcpu=hexagon{core}", hvx=128)

@@ -62,7 +62,7 @@ void cpu_write(Cpu *cpu, unsigned reg, uint32_t value) {
         for (unsigned i = 0; i < 4; i++) cpu->reg[REG_P0 + i] = predicate_of(value, i);
         break;
     case REG_USR:
-        cpu->reg[REG_USR] = rest_of(value);
+        cpu->reg[REG_USR] = rest_of(value) | (cpu->arch >= ARCH_V79 ? value & USR_SATURATE_F8 : 0);
         cpu->reg[REG_LPCFG] = lpcfg_of(value);
         break;
     case REG_GP: cpu->reg[reg] = value & ~GP_ZERO_BITS; break;
@@ -77,4 +77,9 @@ void cpu_write(Cpu *cpu, unsigned reg, uint32_t value) {
     default:
         if (cpu_is_plain(reg, ACCESS_WRITE)) cpu->reg[reg] = value;
     }
+}
+
+double cpu_float_lane(const Cpu *cpu, unsigned reg, const FloatLanes *format, unsigned index) {
+    const uint8_t *extension = has_extension(cpu->arch, reg) ? cpu->vector[extension_of(reg) - REG_V0] : NULL;
+    return float_lane_at(format, cpu->vector[reg - REG_V0], extension, index);
 }

@@ -7,7 +7,7 @@
 enum {
     MAX_VECTOR_BYTES = 128,
     SCALAR_SLOTS = REG_V0,                        // the registers, then the planner's temporaries
-    VECTOR_SLOTS = 32 + 4 + 13,                   // likewise
+    VECTOR_SLOTS = REG_VECTOR_END - REG_V0 + 21,  // likewise
     GATHER_MASK_SLOT = REG_V0 + VECTOR_SLOTS - 1, // which bytes of vtmp a gather has found
     CYCLES_PER_PACKET = 2,                        // as hexagon-sim counts without its timing model
 };
@@ -20,7 +20,9 @@ enum {
     USR_FLOAT_UNDERFLOW = 1 << 4,
     USR_FLOAT_INEXACT = 1 << 5,
     USR_LPCFG_SHIFT = 8,
+    USR_FLUSH_SINGLES = 1 << 17, // in HVX
     USR_ROUNDING_SHIFT = 22,
+    USR_SATURATE_F8 = 1 << 24, // from V79 on
     USR_TRAP_ENABLE_SHIFT = 25,
 };
 
@@ -64,13 +66,14 @@ typedef enum Privilege { PRIVILEGE_USER, PRIVILEGE_GUEST, PRIVILEGE_MONITOR } Pr
 
 // Why a thread stopped running.
 typedef enum CpuStop {
-    STOP_NONE,       // it ran all the packets it was given
-    STOP_FAULT,      // the packet at PC had no effect
-    STOP_TRAP0,      // from here on, the packet is complete and PC is the next one
-    STOP_TRAP1,      //
-    STOP_BREAKPOINT, // brkpt
-    STOP_FLOAT_TRAP, // a floating-point exception whose trap USR enables
-    STOP_SYSTEM,     // it may have changed the System, which only a bare-metal thread has
+    STOP_NONE,        // it ran all the packets it was given
+    STOP_FAULT,       // the packet at PC had no effect
+    STOP_TRAP0,       // from here on, the packet is complete and PC is the next one
+    STOP_TRAP1,       //
+    STOP_BREAKPOINT,  // brkpt
+    STOP_FLOAT_TRAP,  // a floating-point exception whose trap USR enables
+    STOP_SYSTEM,      // it may have changed the System, which only a bare-metal thread has
+    STOP_LONG_PACKET, // it may have taken long, so the time limit and signals need a look
 } CpuStop;
 
 // The details of the last stop.
@@ -97,7 +100,18 @@ typedef struct Runner {
     struct NativeCode *native;
     const void **native_jumps;
     uintptr_t stack_limit;
+    uint32_t float_mode; // the guest's, while vector code has set it aside
 } Runner;
+
+typedef enum DmaState { DMA_IDLE, DMA_RUNNING, DMA_FAULTED, DMA_CIRCULAR, DMA_RESTARTED } DmaState;
+
+// Where a thread's user DMA has stopped.
+typedef struct DmaEngine {
+    DmaState state;
+    bool has_reported; // its error; until then, a program must take it to be running
+    uint32_t descriptor, row, column;
+    uint32_t mark, count; // for finding a circle
+} DmaEngine;
 
 typedef struct Cpu {
     uint32_t reg[SCALAR_SLOTS]; // by REG_ number; control registers go through cpu_read and cpu_write
@@ -111,6 +125,7 @@ typedef struct Cpu {
     bool has_qemu_registers; // all 32 control registers exist on every core, with QEMU's counters in c20 to c22
     Counters counters;
     Event event;
+    DmaEngine dma;
     struct System *system;      // of a bare-metal thread, or NULL
     unsigned hardware_thread;   // its number there
     uint64_t packets_of_others; // that other threads have run, for the cycle counters
@@ -135,3 +150,8 @@ static inline uint64_t cpu_cycles(const Cpu *cpu) {
 static inline bool cpu_has_plain_frames(const Cpu *cpu) { return !cpu->reg[REG_FRAMEKEY] && !cpu->reg[REG_FRAMELIMIT]; }
 
 static inline uint8_t *cpu_vector(Cpu *cpu, unsigned reg) { return cpu->vector[reg - REG_V0]; }
+
+// What any write to a vector register but a qfloat result does.
+static inline void cpu_clear_extension(Cpu *cpu, unsigned reg) {
+    if (has_extension(cpu->arch, reg)) __builtin_memset(cpu_vector(cpu, extension_of(reg)), 0, MAX_VECTOR_BYTES);
+}

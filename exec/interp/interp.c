@@ -8,6 +8,14 @@ extern const Handlers scalar_handlers;
 extern const Handlers hvx_handlers_baseline_64, hvx_handlers_avx2_64, hvx_handlers_avx512bw_64, hvx_handlers_avx512_64;
 extern const Handlers hvx_handlers_baseline_128, hvx_handlers_avx2_128, hvx_handlers_avx512bw_128,
     hvx_handlers_avx512_128;
+extern Handler *const hvx_lanewise_baseline_64[], *const hvx_lanewise_avx2_64[];
+
+static Handler *const *lanewise_handlers(__attribute__((unused)) HostLevel level) {
+#ifdef __x86_64__
+    if (level >= HOST_AVX2) return hvx_lanewise_avx2_64;
+#endif
+    return hvx_lanewise_baseline_64;
+}
 
 Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes) {
     static const Handlers *const hvx[HOST_LEVEL_COUNT][2] = {
@@ -29,6 +37,7 @@ Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes) {
     const Row *row = &isa_rows[origin.opcode];
     const Handlers *handlers = row->flags & ROW_HVX ? hvx[level][vector_bytes == 128] : &scalar_handlers;
     unsigned index = row->action - (row->flags & ROW_HVX ? SCALAR_ACTION_COUNT : 0);
+    if (row->flags & ROW_LANEWISE) return lanewise_handlers(level)[index];
     return (origin.mode == MODE_PROBE ? handlers->probe : handlers->run)[index];
 }
 

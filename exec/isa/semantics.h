@@ -98,6 +98,7 @@ bool step_gather(struct Step *step, uint8_t *to, uint32_t address);
 bool step_scatter(struct Step *step, uint32_t address, uint32_t value, unsigned size, bool adds);
 void step_mask_vtmp(struct Step *step, const void *mask);
 bool step_fault(struct Step *step, Cause cause);
+bool step_fault_at(struct Step *step, Cause cause, uint32_t address);
 void step_trap(struct Step *step, CpuStop kind, uint32_t number);
 
 // What lowering leaves for the compiler to fill in. These are never defined.
@@ -194,4 +195,5 @@ INLINE bool try_store(Context *cx, Reach access, const void *from, const void *m
 #define store_masked(address, from, mask, size) OR_LEAVE(try_store(cx, (Reach){address, size, FIT_ROUNDED}, from, mask))
 #define jump(address) (cx->target = (address), cx->outcome = OUTCOME_JUMPED)
 #define fault(cause) OR_LEAVE(IS_STAGED ? step_fault(cx->step, cause) : false)
+#define fault_at(cause, address) OR_LEAVE(step_fault_at(cx->step, cause, address))
 #define trap(kind, number) step_trap(cx->step, kind, number)

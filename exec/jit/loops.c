@@ -37,8 +37,8 @@ static Ref copy_node(Ir *ir, const Trace *trace, Ref ref) {
     return ir_append(ir, node);
 }
 
-static uint64_t steady_registers(const JitUnit *unit, const Trace *trace) {
-    uint64_t written = 0;
+static VectorSlots steady_registers(const JitUnit *unit, const Trace *trace) {
+    VectorSlots written = 0;
     for (const Node *node = &unit->ir.nodes[trace->first]; node < &unit->ir.nodes[trace->end]; node++) {
         if (node->op == IR_CALL) return 0;
         if (node->op == IR_VECTORS) written |= written_registers(&unit->vectors, &unit->vectors.stretches[node->k]);

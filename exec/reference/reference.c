@@ -93,6 +93,8 @@ static bool access_fault(Step *step, Cause cause, uint32_t address, unsigned siz
     return false;
 }
 
+bool step_fault_at(Step *step, Cause cause, uint32_t address) { return access_fault(step, cause, address, 1); }
+
 // Compiled code stores only to pages that it may also read.
 static void admit(const Cpu *cpu, uint32_t address, Translation found, Access access) {
     memory_admit(cpu->memory, address, found.physical, found.page_bytes, access);
@@ -253,6 +255,18 @@ static uint32_t new_predicate(const Step *step, unsigned reg) {
     return written ? value : step->cpu->reg[reg];
 }
 
+// What a .cur or .tmp result gives the rest of its packet in place of a vector register, or NULL.
+static const Value *forwarded(const Step *step, unsigned reg) {
+    static const Value cleared;
+    for (unsigned i = 0; i < step->packet.insn_count; i++) {
+        if (!insn_is(&step->packet.insns[i], ROW_CUR | ROW_TMP)) continue;
+        const Value *result = result_of(step, i, reg);
+        if (result) return result;
+        if (reg_is_extension(reg) && result_of(step, i, extended_by(reg))) return &cleared;
+    }
+    return NULL;
+}
+
 static void read_operand(const Step *step, const Insn *insn, unsigned operand, Value *value) {
     unsigned reg = insn->reg[operand];
     const Value *fresh = NULL;
@@ -261,8 +275,7 @@ static void read_operand(const Step *step, const Insn *insn, unsigned operand, V
         return;
     }
     if (insn_reads_new(insn, operand)) fresh = result_of(step, insn->producer, reg);
-    for (unsigned i = 0; !fresh && reg_is_vector(reg) && i < step->packet.insn_count; i++)
-        if (insn_is(&step->packet.insns[i], ROW_CUR | ROW_TMP)) fresh = result_of(step, i, reg);
+    if (!fresh && reg_is_vector(reg)) fresh = forwarded(step, reg);
     if (reg_is_vector(reg))
         memcpy(value, fresh ? fresh->vector : cpu_vector(step->cpu, reg), step->cpu->vector_bytes);
     else
@@ -319,6 +332,7 @@ typedef enum Phase {
     PHASE_PREDICATES,
     PHASE_EARLY_STORE, // with :mem_noshuf
     PHASE_FORWARDED_LOAD,
+    PHASE_FORWARDED_COPY,
     PHASE_PLAIN,
     PHASE_NEW_VALUE,
     PHASE_ALL_VECTORS, // it changes registers in place, so nothing may fail after it
@@ -328,6 +342,7 @@ typedef enum Phase {
 
 static Phase insn_phase(const Packet *packet, const Insn *insn) {
     Phase phase = insn_is(insn, ROW_CUR | ROW_TMP) ? PHASE_FORWARDED_LOAD : PHASE_PLAIN;
+    if (insn_is(insn, ROW_TMP) && !insn_is(insn, ROW_LOAD)) return PHASE_FORWARDED_COPY;
     if (insn_is(insn, ROW_BRANCH)) return PHASE_BRANCH;
     if (insn_is(insn, ROW_ALL_VECTORS)) return PHASE_ALL_VECTORS;
     if (packet->store_first && insn_is(insn, ROW_STORE)) return PHASE_EARLY_STORE;
@@ -380,6 +395,7 @@ static void commit_scattered(Memory *memory, const Scattered *element) {
 static void commit(Step *step) {
     Cpu *cpu = step->cpu;
     const Packet *packet = &step->packet;
+    for (unsigned reg = REG_V0; packet->flags & ROW_ALL_VECTORS && reg < REG_Q0; reg++) cpu_clear_extension(cpu, reg);
     for (unsigned i = 0; i < packet->insn_count; i++) {
         const Insn *insn = &packet->insns[i];
         FOR_EACH_BIT(operand, step->results[i]) {
@@ -390,7 +406,9 @@ static void commit(Step *step) {
             else if (insn_commits(insn, reg))
                 memcpy(cpu_vector(cpu, reg), value, cpu->vector_bytes);
             if (reg == REG_USR) host_float_adopt(cpu->reg[REG_USR]);
-            if (step->record && insn_commits(insn, reg)) record_write(step->record, reg);
+            if (!insn_commits(insn, reg)) continue;
+            if (insn_clears_extension(insn, cpu->arch, reg)) cpu_clear_extension(cpu, reg);
+            if (step->record && !reg_is_extension(reg)) record_write(step->record, reg);
         }
         if (step->stores[i]) commit_store(cpu->memory, &step->effects[i].store);
     }

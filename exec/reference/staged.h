@@ -5,11 +5,12 @@
 #include "exec/isa/semantics.h"
 
 // Indexed by Row.action, less SCALAR_ACTION_COUNT for HVX.
-extern Semantics *const scalar_staged[], *const hvx_staged_64[], *const hvx_staged_128[];
+extern Semantics *const scalar_staged[], *const hvx_staged_64[], *const hvx_staged_128[], *const hvx_staged_lanewise[];
 
 #define LIST_SEMANTICS(index, tag, flags, vectors) [index] = semantics_##tag,
 
 static inline Semantics *staged_semantics(const Row *row, unsigned vector_bytes) {
     if (!(row->flags & ROW_HVX)) return scalar_staged[row->action];
+    if (row->flags & ROW_LANEWISE) return hvx_staged_lanewise[row->action - SCALAR_ACTION_COUNT];
     return (vector_bytes == 64 ? hvx_staged_64 : hvx_staged_128)[row->action - SCALAR_ACTION_COUNT];
 }

@@ -90,7 +90,7 @@ static bool names_special_register(const Insn *insn, Plan *plan) {
     for (unsigned i = 0; i < insn->row->reg_count; i++) {
         unsigned reg = insn->reg[i];
         bool written = insn_writes(insn, i);
-        if (!reg_is_control(reg)) continue;
+        if (!reg_is_control(reg) || (reg == REG_USR && insn_is(insn, ROW_HVX))) continue; // HVX reads only its modes
         if (is_counter(reg) && !written)
             plan->counter = (uint8_t)(reg & ~1U);
         else if (!cpu_is_plain(reg, written ? ACCESS_WRITE : ACCESS_READ) || (written && (reg & ~1U) == REG_FRAMELIMIT))
@@ -99,11 +99,22 @@ static bool names_special_register(const Insn *insn, Plan *plan) {
     return false;
 }
 
+// Whether it is a .tmp copy that names a register which another instruction forwards.
+static bool chains_forwarding(const Packet *packet, const Insn *copy) {
+    if (!insn_is(copy, ROW_TMP) || insn_is(copy, ROW_LOAD)) return false;
+    FOR_EACH_INSN(other, packet)
+        for (unsigned i = 0; other != copy && insn_is(other, ROW_CUR | ROW_TMP) && i < copy->row->reg_count; i++)
+            if (writes(other, copy->reg[i])) return true;
+    return false;
+}
+
 static bool needs_slow_path(const Packet *packet, const Insn *insn) {
     if (updates_tmp_register(packet, insn) || (insn_is(insn, ROW_GUARDED) && stores_gathered(insn->row, insn->reg)))
         return true;
     // A return runs last, but must load what was there before the packet.
     if (insn_is(insn, ROW_BRANCH) && insn_is(insn, ROW_LOAD) && packet->flags & ROW_STORE) return true;
+    if (chains_forwarding(packet, insn)) return true;
+    if (insn_is(insn, ROW_ALL_VECTORS) && packet->arch >= ARCH_V79) return true; // it clears all extension bits
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN)) return false;
     FOR_EACH_BIT(i, insn->row->writes) // a double write that only the guards' values can rule out
         for (const Insn *other = packet->insns; other < insn && !reg_is_predicate(insn->reg[i]); other++)
@@ -148,13 +159,19 @@ static void follow_new_operands(Planner *planner, Item *item) {
     }
 }
 
-// Makes the readers of a .cur or .tmp load's register follow it, and gives a .tmp load a temporary.
-static void forward_load(Planner *planner, unsigned index) {
-    Item *load = &planner->items[index];
-    unsigned result = (unsigned)__builtin_ctz(load->insn->row->writes);
-    uint8_t reg = load->insn->reg[result], slot = insn_is(load->insn, ROW_TMP) ? temporary_for(planner, reg) : reg;
-    if (slot != reg && insn_is(load->insn, ROW_GUARDED)) emit_copy(planner, slot, reg);
-    load->operation.slot[result] = slot;
+// Clears the extension bits in `slot`, unless the guard of `writer` cancels it.
+static void emit_clear(Planner *planner, const Item *writer, uint8_t slot) {
+    const Insn *insn = writer->insn;
+    Opcode guarded = insn_is(insn, ROW_NEGATED) ? OP_clear_extension_f : OP_clear_extension_t;
+    if (insn_is(insn, ROW_GUARDED))
+        emit(planner, (Operation){.row = &isa_rows[guarded], .slot = {writer->operation.slot[insn->row->guard], slot}});
+    else
+        emit(planner, (Operation){.row = &isa_rows[OP_clear_extension], .slot = {slot}});
+}
+
+// Makes the other items that read `reg` follow this one, and read `slot`. False if there are none.
+static bool redirect_readers(Planner *planner, unsigned index, uint8_t reg, uint8_t slot) {
+    bool found = false;
     FOR_EACH_BIT(i, planner->pending & ~(1U << index)) {
         Item *item = &planner->items[i];
         Set operands = item->old_reads | (item->insn->producer == index ? item->insn->row->news : 0);
@@ -162,7 +179,28 @@ static void forward_load(Planner *planner, unsigned index) {
             item->operation.slot[operand] = slot;
             item->old_reads &= ~(1U << operand);
             item->after |= 1U << index;
+            found = true;
         }
+    }
+    return found;
+}
+
+// Gives the rest of the packet the results of a .cur or .tmp instruction. Those of a .tmp go to temporaries.
+static void forward_results(Planner *planner, unsigned index) {
+    Item *item = &planner->items[index];
+    const Insn *insn = item->insn;
+    FOR_EACH_BIT(result, insn->row->writes) {
+        uint8_t reg = insn->reg[result];
+        if (!reg_is_vector(reg)) continue;
+        uint8_t slot = insn_is(insn, ROW_TMP) ? temporary_for(planner, reg) : reg;
+        if (slot != reg && insn_is(insn, ROW_GUARDED)) emit_copy(planner, slot, reg);
+        item->operation.slot[result] = slot;
+        redirect_readers(planner, index, reg, slot);
+        if (!insn_clears_extension(insn, planner->packet->arch, reg)) continue;
+        if (!redirect_readers(planner, index, extension_of(reg), planner->next_vector)) continue;
+        uint8_t cleared = temporary_for(planner, reg);
+        if (insn_is(insn, ROW_GUARDED)) emit_copy(planner, cleared, extension_of(reg));
+        emit_clear(planner, item, cleared);
     }
 }
 
@@ -183,7 +221,7 @@ static void find_order(Planner *planner) {
         if (insn_is(item->insn, ROW_BRANCH | ROW_ALL_VECTORS | ROW_LOAD | ROW_STORE))
             FOR_EACH_BIT(j, planner->pending & ~(1U << i))
                 item->after |= (Set)must_follow(packet, item->insn, planner->items[j].insn) << j;
-        if (insn_is(item->insn, ROW_CUR | ROW_TMP)) forward_load(planner, i);
+        if (insn_is(item->insn, ROW_CUR | ROW_TMP)) forward_results(planner, i);
         // The all-ones that a loop's end may write to P3 leaves another writer's value as it is.
         if (row_ends_loop(item->insn->row) && planner->writers[3])
             FOR_EACH_BIT(operand, operands_in(&item->operation, item->insn->row->writes, REG_P3))
@@ -256,6 +294,15 @@ static void and_predicates(Planner *planner, const Item *item) {
     }
 }
 
+static void clear_extensions(Planner *planner, const Item *item) {
+    FOR_EACH_BIT(i, item->insn->row->writes) {
+        uint8_t slot = item->operation.slot[i];
+        if (!insn_clears_extension(item->insn, planner->packet->arch, slot)) continue;
+        preserve(planner, item, extension_of(slot));
+        emit_clear(planner, item, extension_of(slot));
+    }
+}
+
 static void emit_item(Planner *planner, unsigned index) {
     Item *item = &planner->items[index];
     bool branch = insn_is(item->insn, ROW_BRANCH);
@@ -266,6 +313,7 @@ static void emit_item(Planner *planner, unsigned index) {
     FOR_EACH_BIT(i, item->insn->row->writes) preserve(planner, item, item->operation.slot[i]);
     emit(planner, item->operation);
     and_predicates(planner, item);
+    clear_extensions(planner, item);
     planner->pending &= ~(1U << index);
 }
 

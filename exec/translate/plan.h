@@ -17,7 +17,7 @@ typedef struct Operation {
 enum {
     FIRST_SCALAR_TEMPORARY = REG_SCALAR_END,
     FIRST_VECTOR_TEMPORARY = REG_VECTOR_END,
-    PLAN_MAX_OPERATIONS = 48,
+    PLAN_MAX_OPERATIONS = 64,
 };
 
 typedef struct Plan {

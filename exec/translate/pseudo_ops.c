@@ -22,6 +22,7 @@ static bool interferes(const Insn *other, const Row *row) {
 bool find_pseudo_op(const Packet *packet, const Insn *insn, Insn *pseudo_op) {
     Opcode opcode = pseudo_op_for(insn);
     if (opcode == OPCODE_COUNT) return false;
+    if (opcode == OP_write_usr && packet->arch >= ARCH_V79) return false; // it has one more bit there
     const Row *row = &isa_rows[opcode];
     FOR_EACH_INSN(other, packet)
         if (other != insn && interferes(other, row)) return false;

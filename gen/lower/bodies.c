@@ -32,7 +32,7 @@ INLINE void set(unsigned n, unsigned pairs, unsigned writes, const uint32_t *val
         lowered_set(n, values[n]);
 }
 
-#define GET(n) get(n, pairs, guard, flags)
+#define GET_SCALAR(n) get(n, pairs, guard, flags)
 #define GET_VECTOR(n) (vectors >> n & 1 ? *lowered_vector(n) : (VectorSlot){0})
 #define ADDRESS(n) (vectors >> n & 1 ? (void *)&vector_values[n] : &values[n])
 #define SET(n) set(n, pairs, writes & ~vectors, values)
@@ -44,7 +44,7 @@ INLINE void set(unsigned n, unsigned pairs, unsigned writes, const uint32_t *val
         const unsigned vectors = vector_operands, pairs = pair_operands, writes = written_operands,         \
                        guard = guard_operand;                                                               \
         const uint64_t flags = row_flags;                                                                   \
-        uint32_t values[] = {FOR_EACH_OPERAND(GET)};                                                        \
+        uint32_t values[] = {FOR_EACH_OPERAND(GET_SCALAR)};                                                 \
         VectorSlot vector_values[] = {FOR_EACH_OPERAND(GET_VECTOR)};                                        \
         Context cx = {.usr = usr};                                                                          \
         Outcome outcome = semantics_##tag(&cx, (void *[]){FOR_EACH_OPERAND(ADDRESS)}, imm0, imm1);          \
@@ -54,3 +54,6 @@ INLINE void set(unsigned n, unsigned pairs, unsigned writes, const uint32_t *val
     }
 
 ACTIONS_TO_LOWER(DEFINE_BODY) // NOLINT(readability-non-const-parameter)
+#if VLEN == 64
+LANEWISE_ACTIONS_TO_LOWER(DEFINE_BODY) // NOLINT(readability-non-const-parameter)
+#endif

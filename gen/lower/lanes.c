@@ -86,6 +86,7 @@ static unsigned element_bits(LLVMValueRef value) {
     LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(value));
     switch (LLVMGetTypeKind(element)) {
     case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(element);
+    case LLVMHalfTypeKind: return 16;
     case LLVMFloatTypeKind: return 32;
     case LLVMDoubleTypeKind: return 64; // as which clang may copy anything
     default: return 0;
@@ -105,6 +106,9 @@ static Lanes constant_lanes(Lowering *lowering, LLVMValueRef value) {
     bool is_uniform = true;
     for (unsigned i = 0; i < lanes.count; i++) {
         LLVMValueRef element = LLVMGetAggregateElement(value, i);
+        if (element && LLVMIsAConstantFP(element))
+            element = LLVMConstBitCast(
+                element, LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), element_bits(value)));
         uint64_t number = element && LLVMIsAConstantInt(element) ? LLVMConstIntGetZExtValue(element) : 0;
         lowering->failed |= !element || !(LLVMIsAConstantInt(element) || LLVMIsUndef(element) || LLVMIsNull(element));
         if (element_bits(value) == 1) number = -number;
@@ -212,6 +216,20 @@ static bool cast(Lowering *lowering, LLVMValueRef instruction, Lanes *result) {
     return opcode != LLVMSExt;
 }
 
+// The host widens the halves that lie in the low half of a part.
+static bool widen_floats(Lowering *lowering, LLVMValueRef instruction, Lanes *result) {
+    Lanes halves = lanes_of(lowering, LLVMGetOperand(instruction, 0));
+    unsigned width = width_of(lowering);
+    *result = shaped_like(lowering, instruction);
+    if (halves.size != 2 || result->size != 4) return false;
+    for (unsigned part = 0; part < parts_in(lowering, result); part++) {
+        Lanes own = {.count = width / 2, .size = 2};
+        for (unsigned i = 0; i < own.count; i++) copy_lane(&own, i, &halves, part * width / 4 + i % (width / 4));
+        set_part(lowering, result, part, add_part(lowering, (VectorStep){V_WIDEN_F, .a = part_of(lowering, &own, 0)}));
+    }
+    return true;
+}
+
 bool lower_move(Lowering *lowering, LLVMValueRef instruction, Lanes *result) {
     LLVMValueRef first = LLVMGetOperand(instruction, 0);
     switch (LLVMGetInstructionOpcode(instruction)) {
@@ -222,6 +240,7 @@ bool lower_move(Lowering *lowering, LLVMValueRef instruction, Lanes *result) {
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt: return cast(lowering, instruction, result);
+    case LLVMFPExt: return widen_floats(lowering, instruction, result);
     case LLVMSelect:
         if (is_vector(first)) return false;
         *result = select_lanes(lowering, step_of(lowering, first), lanes_of(lowering, LLVMGetOperand(instruction, 1)),

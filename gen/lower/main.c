@@ -95,6 +95,8 @@ static VectorTemplate lower_vector_action(Output *output, LLVMModuleRef module, 
     vectors.width = width, vectors.count = 1, vectors.value_count = 0;
     vectors.tables = &output->tables;
     vectors.template = (VectorTemplate){.first = output->vector_steps};
+    for (const Row *row = isa_rows; row < isa_rows + OPCODE_COUNT; row++)
+        vectors.template.is_lanewise |= row->action == SCALAR_ACTION_COUNT + action && row->flags & ROW_LANEWISE;
     vectors.template.scalar = lower_action(output, module, SCALAR_ACTION_COUNT + action, &vectors);
     if (!vectors.template.scalar.is_lowered) return (VectorTemplate){0};
     for (const VectorStep *step = vectors.steps + 1; step < vectors.steps + vectors.count;
@@ -124,9 +126,9 @@ static void finish_vector_templates(const Output *output, const VectorTemplate *
                     byte + 1 < MAX_PART_BYTES ? "" : "},\n");
     fputs("};\n\nstatic const VectorTemplate vector_templates[] = {\n", out);
     for (const VectorTemplate *one = templates; one < templates + (size_t)VECTOR_VARIANTS * HVX_ACTION_COUNT; one++)
-        fprintf(out, "    {{%u, %u, %u}, %u, %u, %u, %u, %u, %u},\n", one->scalar.first, one->scalar.count,
+        fprintf(out, "    {{%u, %u, %u}, %u, %u, %u, %u, %u, %u, %u},\n", one->scalar.first, one->scalar.count,
                 one->scalar.is_lowered, one->first, one->count, one->address, one->is_rounded, one->control,
-                one->control_bits);
+                one->control_bits, one->is_lanewise);
     fputs("};\n", out);
     close_file(out);
 }

@@ -156,6 +156,10 @@ static bool lower_intrinsic(const Work *work, const char *name, PartStep *result
         *result = saturate(work, is_signed, name[1] == 'a');
     else if (starts_with(name, "fshl.") || starts_with(name, "fshr."))
         *result = funnel(work, name[3] == 'l' ? LEFT : RIGHT);
+    else if (starts_with(name, "fabs."))
+        *result = make(work, V_AND, work->a, filled(work, UINT64_MAX >> (65 - 8 * work->size)));
+    else if (starts_with(name, "fma.") && work->size == 4)
+        *result = add_part(work->lowering, (VectorStep){V_ADD_PRODUCT_F, 0, work->c, work->a, work->b});
     else if (starts_with(name, "abs."))
         *result = sized(work, V_ABS_B, work->a, 0);
     else if (has_avx512 && work->size == 4 && starts_with(name, "ctlz."))
@@ -165,6 +169,18 @@ static bool lower_intrinsic(const Work *work, const char *name, PartStep *result
     else
         return false;
     return true;
+}
+
+static bool keeps_words(const Work *work, LLVMValueRef conversion) {
+    return work->size == 4 && LLVMGetTypeKind(LLVMGetElementType(LLVMTypeOf(conversion))) == LLVMFloatTypeKind;
+}
+
+// Just the tests for NaN, which clang makes of those that the bodies do on the bits.
+static bool compare_floats(const Work *work, LLVMRealPredicate predicate, PartStep *result) {
+    PartStep magnitude = make(work, V_AND, work->a, filled(work, INT32_MAX));
+    *result = make(work, V_GREATER_W, magnitude, filled(work, 0x7f800000));
+    if (predicate == LLVMRealORD) *result = complement(work, *result);
+    return work->size == 4 && !work->b && (predicate == LLVMRealUNO || predicate == LLVMRealORD);
 }
 
 static bool lower_part(const Work *work, LLVMValueRef instruction, PartStep *result) {
@@ -179,6 +195,18 @@ static bool lower_part(const Work *work, LLVMValueRef instruction, PartStep *res
     case LLVMShl: *result = shift(work, LEFT, work->a, work->b, work->uniform); return true;
     case LLVMLShr: *result = shift(work, RIGHT, work->a, work->b, work->uniform); return true;
     case LLVMAShr: *result = shift(work, SIGNED, work->a, work->b, work->uniform); return true;
+    case LLVMFAdd: *result = make(work, V_ADD_F, work->a, work->b); return work->size == 4;
+    case LLVMFSub: *result = make(work, V_SUB_F, work->a, work->b); return work->size == 4;
+    case LLVMFMul: *result = make(work, V_MUL_F, work->a, work->b); return work->size == 4;
+    case LLVMSIToFP: *result = make(work, V_CONVERT_F, work->a, 0); return keeps_words(work, instruction);
+    case LLVMUIToFP:
+        *result = make(work, V_CONVERT_F, work->a, 0);
+        return keeps_words(work, instruction) && LLVMGetNNeg(instruction);
+    case LLVMFCmp: return compare_floats(work, LLVMGetFCmpPredicate(instruction), result);
+    case LLVMTrunc: // to truths
+        *result =
+            LLVMGetNSW(instruction) ? work->a : sized(work, V_SUB_B, 0, make(work, V_AND, work->a, filled(work, 1)));
+        return LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(instruction))) == 1;
     case LLVMICmp: *result = compare(work, LLVMGetICmpPredicate(instruction)); return true;
     case LLVMSelect: *result = blend(work, work->a, work->b, work->c); return true;
     default: return starts_with(name, "llvm.") && lower_intrinsic(work, name + strlen("llvm."), result);

@@ -161,7 +161,9 @@ void finish_vectors(Lowering *lowering) {
         if (step->op == V_GET && step->c >= parts) parts = step->c + 1U;
     vectors->template.count = (uint16_t)(vectors->count - 1);
     vectors->template.control = NO_CONTROL;
-    find_scalar_control(lowering);
-    find_vector_control(vectors, parts);
+    if (!vectors->template.is_lanewise) {
+        find_scalar_control(lowering);
+        find_vector_control(vectors, parts);
+    }
     lowering->failed |= vectors->template.count > VECTOR_MAX_STEPS;
 }

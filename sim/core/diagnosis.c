@@ -68,8 +68,18 @@ static void say_register(const Case *c, unsigned reg) {
     say(c, "%s = %s", register_name(reg).text, place_value(c->machine, cpu_read(c->cpu, reg)).text);
 }
 
+// These two raise the faults of the DMA engine.
+static bool is_dma_fault(const Case *c) {
+    return c->insn && (insn_opcode(c->insn) == OP_Y6_dmpoll || insn_opcode(c->insn) == OP_Y6_dmwait);
+}
+
 // Names the registers between the brackets of a memory access, as far as is needed to account for its address.
 static void say_address(const Case *c) {
+    if (is_dma_fault(c)) {
+        say(c, "the DMA descriptor at 0x%08x", c->cpu->dma.descriptor);
+        say(c, " needs %s", place_value(c->machine, c->event->address).text);
+        return;
+    }
     TextSpan name = mnemonic(c);
     unsigned open = name.column + name.length, close = strchrnul(c->text.text + open, ')') - c->text.text, named = 0;
     c->result->column = name.column;
@@ -195,6 +205,10 @@ static void explain_invalid_packet(const Case *c) {
         say(c, "the word is zero, as padding and untouched memory are");
     } else if ((packet->error == PACKET_WRONG_CORE || packet->error == PACKET_NOT_SIMULATED) && c->insn) {
         explain_wrong_core(c);
+    } else if (!packet->error && is_dma_fault(c)) {
+        c->result->title = "unsupported DMA descriptor";
+        say(c, "the one at %s is neither a linear copy nor a box of this core, or it compresses or pads",
+            place_value(c->machine, c->event->address).text);
     } else if (packet->error == PACKET_NO_HVX_UNIT && c->insn) {
         say(c, "%s: this takes %s", packet_error_text(packet->error), hvx_units_needed(c->insn->row, c->cpu->arch));
     } else if (c->event->cause != CAUSE_DOUBLE_WRITE || !say_doubled_register(c)) {

@@ -45,26 +45,23 @@ static void advise_on_core(const Packet *packet, Arch built_for, Arch needed, ch
                built_for, needed, needed, needed);
 }
 
-static void advise_on_later_hvx(const Row *row, char *advice, size_t size) {
-    if (row->since == ARCH_V66)
-        ADVISE("The Z register is not simulated: build without the instructions that use it.");
-    else
-        ADVISE("HVX is simulated up to V66: build with -mhvx=v66 or earlier.");
-}
-
 void advise_on_packet(const Packet *packet, Arch built_for, char *advice, size_t size) {
     *advice = '\0';
     Arch needed = packet->error ? core_that_accepts(packet) : 0;
     if (packet->words[0] == 0) {
         ADVISE("This is probably not code: look for a stray jump, or for a function that runs past its end.");
     } else if (packet->error == PACKET_NOT_SIMULATED) {
-        const Insn *insn = &packet->insns[packet->guilty];
-        if (insn_is(insn, ROW_HVX)) advise_on_later_hvx(insn->row, advice, size);
+        bool is_z = packet->insns[packet->guilty].row->since == ARCH_V66;
+        ADVISE("What %s does has no public description: build without it.", is_z ? "the Z register" : "it");
     } else if (needed) {
         advise_on_core(packet, built_for, needed, advice, size);
     } else if (looks_mislinked(packet)) {
         ADVISE("This is likely the linker's fault, and a DSP would stop here too. zig's linker (LLD 20) patches an\n"
                "address into the wrong half of such a duplex. Link with lld 22 (ld.lld-22), as hexsim-cc does.");
+    } else if (packet->error == PACKET_UNKNOWN_OPCODE && packet->arch >= ARCH_V68) {
+        ADVISE(
+            "If this is code for HMX, the matrix unit, build without that. HMX has no public description, and hexsim\n"
+            "does not simulate it.");
     } else if (packet->error == PACKET_DOUBLE_WRITE && built_for) {
         ADVISE("If this is compiled code, it is likely the compiler's fault, and a DSP would stop here too.\n%s",
                has_two_loads(packet)

@@ -45,7 +45,7 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
         if (vector_length_settle(machine, thread)) run_thread(machine, 1, false);
         return;
     }
-    machine->os->handle(machine, thread, stop);
+    if (stop != STOP_LONG_PACKET) machine->os->handle(machine, thread, stop);
     machine_check_memory(machine);
     if (host_timed_out(machine->host)) machine->state.turn_end = 0; // a turn of slow calls could last for hours
 }

@@ -68,6 +68,7 @@ hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, con
     const uint8_t *from = bytes;
     for (size_t i = 0; i < size; i++)
         cpu_vector(current_cpu(machine), reg)[i] = reg < REG_Q0 ? from[i] : -(from[i] != 0);
+    cpu_clear_extension(current_cpu(machine), reg);
     return HEXSIM_OK;
 }
 

@@ -2,7 +2,7 @@
 
 #include "sim/linux/address_space.h"
 
-enum { REGISTERS = REG_VTMP - REG_V0, VECTOR_STATE_BYTES = REGISTERS * MAX_VECTOR_BYTES, TICKET_MAGIC = 0x4856 };
+enum { TICKET_MAGIC = 0x4856 };
 
 typedef struct Ticket {
     uint16_t magic, slot;
@@ -15,15 +15,18 @@ typedef struct Slot {
     uint32_t ticket_address;
 } Slot;
 
-enum { SLOT_BYTES = sizeof(Slot) + VECTOR_STATE_BYTES, SLOT_COUNT = SAVED_VECTORS_BYTES / SLOT_BYTES };
+// From V79 on, the registers reach as far as their extension bits.
+static unsigned register_count(Arch arch) { return (arch >= ARCH_V79 ? REG_VECTOR_END : REG_VTMP) - REG_V0; }
+static uint32_t state_bytes(const Machine *machine) { return register_count(machine_arch(machine)) * MAX_VECTOR_BYTES; }
+static uint32_t slot_bytes(const Machine *machine) { return sizeof(Slot) + state_bytes(machine); }
 
 static uint32_t slot_address(const Machine *machine, unsigned slot) {
-    return process_of(machine)->saved_vectors + slot * SLOT_BYTES;
+    return process_of(machine)->saved_vectors + slot * slot_bytes(machine);
 }
 
 static bool are_all_zero(Cpu *cpu) {
     static const uint8_t zeros[MAX_VECTOR_BYTES];
-    for (unsigned reg = REG_V0; reg < REG_VTMP; reg++)
+    for (unsigned reg = REG_V0; reg < REG_V0 + register_count(cpu->arch); reg++)
         if (memcmp(cpu_vector(cpu, reg), zeros, cpu->vector_bytes) != 0) return false;
     return true;
 }
@@ -35,8 +38,9 @@ static bool is_reserved(const Machine *machine, uint32_t address) {
 
 static bool read_slot(Machine *machine, unsigned index, Slot *slot) {
     uint32_t address = slot_address(machine, index);
-    return process_of(machine)->saved_vectors && index < SLOT_COUNT && is_reserved(machine, address) &&
-           is_reserved(machine, address + SLOT_BYTES - 1) && memory_peek(machine->memory, address, slot, sizeof *slot);
+    return process_of(machine)->saved_vectors && index < SAVED_VECTORS_BYTES / slot_bytes(machine) &&
+           is_reserved(machine, address) && is_reserved(machine, address + slot_bytes(machine) - 1) &&
+           memory_peek(machine->memory, address, slot, sizeof *slot);
 }
 
 // A handler that leaves by siglongjmp never gives its slot back, but its ticket is soon overwritten. If no slot is free
@@ -69,7 +73,7 @@ bool vectors_save(Machine *machine, Cpu *cpu, uint32_t ticket_address) {
         slot.ticket = (Ticket){TICKET_MAGIC, index, process->next_ticket++ % UINT32_MAX + 1};
         uint32_t address = slot_address(machine, index);
         if (!memory_poke(memory, address, &slot, sizeof slot) ||
-            !memory_poke(memory, address + sizeof slot, cpu->vector, VECTOR_STATE_BYTES))
+            !memory_poke(memory, address + sizeof slot, cpu->vector, state_bytes(machine)))
             return false;
     }
     return memory_poke(memory, ticket_address, &slot.ticket, sizeof slot.ticket);
@@ -81,12 +85,12 @@ bool vectors_restore(Machine *machine, Cpu *cpu, uint32_t ticket_address) {
     if (!memory_peek(machine->memory, ticket_address, &ticket, sizeof ticket) || ticket.magic != TICKET_MAGIC)
         return true;
     if (!ticket.serial) {
-        memset(cpu->vector, 0, VECTOR_STATE_BYTES);
+        memset(cpu->vector, 0, state_bytes(machine));
         return true;
     }
     uint32_t address = slot_address(machine, ticket.slot);
     if (!read_slot(machine, ticket.slot, &slot) || slot.ticket.serial != ticket.serial ||
-        !memory_peek(machine->memory, address + sizeof slot, cpu->vector, VECTOR_STATE_BYTES)) {
+        !memory_peek(machine->memory, address + sizeof slot, cpu->vector, state_bytes(machine))) {
         machine_notice(machine, "a handler's saved HVX registers are gone: it has returned before, or the program has "
                                 "reached the limit on handlers that have not returned");
         return false;

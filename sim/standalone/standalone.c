@@ -15,7 +15,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-enum { QUANTUM = 50000, CONFIGURATION_BASE = 0xd818 };
+enum { QUANTUM = 50000, VTCM_BASE_ENTRY = 0x38 / 4, VTCM_SIZE_ENTRY };
 
 // Start-up code for later cores learns about the core from this table. Bases are stored without their low 16 bits.
 static const uint32_t configuration[64] = {
@@ -25,8 +25,6 @@ static const uint32_t configuration[64] = {
     [0x2c / 4] = TLB_ENTRIES,      //
     [0x30 / 4] = 1,                // coprocessors: HVX
     [0x34 / 4] = HARDWARE_THREADS, // HVX contexts
-    [0x38 / 4] = 0xd820,           // VTCM
-    [0x3c / 4] = 256,              // its KB
     [0x40 / 4] = 512,              // KB of L2 that have tags
     [0x44 / 4] = 512,              // KB of L2
     [0x48 / 4] = ALL_THREADS,      //
@@ -49,9 +47,12 @@ static bool load(Machine *machine, Failure *failure) {
     const Image *program = machine->images[0];
     machine->blank = standalone_options(machine)->memory_fill;
     memory_map_all(machine->memory, machine->blank);
-    void *table = physical_span(machine, (uint32_t)CONFIGURATION_BASE << 16, sizeof configuration, failure);
+    const Core *core = core_nearest(machine_arch(machine));
+    uint32_t *table = physical_span(machine, (uint32_t)core->table_base << 16, sizeof configuration, failure);
     if (!table) return false;
     memcpy(table, configuration, sizeof configuration);
+    table[VTCM_BASE_ENTRY] = core->vtcm_base;
+    table[VTCM_SIZE_ENTRY] = core->vtcm_kilobytes;
     for (const Segment *segment = program->segments; segment < program->segments + program->segment_count; segment++) {
         void *span = physical_span(machine, segment->physical_address, segment->file_size, failure);
         if (!span || !image_read_segment(program, segment, span, failure)) return false;
@@ -93,7 +94,7 @@ static bool start(Machine *machine, Failure *failure) {
     uint32_t *reg = board_of(machine)->system.reg;
     vector_mode_reset(machine);
     reg[SREG_MODECTL] = 1;
-    reg[SREG_CFGBASE] = CONFIGURATION_BASE;
+    reg[SREG_CFGBASE] = core_nearest(machine_arch(machine))->table_base;
     reg[SREG_REV] = core_revision(machine_arch(machine));
     Thread *thread = add_thread(machine, 0);
     if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");

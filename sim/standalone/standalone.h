@@ -2,8 +2,9 @@
 #pragma once
 
 #include "sim/os.h"
+#include "decode/cores.h"
 
 extern const Os standalone_os;
 
 // What the REV register reads on that core.
-static inline uint32_t core_revision(Arch arch) { return 0x4000 | arch; }
+static inline uint32_t core_revision(Arch arch) { return core_nearest(arch)->revision; }

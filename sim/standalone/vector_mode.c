@@ -17,7 +17,8 @@ void vector_mode_follow(Machine *machine) {
     for (unsigned i = 0; bytes != board->vector_bytes && i < machine->state.thread_count; i++) {
         Cpu *cpu = &machine->threads[i]->cpu;
         cpu->vector_bytes = bytes;
-        for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) memset(cpu_vector(cpu, reg) + 64, 0, MAX_VECTOR_BYTES - 64);
+        for (unsigned reg = REG_V0; reg < REG_VECTOR_END; reg++)
+            memset(cpu_vector(cpu, reg) + 64, 0, MAX_VECTOR_BYTES - 64);
     }
     board->vector_bytes = bytes;
 }

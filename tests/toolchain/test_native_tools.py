@@ -5,15 +5,19 @@ import pytest
 import test_native
 from conftest import ROOT
 from test_builtins import BUILTINS, builtins_source
-from test_native import KERNEL, LATEST, cc, check_under_asan, output
+from test_native import KERNEL, cc, check_under_asan, output
 
 MORE = [line.split("\t")[:3] for line in (ROOT / "gen/native_builtins.tsv").read_text().splitlines()[1:]]
 build = test_native.build
 
 
-@pytest.mark.parametrize("length", [None, 128])
-def test_those_of_later_cores_do_as_when_simulated(build, hexsim, length):
-    flags = [*LATEST, "-O1", "-fno-strict-aliasing", "-ffreestanding", builtins_source("later", length, MORE)]
+@pytest.mark.parametrize("core, length", [("v71t", None), ("v75", 128), ("v81", 128)])
+def test_those_of_later_cores_do_as_when_simulated(build, hexsim, build_folder, core, length):
+    """V81 is asked only for those that came after V75, since its qfloat is another."""
+    late = re.findall(r"(?m)^(\w+).*since=0x(?:79|81)", (build_folder / "gen/rows.txt").read_text())
+    rows = [row for row in MORE if (row[0] in late) == (core == "v81")]
+    flags = [f"-m{core}", *["-mhvx-ieee-fp"] * bool(length), "-O1", "-fno-strict-aliasing", "-ffreestanding",
+             builtins_source("later", length, rows)]
     native = output(build("--native", *flags), 100)
     assert native.count("\n") > 10 and native == hexsim(build(*flags), 100).stdout
 
@@ -22,7 +26,7 @@ def test_results_have_the_types_that_clang_gives_them():
     names = [("__builtin_" if intrinsic == "-" else "__builtin_HEXAGON_") + name
              for name, intrinsic, _ in BUILTINS + MORE if not name.startswith("V6_")]
     source = f"void f(void) {{ {''.join(f'{name}();' for name in names)} }}"
-    trees = [cc(*flags, "-mv68", "-fsyntax-only", "-ferror-limit=0", "-Xclang", "-ast-dump", "-xc", "-", input=source)
+    trees = [cc(*flags, "-mv71t", "-fsyntax-only", "-ferror-limit=0", "-Xclang", "-ast-dump", "-xc", "-", input=source)
              for flags in ([], ["--native"])]
     hexagon, native = ({name: type.replace("const", "").strip() for name, type in re.findall(
         r"FunctionDecl.* (__builtin_\w+) '([^(]*)\(", tree.stdout)} for tree in trees)

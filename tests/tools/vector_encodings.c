@@ -7,9 +7,11 @@
 #define NAMED(name) [V_##name] = #name
 #define LIST_NAME(name, ...) NAMED(name),
 static const char *const names[V_SPLAT] = {BINARY_INSTRUCTIONS(LIST_NAME) SHIFT_INSTRUCTIONS(LIST_NAME)
-                                               UNARY_INSTRUCTIONS(LIST_NAME) //
+                                               UNARY_INSTRUCTIONS(LIST_NAME) FLOAT_INSTRUCTIONS(LIST_NAME) //
                                            NAMED(LEADING_ZEROS_W),
                                            NAMED(COUNT_ONES_H),
+                                           NAMED(CONVERT_F),
+                                           NAMED(WIDEN_F),
                                            NAMED(SHL_H_BY),
                                            NAMED(SHL_W_BY),
                                            NAMED(SHR_H_BY),
@@ -29,7 +31,8 @@ static const char *const names[V_SPLAT] = {BINARY_INSTRUCTIONS(LIST_NAME) SHIFT_
                                            NAMED(PERMUTE),
                                            NAMED(BLEND),
                                            NAMED(PERMUTE_TWO),
-                                           NAMED(ADD_DOT_BYTES)};
+                                           NAMED(ADD_DOT_BYTES),
+                                           NAMED(ADD_PRODUCT_F)};
 
 static uint8_t code[64];
 static Assembler as = {.at = code, .memory = &(CodeMemory){0}};
@@ -80,6 +83,10 @@ static void encode_all(unsigned width, const int registers[3], Rm last) {
     }
     asm_vector_store(&as, width, last, registers[0]);
     print_case("STORE", width, 0, last, (Rm[]){rm_register(registers[0])}, 1);
+    asm_load_float_mode(&as, last);
+    print_case("LOAD_FLOAT_MODE", width, 0, last, &last, 1);
+    asm_store_float_mode(&as, last);
+    print_case("STORE_FLOAT_MODE", width, 0, last, &last, 1);
 }
 
 int main(void) {

@@ -45,7 +45,10 @@ static void add_avx512_compilers(Lockstep *lockstep) {
 }
 
 void lockstep_init_avx512(Lockstep *lockstep, uint64_t seed) {
-    case_maker_init(&lockstep->maker, seed, seed & 2 ? ARCH_LATEST : ARCH_V60, seed & 1 ? 128 : 64);
+    // qfloat has one set of rows up to V75, and another after it.
+    static const Arch arches[LOCKSTEP_MACHINES] = {ARCH_V60, ARCH_V60, ARCH_LATEST, ARCH_LATEST, ARCH_V75};
+    unsigned machine = seed % LOCKSTEP_MACHINES;
+    case_maker_init(&lockstep->maker, seed, arches[machine], machine == 0 || machine == 2 ? 64 : 128);
     lockstep->player_count = 0;
     add_player(lockstep, (EngineOptions){.kind = ENGINE_REFERENCE, .level = HOST_BASELINE});
     add_avx512_compilers(lockstep);
@@ -142,7 +145,7 @@ static void compare_registers(const Lockstep *lockstep, Player *reference, Playe
         uint32_t expected = cpu_read(&reference->cpu, reg), got = cpu_read(&player->cpu, reg);
         if (got != expected) expect_same(lockstep, player, register_name(reg).text, expected, got);
     }
-    for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) {
+    for (unsigned reg = REG_V0; reg < REG_VECTOR_END; reg = reg + 1 == REG_VTMP ? REG_X0 : reg + 1) {
         const uint8_t *expected = cpu_vector(&reference->cpu, reg), *got = cpu_vector(&player->cpu, reg);
         size_t size = player->cpu.vector_bytes;
         if (memcmp(expected, got, size) != 0)

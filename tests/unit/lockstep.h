@@ -4,7 +4,7 @@
 #include "tests/unit/random_sequence.h"
 #include "exec/profile/profile.h"
 
-enum { LOCKSTEP_MACHINES = 4, MAX_PLAYERS = 6 + HOST_LEVEL_COUNT };
+enum { LOCKSTEP_MACHINES = 5, MAX_PLAYERS = 6 + HOST_LEVEL_COUNT };
 
 typedef struct Player {
     EngineOptions options;

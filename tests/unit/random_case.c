@@ -86,6 +86,8 @@ static void random_vectors(CaseMaker *maker, Cpu *cpu) {
             unsigned lane = all_small ? 4 : 2 << random_below(random, 2);
             for (unsigned i = 0; i < cpu->vector_bytes; i++) vector[i] &= i % lane ? 0 : all_small ? 0xfc : 0xff;
         }
+        for (unsigned i = 0; has_extension(cpu->arch, reg) && i < cpu->vector_bytes; i++)
+            cpu_vector(cpu, extension_of(reg))[i] = (maker->vector_pool[start / 2 + i] >> 3 ^ start >> (2 + i % 4)) & 1;
     }
 }
 
@@ -101,7 +103,8 @@ void case_try(CaseMaker *maker, Case *made) {
     made->before.reg[REG_PC] = packet->address;
     made->after = made->before;
     made->stop = engine_run(maker->arena.engine, &made->after, 1);
-    if (packet->flags & ROW_STORE) memory_poke(maker->arena.memory, ARENA_DATA, maker->data, sizeof maker->data);
+    if (packet->flags & (ROW_STORE | ROW_SYSTEM))
+        memory_poke(maker->arena.memory, ARENA_DATA, maker->data, sizeof maker->data);
 }
 
 static uint32_t random_landing(Random *random, const Packet *packet) {

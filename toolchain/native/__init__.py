@@ -31,14 +31,16 @@ def find_sources() -> Path:
 
 def hexagon_macros(arguments: Arguments) -> list[str]:
     """All but __hexagon__ and its like, under which code keeps its assembly."""
-    core = re.findall(r"\d+", arguments.last(r"-m(cpu|arch)=hexagonv\d+t?|-mv\d+t?") or "60")[0]
-    macros = ["__HEXSIM_NATIVE__", f"__HEXAGON_ARCH__={core}", f"__HEXAGON_V{core}__"]
+    core, tiny = re.findall(r"(\d+)(t?)", arguments.last(r"-m(cpu|arch)=hexagonv\d+t?|-mv\d+t?") or "60")[0]
+    macros = ["__HEXSIM_NATIVE__", f"__HEXAGON_ARCH__={core}", f"__HEXAGON_V{core}{tiny.upper()}__"]
+    macros += ["__HEXAGON_AUDIO__"] * bool(tiny)
     if has_vectors(arguments):
         length = (arguments.last("-mhvx-length=.*") or "=128b").partition("=")[2].lower()
         if length not in ("64b", "128b"):
             raise ToolchainError(f"-mhvx-length is 64b or 128b, not {length}")
         version = re.findall(r"\d+", arguments.last(r"-mhvx=[vV]\d+") or core)[0]
         macros += ["__HVX__", f"__HVX_ARCH__={version}", f"__HVX_LENGTH__={length[:-1]}"]
+        macros += ["__HVX_IEEE_FP__"] * (arguments.last("-m(no-)?hvx-ieee-fp") == "-mhvx-ieee-fp")
         macros += ["__HVXDBL__"] * (length == "128b" and int(version) <= 66)
     return [f"-D{macro}" for macro in macros]
 

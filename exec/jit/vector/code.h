@@ -7,6 +7,9 @@
 #include "exec/jit/ir.h"
 #include "exec/jit/vector/instructions.h"
 
+typedef unsigned __int128 VectorSlots; // a bit for each
+static inline VectorSlots vector_slot_bit(unsigned index) { return (VectorSlots)1 << index; }
+
 typedef uint16_t Part; // the index of a node in its stretch
 
 // What the offset of a load or a store is from. The lower numbers are a stretch's own addresses in the guest's memory.

@@ -20,6 +20,7 @@ static WITH_AVX2 __m256i evaluate_piece(VectorOp op, __m256i a, __m256i b, __m25
         BINARY_INSTRUCTIONS(BINARY_CASE)
         SHIFT_INSTRUCTIONS(SHIFT_CASE)
         UNARY_INSTRUCTIONS(UNARY_CASE)
+    case V_CONVERT_F: return (__m256i)_mm256_cvtepi32_ps(a);
     case V_LEADING_ZEROS_W:
         for (unsigned i = 0; i < 8; i++) words[i] = words[i] ? (unsigned)__builtin_clz(words[i]) : 32;
         return (__m256i)words;

@@ -2,11 +2,12 @@
 
 #include "exec/cpu/state.h"
 
-uint64_t written_registers(const VectorCode *code, const Stretch *stretch) {
-    uint64_t written = 0;
+VectorSlots written_registers(const VectorCode *code, const Stretch *stretch) {
+    VectorSlots written = 0;
     for (const PartNode *node = &code->nodes[stretch->first]; node < &code->nodes[stretch->first + stretch->count];
          node++)
-        if (node->op == V_STORE && node->base == BASE_REGISTERS) written |= 1ULL << node->offset / MAX_VECTOR_BYTES;
+        if (node->op == V_STORE && node->base == BASE_REGISTERS)
+            written |= vector_slot_bit((unsigned)node->offset / MAX_VECTOR_BYTES);
     return written;
 }
 

@@ -76,6 +76,12 @@ enum { MAX_PART_BYTES = 64, LANE_BYTES = 16 }; // most host instructions keep wi
     X(ABS_H, 0x21d, false, abs_epi16) \
     X(ABS_W, 0x21e, false, abs_epi32)
 
+// On single precision. The back end runs what needs_float_mode in the default mode, and hides its flags from the guest.
+#define FLOAT_INSTRUCTIONS(X)      \
+    X(ADD_F, 0x158, false, add_ps) \
+    X(SUB_F, 0x15c, false, sub_ps) \
+    X(MUL_F, 0x159, false, mul_ps)
+
 #define LIST_VECTOR_OP(name, opcode, commutes, intrinsic) V_##name,
 
 typedef enum VectorOp {
@@ -89,7 +95,9 @@ typedef enum VectorOp {
     UNARY_INSTRUCTIONS(LIST_VECTOR_OP) //
     V_LEADING_ZEROS_W,                 // AVX-512 alone has this and the next
     V_COUNT_ONES_H,
-    V_SHL_H_BY, // these six shift by `imm`, in the order of SHIFT_INSTRUCTIONS
+    V_CONVERT_F, // from words that it holds exactly
+    V_WIDEN_F,   // from half precision, in the low half of the part
+    V_SHL_H_BY,  // these six shift by `imm`, in the order of SHIFT_INSTRUCTIONS
     V_SHL_W_BY,
     V_SHR_H_BY,
     V_SHR_W_BY,
@@ -102,6 +110,7 @@ typedef enum VectorOp {
 
     // With two.
     BINARY_INSTRUCTIONS(LIST_VECTOR_OP) SHIFT_INSTRUCTIONS(LIST_VECTOR_OP) //
+    FLOAT_INSTRUCTIONS(LIST_VECTOR_OP)                                     //
     V_INTERLEAVE, // the low or the high halves of lanes; `imm` is the host's opcode
     V_ALIGN,      // each lane of a:b from byte `imm` on
     V_BLEND_HALVES,
@@ -114,6 +123,7 @@ typedef enum VectorOp {
     V_BLEND,         // a ? b : c, where each byte of a is all ones or all zeros
     V_PERMUTE_TWO,   // the bytes of c:b by the indices in a, on AVX-512
     V_ADD_DOT_BYTES, // a plus the products of b's unsigned bytes and c's signed ones, likewise
+    V_ADD_PRODUCT_F, // a + b * c, rounded once
 
     // Only in templates, as exec/jit/vector/template.h says.
     V_SPLAT,
@@ -124,6 +134,10 @@ typedef enum VectorOp {
 
 static inline unsigned operand_count(VectorOp op) {
     return op <= V_NOTHING ? 0 : op <= V_GUARD ? 1 : op < V_BLEND ? 2 : 3;
+}
+
+static inline bool needs_float_mode(VectorOp op) {
+    return op == V_WIDEN_F || op == V_ADD_PRODUCT_F || (op >= V_ADD_F && op <= V_MUL_F);
 }
 
 #define LIST_COMMUTING(name, opcode, commutes, intrinsic) | (uint64_t)commutes << (V_##name - V_ADD_B)

@@ -116,13 +116,17 @@ static void place_slice(Scheduler *scheduler, Root *root) {
 // The same part of all registers makes one slice, as accumulators share their inputs.
 static void place_registers(Scheduler *scheduler, unsigned root_count) {
     const Root *end = scheduler->roots + root_count;
-    for (int32_t offset = 0; offset < 2 * MAX_PART_BYTES; offset += (int32_t)scheduler->dag->width) {
+    int32_t size = (int32_t)scheduler->dag->width << scheduler->takes_pairs, mask = 2 * MAX_PART_BYTES - size;
+    for (int32_t offset = 0; offset < 2 * MAX_PART_BYTES; offset += size) {
         for (Root *root = scheduler->roots; root < end; root++)
-            if (!root->is_placed && root->node.offset % (2 * MAX_PART_BYTES) == offset)
-                find_slice(scheduler, root->node.a);
+            if (!root->is_placed && (root->node.offset & mask) == offset) find_slice(scheduler, root->node.a);
         for (Root *root = scheduler->roots; root < end; root++)
-            if (root->node.offset % (2 * MAX_PART_BYTES) == offset) place_slice(scheduler, root);
+            if ((root->node.offset & mask) == offset) place_slice(scheduler, root);
     }
+}
+
+static bool is_next_part(const Dag *dag, const PartNode *store, const PartNode *next) {
+    return store->op == V_STORE && next->base == store->base && next->offset == store->offset + (int32_t)dag->width;
 }
 
 bool schedule(Scheduler *scheduler, Dag *dag, Root *roots, unsigned root_count, bool in_order, VectorCode *code) {
@@ -139,7 +143,10 @@ bool schedule(Scheduler *scheduler, Dag *dag, Root *roots, unsigned root_count, 
     }
     for (Root *root = roots; root < roots + root_count; root++) {
         scheduler->hurries = root->node.op == V_STORE;
-        if (root->node.base != BASE_REGISTERS) place_slice(scheduler, root);
+        if (root->node.base == BASE_REGISTERS || root->is_placed) continue;
+        if (scheduler->takes_pairs && root + 1 < roots + root_count && is_next_part(dag, &root->node, &root[1].node))
+            find_slice(scheduler, root[1].node.a);
+        place_slice(scheduler, root);
     }
     place_registers(scheduler, root_count);
     return !dag->is_full;

@@ -15,6 +15,7 @@ typedef struct Scheduler {
     Dag *dag;
     VectorCode *code;
     Root *roots;
+    bool takes_pairs; // a slice has two parts, so that the host can work on one while the other waits
     bool hurries;
     struct NodeState {
         bool is_live;

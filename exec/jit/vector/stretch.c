@@ -16,15 +16,15 @@ static Part *parts_of(StretchBuilder *stretch, unsigned slot) {
     for (unsigned part = 0; !(stretch->known >> index & 1) && part < part_count(stretch); part++)
         stretch->registers[index][part] =
             dag_load(dag_of(stretch), BASE_REGISTERS, register_offset(stretch, index, part), dag_of(stretch)->width);
-    stretch->known |= 1ULL << index;
+    stretch->known |= vector_slot_bit(index);
     return stretch->registers[index];
 }
 
 Part stretch_get(StretchBuilder *stretch, unsigned slot, unsigned part) { return parts_of(stretch, slot)[part]; }
 
 void stretch_set(StretchBuilder *stretch, unsigned slot, unsigned part, Part value) {
-    stretch->known |= 1ULL << (slot - REG_V0);
-    stretch->written |= 1ULL << (slot - REG_V0);
+    stretch->known |= vector_slot_bit(slot - REG_V0);
+    stretch->written |= vector_slot_bit(slot - REG_V0);
     stretch->registers[slot - REG_V0][part] = value;
 }
 
@@ -211,6 +211,7 @@ void stretch_close(StretchBuilder *stretch, bool in_packet) {
         stretch->stretch.edge = builder_add_edge(builder, builder_edge_to_interpreter(builder, WAY_BAIL_OUT));
     code->stretches[code->stretch_count] = stretch->stretch;
     unsigned root_count = find_roots(stretch, in_packet);
+    stretch->scheduler.takes_pairs = stretch->has_long_chains;
     stretch->has_failed |=
         !schedule(&stretch->scheduler, dag_of(stretch), stretch->roots, root_count, stretch->is_tangled, code);
     ir_append(builder->ir, (Node){IR_VECTORS, .k = code->stretch_count++});

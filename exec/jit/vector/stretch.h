@@ -12,11 +12,12 @@ typedef struct StretchBuilder {
     TraceBuilder *builder;
     bool has_failed;
     Stretch stretch;
-    bool may_be_apart;       // a guess can be made that its accesses are
-    bool is_tangled;         // two stores overlap in part
-    Ref first_store;         // the position of the IR at which it came
-    unsigned late_loads;     // scalar ones, since then
-    uint64_t known, written; // vector slots
+    bool may_be_apart;    // a guess can be made that its accesses are
+    bool is_tangled;      // two stores overlap in part
+    bool has_long_chains; // of steps that wait for each other, as floating point has
+    Ref first_store;      // the position of the IR at which it came
+    unsigned late_loads;  // scalar ones, since then
+    VectorSlots known, written;
     unsigned access_count, store_count, argument_count, guess_count;
     struct {
         Ref root;

@@ -19,7 +19,7 @@ typedef struct VectorStep {
     uint16_t a, b, c;
 } VectorStep;
 
-enum { ZERO_BYTE = 0x80, VECTOR_MAX_STEPS = 640, NO_CONTROL = UINT8_MAX };
+enum { ZERO_BYTE = 0x80, VECTOR_MAX_STEPS = 640, NO_CONTROL = UINT8_MAX, MAX_PIECES = 2 };
 
 typedef struct VectorTemplate {
     Template scalar;
@@ -30,6 +30,7 @@ typedef struct VectorTemplate {
     // The operand that says where bytes go, or NO_CONTROL. It is worth a guess, since most of the steps then fold away.
     uint8_t control;
     uint8_t control_bits; // those of a scalar that matter
+    bool is_lanewise;     // its steps are those of one piece
 } VectorTemplate;
 
 enum { VECTOR_VARIANTS = 4 };

@@ -180,7 +180,7 @@ static PartNode simplify(const Dag *dag, PartNode node) {
 
 static Part make(Dag *dag, PartNode node) {
     const uint8_t *operands[] = {dag_bytes(dag, node.a), dag_bytes(dag, node.b), dag_bytes(dag, node.c)};
-    if (operands[0] && operands[1] && operands[2]) {
+    if (operands[0] && operands[1] && operands[2] && !needs_float_mode(node.op)) {
         uint8_t result[MAX_PART_BYTES];
         evaluate_part(node.op, dag->width, result, operands);
         return dag_constant(dag, result);

@@ -13,7 +13,7 @@ typedef struct Value {
 typedef struct Values {
     Dag dag;
     unsigned pending_count; // set it to 0 when no Value is held any more
-    Source pending[(VECTOR_MAX_STEPS + 64) * MAX_PART_BYTES];
+    Source pending[(MAX_PIECES * VECTOR_MAX_STEPS + 64) * MAX_PART_BYTES];
 } Values;
 
 static inline Value value_of(Part part) { return (Value){part, NULL}; }

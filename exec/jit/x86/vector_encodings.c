@@ -4,10 +4,13 @@ enum { WIDE = 1 << 17, NO_PREFIX = 1 << 18 }; // beside an opcode; the first is 
 enum { MASK_REGISTER = 1 };
 
 #define LIST_OPCODE(name, opcode, commutes, intrinsic) [V_##name] = opcode,
+#define LIST_FLOAT_OPCODE(name, opcode, commutes, intrinsic) [V_##name] = (opcode) | NO_PREFIX,
 static const uint32_t opcodes[] = {
     BINARY_INSTRUCTIONS(LIST_OPCODE) SHIFT_INSTRUCTIONS(LIST_OPCODE) UNARY_INSTRUCTIONS(LIST_OPCODE) //
         [V_LEADING_ZEROS_W] = MAP_0F38 | 0x44,
     [V_COUNT_ONES_H] = MAP_0F38 | 0x54 | WIDE,
+    [V_CONVERT_F] = MAP_0F | 0x5b | NO_PREFIX,
+    [V_WIDEN_F] = MAP_0F38 | 0x13,
     [V_PICK_WORDS] = MAP_0F | 0x70,
     [V_ALIGN] = MAP_0F3A | 0x0f,
     [V_BLEND_HALVES] = MAP_0F3A | 0x0e,
@@ -17,6 +20,8 @@ static const uint32_t opcodes[] = {
     [V_PERMUTE] = MAP_0F38 | 0x8d,
     [V_PERMUTE_TWO] = MAP_0F38 | 0x7d,
     [V_ADD_DOT_BYTES] = MAP_0F38 | 0x50,
+    [V_ADD_PRODUCT_F] = MAP_0F38 | 0xb8,
+    FLOAT_INSTRUCTIONS(LIST_FLOAT_OPCODE) //
 };
 
 enum {
@@ -33,6 +38,7 @@ enum {
     TEST_ALL = MAP_0F38 | 0x17,
     TEST_WORDS = MAP_0F38 | 0x27,
     TEST_MASK = MAP_0F | 0x98,
+    MOVE_MXCSR = MAP_0F | 0xae,
 };
 
 OperandForm operand_form(VectorOp op, unsigned width) {
@@ -42,7 +48,8 @@ OperandForm operand_form(VectorOp op, unsigned width) {
     case V_GUARD: return (OperandForm){0, -1, -1, false};
     case V_BLEND: return width == MAX_PART_BYTES ? (OperandForm){1, 0, 2, true} : (OperandForm){2, 0, 1, false};
     case V_PERMUTE_TWO: return (OperandForm){1, 0, 2, true};
-    case V_ADD_DOT_BYTES: return (OperandForm){0, 1, 2, true};
+    case V_ADD_DOT_BYTES:
+    case V_ADD_PRODUCT_F: return (OperandForm){0, 1, 2, true};
     default: return operand_count(op) == 1 ? (OperandForm){-1, -1, 0, false} : (OperandForm){0, -1, 1, false};
     }
 }
@@ -106,3 +113,6 @@ void asm_vector_load(Assembler *as, unsigned width, int to, Rm from, unsigned si
 }
 
 void asm_vector_store(Assembler *as, unsigned width, Rm to, int from) { encode(as, width, MOVE_OUT, from, 0, to, -1); }
+
+void asm_load_float_mode(Assembler *as, Rm from) { asm_vex(as, MOVE_MXCSR, false, 2, 0, from, 0); }
+void asm_store_float_mode(Assembler *as, Rm to) { asm_vex(as, MOVE_MXCSR, false, 3, 0, to, 0); }

@@ -24,3 +24,7 @@ void asm_vector_op(Assembler *as, unsigned width, const PartNode *node, VectorOp
 // `size` bytes, repeated.
 void asm_vector_load(Assembler *as, unsigned width, int to, Rm from, unsigned size);
 void asm_vector_store(Assembler *as, unsigned width, Rm to, int from);
+
+// MXCSR, with its flags.
+void asm_load_float_mode(Assembler *as, Rm from);
+void asm_store_float_mode(Assembler *as, Rm to);

@@ -194,6 +194,16 @@ static void find_uses(VectorEmitter *v) {
     }
 }
 
+// The guest's mode waits in the Cpu. The other has all flags set already, since raising one is slow on some hosts.
+static void switch_float_mode(VectorEmitter *v, bool to_default) {
+    static const uint32_t default_mode[MAX_PART_BYTES / sizeof(uint32_t)] = {0x1fbf};
+    Rm saved = in_cpu(offsetof(Cpu, runner.float_mode));
+    if (to_default) asm_store_float_mode(v->as, saved);
+    asm_load_float_mode(
+        v->as,
+        to_default ? rm_data(code_memory_vector(v->as->memory, (const uint8_t *)default_mode, width_of(v))) : saved);
+}
+
 void emit_stretch(VectorEmitter *v, const Stretch *stretch, const void *failed) {
     v->stretch = stretch;
     v->nodes = &v->unit->vectors.nodes[stretch->first];
@@ -201,12 +211,16 @@ void emit_stretch(VectorEmitter *v, const Stretch *stretch, const void *failed) 
     v->translated = -1;
     v->spill_count = v->free_spill_count = 0;
     find_uses(v);
+    bool in_default_mode = false;
     for (unsigned at = 0; at < stretch->count; at++) {
         v->locked = 0;
+        if (in_default_mode ? v->nodes[at].op == V_GUARD : needs_float_mode(v->nodes[at].op))
+            switch_float_mode(v, in_default_mode = !in_default_mode);
         if (v->nodes[at].op == V_STORE)
             emit_store(v, at);
         else if (operand_count(v->nodes[at].op))
             emit_operation(v, at);
         if (v->nodes[at].op == V_GUARD) asm_jump(v->as, CC_NOT_EQUAL, failed);
     }
+    if (in_default_mode) switch_float_mode(v, false);
 }
