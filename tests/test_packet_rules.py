@@ -111,6 +111,16 @@ def test_a_guarded_call_is_a_writer_of_r31(guards, status, asm_guest, hexsim, en
     assert hexsim(f"--engine={engine}", program).returncode == status
 
 
+def test_a_new_value_store_does_not_take_that_of_another_writer(asm_guest, hexsim, engine):
+    """Its producer is the load, which the old p0 cancels. So it stores the old r13."""
+    program = asm_guest("""
+        { r7 = add(r29,#-8); r1 = #0; r13 = #3 }
+        { r12 = ##0x50000; p0 = cmp.gt(r1,r1); memb(r7+#0) = r1 }
+        { p0 = cmp.eq(r1,r1); if (!p0) r13 = asrh(r12); if (p0) r13 = memb(r7+#0); if (p0.new) memb(r7+#1) = r13.new }
+        r0 = memub(r7+#1)""")
+    assert hexsim(f"--engine={engine}", program).returncode == 3
+
+
 def test_a_return_beside_a_store_loads_the_old_frame(asm_guest, hexsim, engine):
     program = asm_guest("""
            { r30 = #42; r31 = ##1f }

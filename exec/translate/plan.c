@@ -99,12 +99,30 @@ static bool names_special_register(const Insn *insn, Plan *plan) {
     return false;
 }
 
-// Whether it is a .tmp copy that names a register which another instruction forwards.
-static bool chains_forwarding(const Packet *packet, const Insn *copy) {
-    if (!insn_is(copy, ROW_TMP) || insn_is(copy, ROW_LOAD)) return false;
+// Whether another instruction forwards one of its first `count` registers.
+static bool takes_forwarded(const Packet *packet, const Insn *insn, unsigned count) {
     FOR_EACH_INSN(other, packet)
-        for (unsigned i = 0; other != copy && insn_is(other, ROW_CUR | ROW_TMP) && i < copy->row->reg_count; i++)
-            if (writes(other, copy->reg[i])) return true;
+        for (unsigned i = 0; other != insn && insn_is(other, ROW_CUR | ROW_TMP) && i < count; i++)
+            if (reg_is_vector(insn->reg[i]) && writes(other, insn->reg[i])) return true;
+    return false;
+}
+
+// A plan cannot chain one .tmp result to another. Nor can it probe a scatter before its offsets have been loaded.
+static bool needs_forwarding_first(const Packet *packet, const Insn *insn) {
+    const Row *row = insn->row;
+    if (row->unit == UNIT_CVI_SCATTER || row->unit == UNIT_CVI_SCATTER_DV)
+        return takes_forwarded(packet, insn, row->reg_count - 1U);
+    return insn_is(insn, ROW_TMP) && !insn_is(insn, ROW_LOAD) && takes_forwarded(packet, insn, row->reg_count);
+}
+
+// Whether it may run though the producer of its new value is cancelled, since just one has a .new guard.
+static bool may_outrun_producer(const Packet *packet, const Insn *insn) {
+    FOR_EACH_BIT(i, insn_is(insn, ROW_GUARDED) ? insn->row->news : 0) {
+        if (reg_is_predicate(insn->reg[i])) continue;
+        const Insn *producer = &packet->insns[insn->producer];
+        return insn_is(producer, ROW_GUARDED) &&
+               insn_reads_new(producer, producer->row->guard) != insn_reads_new(insn, insn->row->guard);
+    }
     return false;
 }
 
@@ -113,7 +131,7 @@ static bool needs_slow_path(const Packet *packet, const Insn *insn) {
         return true;
     // A return runs last, but must load what was there before the packet.
     if (insn_is(insn, ROW_BRANCH) && insn_is(insn, ROW_LOAD) && packet->flags & ROW_STORE) return true;
-    if (chains_forwarding(packet, insn)) return true;
+    if (needs_forwarding_first(packet, insn) || may_outrun_producer(packet, insn)) return true;
     if (insn_is(insn, ROW_ALL_VECTORS) && packet->arch >= ARCH_V79) return true; // it clears all extension bits
     if (!(packet->flags & ROW_GUARDED) || insn_is(insn, ROW_HIDDEN)) return false;
     FOR_EACH_BIT(i, insn->row->writes) // a double write that only the guards' values can rule out
