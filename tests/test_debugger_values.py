@@ -67,8 +67,8 @@ def test_c(build, check, form):
         "(char *)record.c - &record.a": "8",
         "fields": "{ a = -2, b = 300, c = 7, d = -5000000000, e = 1 }", "fields.d": "-5000000000",
         "packed": "{ a = 100, b = 2000000001, c = -9999 }", "high": "2147483648", "low": "-3", "byte": "200",
-        "pair": "{ 1.5, -2 }", "half": "[not supported]", "half + 1": "[not supported]", "/x half.uh": "{ 0x3c00 }",
-        "mixed": "{ a = 1, b = <not supported> }", "*handle": "[not supported]", "handle + 1": "[not known]",
+        "pair": "{ 1.5, -2 }", "half": "1", "half + 1": "2", "/x half.uh": "{ 0x3c00 }",
+        "mixed": "{ a = 1, b = 1 }", "*handle": "[not supported]", "handle + 1": "[not known]",
         "flexible": "{ count = 2, rest = { ... } }", "flexible.rest[1]": "9", "deep": "[not supported]", "rows": "2",
         "anything + 1 - anything": "1", "own": "[thread-local, and ugp]",
         "/s 0": "<cannot read 0x00000000>"})

@@ -95,6 +95,20 @@ def test_lldb_finds_vectors_and_threads(serve, guest, c_guest):
     assert re.search(r"thread #1: .*\n\* thread #2: .*breakpoint 1.1\n(.*\n){2}.*thread #5", output)
 
 
+@pytest.mark.parametrize("core", [73, 79])
+def test_lldb_shows_floating_point_lanes(serve, asm_guest, core):
+    """The halves are -2.5 and 1.5."""
+    program = asm_guest("r0 = ##0x3e00c100\nv0 = vsplat(r0)\nv5:4.qf32 = vmpy(v0.hf,v0.hf)\n"
+                        "v6.qf16 = vadd(v0.hf,v0.hf)\nv7.sf = v5.qf32\nready: r0 = #0\n",
+                        f"-mv{core}", "-mhvx-qfloat", hvx=128)
+    output = lldb(program, serve("hexsim", "--gdb=0", program)[1], "b ready", "c",
+                  "register read v0_hf v0_bf v4_qf32 v6_qf16 v7_sf", "kill")
+    shown = {name: list(map(float, lanes.split())) for name, lanes in re.findall(r"(v\d_\w+) = \{(.*)\}", output)}
+    wanted = {"v0_hf": [-2.5, 1.5] * 32, "v0_bf": [-8, 0.125] * 32, "v4_qf32": [6.25] * 32, "v6_qf16": [-5, 3] * 32,
+              "v7_sf": [2.25] * 32}
+    assert shown == {name: pytest.approx(lanes, rel=2e-3) for name, lanes in wanted.items()}
+
+
 def test_lldb_goes_backwards_in_a_standalone_program(serve, standalone_guest):
     if int(re.search(r"version (\d+)", subprocess.check_output([LLDB, "--version"], text=True))[1]) < 21:
         pytest.skip("this lldb cannot run backwards")

@@ -62,7 +62,7 @@ bool command_dump(Session *session, const char *text) {
 
 static double brightness(const Type *lane, const uint8_t *bytes) {
     uint64_t number = number_from_bytes(lane, bytes);
-    if (type_is(lane, BASE_FLOAT)) return float_from_bits(number, lane->base_size);
+    if (type_is(lane, BASE_FLOAT)) return float_of_type(lane, number);
     return type_is(lane, BASE_SIGNED) ? (double)(int64_t)number : (double)number;
 }
 

@@ -42,9 +42,9 @@ static int begin_note(Listing *listing, bool wide) {
 static Type lanes_of(const char *text, char *suffix) {
     Type lane;
     const char *dot = text + strcspn(text, ".=");
-    size_t length = *dot == '.' ? strspn(dot + 1, "ubhw") : 0;
+    size_t length = *dot == '.' ? strspn(dot + 1, "ubhwsfq12368") : 0;
     bool known = length && lane_type_named(dot + 1, length, &lane);
-    snprintf(suffix, 4, ".%.*s", known ? (int)length : 2, known ? dot + 1 : "uw");
+    snprintf(suffix, sizeof ".qf32", ".%.*s", known ? (int)length : 2, known ? dot + 1 : "uw");
     return known ? lane : base_type(BASE_UNSIGNED, 4);
 }
 
@@ -66,16 +66,23 @@ static bool note_watched_lanes(Listing *listing, const char *vector, uint64_t of
     return true;
 }
 
+static bool changes_extension(const Listing *listing, unsigned reg) {
+    const Cpu *before = &listing->record->before, *after = listing->style->cpu;
+    unsigned index = extension_of(reg) - REG_V0;
+    return has_extension(after->arch, reg) &&
+           memcmp(before->vector[index], after->vector[index], after->vector_bytes) != 0;
+}
+
 static void note_register(Listing *listing, unsigned reg, const char *text) {
     if (reg == REG_LPCFG) reg = REG_USR;
-    if (listing->shown[reg] || reg == REG_RESERVATION || reg == REG_VTMP) return;
+    if (listing->shown[reg] || reg == REG_RESERVATION || reg == REG_VTMP || reg_is_extension(reg)) return;
     listing->shown[reg] = true;
     Style style = *listing->style;
     Value value = value_of_register(&listing->record->before, reg, 1);
     uint8_t before[MAX_VECTOR_BYTES], after[MAX_VECTOR_BYTES];
     location_read(&listing->record->before, value.location, before);
     location_read(style.cpu, value.location, after);
-    if (!memcmp(before, after, value.location.size)) return;
+    if (!memcmp(before, after, value.location.size) && !changes_extension(listing, reg)) return;
     RegisterName name = register_name(reg);
     if (is_vector_register(reg) && !is_mask_register(reg)) {
         Location watched = listing->watched ? listing->watched->location : (Location){0};
@@ -85,7 +92,10 @@ static void note_register(Listing *listing, unsigned reg, const char *text) {
             note_watched_lanes(listing, name.text, watched.offset % size, size, before, after))
             return;
         char *suffix = strchr(name.text, '\0');
-        Type lane = lanes_of(text, suffix);
+        Type lane = lanes_in_place(style.cpu, &value.location, lanes_of(text, suffix));
+        location_read(&listing->record->before, value.location, before);
+        location_read(style.cpu, value.location, after);
+        value.is_register = !type_is(&lane, BASE_FLOAT); // which would be shown in hex
         value.type = type_around(lane, value.location.size / lane.base_size);
         style.format = !strchr(text, '.') && !strcmp(suffix, ".uw") ? 'x' : 0;
     }

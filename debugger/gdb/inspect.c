@@ -28,14 +28,14 @@ bool current_thread(Stub *stub, const char *text) {
 }
 
 static void print_register(Stub *stub, unsigned number) {
-    uint8_t bytes[MAX_VECTOR_BYTES];
+    uint8_t bytes[MAX_REGISTER_BYTES];
     target_read(&stub->target, &control_thread(stub->control)->cpu, number, bytes);
     print_hex(stub->reply, bytes, target_register_bytes(&stub->target, number));
 }
 
 bool read_register(Stub *stub, const char *text) {
     uint32_t number;
-    if (!take_number(&text, '\0', &number) || number >= stub->target.count) return false;
+    if (!take_number(&text, '\0', &number) || number >= stub->target.count + stub->target.view_count) return false;
     print_register(stub, number);
     return true;
 }

@@ -6,10 +6,27 @@
 
 enum { FIRST_VECTOR = REG_P3 + 1, FIRST_SYSTEM = FIRST_VECTOR + REG_VTMP - REG_V0, SHOWN_SYSTEM_REGISTERS = 32 };
 
+// A debugger knows none of these formats but the first, so each vector has a view for each: v0_sf, v0_hf and so on.
+static const char *const view_formats[] = {"sf", "hf", "bf", "qf32", "qf16"};
+enum { VIEW_FORMATS = sizeof view_formats / sizeof *view_formats, VIEWS = VIEW_FORMATS * (REG_Q0 - REG_V0) };
+
+typedef struct View {
+    unsigned reg;
+    const FloatLanes *format;
+    unsigned lane_count;
+} View;
+
+static View view_of(const Target *target, unsigned number) {
+    unsigned index = number - target->count;
+    const char *name = view_formats[index % VIEW_FORMATS];
+    const FloatLanes *format = float_lanes_named(name, strlen(name));
+    return (View){REG_V0 + index / VIEW_FORMATS, format, target->vector_bytes / format->bytes};
+}
+
 // A standalone program may lengthen its vectors at any time.
 Target target_of(const Cpu *cpu) {
     return (Target){cpu->system ? MAX_VECTOR_BYTES : cpu->vector_bytes,
-                    FIRST_SYSTEM + (cpu->system ? SHOWN_SYSTEM_REGISTERS : 0)};
+                    FIRST_SYSTEM + (cpu->system ? SHOWN_SYSTEM_REGISTERS : 0), cpu->arch >= ARCH_V68 ? VIEWS : 0};
 }
 
 static unsigned register_of(unsigned number) {
@@ -19,6 +36,7 @@ static unsigned register_of(unsigned number) {
 }
 
 unsigned target_register_bytes(const Target *target, unsigned number) {
+    if (number >= target->count) return view_of(target, number).lane_count * sizeof(float);
     unsigned reg = register_of(number);
     return is_mask_register(reg) ? target->vector_bytes / 8 : is_vector_register(reg) ? target->vector_bytes : 4;
 }
@@ -49,6 +67,13 @@ static void describe_register(const Target *target, unsigned number, FILE *out) 
         fprintf(out, " group=\"%s\"/>\n", reg < REG_SYSTEM ? "general" : "system");
 }
 
+static void describe_view(const Target *target, unsigned number, FILE *out) {
+    View view = view_of(target, number);
+    fprintf(out, "<reg name=\"%s_%s\" regnum=\"%u\" bitsize=\"%u\"", register_name(view.reg).text, view.format->name,
+            number, 8 * target_register_bytes(target, number));
+    fputs(" save-restore=\"no\" group=\"lanes\" encoding=\"vector\" format=\"vector-float32\"/>\n", out);
+}
+
 void target_describe(const Target *target, FILE *out) {
     fputs("<?xml version=\"1.0\"?>\n<target version=\"1.0\">\n<architecture>hexagon</architecture>\n", out);
     for (unsigned number = 0; number < target->count; number++) {
@@ -59,10 +84,24 @@ void target_describe(const Target *target, FILE *out) {
                                              : "sys");
         describe_register(target, number, out);
     }
+    if (target->view_count) fputs("</feature>\n<feature name=\"hexsim.lanes\">\n", out);
+    for (unsigned i = 0; i < target->view_count; i++) describe_view(target, target->count + i, out);
     fputs("</feature>\n</target>\n", out);
 }
 
+static void read_view(const Cpu *cpu, View view, uint8_t *bytes) {
+    for (unsigned lane = 0; lane < view.lane_count; lane++) {
+        bool exists = lane * view.format->bytes < cpu->vector_bytes;
+        float value = exists ? (float)cpu_float_lane(cpu, view.reg, view.format, lane) : 0;
+        memcpy(bytes + lane * sizeof value, &value, sizeof value);
+    }
+}
+
 void target_read(const Target *target, const Cpu *cpu, unsigned number, uint8_t *bytes) {
+    if (number >= target->count) {
+        read_view(cpu, view_of(target, number), bytes);
+        return;
+    }
     uint8_t held[MAX_VECTOR_BYTES] = {0};
     unsigned reg = register_of(number), size = target_register_bytes(target, number);
     location_read(cpu, register_location(cpu, reg), held);

@@ -9,8 +9,11 @@
 // reads as zeros.
 typedef struct Target {
     unsigned vector_bytes;
-    unsigned count; // of registers
+    unsigned count;      // of registers
+    unsigned view_count; // of those after them, which show a vector's lanes as singles and cannot be written
 } Target;
+
+enum { MAX_REGISTER_BYTES = 2 * MAX_VECTOR_BYTES };
 
 Target target_of(const Cpu *cpu);
 void target_describe(const Target *target, FILE *out); // target.xml

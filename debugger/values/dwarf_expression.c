@@ -437,7 +437,7 @@ static bool is_false_spill(const Evaluator *e, const Dwarf_Op *op, bool is_last,
     if (reg == NO_REGISTER || !(is_last || dereferences(op + 1) || list_ever_uses(e->expression, reg))) return false;
     if (!holds_first_value(e->scope, reg)) give_up(e, LOOKUP_OPTIMISED_OUT);
     bool is_pair = reg % 2 == 0 && holds_first_value(e->scope, reg + 1);
-    *piece = (Piece){LOOKUP_FOUND, .location = {SPACE_REGISTERS, reg, 0, is_pair ? 8 : 4}};
+    *piece = (Piece){LOOKUP_FOUND, .location = {SPACE_REGISTERS, reg, .size = is_pair ? 8 : 4}};
     return true;
 }
 

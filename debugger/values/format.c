@@ -40,19 +40,24 @@ static char natural_format(const Type *type) {
     return type_is_pointer(type) ? 'a' : type_is(type, BASE_FLOAT) ? 'f' : 'd';
 }
 
+static int float_digits(const Type *type) {
+    if (type->lanes && !type->depth) return type->lanes->digits;
+    return type_size(type) == 4 ? 9 : 17;
+}
+
 static Place number_text(const Style *style, const Type *type, uint64_t number) {
     Place place;
     char *text = place.text, character[8] = "\\000";
     unsigned size = type_size(type);
     uint64_t bits = size < 8 ? number & ((1ULL << 8 * size) - 1) : number;
     char format = style->format && style->format != 's' ? style->format : natural_format(type);
-    if ((format == 'f' && size < 4) || (format == 'd' && !type_is(type, BASE_SIGNED))) format = 'u';
+    if ((format == 'f' && size < 4 && !type->lanes) || (format == 'd' && !type_is(type, BASE_SIGNED))) format = 'u';
     switch (format) {
     case 'a': return place_value(style->machine, bits);
     case 'x': snprintf(text, sizeof place, "0x%0*" PRIx64, 2 * size, bits); break;
     case 'o': snprintf(text, sizeof place, "%#" PRIo64, bits); break;
     case 'u': snprintf(text, sizeof place, "%" PRIu64, bits); break;
-    case 'f': snprintf(text, sizeof place, "%.*g", size == 4 ? 9 : 17, float_from_bits(bits, size)); break;
+    case 'f': snprintf(text, sizeof place, "%.*g", float_digits(type), float_of_type(type, bits)); break;
     case 'c':
         if ((char)number) copy_escaped(character, sizeof character, (char[]){(char)number, '\0'}, SYNTAX_C_CHARACTER);
         snprintf(text, sizeof place, "%" PRId64 " '%s'", (int64_t)number, character);

@@ -9,7 +9,7 @@
 static unsigned register_bytes(const Cpu *cpu, unsigned reg) { return is_vector_register(reg) ? cpu->vector_bytes : 4; }
 
 Location register_location(const Cpu *cpu, unsigned reg) {
-    return (Location){SPACE_REGISTERS, reg, 0, register_bytes(cpu, reg)};
+    return (Location){SPACE_REGISTERS, reg, .size = register_bytes(cpu, reg)};
 }
 
 bool location_covers_register(const Cpu *cpu, Location location, unsigned reg) {
@@ -44,6 +44,7 @@ static void read_register(const Cpu *cpu, unsigned reg, uint8_t *to) {
 static void write_register(Cpu *cpu, unsigned reg, const uint8_t *from) {
     uint32_t value;
     memcpy(&value, from, sizeof value);
+    cpu_clear_extension(cpu, reg);
     if (is_vector_register(reg))
         for (unsigned i = 0; i < cpu->vector_bytes; i++)
             cpu_vector(cpu, reg)[i] = is_mask_register(reg) && from[i] ? 0xff : from[i];
@@ -61,6 +62,21 @@ static uint32_t next_part(Location location, uint32_t done, uint32_t unit) {
     return location.size - done < room ? location.size - done : room;
 }
 
+static void read_as_ieee(Cpu *cpu, unsigned reg, const FloatLanes *qfloats, uint8_t *to) {
+    for (unsigned lane = 0; lane < cpu->vector_bytes / qfloats->bytes; lane++) {
+        uint32_t bits = float_lane_bits(ieee_lanes_like(qfloats), cpu_float_lane(cpu, reg, qfloats, lane));
+        memcpy(to + (size_t)lane * qfloats->bytes, &bits, qfloats->bytes);
+    }
+}
+
+// The register's other lanes keep their extension bits.
+static void write_from_ieee(Cpu *cpu, unsigned reg, const FloatLanes *qfloats, const uint8_t *from, unsigned first,
+                            unsigned end) {
+    for (unsigned lane = first / qfloats->bytes; lane * qfloats->bytes < end; lane++)
+        set_extended_lane(qfloats, cpu_vector(cpu, reg), cpu_vector(cpu, extension_of(reg)), lane,
+                          float_lane_at(ieee_lanes_like(qfloats), from, NULL, lane));
+}
+
 // Reads into `to`, or else writes from `from`.
 static bool transfer_registers(Cpu *cpu, Location location, uint8_t *to, const uint8_t *from) {
     if (!registers_exist(cpu, location)) return false;
@@ -68,11 +84,19 @@ static bool transfer_registers(Cpu *cpu, Location location, uint8_t *to, const u
     for (uint32_t unit = register_bytes(cpu, location.reg), done = 0, part; done < location.size; done += part) {
         uint32_t at = location.offset + done;
         part = next_part(location, done, unit);
-        read_register(cpu, location.reg + at / unit, bytes);
+        unsigned reg = location.reg + at / unit;
+        const FloatLanes *qfloats = has_extension(cpu->arch, reg) ? location.qfloats : NULL;
+        if (qfloats)
+            read_as_ieee(cpu, reg, qfloats, bytes);
+        else
+            read_register(cpu, reg, bytes);
         if (to) memcpy(to + done, bytes + at % unit, part);
         if (!from) continue;
         memcpy(bytes + at % unit, from + done, part);
-        write_register(cpu, location.reg + at / unit, bytes);
+        if (qfloats)
+            write_from_ieee(cpu, reg, qfloats, bytes, at % unit, at % unit + part);
+        else
+            write_register(cpu, reg, bytes);
     }
     return true;
 }

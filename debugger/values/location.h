@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/cpu/cpu.h"
+#include "decode/float_lanes.h"
 
 // A standalone thread's system registers follow the REG_ numbers.
 enum { REG_SYSTEM = 256, SYSTEM_REGISTER_COUNT = 64 };
@@ -16,10 +17,15 @@ typedef struct Location {
     unsigned reg;    // the first one; a pair goes on into the next
     uint32_t offset; // from the start of that register, or the virtual address
     uint32_t size;
+    const FloatLanes *qfloats; // if not NULL, the vectors hold these, and are read and written in the IEEE format
 } Location;
 
+static inline const FloatLanes *ieee_lanes_like(const FloatLanes *qfloats) {
+    return float_lanes_named(qfloats->bytes == 4 ? "sf" : "hf", 2);
+}
+
 static inline Location memory_location(uint32_t address, uint32_t size) {
-    return (Location){SPACE_MEMORY, 0, address, size};
+    return (Location){SPACE_MEMORY, .offset = address, .size = size};
 }
 
 static inline bool reg_is_preserved(unsigned reg) { return reg >= 16 && reg <= 27; } // by a function that is called

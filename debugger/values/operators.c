@@ -54,7 +54,7 @@ Value fetch(Evaluation *e, Value value) {
 static bool is_float(Value value) { return type_is(&value.type, BASE_FLOAT); }
 
 static double as_double(Value value) {
-    if (is_float(value)) return float_from_bits(value.bits, value.type.base_size);
+    if (is_float(value)) return float_of_type(&value.type, value.bits);
     return type_is(&value.type, BASE_SIGNED) ? (double)(int64_t)value.bits : (double)value.bits;
 }
 
@@ -76,7 +76,7 @@ Value convert(Evaluation *e, Value value, Type type) {
             give_up(e, "That is smaller than the type that it is cast to.");
         return value_part(e->scope, value, type, 0);
     }
-    if (type_is(&type, BASE_FLOAT)) return result_of(type, float_to_bits(as_double(fetch(e, value)), type.base_size));
+    if (type_is(&type, BASE_FLOAT)) return result_of(type, float_to_type(&type, as_double(fetch(e, value))));
     return result_of(type, whole_number(e, value));
 }
 
@@ -272,7 +272,10 @@ Value part_named(Evaluation *e, Value value, const char *name) {
     if (is_record) give_up(e, "No member \"%s\".%s", name, suggestion.text);
     bool names_lanes = lane_type_named(name, strlen(name), &lane);
     if (type_is(&value.type, BASE_UNKNOWN) && (!names_lanes || !value.type.base_size)) give_up(e, UNKNOWN_TYPE_ERROR);
-    if (!names_lanes) give_up(e, "No lane type \"%s\". There are b, ub, h, uh, w, uw, d, ud, sf and df.", name);
+    if (!names_lanes)
+        give_up(e, "No lane type \"%s\". There are b, ub, h, uh, w, uw, d, ud, sf, df, hf, bf, f8, qf16 and qf32.",
+                name);
     if (type_size(&value.type) < lane.base_size) give_up(e, "That is smaller than one such lane.");
+    lane = lanes_in_place(e->scope->cpu, &value.location, lane);
     return value_part(e->scope, value, type_around(lane, type_size(&value.type) / lane.base_size), 0);
 }

@@ -3,6 +3,7 @@
 #include "debugger/values/entries.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 static Type nested_type(Dwarf_Die *owner, const LengthReader *reader, unsigned nesting);
 
@@ -55,15 +56,18 @@ static Type integer_type(BaseKind kind, uint32_t size) {
     return size == 1 || size == 2 || size == 4 || size == 8 ? base_type(kind, size) : unknown_type(size);
 }
 
-static Type float_type(uint32_t size) {
+// Only its name tells a bfloat from a half.
+static Type float_type(Dwarf_Die *die, uint32_t size) {
+    Type half;
+    if (size == 2 && lane_type_named(strcmp(dwarf_diename(die) ?: "", "__bf16") ? "hf" : "bf", 2, &half)) return half;
     return size == 4 || size == 8 ? base_type(BASE_FLOAT, size) : unknown_type(size);
 }
 
 static Type number_type(Dwarf_Die *die, uint32_t size) {
     Dwarf_Word encoding;
     switch (attribute_number(die, DW_AT_encoding, &encoding) ? encoding : 0) {
-    case DW_ATE_float: return float_type(size);
-    case DW_ATE_complex_float: return type_around(float_type(size / 2), 2);
+    case DW_ATE_float: return float_type(die, size);
+    case DW_ATE_complex_float: return type_around(float_type(die, size / 2), 2);
     case DW_ATE_signed:
     case DW_ATE_signed_char: return integer_type(BASE_SIGNED, size);
     case DW_ATE_unsigned:

@@ -46,15 +46,30 @@ bool lane_type_named(const char *name, size_t length, Type *type) {
         *type = base_type(BASE_FLOAT, name[0] == 's' ? 4 : 8);
         return true;
     }
+    const FloatLanes *lanes = float_lanes_named(name, length);
+    if (lanes) {
+        *type = base_type(BASE_FLOAT, lanes->bytes);
+        type->lanes = lanes, type->base_name = lanes->name;
+        return true;
+    }
     bool is_unsigned = length == 2 && name[0] == 'u';
     const char *size = length == 1U + is_unsigned ? memchr(sizes, name[is_unsigned], sizeof sizes) : NULL;
     if (size) *type = base_type(is_unsigned ? BASE_UNSIGNED : BASE_SIGNED, 1U << (size - sizes));
     return size;
 }
 
+Type lanes_in_place(const Cpu *cpu, Location *location, Type lane) {
+    if (!lane.lanes || lane.lanes->kind != LANES_QFLOAT || location->space != SPACE_REGISTERS ||
+        !has_extension(cpu->arch, location->reg))
+        return lane;
+    location->qfloats = lane.lanes;
+    lane.lanes = ieee_lanes_like(lane.lanes);
+    return lane;
+}
+
 const char *lane_type_name(const Type *type) {
     static const char *const names[] = {[1] = "ub", [2] = "uh", [4] = "uw", [8] = "ud"};
-    if (type_is(type, BASE_FLOAT)) return type->base_size == 4 ? "sf" : "df";
+    if (type_is(type, BASE_FLOAT)) return type->lanes ? type->base_name : type->base_size == 4 ? "sf" : "df";
     return names[type_size(type)] + type_is(type, BASE_SIGNED);
 }
 
@@ -80,6 +95,15 @@ uint64_t float_to_bits(double number, uint32_t size) {
     uint64_t bits = 0;
     memcpy(&bits, size == sizeof(float) ? (void *)&(float){(float)number} : &number, size);
     return bits;
+}
+
+double float_of_type(const Type *type, uint64_t bits) {
+    return type->lanes && !type->depth ? float_lane_value(type->lanes, (uint32_t)bits)
+                                       : float_from_bits(bits, type_size(type));
+}
+
+uint64_t float_to_type(const Type *type, double number) {
+    return type->lanes ? float_lane_bits(type->lanes, number) : float_to_bits(number, type->base_size);
 }
 
 Value value_at(Type type, Location start) {

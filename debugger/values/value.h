@@ -22,8 +22,9 @@ enum { MAX_LAYERS = 8 };
 typedef struct Type {
     BaseKind base;
     uint32_t base_size;
-    Dwarf_Die record;  // with BASE_UNKNOWN, its declaration or zeros
-    bool is_reference; // the outermost pointer is C++'s kind
+    const FloatLanes *lanes; // with BASE_FLOAT, a format that the host lacks, or NULL
+    Dwarf_Die record;        // with BASE_UNKNOWN, its declaration or zeros
+    bool is_reference;       // the outermost pointer is C++'s kind
     unsigned depth;
     uint32_t layers[MAX_LAYERS]; // innermost first: an array's length, or LAYER_POINTER
 
@@ -74,14 +75,21 @@ uint64_t type_size(const Type *type);
     "That type is not supported, or its debug information is missing. See its bytes with x or with lanes, as in " \
     "name.ub."
 
-// The type of lanes that are named "b", "ub", "h", "uh", "w", "uw", "d", "ud", "sf" or "df".
+// The type of lanes that are named "b", "ub", "h", "uh", "w", "uw", "d", "ud" or "df", or as a FloatLanes is.
 bool lane_type_named(const char *name, size_t length, Type *type);
+
+// From V79 on, a qfloat in a register has more bits than its lane. So this makes the location read as the IEEE format
+// of that size, and gives that type. Other lanes stay as they are.
+Type lanes_in_place(const Cpu *cpu, Location *location, Type lane);
+
 const char *lane_type_name(const Type *type); // of a number or a pointer
 
 // A number of this type, extended to 64 bits; a float stays as its bits.
 uint64_t number_from_bytes(const Type *type, const void *bytes);
 double float_from_bits(uint64_t bits, uint32_t size);
 uint64_t float_to_bits(double number, uint32_t size);
+double float_of_type(const Type *type, uint64_t bits);
+uint64_t float_to_type(const Type *type, double number);
 
 Value value_at(Type type, Location start);
 Value value_of_register(const Cpu *cpu, unsigned reg, unsigned count);

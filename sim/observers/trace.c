@@ -1,8 +1,10 @@
 #include "sim/observers/trace.h"
 
 #include "sim/core/symbolizer.h"
+#include "decode/float_lanes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define INDENT "    "
 
@@ -29,6 +31,23 @@ static void print_register(const Cpu *cpu, unsigned reg, FILE *out) {
         print_value((const uint8_t *)&(uint32_t){cpu_read(cpu, reg)}, NULL, reg_is_predicate(reg) ? 1 : 4, out);
 }
 
+// The format that the packet's syntax gives its result in this vector register, if that is a floating-point one.
+static const FloatLanes *float_lanes_of(const Packet *packet, unsigned reg) {
+    FOR_EACH_INSN(insn, packet) {
+        const char *syntax = isa_syntax(insn_opcode(insn));
+        if (strncmp(syntax, "%0.", 3) != 0 || !memchr(insn->reg, (int)reg, 1 + insn->row->operands[0].pair)) continue;
+        return float_lanes_named(syntax + 3, strcspn(syntax + 3, " "));
+    }
+    return NULL;
+}
+
+static void print_float_lanes(const Cpu *cpu, unsigned reg, const FloatLanes *format, FILE *out) {
+    fprintf(out, INDENT "%s.%s =", register_name(reg).text, format->name);
+    for (unsigned lane = 0; lane < cpu->vector_bytes / format->bytes; lane++)
+        fprintf(out, " %.*g", format->digits, cpu_float_lane(cpu, reg, format, lane));
+    fputc('\n', out);
+}
+
 void trace_packet(const Machine *machine, uint64_t number, const PacketRecord *record, FILE *out) {
     const Thread *thread = machine_thread(machine);
     const Packet *packet = &record->packet;
@@ -42,5 +61,10 @@ void trace_packet(const Machine *machine, uint64_t number, const PacketRecord *r
         fprintf(out, INDENT "%s 0x%08x", access->stores ? "store" : "load", access->address);
         print_value(access->data, access->enabled, access->size, out);
     }
-    for (unsigned i = 0; i < record->written_count; i++) print_register(&thread->cpu, record->written[i], out);
+    for (unsigned i = 0; i < record->written_count; i++) {
+        unsigned reg = record->written[i];
+        const FloatLanes *format = reg_is_vector(reg) ? float_lanes_of(packet, reg) : NULL;
+        print_register(&thread->cpu, reg, out);
+        if (format) print_float_lanes(&thread->cpu, reg, format, out);
+    }
 }
