@@ -29,7 +29,7 @@ static uint8_t temporary_for(Planner *planner, unsigned slot) {
 }
 
 static bool stores_gathered(const Row *row, const uint8_t *slots) {
-    return row->flags & ROW_HVX && row->flags & ROW_STORE && slots[row->reg_count - 1] == REG_VTMP;
+    return row->flags & ROW_HVX && row->flags & ROW_STORE && row->reg_count && slots[row->reg_count - 1] == REG_VTMP;
 }
 
 // It writes only the bytes that were found, so it becomes a store under a predicate, which is its first operand.

@@ -236,7 +236,7 @@ bool lower_vector_arithmetic(Lowering *lowering, LLVMValueRef instruction, Lanes
         Work work = {lowering, size, .uniform = operands[count - 1].scalar};
         work.a = part_of(lowering, &operands[0], part), work.b = part_of(lowering, &operands[1], part),
         work.c = part_of(lowering, &operands[2], part);
-        PartStep step;
+        PartStep step = 0;
         if (!lower_part(&work, instruction, &step)) return false;
         set_part(lowering, result, part, step);
     }
