@@ -81,5 +81,6 @@ void cpu_write(Cpu *cpu, unsigned reg, uint32_t value) {
 
 double cpu_float_lane(const Cpu *cpu, unsigned reg, const FloatLanes *format, unsigned index) {
     const uint8_t *extension = has_extension(cpu->arch, reg) ? cpu->vector[extension_of(reg) - REG_V0] : NULL;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it is a vector register
     return float_lane_at(format, cpu->vector[reg - REG_V0], extension, index);
 }

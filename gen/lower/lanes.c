@@ -50,6 +50,7 @@ PartStep splat_part(Lowering *lowering, unsigned size, StepNumber scalar) {
 }
 
 unsigned parts_in(const Lowering *lowering, const Lanes *lanes) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a part has 32 or 64 bytes
     return (lanes->count * lanes->size + width_of(lowering) - 1) / width_of(lowering);
 }
 

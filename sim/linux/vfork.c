@@ -29,8 +29,9 @@ void vfork_send_memory(Machine *machine) {
 // No thread of ours runs meanwhile, so the child's pages are the newer in every byte.
 void vfork_await_child(Machine *machine) {
     char bytes[LINUX_PAGE];
-    for (uint32_t page; host_call(machine->host, HOST_HEAR_CHILD, arg_filled(&page, sizeof page)) > 0 &&
-                        host_call(machine->host, HOST_HEAR_CHILD, arg_filled(bytes, sizeof bytes)) > 0;) {
+    uint32_t page = 0;
+    while (host_call(machine->host, HOST_HEAR_CHILD, arg_filled(&page, sizeof page)) > 0 &&
+           host_call(machine->host, HOST_HEAR_CHILD, arg_filled(bytes, sizeof bytes)) > 0) {
         const void *own =
             is_own_data(machine, page) ? memory_span(machine->memory, page, LINUX_PAGE, ACCESS_READ) : NULL;
         if (own && memcmp(own, bytes, sizeof bytes) != 0) memory_poke(machine->memory, page, bytes, sizeof bytes);

@@ -72,6 +72,8 @@ static void use_windows(Dag *dag, Source *sources) {
 // Within lanes. A table has an index below LANE_BYTES for each byte, or ZERO_BYTE; that for two operands has indices
 // from LANE_BYTES up for the second.
 
+// NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): a part has two lanes at least
+
 static bool repeats(const Dag *dag, const uint8_t *table) {
     return !memcmp(table, table + LANE_BYTES, dag->width - LANE_BYTES);
 }
@@ -144,6 +146,8 @@ static int blend_bits(const uint8_t *table, unsigned size) {
     }
     return bits;
 }
+
+// NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
 
 // One instruction for two operands, of which the first gives the first byte; or V_NOTHING.
 static PartNode from_two(const Dag *dag, Part a, Part b, const uint8_t *table) {

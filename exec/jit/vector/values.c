@@ -40,8 +40,8 @@ static void gather_constants(Dag *dag, Source *sources) {
 // Whether they are just the bytes of one part, which it gives.
 static bool is_whole(const Dag *dag, const Source *sources, Part *part) {
     unsigned first = 0;
-    while (first < dag->width - 1 && !sources[first]) first++;
-    *part = source_part(sources[first]);
+    while (first + 1 < dag->width && !sources[first]) first++;
+    *part = source_part(sources[first]); // NOLINT(clang-analyzer-core.CallAndMessage): the width is not 0
     for (unsigned i = 0; i < dag->width; i++)
         if (sources[i] != source_of(dag, value_of(*part), i)) return false;
     return true;

@@ -269,7 +269,7 @@ unsigned backend_emit(Backend *backend, JitUnit *unit, const BlockCache *cache, 
         const Trace *trace = &unit->traces[e->trace];
         Label *label = &e->labels[e->trace];
         if (trace->block) entries[entry_count++] = emit_entry(e, trace, label);
-        if (countdown && e->trace == 0) emit_countdown(e, trace->block, countdown);
+        if (trace->block && countdown && e->trace == 0) emit_countdown(e, trace->block, countdown);
         emit_trace(e, trace, label);
         unit->ir.count = node_count;
     }

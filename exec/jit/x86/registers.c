@@ -8,7 +8,7 @@ static void release(Emitter *e, int reg) {
 }
 
 static int give(Emitter *e, int reg, Ref ref) {
-    if (e->taken & REGISTER_BIT(reg)) release(e, reg);
+    if (e->taken & REGISTER_BIT(reg)) release(e, reg); // NOLINT(clang-analyzer-core.BitwiseShift): one is always found
     if (e->locations[ref].reg != NO_REGISTER) release(e, e->locations[ref].reg);
     e->owners[reg] = ref;
     e->locations[ref].reg = (int8_t)reg;
