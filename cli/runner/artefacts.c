@@ -16,8 +16,8 @@ char *artefacts_prepare(const char *folder) {
         if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) usage_error("cannot create %s: %m", path);
     }
     char *whole = *folder ? realpath(path, NULL) : NULL;
-    if (!whole) usage_error("cannot keep artefacts in '%s': %s", folder, strerror(*folder ? errno : ENOENT));
     free(path);
+    if (!whole) usage_error("cannot keep artefacts in '%s': %s", folder, strerror(*folder ? errno : ENOENT));
     return whole;
 }
 

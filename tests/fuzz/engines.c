@@ -88,6 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     set_code(&lockstep, start, SEQUENCE_BYTES, sequence.packets, sequence.count);
     if (patches) protect_pages(&lockstep, ARENA_CODE, 2 * PAGE_BYTES, ACCESS_READ | ACCESS_WRITE | ACCESS_EXECUTE);
+    if (patches) sequence.runs = 2; // each iteration is compiled anew
     set_state(&lockstep, &state);
     compare_sequence(&lockstep, &sequence, first->kind & 8);
     lockstep_destroy(&lockstep);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUNS_PER_SEQUENCE = 12, TRAP0_WORD = 0x5400c000 };
+enum { TRAP0_WORD = 0x5400c000 };
 
 #define FOR_EACH_PLAYER(player, lockstep) \
     for (Player *player = (lockstep)->players; player < (lockstep)->players + (lockstep)->player_count; player++)
@@ -223,7 +223,7 @@ static void compare_counts(Lockstep *lockstep) {
 void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts) {
     if (counts) start_counting(lockstep);
     Random *random = &lockstep->maker.random;
-    for (int run = 0; run < RUNS_PER_SEQUENCE; run++) {
+    for (unsigned run = 0; run < sequence->runs; run++) {
         bool inject = random_one_in(random, 6);
         if (inject)
             protect_pages(lockstep, ARENA_DATA + PAGE_BYTES * random_below(random, 2), PAGE_BYTES,

@@ -8,7 +8,7 @@ void aim_pointers(Random *random, const Sequence *sequence, Cpu *cpu) {
 
 void begin_sequence(CaseMaker *maker, Sequence *sequence, uint32_t start, bool steady, Cpu *state) {
     Random *random = &maker->random;
-    *sequence = (Sequence){.start = start, .steady = steady, .pointers = 1u << REG_SP};
+    *sequence = (Sequence){.start = start, .steady = steady, .runs = 12, .pointers = 1u << REG_SP};
     for (int i = 0; i < 14; i++) sequence->pointers |= 1u << random_below(random, REG_LR);
     random_state(maker, state);
     aim_pointers(random, sequence, state);
@@ -125,6 +125,7 @@ void long_sequence(CaseMaker *maker, Sequence *sequence) {
         unsigned ahead = sequence->count - 1 - i;
         aim_branches(random, &sequence->packets[i], maker->arch, targets + i + 1, ahead < 6 ? ahead : 6);
     }
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): packets have been appended
     aim_branches(random, &sequence->packets[sequence->count - 1], maker->arch, targets, 1);
 }
 

@@ -15,7 +15,8 @@ typedef struct Sequence {
     uint32_t pointers; // bit n: Rn points into the data, and only memory accesses move it
     unsigned count;
     Packet packets[LONG_SEQUENCE];
-    Case trial; // its `before` is the state that the next packet would meet
+    Case trial;    // its `before` is the state that the next packet would meet
+    unsigned runs; // each with a budget of its own
 } Sequence;
 
 // An empty sequence, and the state in which it is to start.
