@@ -145,10 +145,12 @@ static bool may_be_dual_jump(const Insn *insn) { return insn_is(insn, ROW_DIRECT
 static PacketError check_branches(Packet *packet) {
     if (!(packet->flags & ROW_BRANCH)) return PACKET_OK;
     const Insn *previous = NULL;
+    unsigned count = 0;
     FOR_EACH_INSN(insn, packet) {
         if (!insn_is(insn, ROW_BRANCH) || ends_loop(insn)) continue;
         const Insn *encoded = insn - insn->hidden;
         if (packet->ends_loop[0] || packet->ends_loop[1]) return blame(packet, encoded, PACKET_BRANCH_AT_LOOP_END);
+        if (++count > 2) return blame(packet, encoded, PACKET_THREE_BRANCHES);
         if (previous && !(insn_is(previous, ROW_CONDITIONAL) && may_be_dual_jump(previous) && may_be_dual_jump(insn)))
             return blame(packet, encoded, PACKET_TWO_BRANCHES);
         previous = insn;
@@ -305,6 +307,7 @@ const char *packet_error_text(PacketError error) {
     case PACKET_HISTOGRAM: return "beside its .tmp load, a histogram allows no other HVX instruction";
     case PACKET_BRANCH_AT_LOOP_END: return "a packet that ends a loop may not branch";
     case PACKET_TWO_BRANCHES: return "two branches must both be plain jumps or calls, and the first conditional";
+    case PACKET_THREE_BRANCHES: return "a packet may hold only two branches";
     case PACKET_LATE_PREDICATE: return "a predicate that is written late can have no second writer and no .new reader";
     case PACKET_PRODUCER_GUARD: return "a new value with a guarded producer needs a consumer with the same guard";
     case PACKET_FLOAT_PRODUCER: return "a new-value jump cannot take a floating-point result";

@@ -51,6 +51,7 @@ BROKEN = {
     "only with integer arithmetic": [["r2 = sfadd(r3,r4)", "r0 = memw_locked(r1)"], ["jump .", "r0 = memw_locked(r1)"]],
     "no other HVX instruction": [["vhist", "v2 = v3", TMP_LOAD]],
     "ends a loop may not branch": [["jump .", "nop", ":endloop0"], ["jumpr r31", "nop", "nop", ":endloop1"]],
+    "only two branches": [["if (p1) jump .", "if (p2) jump .", 0x1000c100]],  # a compound of cmp.eq and a jump
     "two branches": [["jump .", "jump ."], ["if (p0) jump .", "jumpr r31"], ["if (p0) jump .", "dealloc_return"],
                      ["if (p0) jump .", "r0 = #1", NEW_JUMP]],
     "written late": [["r1,p0 = sfrecipa(r2,r3)", IF_P0_NEW], ["p3:0 = r0", IF_P0_NEW],
