@@ -1,7 +1,6 @@
 #include "sim/observers/cobertura.h"
 
 #include "loader/demangle.h"
-#include "base/array.h"
 #include "base/escape.h"
 
 #include <inttypes.h>
@@ -19,10 +18,6 @@ typedef struct Totals {
 typedef struct Writer {
     const char *root;
     FILE *out;
-    Totals totals;
-    const CoverageItem **items; // of one source: functions, then branches and lines, both in order of line
-    size_t count, room;
-    bool failed;
 } Writer;
 
 static void count_item(Totals *totals, const CoverageItem *item) {
@@ -73,11 +68,13 @@ static const char *from_root(const char *root, const char *path) {
     return root && !strncmp(path, root, length) && path[length] == '/' ? path + length + 1 : path;
 }
 
-static void put_class(const Writer *writer, const char *source) {
+// The items are functions, then branches and lines, both in order of line.
+static bool put_class(void *context, const char *source, CoverageItem **items, size_t count) {
+    const Writer *writer = context;
     FILE *out = writer->out;
-    const CoverageItem **item = writer->items, **end = item + writer->count;
+    CoverageItem **item = items, **end = items + count;
     Totals totals = {0};
-    for (size_t i = 0; i < writer->count; i++) count_item(&totals, item[i]);
+    for (size_t i = 0; i < count; i++) count_item(&totals, item[i]);
     fputs("    <class", out);
     put_attribute("name", from_root(writer->root, source), out);
     put_attribute("filename", from_root(writer->root, source), out);
@@ -85,7 +82,7 @@ static void put_class(const Writer *writer, const char *source) {
     fputs(">\n      <methods>\n", out);
     for (; item < end && (*item)->kind == COVERAGE_FUNCTION; item++) put_method(*item, out);
     fputs("      </methods>\n      <lines>\n", out);
-    for (const CoverageItem **branch = item; item < end; item++) {
+    for (CoverageItem **branch = item; item < end; item++) {
         if ((*item)->kind != COVERAGE_LINE) continue;
         Totals here = {0};
         for (; (*branch)->kind == COVERAGE_BRANCH && (*branch)->line <= (*item)->line; branch++)
@@ -93,23 +90,11 @@ static void put_class(const Writer *writer, const char *source) {
         put_source_line(*item, here.branches, out);
     }
     fputs("      </lines>\n    </class>\n", out);
-}
-
-static void collect(void *context, const char *source, CoverageItem *item) {
-    Writer *writer = context;
-    writer->failed |= !ARRAY_RESERVE(writer->items, writer->count + 1, &writer->room);
-    if (writer->failed) return;
-    if (item) {
-        writer->items[writer->count++] = item;
-        return;
-    }
-    put_class(writer, source);
-    writer->count = 0;
+    return true;
 }
 
 bool cobertura_write(Coverage *coverage, const char *root, FILE *out) {
     if (!coverage_mend(coverage)) return false; // so that both formats have the same lines
-    Writer writer = {.root = root, .out = out};
     Totals totals = {0};
     coverage_visit(coverage, add_up, &totals);
     fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n%s<coverage",
@@ -122,8 +107,7 @@ bool cobertura_write(Coverage *coverage, const char *root, FILE *out) {
     fputs("</source></sources>\n  <packages><package name=\"hexsim\"", out);
     put_rates(totals, out);
     fputs("><classes>\n", out);
-    coverage_visit(coverage, collect, &writer);
+    bool whole = coverage_visit_sources(coverage, put_class, &(Writer){root, out});
     fputs("  </classes></package></packages>\n</coverage>\n", out);
-    free((void *)writer.items);
-    return !writer.failed;
+    return whole;
 }

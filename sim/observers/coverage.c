@@ -1,5 +1,6 @@
 #include "sim/observers/coverage.h"
 
+#include "base/array.h"
 #include "base/escape.h"
 
 #include <errno.h>
@@ -205,6 +206,33 @@ static void visit_file(const void *node, VISIT stage, void *context) {
 
 void coverage_visit(Coverage *coverage, CoverageVisitor *visit, void *context) {
     twalk_r(coverage->files, visit_file, &(Visit){visit, context, NULL});
+}
+
+typedef struct SourceWalk {
+    SourceVisitor *visit;
+    void *context;
+    CoverageItem **items; // of one source
+    size_t count, room;
+    bool failed;
+} SourceWalk;
+
+static void collect(void *context, const char *source, CoverageItem *item) {
+    SourceWalk *walk = context;
+    walk->failed |= !ARRAY_RESERVE(walk->items, walk->count + 1, &walk->room);
+    if (walk->failed) return;
+    if (item) {
+        walk->items[walk->count++] = item;
+        return;
+    }
+    walk->failed = !walk->visit(walk->context, source, walk->items, walk->count);
+    walk->count = 0;
+}
+
+bool coverage_visit_sources(Coverage *coverage, SourceVisitor *visit, void *context) {
+    SourceWalk walk = {.visit = visit, .context = context};
+    coverage_visit(coverage, collect, &walk);
+    free((void *)walk.items);
+    return !walk.failed;
 }
 
 static void release_file(void *file) {

@@ -44,6 +44,10 @@ void coverage_keep(Coverage *coverage, bool (*is_wanted)(void *context, const ch
 typedef void CoverageVisitor(void *context, const char *source, CoverageItem *item);
 void coverage_visit(Coverage *coverage, CoverageVisitor *visit, void *context);
 
+// The same items, a source at a time; the visitor may reorder its list. False once it fails, or memory runs out.
+typedef bool SourceVisitor(void *context, const char *source, CoverageItem **items, size_t count);
+bool coverage_visit_sources(Coverage *coverage, SourceVisitor *visit, void *context);
+
 // Writes the counts as they are, in a fixed order, for merging. The caller looks for errors on the stream.
 void coverage_save(const Coverage *coverage, FILE *out);
 

@@ -1,13 +1,13 @@
 // lcov 2 holds a file to rules that suit counters in the source, and that counts of machine code can break.
 #include "sim/observers/coverage.h"
 
-#include "base/array.h"
+#include <stdlib.h>
 
 typedef struct Mending {
     Coverage *coverage;
     const char *source;
     CoverageItem **items; // of that source
-    size_t count, room;
+    size_t count;
     void (*mend)(struct Mending *mending);
     bool failed;
 } Mending;
@@ -88,27 +88,17 @@ static void mend_functions(Mending *mending) {
     }
 }
 
-static void collect(void *context, const char *source, CoverageItem *item) {
+static bool mend_source(void *context, const char *source, CoverageItem **items, size_t count) {
     Mending *mending = context;
-    mending->failed |= !ARRAY_RESERVE(mending->items, mending->count + 1, &mending->room);
-    if (mending->failed) return;
-    if (item) {
-        mending->items[mending->count++] = item;
-        return;
-    }
-    qsort((void *)mending->items, mending->count, sizeof(CoverageItem *), compare_places);
-    mending->source = source;
+    qsort((void *)items, count, sizeof(CoverageItem *), compare_places);
+    mending->source = source, mending->items = items, mending->count = count;
     mending->mend(mending);
-    mending->count = 0;
+    return !mending->failed;
 }
 
 bool coverage_mend(Coverage *coverage) {
-    Mending mending = {.coverage = coverage, .mend = mend_functions};
-    coverage_visit(coverage, collect, &mending);
-    mending.mend = mend_branches;
-    coverage_visit(coverage, collect, &mending);
-    free((void *)mending.items);
-    return !mending.failed;
+    return coverage_visit_sources(coverage, mend_source, &(Mending){coverage, .mend = mend_functions}) &&
+           coverage_visit_sources(coverage, mend_source, &(Mending){coverage, .mend = mend_branches});
 }
 
 bool coverage_write(Coverage *coverage, FILE *out) {
