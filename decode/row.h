@@ -136,9 +136,40 @@ typedef enum RowFlag {
     ROW_EXTENDABLE = 1 << 27,
     ROW_UNIMPLEMENTED = 1 << 28,
     ROW_LANEWISE = 1 << 29,
+    ROW_LIKELY = 1 << 30, // its jump has the hint ":t"
     ROW_RETURN = 1ULL << 31,
     ROW_LOOP_SETUP = 1ULL << 32,
 } RowFlag;
+
+// At which stages of the pipeline a row reads and writes its operands. decode/stages.c has the numbers.
+typedef enum TimingClass {
+    TIMING_SIMPLE,
+    TIMING_TWO_STEP,
+    TIMING_HALF_ADD,
+    TIMING_AVERAGE,
+    TIMING_COMPARE,
+    TIMING_CALL,
+    TIMING_MULTIPLY,
+    TIMING_MULTIPLY_ADD,
+    TIMING_SEARCH,
+    TIMING_FLOAT,
+    TIMING_STALLING,
+    TIMING_TRANSFER,
+    TIMING_SYNC,
+    TIMING_CARRY,
+    TIMING_CODEC,
+    TIMING_PIPELINED_LOOP,
+    TIMING_MEMORY,
+    TIMING_ALLOCFRAME,
+    TIMING_DEALLOCFRAME,
+    TIMING_RETURN,
+    TIMING_NEW_VALUE_JUMP,
+    TIMING_VECTOR,
+    TIMING_VECTOR_EARLY,
+    TIMING_VECTOR_IN_PLACE,
+    TIMING_VECTOR_SATURATE,
+    TIMING_CLASS_COUNT,
+} TimingClass;
 
 // A lanewise row is compiled for this length alone, and takes a longer vector in pieces.
 enum { LANEWISE_BYTES = 64 };
@@ -150,6 +181,7 @@ typedef struct Row {
     uint64_t flags;       // RowFlag
     uint16_t action;      // its semantic function, which rows that mean the same share
     uint8_t unit;         // Unit
+    uint8_t timing;       // TimingClass
     uint8_t slots;        // bit n: may issue in slot n
     uint8_t since, until; // Arch
     uint8_t operand_count, reg_count;

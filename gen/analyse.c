@@ -248,6 +248,23 @@ static void read_fixed_bits(Definition *definition) {
         fail(definition->place, "%s: the encoding has a letter that no operand uses", definition->tag);
 }
 
+// That of most rows of an issue class.
+static const char *usual_timing(const char *unit) {
+    static const struct {
+        const char *timing, *units;
+    } usual[] = {
+        {"simple", "ALU32_2op ALU32_3op ALU32_ADDI SUBINSN_A EXTENDER ENDLOOP"},
+        {"two_step", "ALU64 S_2op S_3op"},
+        {"multiply", "M CR"},
+        {"compare", "J CJ"},
+        {"new_value_jump", "NCJ"},
+        {"vector_early", "CVI_VP CVI_VS CVI_VP_VS CVI_VS_VX CVI_VX CVI_VX_DV CVI_VM_STU"},
+    };
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
+        if (mentions(usual[i].units, unit)) return usual[i].timing;
+    return starts_with(unit, "CVI_") ? "vector" : "memory";
+}
+
 void analyse_definition(Definition *definition) {
     Row *row = &definition->row;
     read_syntax(definition);
@@ -256,6 +273,8 @@ void analyse_definition(Definition *definition) {
     summarise_operands(definition);
     find_address(definition);
     read_fixed_bits(definition);
+    if (!definition->timing) definition->timing = usual_timing(definition->unit);
+    if (strstr(definition->syntax, ":t")) row->flags |= ROW_LIKELY;
     if (strstr(definition->syntax, ".cur")) row->flags |= ROW_CUR;
     if (strstr(definition->syntax, ".tmp")) row->flags |= ROW_TMP;
     if (strstr(definition->syntax, "sat") && !(row->flags & ROW_HVX)) row->flags |= ROW_FLAGS;

@@ -15,7 +15,7 @@ typedef struct OperandDefinition {
 // One row: an `insn` with all its choices made.
 typedef struct Definition {
     Place place, body_place;
-    const char *tag, *encoding, *syntax, *unit;
+    const char *tag, *encoding, *syntax, *unit, *timing;
     const char *constants; // C declarations of the choices that the body uses
     const char *body;
     const char *template; // the syntax with "%n" for operand n

@@ -8,7 +8,7 @@
 typedef enum TokenKind { TOKEN_END, TOKEN_WORD, TOKEN_STRING, TOKEN_EXPRESSION, TOKEN_BODY, TOKEN_BAR } TokenKind;
 
 typedef struct Attributes {
-    const char *unit;
+    const char *unit, *timing;
     uint64_t flags;
     uint8_t slots, since, until;
 } Attributes;
@@ -139,6 +139,8 @@ static Attributes parse_attributes(Parser *parser) {
             attributes.slots = parse_slots(parser->place, value);
         else if (starts_with(word, "unit="))
             attributes.unit = value;
+        else if (starts_with(word, "timing="))
+            attributes.timing = value;
         else
             attributes.flags |= parse_flag(parser->place, word);
     }
@@ -149,6 +151,7 @@ static void apply_attributes(Definition *definition, const Attributes *attribute
     Row *row = &definition->row;
     row->flags |= attributes->flags;
     if (attributes->unit) definition->unit = attributes->unit;
+    if (attributes->timing) definition->timing = attributes->timing;
     if (attributes->slots) row->slots = attributes->slots;
     if (attributes->since > row->since) row->since = attributes->since;
     if (attributes->until) row->until = attributes->until;

@@ -1,6 +1,7 @@
 // Checks the encodings and writes what the decoder and the disassembler work from.
 #include "gen/model.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *const duplex_units[DUPLEX_GROUPS] = {
@@ -59,6 +60,9 @@ static void write_row(FILE *out, const Definition *definition) {
             definition->tag, row->mask, row->match, row->flags, row->action, definition->unit, row->slots, row->since,
             row->until, row->operand_count, row->reg_count, row->reads, row->writes, row->news, row->addressing,
             row->guard);
+    fputs(" .timing = TIMING_", out);
+    for (const char *letter = definition->timing; *letter; letter++) fputc(toupper(*letter), out);
+    fputc(',', out);
     for (unsigned i = 0; i < row->operand_count; i++) {
         const Operand *operand = &row->operands[i];
         fprintf(out, " .operands[%u] = {%#x, %u, %u, %u, %u, %d, %d},", i, operand->field, operand->kind,
@@ -112,9 +116,9 @@ static void write_listing(FILE *out, const Model *model) {
     for (size_t i = 0; i < model->definition_count; i++) {
         const Definition *definition = &model->definitions[i];
         const Row *row = &definition->row;
-        fprintf(out, "%s\t%s:%d\t%s\t%s\tunit=%s slots=%#x since=%#x flags=%#lx\n", definition->tag,
+        fprintf(out, "%s\t%s:%d\t%s\t%s\tunit=%s slots=%#x since=%#x flags=%#lx timing=%s\n", definition->tag,
                 definition->place.file, definition->place.line, definition->encoding, definition->syntax,
-                definition->unit, row->slots, row->since, row->flags);
+                definition->unit, row->slots, row->since, row->flags, definition->timing);
     }
 }
 
