@@ -5,6 +5,7 @@
 #include "exec/interp/interp.h"
 #include "exec/reference/reference.h"
 #include "exec/profile/edge_counters.h"
+#include "exec/hooks/hook.h"
 #include "exec/cpu/host_float.h"
 #include "exec/memory/code.h"
 #include "exec/memory/mmu.h"
@@ -32,6 +33,7 @@ struct Engine {
     uint64_t fast_packets;
     const Observer *observer;
     Profile *profile;
+    const Hook *hook;
 };
 
 bool engine_can_compile(HostLevel level) { return compiler_exists(level); }
@@ -56,6 +58,7 @@ static void drop_code(Engine *engine) {
         engine->caches[mode] = NULL;
     }
     if (engine->jit) jit_reset(engine->jit);
+    if (engine->hook) engine->hook->forget(engine->hook->context);
 }
 
 void engine_destroy(Engine *engine) {
@@ -86,10 +89,10 @@ static void discard_block(void *context, BlockCache *cache, Block *block) {
     interp_discard(cache, block);
 }
 
-// Edge counters take an address to mean one packet, so with a profile everything goes.
+// Edge counters and hooks take an address to mean one packet, so with either everything goes.
 static void drop_stale_code(Engine *engine) {
     for (uint32_t first, last; memory_take_stale_code(engine->memory, &first, &last);) {
-        if (last - first == UINT32_MAX || engine->profile) drop_code(engine);
+        if (last - first == UINT32_MAX || engine->profile || engine->hook) drop_code(engine);
         for (unsigned i = 0; i < MODE_COUNT && engine->caches[i]; i++)
             block_cache_visit(engine->caches[i], first, last, discard_block, engine);
     }
@@ -98,11 +101,12 @@ static void drop_stale_code(Engine *engine) {
 static BlockCache *current_cache(Engine *engine, const Cpu *cpu) {
     drop_stale_code(engine);
     BlockCache **cache = cache_for(engine, mode_of(cpu));
-    if ((*cache && (*cache)->bytes > MAX_THREADED_BYTES) || (engine->jit && jit_needs_reset(engine->jit))) {
+    if ((*cache && (*cache)->bytes > MAX_THREADED_BYTES) || (engine->jit && jit_needs_reset(engine->jit)) ||
+        (engine->hook && engine->hook->is_full(engine->hook->context))) {
         drop_code(engine);
         cache = cache_for(engine, mode_of(cpu));
     }
-    if (!*cache) *cache = block_cache_create(engine->profile);
+    if (!*cache) *cache = block_cache_create(engine->profile, engine->hook);
     return *cache;
 }
 
@@ -135,10 +139,14 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     cpu->runner.stack_limit = (uintptr_t)__builtin_frame_address(0) - HANDLER_STACK_BYTES;
     if (engine->jit) jit_start(engine->jit, cache, cpu);
     if (engine->profile) edge_counters_start(cache->counters, cpu);
+    if (engine->hook) engine->hook->start(engine->hook->context, cache, cpu);
+    Block *block = NULL;
     while (why != EXIT_SLOW_PATH && cpu->runner.fuel >= 0) {
-        Block *block = next_block(engine, cache, cpu, why);
+        block = next_block(engine, cache, cpu, why);
         why = block ? block->head.run(cpu, &block->head, cpu->runner.fuel, map) : EXIT_SLOW_PATH;
     }
+    if (engine->hook)
+        engine->hook->stop(engine->hook->context, cpu, block && why == EXIT_SLOW_PATH ? cpu->runner.op->packets : 0);
     if (engine->profile) edge_counters_stop(cache->counters, cpu);
     if (engine->jit) jit_stop(cpu, why);
     count(&cpu->counters, start - cpu->runner.fuel);
@@ -159,11 +167,17 @@ void engine_count(Engine *engine, Profile *profile, unsigned thread) {
     if (profile) profile_switch_thread(profile, thread);
 }
 
+void engine_hook(Engine *engine, const Hook *hook) {
+    if (hook != engine->hook) drop_code(engine);
+    engine->hook = hook;
+}
+
 // False if an observer wants the run to end here.
 static bool step_observed(Engine *engine, Cpu *cpu, CpuStop *stop) {
     PacketRecord record;
     *stop = reference_step_recorded(cpu, &record);
     if (*stop == STOP_FAULT) return true;
+    if (engine->hook) engine->hook->step(engine->hook->context, cpu, &record);
     if (engine->profile) profile_step(engine->profile, cpu, &record);
     bool goes_on = true;
     for (const Observer *observer = engine->observer; observer; observer = observer->next)
@@ -185,7 +199,7 @@ static CpuStop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
             if (run_blocks(engine, cpu, left < FUEL_MAX_PACKETS ? (unsigned)left : FUEL_MAX_PACKETS)) continue;
         }
         if (only_fast) break;
-        if (!engine->observer && !engine->profile)
+        if (!engine->observer && !engine->profile && !engine->hook)
             stop = reference_step(cpu);
         else if (!step_observed(engine, cpu, &stop))
             break;

@@ -31,4 +31,8 @@ void engine_observe(Engine *engine, const struct Observer *observer);
 struct Profile;
 void engine_count(Engine *engine, struct Profile *profile, unsigned thread);
 
+// From now on, until it is called with NULL.
+struct Hook;
+void engine_hook(Engine *engine, const struct Hook *hook);
+
 EngineStatistics engine_statistics(const Engine *engine);

@@ -28,6 +28,7 @@ ROWS = [
     ["exec/interp"],
     ["exec/reference"],
     ["exec/translate", "exec/profile"],
+    ["exec/hooks"],
     ["exec/isa", "exec/cpu", "exec/memory"],
     ["decode"],
     ["base"],

@@ -23,6 +23,9 @@ typedef struct PacketRecord {
     Packet packet;
     uint16_t cancelled; // bit n: Packet.insns[n] had a false guard, or was a branch after one that was taken
     int taken;          // index of the branch that was taken, or -1
+    const struct PacketTiming *timing; // from a timing model, or NULL
+    uint16_t reaches;                  // bit n: it had an access at reached[n], even if that moved no byte of memory
+    uint32_t reached[PACKET_MAX_INSNS];
     unsigned written_count, access_count, data_bytes;
     uint8_t written[REG_VECTOR_END]; // REG_ numbers, each once, without PC; a write need not change the value
     DataAccess accesses[RECORD_MAX_ACCESSES];

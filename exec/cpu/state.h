@@ -9,6 +9,8 @@ enum {
     SCALAR_SLOTS = REG_V0,                        // the registers, then the planner's temporaries
     VECTOR_SLOTS = REG_VECTOR_END - REG_V0 + 21,  // likewise
     GATHER_MASK_SLOT = REG_V0 + VECTOR_SLOTS - 1, // which bytes of vtmp a gather has found
+    SLOT_PROBED = SCALAR_SLOTS - 1,               // the address that the last probe has checked
+    WATCH_MAX_SOURCES = 3,                        // as in exec/hooks/watch.h
     CYCLES_PER_PACKET = 2,                        // as hexagon-sim counts without its timing model
 };
 
@@ -101,6 +103,8 @@ typedef struct Runner {
     const void **native_jumps;
     uintptr_t stack_limit;
     uint32_t float_mode; // the guest's, while vector code has set it aside
+    uint32_t sources[WATCH_MAX_SOURCES];
+    uint64_t pace; // as in exec/hooks/pace.h
 } Runner;
 
 typedef enum DmaState { DMA_IDLE, DMA_RUNNING, DMA_FAULTED, DMA_CIRCULAR, DMA_RESTARTED } DmaState;
@@ -130,11 +134,20 @@ typedef struct Cpu {
     unsigned hardware_thread;   // its number there
     uint64_t packets_of_others; // that other threads have run, for the cycle counters
     uint64_t idle_time;         // by which the machine's clock is ahead of its packets
+    uint32_t megahertz;         // with a timing model, which counts the next two; otherwise 0
+    uint64_t cycles;            // that this thread has reached
+    uint64_t cycles_of_machine; // the most that any had when this one last began to run
     _Alignas(MAX_VECTOR_BYTES) uint8_t vector[VECTOR_SLOTS][MAX_VECTOR_BYTES]; // a Q register has 0 or 0xff per byte
 } Cpu;
 
-// The machine's clock, in nanoseconds. Threads take turns, so the packets of all of them count.
+static inline uint64_t cycles_to_time(uint64_t cycles, uint32_t megahertz) {
+    return cycles / megahertz * 1000 + cycles % megahertz * 1000 / megahertz;
+}
+
+// The machine's clock, in nanoseconds. Threads take turns, so without a timing model the packets of all of them count.
 static inline uint64_t cpu_time(const Cpu *cpu) {
+    uint64_t latest = cpu->cycles > cpu->cycles_of_machine ? cpu->cycles : cpu->cycles_of_machine;
+    if (cpu->megahertz) return cycles_to_time(latest, cpu->megahertz) + cpu->idle_time;
     return cpu->counters.packets + cpu->packets_of_others + cpu->idle_time;
 }
 
@@ -144,7 +157,7 @@ static inline uint64_t cpu_timer(const Cpu *cpu) { return cpu_time(cpu) / 625 * 
 
 // Since the run began. They stop while every thread waits.
 static inline uint64_t cpu_cycles(const Cpu *cpu) {
-    return (cpu->counters.packets + cpu->packets_of_others) * CYCLES_PER_PACKET;
+    return cpu->megahertz ? cpu->cycles : (cpu->counters.packets + cpu->packets_of_others) * CYCLES_PER_PACKET;
 }
 
 static inline bool cpu_has_plain_frames(const Cpu *cpu) { return !cpu->reg[REG_FRAMEKEY] && !cpu->reg[REG_FRAMELIMIT]; }

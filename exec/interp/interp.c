@@ -32,6 +32,7 @@ Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes) {
     case ORIGIN_SLOW_PATH: return run_slow_path;
     case ORIGIN_COUNT: return run_counted_branch;
     case ORIGIN_CLOCK: return run_clock;
+    case ORIGIN_WATCH: return run_watch;
     default: break;
     }
     const Row *row = &isa_rows[origin.opcode];

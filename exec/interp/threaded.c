@@ -1,6 +1,7 @@
 #include "exec/interp/threaded.h"
 
 #include "exec/profile/edge_counters.h"
+#include "exec/hooks/hook.h"
 #include "exec/cpu/cpu.h"
 
 BlockExit run_head(HANDLER_PARAMETERS) {
@@ -15,7 +16,10 @@ BlockExit run_unplanned(HANDLER_PARAMETERS) {
     return leave(cpu, fuel, op->address, EXIT_LOOKUP);
 }
 
-BlockExit run_end(HANDLER_PARAMETERS) { TAKE_EXIT(op + 1); }
+BlockExit run_end(HANDLER_PARAMETERS) {
+    if (UNLIKELY(op->way)) way_take(op->way, cpu, op[1].target);
+    TAKE_EXIT(op + 1);
+}
 
 BlockExit run_unlinked(HANDLER_PARAMETERS) {
     (void)map;
@@ -47,7 +51,8 @@ BlockExit run_counted_branch(HANDLER_PARAMETERS) {
     if (why == EXIT_SLOW_PATH) TAIL_CALL run_slow_path(cpu, branch, fuel, map);
     if (why == EXIT_HOT) CONTINUE_AT(exit + 1);
     uint32_t target = cpu->reg[REG_PC];
-    edge_counters_take(edge_counters_find(op->jump, target), fuel - exit->cost, cpu->reg[REG_SP]);
+    if (op->way) way_take(op->way, cpu, target);
+    if (op->jump) edge_counters_take(edge_counters_find(op->jump, target), fuel - exit->cost, cpu->reg[REG_SP]);
     if (target == exit->target) TAKE_EXIT(exit);
     JUMP_THROUGH_CACHE(exit, target);
 }
@@ -57,5 +62,19 @@ BlockExit run_clock(HANDLER_PARAMETERS) {
     cpu->counters.packets += uncounted;
     for (unsigned i = 0; i < 2; i++) cpu->reg[op->slot[i]] = cpu_read(cpu, op->slot[i]);
     cpu->counters.packets -= uncounted;
+    CONTINUE_AT(op + 1);
+}
+
+BlockExit run_watch(HANDLER_PARAMETERS) {
+    const Watch *watch = op->watch;
+    uint32_t *sources = cpu->runner.sources;
+    bool passes = !watch->always_notifies;
+    for (unsigned i = 0; i < watch->source_count; i++) sources[i] = cpu->reg[op->slot[i]];
+    for (unsigned i = 0; passes && i < watch->filter_count; i++) passes = filter_passes(&watch->filters[i], sources);
+    if (!passes) watch->notify(watch, cpu);
+    if (watch->banks.count && banks_conflict(sources[0], sources[1])) {
+        ++*watch->banks.count;
+        cpu->runner.pace += (uint64_t)watch->banks.cycles << PACE_CYCLE_SHIFT;
+    }
     CONTINUE_AT(op + 1);
 }

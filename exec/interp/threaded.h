@@ -37,4 +37,4 @@ INLINE BlockExit leave(Cpu *cpu, Fuel fuel, uint32_t address, BlockExit why) {
     } while (0)
 
 // Handlers for the ops that are not instructions.
-Handler run_head, run_unplanned, run_end, run_unlinked, run_slow_path, run_counted_branch, run_clock;
+Handler run_head, run_unplanned, run_end, run_unlinked, run_slow_path, run_counted_branch, run_clock, run_watch;

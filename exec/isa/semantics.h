@@ -125,6 +125,7 @@ INLINE bool reach(Context *cx, Access kind, Reach access, uint8_t **host) {
     uint32_t address = first_byte(access);
     bool may_straddle = access.fit == FIT_ANYWHERE;
     uintptr_t entry = pages[address >> PAGE_BITS];
+    if (cx->mode == MODE_PROBE) cx->cpu->reg[SLOT_PROBED] = access.address;
     if (may_straddle || UNLIKELY(address % required_alignment(access))) {
         if (!may_straddle && !cx->cpu->allow_misaligned) return false;
         if (UNLIKELY(pages[(address + access.size - 1) >> PAGE_BITS] != entry)) return false;

@@ -6,6 +6,7 @@ void builder_start(TraceBuilder *builder, JitUnit *unit) {
     builder->fallback = NO_TRACE;
     builder->ir = &unit->ir;
     builder->first_check = unit->check_count;
+    builder->first_waiting_hook = unit->hook_count;
     unit->ir.start = (Ref)unit->ir.count;
 }
 

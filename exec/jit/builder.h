@@ -11,7 +11,7 @@ typedef struct TraceBuilder {
     Op *restart; // with `restart_cost`, what stands for those two while slots are deferred; or NULL
     Fuel restart_cost;
     int16_t fallback; // the trace that takes over then, in the place of the interpreter; or NO_TRACE
-    unsigned first_check, branches;
+    unsigned first_check, first_waiting_hook, branches;
     Ref overflowed; // a value of USR that is known to have the sticky bit
     SlotSet known, written, deferred;
     Ref slots[SCALAR_SLOTS]; // of those that are known

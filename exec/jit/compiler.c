@@ -179,6 +179,8 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
         .has_stack_at_edge =
             memory_soft_tlb(cpu->memory)->spans[cpu->reg[REG_SP] >> PAGE_BITS].rights != PERMIT_READ_WRITE,
         .counts_exits = level == LEVEL_BLOCK,
+        .is_hooked = cache->hook,
+        .guest_memory = (const uint8_t *)memory_soft_tlb(cpu->memory) + FLAT_MEMORY_OFFSET,
     };
     if (!code_memory_make_room(&compiler->native.memory) ||
         !build_traces(unit, &compiler->graph, cache, &compiler->stretch))
@@ -230,6 +232,7 @@ bool compile_region(Compiler *compiler, BlockCache *cache, const Cpu *cpu, Block
     Search search = {compiler, cache, cpu};
     Scout scout = hot_threshold ? (Scout){find_profiled, times_counted, &search, REGION_MAX_OPS}
                                 : (Scout){find_any, times_guessed, &search, UNPROFILED_MAX_OPS};
+    if (cache->hook) scout.max_ops *= 2; // half of them are the tool's
     return graph_of_region(&compiler->graph, seed, &scout) &&
            compile_graph(compiler, cache, cpu, LEVEL_REGION, hot_threshold);
 }

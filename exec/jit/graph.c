@@ -119,8 +119,9 @@ static void find_members(Selector *selector, Block *seed) {
 
 static Successor way_to(const Selector *selector, uint32_t address, uint32_t count, Fuel cost, Op *exit) {
     const Segment *member = address == NO_ADDRESS ? NULL : hash_table_get(&selector->members, address);
-    return (Successor){true, false, (int16_t)(member ? member - selector->graph->segments : NO_SEGMENT), address, count,
-                       cost, exit};
+    return (Successor){true,    false, (int16_t)(member ? member - selector->graph->segments : NO_SEGMENT),
+                       address, count, cost,
+                       exit,    NULL};
 }
 
 static bool starts_packet(const Block *block, unsigned index) {
@@ -146,6 +147,7 @@ static Segment *end_at_branch(Selector *selector, Segment *segment, unsigned exi
     BranchCounts counts = known ? *known : (BranchCounts){0};
     uint64_t flags = isa_rows[opcode_at(block, exit_index - 1)].flags;
     segment->taken = way_to(selector, exit->target, counts.taken, exit->cost, exit);
+    if (counting_op(segment)) segment->taken.timed = counting_op(segment)->way;
     if (flags & ROW_CALL) {
         segment->taken.segment = NO_SEGMENT;
         segment->returned = way_to(selector, return_address(block, exit_index - 1), counts.taken, 0, NULL);
@@ -154,6 +156,7 @@ static Segment *end_at_branch(Selector *selector, Segment *segment, unsigned exi
     bool is_mid_packet = !starts_packet(block, exit_index + 1), is_cold = selector->scout && !counts.passed;
     if (!is_mid_packet && (is_cold || joins_member(selector, block, exit_index + 1))) {
         segment->next = way_to_packet(selector, exit + 1, counts.passed);
+        if (opcode_at(block, exit_index + 1) == ORIGIN_END) segment->next.timed = exit[1].way;
         return NULL;
     }
     segment->next = (Successor){true, is_mid_packet, (int16_t)graph->segment_count, .count = counts.passed};
@@ -173,10 +176,11 @@ static void cut_block(Selector *selector, Segment *segment) {
             segment = end_at_branch(selector, segment, i);
             continue;
         }
-        if (i > segment->first && joins_member(selector, block, i))
+        if (i > segment->first && !block->is_paced && joins_member(selector, block, i))
             segment->next = way_to_packet(selector, op, runs);
         else if (opcode == ORIGIN_END)
             segment->next = way_to(selector, op[1].target, runs, op[1].cost, &op[1]);
+        if (opcode == ORIGIN_END) segment->next.timed = op->way;
         if (segment->next.exists || opcode == ORIGIN_SLOW_PATH) return;
     }
 }

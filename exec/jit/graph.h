@@ -12,7 +12,8 @@ typedef struct Successor {
     uint32_t address;   // NO_ADDRESS if it is only known when the branch runs
     uint32_t count;
     Fuel cost;
-    Op *exit; // or NULL, if it is reached without one
+    Op *exit;                // or NULL, if it is reached without one
+    const struct Way *timed; // or NULL
 } Successor;
 
 // Ops of one block that run straight on. Only the last can branch.
@@ -49,8 +50,13 @@ static inline const Row *segment_branch(const Segment *segment) {
     return segment->taken.exists ? &isa_rows[block_origins(segment->block)[segment->end - 1].opcode] : NULL;
 }
 
-static inline struct Jump *counted_jump(const Segment *segment) {
+// The ORIGIN_COUNT before it, or NULL.
+static inline const Op *counting_op(const Segment *segment) {
     bool is_counted =
         segment->end - segment->first >= 2 && block_origins(segment->block)[segment->end - 2].opcode == ORIGIN_COUNT;
-    return is_counted ? segment->block->head.body[segment->end - 2].jump : NULL;
+    return is_counted ? &segment->block->head.body[segment->end - 2] : NULL;
+}
+
+static inline struct Jump *counted_jump(const Segment *segment) {
+    return counting_op(segment) ? counting_op(segment)->jump : NULL;
 }

@@ -76,8 +76,16 @@ static bool keeps_usr(TraceBuilder *builder, Ref usr, Ref raised) {
     return true;
 }
 
+static void note_probed(Instance *instance, Ref address) {
+    TraceBuilder *builder = instance->builder;
+    if (!instance->is_probe || !builder->unit->target.is_hooked) return;
+    builder_set(builder, SLOT_PROBED,
+                ir_select(builder->ir, instance->guard, address, ir_constant(builder->ir, NO_ACCESS)));
+}
+
 static Ref access_memory(Instance *instance, const Node *node) {
     GuestAccess access = {node->a, node->aux, node->op == IR_STORE, instance->guard};
+    note_probed(instance, node->a);
     if (instance->is_probe)
         build_probe(instance->builder, access);
     else if (access.writes)
@@ -159,6 +167,7 @@ Decision instantiate(TraceBuilder *builder, StretchBuilder *stretch, const Op *o
     for (unsigned i = 0; i < template->count; i++)
         instance.values[i + 1] = take_step(&instance, &template_steps[template->first + i]);
     if (vectors) instantiate_vectors(stretch, vectors, op, instance.is_probe, instance.guard, instance.values);
+    if (vectors && vectors->address) note_probed(&instance, instance.values[vectors->address]);
     for (unsigned i = 0; i < instance.result_count && !instance.is_probe; i++)
         builder_set(builder, instance.results[i].slot, instance.results[i].value);
     return instance.decision;

@@ -23,7 +23,7 @@ typedef struct NativeCode {
     Fuel bailout_fuel;
 
     // The back end's.
-    const void *hand_over;
+    const void *hand_over, *tool_call, *tool_call_with_floats;
     void **stack_base, **stack_limit;
     uint64_t *spills;
 } NativeCode;

@@ -1,10 +1,12 @@
 #include "exec/jit/ops.h"
 
+#include "exec/jit/hooks.h"
+
 // More than any one op needs, with what hoisting and the back end may add for its trace.
 enum { SPARE_NODES = 8192, SPARE_EDGES = 512 };
 
 bool is_direct(const Segment *segment) {
-    const Op *branch = &segment->block->head.body[segment->end - 1 - !!counted_jump(segment)];
+    const Op *branch = counting_op(segment) ?: &segment->block->head.body[segment->end - 1];
     const Row *row = segment_branch(segment);
     return row->flags & ROW_DIRECT ||
            (row_ends_loop(row) && segment->taken.address % 4 == 0 && branch->bailouts < BAILOUTS_TO_DOUBT);
@@ -15,13 +17,15 @@ bool unit_has_room(StretchBuilder *stretch) {
     stretch->has_failed |=
         unit->ir.count + SPARE_NODES > IR_MAX_NODES || unit->edge_count + SPARE_EDGES > UNIT_MAX_EDGES ||
         unit->check_count + SPARE_EDGES > UNIT_MAX_CHECKS || unit->call_count == UNIT_MAX_CALLS ||
-        unit->vectors.stretch_count + 2 > UNIT_MAX_STRETCHES || unit->vectors.private_bytes > UNIT_PRIVATE_BYTES / 2;
+        unit->hook_count + 2 > UNIT_MAX_HOOKS || unit->vectors.stretch_count + 2 > UNIT_MAX_STRETCHES ||
+        unit->vectors.private_bytes > UNIT_PRIVATE_BYTES / 2;
     return !stretch->has_failed;
 }
 
 static bool needs_handler(const Target *target, const Block *block, unsigned index) {
     Origin origin = block_origins(block)[index];
-    return origin.opcode != ORIGIN_COUNT && !has_template(target, &block->head.body[index], origin);
+    return origin.opcode != ORIGIN_COUNT && origin.opcode != ORIGIN_WATCH &&
+           !has_template(target, &block->head.body[index], origin);
 }
 
 // Gives whether the op can fail.
@@ -49,6 +53,7 @@ static unsigned build_call(StretchBuilder *stretch, const Segment *segment, unsi
     bool may_fail = false;
     for (; index < segment->end && needs_handler(&builder->unit->target, block, index); index++)
         may_fail |= add_to_call(&call, &block->head.body[index], block_origins(block)[index]);
+    if (may_fail && builder->unit->target.is_hooked) call.writes |= slot_bit(SLOT_PROBED);
     ir_append(builder->ir, (Node){IR_CALL, .k = builder->unit->call_count});
     builder->unit->calls[builder->unit->call_count++] = call;
     FOR_EACH_SLOT(slot, call.writes) builder_reload(builder, slot);
@@ -92,7 +97,8 @@ Decision build_ops(StretchBuilder *stretch, const Segment *segment, bool repeats
             i = build_call(stretch, segment, i);
             continue;
         }
-        if (origin.opcode != ORIGIN_COUNT) {
+        if (origin.opcode == ORIGIN_WATCH) build_watch(builder, op);
+        if (origin.opcode < OPCODE_COUNT) {
             bool stays_open = repeats && i + 1 == segment->end && builder->fallback != NO_TRACE;
             if (!stays_open) stretch_admit(stretch, &isa_rows[origin.opcode], origin.mode, in_packet);
             if (row_ends_loop(&isa_rows[origin.opcode]) && is_direct(segment))

@@ -58,6 +58,9 @@ typedef enum IrOp {
 
     // Only outside them.
     IR_ARGUMENT, // `aux` bytes of a, for the stretch that follows
+    IR_WATCH,    // these three are a tool's
+    IR_BANK_CHECK,
+    IR_PASSAGE,
     IR_CHECK,
     IR_VECTORS, // a stretch
     IR_CALL,

@@ -1,5 +1,6 @@
 #include "exec/jit/traces.h"
 
+#include "exec/jit/hooks.h"
 #include "exec/jit/ops.h"
 #include "exec/jit/unroll.h"
 #include "exec/profile/edge_counters.h"
@@ -72,8 +73,12 @@ static Block *block_at(Tracer *tracer, uint32_t address) {
 }
 
 static UnitEdge edge_for(Tracer *tracer, const Successor *way) {
-    UnitEdge edge = {WAY_OUT, way->is_mid_packet, .trace = NO_TRACE, .count = way->count,
-                     .cost = tracer->builder.cost + way->cost};
+    UnitEdge edge = {WAY_OUT,
+                     way->is_mid_packet,
+                     .trace = NO_TRACE,
+                     .count = way->count,
+                     .cost = tracer->builder.cost + way->cost,
+                     .timed = way->timed};
     if (tracer->unit->target.counts_exits) edge.op = way->exit;
     if (way->segment == tracer->heads[tracer->trace]) // a plain copy keeps to itself
         edge.way = WAY_TO_TRACE, edge.trace = tracer->trace;
@@ -135,6 +140,7 @@ static void build_segments(Tracer *tracer, unsigned copies) {
         else
             build_ways(tracer, segment, decision, !way);
         if (!way) break;
+        build_passage(builder, way->timed);
         if (!way->is_mid_packet) builder_end_packet(builder);
         builder->cost += way->cost;
         at = (unsigned)way->segment;
@@ -169,7 +175,7 @@ static void build_trace(Tracer *tracer, unsigned index, unsigned copies) {
 bool build_traces(JitUnit *unit, const Graph *graph, BlockCache *cache, StretchBuilder *stretch) {
     Tracer tracer; // its tables are set as they are used
     tracer.unit = unit, tracer.graph = graph, tracer.cache = cache, tracer.failed = false;
-    unit->trace_count = unit->edge_count = unit->check_count = unit->call_count = 0;
+    unit->trace_count = unit->edge_count = unit->check_count = unit->call_count = unit->hook_count = 0;
     tracer.stretch = stretch, stretch->builder = &tracer.builder, stretch->has_failed = false;
     memset(&unit->vectors, 0, offsetof(VectorCode, stretches));
     unit->ir.count = 1;

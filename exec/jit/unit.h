@@ -6,6 +6,7 @@
 
 #include "exec/jit/vector/code.h"
 #include "exec/translate/blocks.h"
+#include "exec/hooks/hook.h"
 #include "base/host_level.h"
 
 // Compiled code runs with this much less fuel than there is, and so need not look at it on every edge. The interpreter
@@ -51,6 +52,7 @@ typedef struct UnitEdge {
     Block *block, *after; // the latter is where a call comes back
     Op *op;               // the interpreter's, or the exit whose counter this edge adds to, or NULL
     struct Jump *jump;    // which a profile counts, or NULL
+    const Way *timed;     // or NULL
 
     // Registers that have another value on this edge alone.
     uint8_t override_count, override_slots[MAX_OVERRIDES];
@@ -77,6 +79,14 @@ typedef struct Call {
     SlotSet reads, writes;
 } Call;
 
+// A watch with its sources, each a value plus an offset; or a way.
+typedef struct UnitHook {
+    const Watch *watch;
+    const Way *way;
+    Ref bases[WATCH_MAX_SOURCES];
+    uint32_t offsets[WATCH_MAX_SOURCES];
+} UnitHook;
+
 // Which slots are in host registers.
 enum { MAX_HOST_REGISTERS = 32 };
 typedef struct Placement {
@@ -100,6 +110,7 @@ typedef struct Trace {
 } Trace;
 
 enum { UNIT_MAX_TRACES = 640, UNIT_MAX_EDGES = 4096, UNIT_MAX_CHECKS = 2048, UNIT_MAX_CALLS = 1024 };
+enum { UNIT_MAX_HOOKS = 4096 };
 
 // All that decides what code is made, beside the ops.
 typedef struct Target {
@@ -111,16 +122,19 @@ typedef struct Target {
     bool has_overflowed;    // USR's sticky bit is set now, and so is likely to stay so
     bool has_stack_at_edge; // in the last page of its mapping, now
     bool counts_exits;
+    bool is_hooked;
+    const uint8_t *guest_memory;
 } Target;
 
 typedef struct JitUnit {
     Target target;
     const struct CodeMemory *memory; // which has the samples of operands
-    unsigned trace_count, edge_count, check_count, call_count;
+    unsigned trace_count, edge_count, check_count, call_count, hook_count;
     Trace traces[UNIT_MAX_TRACES];
     UnitEdge edges[UNIT_MAX_EDGES];
     Check checks[UNIT_MAX_CHECKS];
     Call calls[UNIT_MAX_CALLS];
+    UnitHook hooks[UNIT_MAX_HOOKS];
     Ir ir;
     VectorCode vectors;
 } JitUnit;

@@ -5,6 +5,7 @@
 #include "exec/memory/private.h"
 #include "exec/memory/soft_tlb.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,15 +13,20 @@
 
 _Static_assert(sizeof(Memory) <= FLAT_MEMORY_OFFSET, "the guest's bytes follow the tables in one reservation");
 
-Memory *memory_create(void) {
-    Memory *memory = mmap(NULL, RESERVED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED) return NULL;
+Memory *memory_create(void) { return memory_create_with_annex(0); }
+
+Memory *memory_create_with_annex(size_t annex_bytes) {
+    uint8_t *annex =
+        mmap(NULL, annex_bytes + RESERVED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (annex == MAP_FAILED) return NULL;
+    Memory *memory = (Memory *)(annex + annex_bytes);
     if (mprotect(memory, sizeof *memory, PROT_READ | PROT_WRITE) != 0) {
-        munmap(memory, RESERVED_BYTES);
+        munmap(annex, annex_bytes + RESERVED_BYTES);
         return NULL;
     }
     madvise(memory, sizeof *memory, MADV_NOHUGEPAGE); // a huge page for each entry touched would dominate start-up
     memory->base = (uint8_t *)memory + FLAT_MEMORY_OFFSET;
+    memory->annex_bytes = annex_bytes;
     memory->budget_left = ADDRESS_SPACE;
     return memory;
 }
@@ -29,7 +35,15 @@ void memory_destroy(Memory *memory) {
     if (!memory) return;
     memory_release_code(memory);
     free(memory->reservations);
-    munmap(memory, RESERVED_BYTES);
+    munmap((uint8_t *)memory - memory->annex_bytes, memory->annex_bytes + RESERVED_BYTES);
+}
+
+void *memory_take_annex(Memory *memory, size_t bytes) {
+    errno = ENOMEM;
+    if (bytes > memory->annex_bytes - memory->annex_taken) return NULL;
+    uint8_t *taken = (uint8_t *)memory - (memory->annex_taken += bytes);
+    madvise(taken, bytes, MADV_NOHUGEPAGE);
+    return mprotect(taken, bytes, PROT_READ | PROT_WRITE) == 0 ? taken : NULL;
 }
 
 void memory_set_page(Memory *memory, uint32_t page, unsigned state) {

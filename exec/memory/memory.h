@@ -6,6 +6,11 @@
 Memory *memory_create(void); // NULL, with errno, when the host refuses the address space
 void memory_destroy(Memory *memory);
 
+// The annex is room for tools' tables, so near to the guest's memory that compiled code reaches both off one register.
+// It may be a gigabyte at most. The second hands out zeros from it, in whole pages, or gives NULL with errno.
+Memory *memory_create_with_annex(size_t annex_bytes);
+void *memory_take_annex(Memory *memory, size_t bytes);
+
 // These take whole pages, and `permissions` is a set of Access bits. Freshly mapped pages read as zero.
 void memory_map(Memory *memory, uint32_t address, uint64_t size, unsigned permissions);
 void memory_unmap(Memory *memory, uint32_t address, uint64_t size);

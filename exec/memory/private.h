@@ -40,6 +40,7 @@ struct Memory {
     Reservation *reservations;
     size_t reservation_count, reservation_room;
     uint8_t *base;
+    size_t annex_bytes, annex_taken; // below this
     uint64_t budget_left;
     Shortage shortage;
     const struct Bus *bus;

@@ -18,6 +18,7 @@ typedef struct Edge {
     EdgeKind kind;
     uint64_t count;
     uint64_t inclusive; // of timed calls: the packets that their threads ran before they were over
+    uint64_t *costs;    // likewise for ProfileOptions.costs, or NULL
 } Edge;
 
 typedef struct PacketProfile {
@@ -40,6 +41,9 @@ typedef struct ProfileOptions {
     // With times_calls: whether a jump leads to the start of another function, and so is a tail call.
     bool (*enters_function)(void *context, uint32_t from, uint32_t to);
     void *context;
+    // With times_calls: more counts, which are up to date at each branch.
+    const uint64_t *costs;
+    unsigned cost_count;
 } ProfileOptions;
 
 typedef struct Profile Profile;

@@ -37,7 +37,7 @@ static void list_packets(void *context, void *slot) {
 const PacketProfile **profile_finish(Profile *profile, size_t *count) {
     for (unsigned thread = 0; thread < profile->thread_count; thread++) {
         profile_switch_thread(profile, thread);
-        while (profile->stack.top > profile->stack.first) end_top_call(&profile->stack, profile->stack.time);
+        while (profile->stack.top > profile->stack.first) end_top_call(profile, profile->stack.time);
     }
     const PacketProfile **list = profile->failed ? NULL : calloc(profile->packet_count + 1, sizeof(PacketProfile *)),
                         **end = list;

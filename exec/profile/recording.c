@@ -22,24 +22,25 @@ static void push_on_full_stack(Profile *profile, OpenCall call) {
     size_t calls = stack->last + 1 - stack->first;
     profile->cut_calls_short |= calls == MAX_STACK_CALLS;
     if (calls == MAX_STACK_CALLS || !resize_stack(stack, 2 * calls))
-        while (stack->top >= stack->first + calls / 2) end_top_call(stack, call.start);
-    *++stack->top = call;
+        while (stack->top >= stack->first + calls / 2) end_top_call(profile, call.start);
+    start_call(profile, call);
 }
 
 // A return that does not match the last call, as from longjmp, ends those whose frames it has left.
-static void unwind(CallStack *stack, OpenCall taken) {
+static void unwind(Profile *profile, OpenCall taken) {
+    const CallStack *stack = &profile->stack;
     const OpenCall *call = stack->top;
     while (call > stack->first && call->return_address == NO_ADDRESS) call--;
     if (call > stack->first && call->return_address == taken.edge->target)
-        while (stack->top >= call) end_top_call(stack, taken.start);
+        while (stack->top >= call) end_top_call(profile, taken.start);
     else
         while (stack->top > stack->first && stack->top->stack_pointer <= taken.stack_pointer)
-            end_top_call(stack, taken.start);
+            end_top_call(profile, taken.start);
 }
 
 void profile_follow_slowly(Profile *profile, OpenCall taken) {
     if (taken.edge->kind == EDGE_RETURN)
-        unwind(&profile->stack, taken);
+        unwind(profile, taken);
     else
         push_on_full_stack(profile, taken);
 }
@@ -54,11 +55,24 @@ bool profile_add_stack(Profile *profile) {
     return true;
 }
 
+void profile_add_costs(const Profile *profile, const Edge *edge, int sign) {
+    for (unsigned i = 0; i < profile->options.cost_count; i++) edge->costs[i] += sign * profile->options.costs[i];
+}
+
+// All threads add to the same costs, so for those a thread's calls end with its turn.
+static void add_open_costs(const Profile *profile, int sign) {
+    for (const OpenCall *call = profile->stack.top; profile->options.costs && call > profile->stack.first; call--)
+        profile_add_costs(profile, call->edge, sign);
+}
+
 void profile_switch_thread(Profile *profile, unsigned thread) {
+    if (thread == profile->thread) return;
+    add_open_costs(profile, 1);
     profile->stacks[profile->thread] = profile->stack;
     while (!profile->failed && thread >= profile->thread_count) profile->failed = !profile_add_stack(profile);
     if (!profile->failed) profile->thread = thread;
     profile->stack = profile->stacks[profile->thread];
+    add_open_costs(profile, -1);
 }
 
 // Packets and edges.
@@ -125,6 +139,8 @@ Edge *profile_edge(Profile *profile, PacketProfile *from, unsigned branch, uint3
     if (!edge) return NULL;
     *edge = wanted;
     edge->kind = edge_kind(&profile->options, from, branch, target);
+    if (profile->options.costs && (edge->kind == EDGE_CALL || edge->kind == EDGE_TAIL_CALL))
+        edge->costs = allocate(profile, profile->options.cost_count * sizeof *edge->costs);
     profile->failed |= !tsearch(edge, &from->edge_tree, compare_edges);
     return profile->failed ? NULL : edge;
 }

@@ -45,18 +45,27 @@ void profile_switch_thread(Profile *profile, unsigned thread);
 // Counts a packet that the reference engine has committed.
 void profile_step(Profile *profile, const Cpu *cpu, const PacketRecord *record);
 
-INLINE void end_top_call(CallStack *stack, uint64_t time) {
-    stack->top->edge->inclusive += time - stack->top->start;
-    stack->top--;
+// A call takes the costs off when it starts, and adds them when it ends.
+void profile_add_costs(const Profile *profile, const Edge *edge, int sign);
+
+INLINE void start_call(Profile *profile, OpenCall call) {
+    *++profile->stack.top = call;
+    if (UNLIKELY(call.edge->costs)) profile_add_costs(profile, call.edge, -1);
+}
+
+INLINE void end_top_call(Profile *profile, uint64_t time) {
+    const OpenCall *call = profile->stack.top--;
+    call->edge->inclusive += time - call->start;
+    if (UNLIKELY(call->edge->costs)) profile_add_costs(profile, call->edge, 1);
 }
 
 // Keeps the call stack in step with a branch other than an EDGE_JUMP, described as if it were a call.
 INLINE void profile_follow(Profile *profile, EdgeKind kind, uint32_t target, OpenCall taken) {
     CallStack *stack = &profile->stack;
     if (kind == EDGE_RETURN && LIKELY(stack->top->return_address == target) && LIKELY(target != NO_ADDRESS))
-        end_top_call(stack, taken.start);
+        end_top_call(profile, taken.start);
     else if (kind != EDGE_RETURN && LIKELY(stack->top != stack->last))
-        *++stack->top = taken;
+        start_call(profile, taken);
     else
         profile->follow_slowly(profile, taken);
 }

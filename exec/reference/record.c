@@ -7,14 +7,20 @@
 void record_begin(PacketRecord *record, const Cpu *cpu, const Packet *packet) {
     memcpy(&record->before, cpu, packet->flags & ROW_HVX ? sizeof *cpu : offsetof(Cpu, vector));
     record->packet = *packet;
-    record->cancelled = 0;
+    record->cancelled = record->reaches = 0;
     record->taken = -1;
+    record->timing = NULL;
     record->written_count = record->access_count = record->data_bytes = 0;
 }
 
 static uint8_t *reserve(PacketRecord *record, unsigned size) {
     record->data_bytes += size;
     return record->data + record->data_bytes - size;
+}
+
+void record_reach(PacketRecord *record, unsigned insn, uint32_t address) {
+    record->reaches |= 1U << insn;
+    record->reached[insn] = address;
 }
 
 void record_load(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *data) {

@@ -6,6 +6,7 @@
 // Once the packet is decoded, and before it has done anything.
 void record_begin(PacketRecord *record, const Cpu *cpu, const Packet *packet);
 
+void record_reach(PacketRecord *record, unsigned insn, uint32_t address);
 void record_load(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *data);
 
 // Before the packet commits. With no mask, every byte is stored.

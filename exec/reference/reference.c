@@ -184,6 +184,7 @@ static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsi
 bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned alignment) {
     uint8_t *host[2];
     unsigned first = bytes_in_page(address, size);
+    if (step->record) record_reach(step->record, step->current, address);
     if (!locate(step, address, size, alignment, ACCESS_READ, host)) return load_from_device(step, to, address, size);
     memcpy(to, host[0], first);
     if (first < size) memcpy((uint8_t *)to + first, host[1], size - first);
@@ -195,6 +196,7 @@ bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned a
 bool step_store(Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment) {
     Store *store = &step->effects[step->current].store;
     const Insn *insn = &step->packet.insns[step->current];
+    if (step->record) record_reach(step->record, step->current, address);
     if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
     if (mask && !memchr(mask, 0xff, size)) return true;
     bool in_memory = locate(step, address, size, alignment, ACCESS_WRITE, store->host);

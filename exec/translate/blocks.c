@@ -1,21 +1,24 @@
 #include "exec/translate/blocks.h"
 
 #include "exec/profile/edge_counters.h"
+#include "exec/translate/capture.h"
+#include "exec/hooks/hook.h"
 #include "exec/memory/debug_filter.h"
 #include "exec/memory/fetch.h"
 #include "exec/memory/mmu.h"
 
 #include <stdlib.h>
 
-enum { BLOCK_MAX_OPS = 256, PACKET_MAX_OPS = PLAN_MAX_OPERATIONS + 2 * PROFILE_MAX_BRANCHES + 1 };
+enum { BLOCK_MAX_OPS = 256, PACKET_MAX_OPS = PLAN_MAX_OPERATIONS + 2 * PROFILE_MAX_BRANCHES + 2 };
 
-BlockCache *block_cache_create(Profile *profile) {
+BlockCache *block_cache_create(Profile *profile, const Hook *hook) {
     BlockCache *cache = calloc(1, sizeof *cache);
     if (cache && profile && !(cache->counters = edge_counters_create(profile))) {
         free(cache);
         return NULL;
     }
     if (!cache) return NULL;
+    cache->hook = hook;
     cache->blocks.slot_bytes = sizeof(Block *);
     cache->jumps[0].address = 4; // an empty entry must not match, and 0 is an address like any other
     return cache;
@@ -62,8 +65,9 @@ void block_cache_visit(BlockCache *cache, uint32_t first, uint32_t last,
 
 typedef struct Builder {
     const Cpu *cpu;
-    EdgeCounters *counters;
-    Op position; // the packet being added, and the counts before it
+    const BlockCache *cache;
+    bool has_failed; // for lack of memory
+    Op position;     // the packet being added, and the counts before it
     uint32_t loop_start[2];
     unsigned count;
     Op ops[BLOCK_MAX_OPS];
@@ -88,18 +92,49 @@ static uint32_t expected_target(const Builder *builder, const Operation *branch)
     return row->flags & ROW_DIRECT ? branch->imm[0] : NO_ADDRESS;
 }
 
+static const Way *way_for(Builder *builder, unsigned branch, uint32_t target) {
+    const Hook *hook = builder->cache->hook;
+    const Way *way = hook && !builder->has_failed ? hook->way(hook->context, branch, target) : NULL;
+    builder->has_failed |= hook && !way;
+    return way;
+}
+
+// NULL if the packet needs no op for it.
+static const Watch *watch_for(Builder *builder, const Packet *packet) {
+    const Hook *hook = builder->cache->hook;
+    if (!hook || builder->has_failed) return NULL;
+    const Watch *watch = hook->watch(hook->context, builder->cache, builder->cpu, packet, builder->position.packets);
+    builder->has_failed |= !watch;
+    return watch && !watch_is_empty(watch) ? watch : NULL;
+}
+
+static void add_watch(Builder *builder, const Watch *watch) {
+    Op *op = add_op(builder, ORIGIN_WATCH, MODE_CHECKED);
+    op->watch = watch;
+    for (unsigned i = 0; i < watch->source_count; i++) op->slot[i] = (uint8_t)(FIRST_SOURCE_SLOT + i);
+}
+
+static void add_count(Builder *builder, const Packet *packet, unsigned branch, uint32_t target) {
+    EdgeCounters *counters = builder->cache->counters;
+    if (!counters && !builder->cache->hook) return;
+    Op *op = add_op(builder, ORIGIN_COUNT, MODE_CHECKED);
+    op->jump = counters ? edge_counters_jump(counters, packet, branch, target) : NULL;
+    op->way = way_for(builder, branch, target);
+}
+
 // False if control cannot reach the next packet.
-static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan) {
+static bool add_packet(Builder *builder, const Packet *packet, Plan *plan) {
     bool falls_through = true;
     unsigned branches = 0;
-    if (builder->counters) edge_counters_add_packet(builder->counters, packet);
+    const Watch *watch = watch_for(builder, packet);
+    const Operation *watched = watch ? plan->operations + plan_capture(plan, watch) : NULL;
+    if (builder->cache->counters) edge_counters_add_packet(builder->cache->counters, packet);
     if (plan->counter)
         memcpy(add_op(builder, ORIGIN_CLOCK, MODE_CHECKED)->slot, (uint8_t[]){plan->counter, plan->counter + 1}, 2);
     for (const Operation *operation = plan->operations; operation < plan->operations + plan->count; operation++) {
         const Row *row = operation->row;
-        if (builder->counters && operation_branches(operation))
-            add_op(builder, ORIGIN_COUNT, MODE_CHECKED)->jump =
-                edge_counters_jump(builder->counters, packet, branches++, expected_target(builder, operation));
+        if (operation == watched) add_watch(builder, watch);
+        if (operation_branches(operation)) add_count(builder, packet, branches++, expected_target(builder, operation));
         Op *op = add_op(builder, (unsigned)(row - isa_rows), operation->mode);
         memcpy(op->slot, operation->slot, sizeof op->slot);
         memcpy(op->imm, operation->imm, sizeof op->imm);
@@ -107,6 +142,7 @@ static bool add_packet(Builder *builder, const Packet *packet, const Plan *plan)
         add_exit(builder, fuel_cost(1, packet->encoded_count, packet->hvx_count), expected_target(builder, operation));
         falls_through &= !!(row->flags & ROW_CONDITIONAL);
     }
+    if (watched == plan->operations + plan->count) add_watch(builder, watch);
     builder->position.packet = packet_next_address(packet);
     builder->position.packets++;
     builder->position.instructions += packet->encoded_count;
@@ -121,13 +157,15 @@ static void note_loops(Builder *builder, const Packet *packet) {
     }
 }
 
-// False if it is one for the slow path.
-static bool plan_packet_at(const Cpu *cpu, uint32_t address, Packet *packet, Plan *plan) {
+// False if it is one for the slow path. With a hook, only that knows the time.
+static bool plan_next_packet(const Builder *builder, Packet *packet, Plan *plan) {
+    const Cpu *cpu = builder->cpu;
+    uint32_t address = builder->position.packet;
     Event unused;
     const DebugFilter *filter = memory_debug_filter(cpu->memory);
     return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
            !(filter && filter->bars_packet(filter->context, packet)) && plan_packet(plan, packet) &&
-           mmu_mark_code(cpu, address, 4 * packet->word_count);
+           !(plan->counter && builder->cache->hook) && mmu_mark_code(cpu, address, 4 * packet->word_count);
 }
 
 // Such a packet may become plannable later, so no block may leave it to the slow path for good.
@@ -141,7 +179,7 @@ static void add_packets(Builder *builder) {
     Packet packet;
     Plan plan;
     do {
-        if (!plan_packet_at(builder->cpu, builder->position.packet, &packet, &plan)) {
+        if (!plan_next_packet(builder, &packet, &plan)) {
             if (awaits_refill(builder->cpu, builder->position.packet)) break;
             add_op(builder, ORIGIN_SLOW_PATH, MODE_CHECKED);
             return;
@@ -150,7 +188,7 @@ static void add_packets(Builder *builder) {
         note_loops(builder, &packet);
         if (packet.flags & ROW_BRANCH) break; // what follows may never run, or may be reached from elsewhere too
     } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PACKET_MAX_OPS + 2 < BLOCK_MAX_OPS);
-    add_op(builder, ORIGIN_END, MODE_CHECKED);
+    add_op(builder, ORIGIN_END, MODE_CHECKED)->way = way_for(builder, FALLS_THROUGH, builder->position.packet);
     add_exit(builder, 0, builder->position.packet);
 }
 
@@ -161,19 +199,20 @@ bool block_plan(BlockCache *cache, const Cpu *cpu, Block *block) {
     Builder builder; // its ops are set as they are added
     memset(&builder, 0, offsetof(Builder, ops));
     builder.cpu = cpu;
-    builder.counters = cache->counters;
+    builder.cache = cache;
     builder.position.packet = block->head.address;
     builder.loop_start[0] = cpu->reg[REG_SA0];
     builder.loop_start[1] = cpu->reg[REG_SA1];
     add_packets(&builder);
 
-    Op *body = malloc(body_bytes(builder.count));
+    Op *body = builder.has_failed ? NULL : malloc(body_bytes(builder.count));
     if (!body) return false;
     memcpy(body, builder.ops, builder.count * sizeof(Op));
     memcpy(body + builder.count, builder.origins, builder.count * sizeof(Origin));
     block->head.body = body;
     block->op_count = (uint16_t)builder.count;
     block->bytes = (uint16_t)(builder.position.packet - block->head.address);
+    block->is_paced = cache->hook;
     block->has_vectors = builder.position.hvx_instructions;
     cache->bytes += body_bytes(builder.count);
     return true;

@@ -13,6 +13,7 @@ typedef struct Block {
     Op head;           // head.body is NULL unless it is planned; an Origin for each op follows the ops
     uint16_t op_count; //
     uint16_t bytes;    // of guest code
+    bool is_paced;     // its exits have ways
 
     // The compiler's.
     uint8_t level;
@@ -33,13 +34,14 @@ typedef struct BlockCache {
     JumpEntry jumps[JUMP_CACHE_ENTRIES];
     const void **native_jumps;     // compiled code's own jump cache, or NULL
     struct EdgeCounters *counters; // or NULL
+    const struct Hook *hook;       // or NULL
     size_t bytes;
     AddressMap blocks; // of pointers to them
 } BlockCache;
 
-// With a profile, each branch follows an ORIGIN_COUNT. Like the next, it gives NULL if the host is out of memory.
+// With a profile or a hook, each branch follows an ORIGIN_COUNT. Like the next, it gives NULL for lack of memory.
 struct Profile;
-BlockCache *block_cache_create(struct Profile *profile);
+BlockCache *block_cache_create(struct Profile *profile, const struct Hook *hook);
 void block_cache_destroy(BlockCache *cache);
 
 // The block at that address, which is made if it is new, but not planned. There is none at a misaligned address.

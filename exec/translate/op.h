@@ -34,9 +34,13 @@ struct Op {
         struct { // an instruction, or any other op but those below
             union {
                 uint8_t slot[MAX_REGS];
-                struct Jump *jump; // of ORIGIN_COUNT
+                struct Jump *jump; // of ORIGIN_COUNT, or NULL
             };
-            uint32_t imm[MAX_IMMS];
+            union {
+                uint32_t imm[MAX_IMMS];
+                const struct Watch *watch; // of ORIGIN_WATCH
+                const struct Way *way;     // of ORIGIN_COUNT and ORIGIN_END, or NULL
+            };
             uint32_t packet;                                 // its address, in case a check fails,
             uint8_t packets, instructions, hvx_instructions; // and what the block has run before it
             uint8_t bailouts;                                // times that compiled code has handed over here
@@ -69,8 +73,9 @@ enum {
     ORIGIN_EXIT = OPCODE_COUNT,
     ORIGIN_END,       // takes the exit after it
     ORIGIN_SLOW_PATH, // ends the block at a packet that cannot be planned
-    ORIGIN_COUNT,     // counts the branch after it for a profile
+    ORIGIN_COUNT,     // counts the branch after it for a profile, or times it
     ORIGIN_CLOCK,     // brings the counter in slots 0 and 1 up to date
+    ORIGIN_WATCH,     // shows a tool the packet's sources, which are in its slots
 };
 
 enum { JUMP_CACHE_ENTRIES = 1 << 12 };

@@ -367,6 +367,7 @@ static void add_item(Planner *planner, unsigned index, const Insn *insn) {
     Item *item = &planner->items[index];
     if (!row->writes && !insn_is(insn, ROW_FAULTS | ROW_BRANCH | ROW_ALL_VECTORS)) return; // a nop or a hint
     *item = (Item){.insn = insn, .operation.row = row, .old_reads = row->reads & ~row->writes & ~row->news};
+    item->operation.insn = (uint8_t)index;
     memcpy(item->operation.slot, insn->reg, sizeof insn->reg);
     memcpy(item->operation.imm, insn->imm, sizeof insn->imm);
     planner->pending |= 1U << index;

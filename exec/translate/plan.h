@@ -12,12 +12,14 @@ typedef struct Operation {
     Mode mode;
     uint8_t slot[MAX_REGS]; // registers, or temporaries that live until the packet ends
     uint32_t imm[MAX_IMMS];
+    uint8_t insn; // its index in Packet.insns, unless it is the planner's own
 } Operation;
 
 enum {
     FIRST_SCALAR_TEMPORARY = REG_SCALAR_END,
     FIRST_VECTOR_TEMPORARY = REG_VECTOR_END,
-    PLAN_MAX_OPERATIONS = 64,
+    PLAN_SPARE_OPERATIONS = 9, // for a tool's
+    PLAN_MAX_OPERATIONS = 64 + PLAN_SPARE_OPERATIONS,
 };
 
 typedef struct Plan {

@@ -1,5 +1,7 @@
 #include "exec/jit/vector/stretch.h"
 
+#include "exec/jit/hooks.h"
+
 #include <stdlib.h>
 
 static const Target *target_of(const StretchBuilder *stretch) { return &stretch->builder->unit->target; }
@@ -215,5 +217,6 @@ void stretch_close(StretchBuilder *stretch, bool in_packet) {
     stretch->has_failed |=
         !schedule(&stretch->scheduler, dag_of(stretch), stretch->roots, root_count, stretch->is_tangled, code);
     ir_append(builder->ir, (Node){IR_VECTORS, .k = code->stretch_count++});
+    build_waiting_hooks(builder);
     builder_commit(builder);
 }

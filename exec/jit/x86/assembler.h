@@ -38,6 +38,7 @@ typedef enum ConditionCode {
     CC_NOT_EQUAL,
     CC_NOT_ABOVE,
     CC_ABOVE,
+    CC_SIGN,
     CC_PARITY = 10,
     CC_LESS = 12,
     CC_NOT_LESS,
@@ -47,7 +48,7 @@ typedef enum ConditionCode {
 } ConditionCode;
 
 // The opcode extensions of the arithmetic and the shift groups.
-enum { ALU_ADD, ALU_OR, ALU_AND = 4, ALU_SUB, ALU_XOR, ALU_CMP };
+enum { ALU_ADD, ALU_OR, ALU_SUB_BORROW = 3, ALU_AND, ALU_SUB, ALU_XOR, ALU_CMP };
 enum { SHIFT_LEFT = 4, SHIFT_RIGHT, SHIFT_SIGNED = 7 };
 
 // An opcode is its last byte, with its map and its prefix above.
@@ -63,6 +64,7 @@ enum { BYTE_REGISTER = 1 << 16 }; // so that sil is not taken for dh
 enum { VEX_256 = 1 << 14 };
 
 typedef enum Opcode86 {
+    X86_SUB_FROM = 0x29,
     X86_MOVSXD = 0x63,
     X86_PUSH_IMM = 0x68,
     X86_IMUL_IMM = 0x69,
@@ -76,6 +78,7 @@ typedef enum Opcode86 {
     X86_LOAD = 0x8b,
     X86_LEA = 0x8d,
     X86_SHIFT_IMM = 0xc1,
+    X86_RETURN = 0xc3,
     X86_STORE_IMM_BYTE = 0xc6,
     X86_STORE_IMM = 0xc7,
     X86_CALL = 0xe8,
@@ -93,6 +96,7 @@ typedef enum Opcode86 {
     X86_LZCNT = PREFIX_F3 | MAP_0F | 0xbd,
 
     // These are encoded with VEX. Those without a prefix take one for their width.
+    VEX_ANDN = MAP_0F38 | 0xf2,
     VEX_PEXT = PREFIX_F3 | MAP_0F38 | 0xf5,
     VEX_SHLX = PREFIX_66 | MAP_0F38 | 0xf7,
     VEX_SARX = PREFIX_F3 | MAP_0F38 | 0xf7,

@@ -5,13 +5,14 @@
 #include "exec/jit/vector/samples.h"
 #include "exec/jit/x86/arithmetic.h"
 #include "exec/jit/x86/edges.h"
+#include "exec/jit/x86/hooks.h"
 #include "exec/jit/x86/memory.h"
 #include "exec/jit/x86/registers.h"
 #include "exec/interp/interp.h"
 
 #include <stdlib.h>
 
-enum { STACK_BYTES = 16 << 10, LOOP_ALIGNMENT = 32, RETURN = 0xc3 };
+enum { STACK_BYTES = 16 << 10, LOOP_ALIGNMENT = 32 };
 
 static const HostRegister saved_registers[] = {RBX, RBP, R12, R13, R14, R15};
 enum { SAVED_COUNT = sizeof saved_registers / sizeof *saved_registers };
@@ -23,10 +24,11 @@ static void emit_way_out(Assembler *as, NativeCode *native) {
     native->hand_over = asm_here(as);
     FOR_EACH_BIT(reg, convention.used) asm_store(as, false, home_of(convention.slots[reg]), (int)reg);
     asm_store(as, true, in_cpu(offsetof(Cpu, runner.fuel)), FUEL);
+    asm_store(as, true, in_cpu(offsetof(Cpu, runner.pace)), PACE);
     asm_move(as, true, RSP, rm_data((const void *)native->stack_base));
     asm_clear_uppers(as);
     for (unsigned i = SAVED_COUNT; i--;) asm_pop(as, saved_registers[i]);
-    asm_bytes(as, RETURN, 1);
+    asm_bytes(as, X86_RETURN, 1);
 }
 
 static void emit_way_in(Assembler *as, NativeCode *native) {
@@ -41,6 +43,7 @@ static void emit_way_in(Assembler *as, NativeCode *native) {
     asm_op(as, X86_LEA, true, CPU, rm_offset(RDI, CPU_BIAS), 0);
     asm_op(as, X86_LEA, true, GUEST_MEMORY, rm_offset(RCX, FLAT_MEMORY_OFFSET), 0);
     asm_move(as, true, FUEL, rm_register(RDX));
+    asm_move(as, true, PACE, in_cpu(offsetof(Cpu, runner.pace)));
     asm_move(as, true, RCX, rm_register(RSI));
     asm_move(as, false, SCRATCH, rm_register(R8));
     FOR_EACH_BIT(reg, convention.used) asm_move(as, false, (int)reg, home_of(convention.slots[reg]));
@@ -62,6 +65,7 @@ Backend *backend_create(NativeCode *native) {
     e->vectors.spills = code_memory_allocate_vectors(&native->memory, VECTOR_SPILL_BYTES);
     emit_way_out(&e->as, native);
     emit_way_in(&e->as, native);
+    emit_tool_calls(&e->as, native);
     asm_switch(&e->as, STREAM_MAIN);
     return e;
 }
@@ -160,6 +164,9 @@ static void emit_nodes(Emitter *e, Ref first, Ref end) {
         case IR_CALL: emit_call(e, &e->unit->calls[node->k]); break;
         case IR_ARGUMENT: emit_argument(e, node); break;
         case IR_VECTORS: emit_vectors(e, &e->unit->vectors.stretches[node->k]); break;
+        case IR_WATCH: emit_watch(e, &e->unit->hooks[node->k]); break;
+        case IR_BANK_CHECK: emit_bank_check(e, node); break;
+        case IR_PASSAGE: emit_near_way(e, e->unit->hooks[node->k].way), e->flags = 0; break;
         case IR_EXIT: emit_exit(e, node); break;
         default: emit_arithmetic(e, node);
         }

@@ -9,7 +9,8 @@
 enum {
     SCRATCH = RAX,
     FLOAT_SCRATCH = XMM15,
-    CPU = RBP, // CPU_BIAS past it, so that the busiest slots have short offsets
+    CPU = RBP,  // CPU_BIAS past it, so that the busiest slots have short offsets
+    PACE = R13, // only with a hook
     FUEL = R14,
     GUEST_MEMORY = R15, // FLAT_MEMORY_OFFSET past the soft TLB; its low byte is 0
     CPU_BIAS = 128,

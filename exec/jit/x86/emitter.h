@@ -50,6 +50,10 @@ typedef struct Backend {
     VectorEmitter vectors;
 } Emitter;
 
+static inline uint32_t reserved_registers(const Emitter *e) {
+    return e->unit->target.is_hooked ? REGISTER_BIT(PACE) : 0;
+}
+
 static inline const Node *node_at(const Emitter *e, Ref ref) { return &e->unit->ir.nodes[ref]; }
 static inline bool is_constant(const Emitter *e, Ref ref) { return node_at(e, ref)->op == IR_CONSTANT; }
 static inline bool is_wide(const Emitter *e, Ref ref) { return node_at(e, ref)->bits > UINT32_MAX; }

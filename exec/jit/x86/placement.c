@@ -76,6 +76,7 @@ static Placement for_loop(const Emitter *e, const UnitEdge *edge) {
     for (unsigned is_float = 0; is_float <= !(calls_handlers || has_vectors); is_float++) {
         uint32_t file = is_float ? FLOAT_REGISTERS : calls_handlers ? PRESERVED_REGISTERS : GENERAL_REGISTERS;
         unsigned room = is_float ? MAX_FLOAT_LOOP_REGISTERS : calls_handlers ? 3 : MAX_LOOP_REGISTERS;
+        if (file & reserved_registers(e)) file &= ~reserved_registers(e), room--;
         SlotSet chosen = take_best(scores, read & (is_float ? floats : ~floats), room);
         FOR_EACH_SLOT(slot, place_as_now(e, edge, &placement, chosen, file, written))
             place(&placement, __builtin_ctz(file & ~placement.used), slot, written >> slot & 1);

@@ -183,6 +183,7 @@ static int goal_register(Emitter *e, Ref ref, uint32_t among) {
 
 // Among those that are not locked, or that die before `from`.
 static int choose_register(Emitter *e, uint32_t file, Ref ref, Ref from) {
+    file &= ~reserved_registers(e);
     uint32_t free = file & ~e->taken;
     FOR_EACH_BIT(reg, file & e->taken)
         if (life_of(e, e->owners[reg])->expiry < from) free |= REGISTER_BIT(reg);
