@@ -1,10 +1,10 @@
-"""Times hexsim with --coverage, with --profile and with --record beside a plain run."""
+"""Times hexsim with --coverage, --profile, --record and --timing beside a plain run."""
 import tempfile
 
 from bench.compare import median_seconds, parse_options, races
 from tests.outside.toolchain import Command, Toolchain, run_main
 
-BOUNDS = {"coverage": 2, "profile": 2, "record": 1.2}
+BOUNDS = {"coverage": 2, "profile": 2, "record": 1.2, "timing": 3}
 WITHOUT_LINES = ("flat", "startup")  # their programs are built without -g, so they have no coverage
 
 
@@ -19,7 +19,8 @@ def main() -> int:
             if options.match not in race.name:
                 continue
             ways = [way for way in BOUNDS if way != "coverage" or group not in WITHOUT_LINES]
-            commands: list[Command] = [[*hexsim, f"--{way}={folder}/{way}", *race.on_hexsim] for way in ways]
+            commands: list[Command] = [[*hexsim, f"--{way}" + f"={folder}/{way}" * (way != "timing"), *race.on_hexsim]
+                                       for way in ways]
             plain, *others = median_seconds([[*hexsim, *race.on_hexsim], *commands], race.runs)
             ratios = {way: seconds / plain for way, seconds in zip(ways, others)}
             worst |= {way: max(worst.get(way, 0), ratios[way]) for way in ways}

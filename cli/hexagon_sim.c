@@ -2,6 +2,7 @@
 #include "cli/hexagon_sim_output.h"
 #include "cli/option_table.h"
 #include "cli/options.h"
+#include "cli/text.h"
 #include "sim/core/report.h"
 #include "base/allocate.h"
 
@@ -10,7 +11,7 @@
 
 const int usage_status = FAILURE_SIMULATOR;
 
-enum { DEFAULT_FILL = 0x1f, CRASH_STATUS = 255 };
+enum { DEFAULT_FILL = 0x1f, CRASH_STATUS = 255, UNSET = -1 };
 
 enum { SUMMARY_PMU, SUMMARY_COUNTS };
 
@@ -18,11 +19,13 @@ static RunOptions run;
 
 static struct {
     bool quiet, returns_status;
-    uint64_t max_packets; // which --plimit cannot raise
-    const char *variant;  // of the core, if it is not the one that is simulated
+    bool is_timed;
+    uint64_t max_cycles;
+    int bus_penalty, bus_ratio, megahertz; // or UNSET
+    const char *variant;                   // of the core, if it is not the one that is simulated
     Output summaries[SUMMARY_COUNT];
     const Option *idle[MAX_ROWS]; // the options given that have no effect, once each
-} settings;
+} settings = {.max_cycles = UINT64_MAX, .bus_penalty = UNSET, .bus_ratio = UNSET, .megahertz = UNSET};
 
 static void set_core(UNUSED const Option *option, const char *name) {
     int digits = *name ? (int)strspn(name + 1, "0123456789") : 0;
@@ -37,10 +40,6 @@ static void set_trace(UNUSED const Option *option, const char *path) {
     const char **trace = &run.observers.paths[REPORT_TRACE];
     if (*trace) fprintf(stderr, "hexagon-sim: %s is not written, since the trace in %s has everything\n", path, *trace);
     *trace = *trace ?: path;
-}
-
-static void set_limit(const Option *option, const char *cycles) {
-    run.max_packets = MIN(settings.max_packets, parse_count(option->name, cycles) / CYCLES_PER_PACKET);
 }
 
 static void set_port(const Option *option, const char *port) {
@@ -66,8 +65,6 @@ static void note_idle(const Option *option, UNUSED const char *value) {
 #define IDLE_FLAG(name) IDLE(name, NULL, NULL)
 #define IDLE_VALUE(name) IDLE(name, "VALUE", NULL)
 
-static const char untimed[] = "there is no timing model, so cycle counts are the untimed ones, 2 for each packet";
-
 static const Option options[] = {
     {HEADING("The run:")},
     {"--march", "CORE", "the core; likewise -mvNN and --mvNN", SETTER(set_core), .choices = core_names},
@@ -81,13 +78,22 @@ static const Option options[] = {
     {"--sim_in", "FILE", "the program's standard input", TEXT(run.machine.standalone.streams[0]), .letter = 'I'},
     {"--sim_out", "FILE", "its standard output", TEXT(run.machine.standalone.streams[1]), .letter = 'O'},
     {"--sim_err", "FILE", "its standard error", TEXT(run.machine.standalone.streams[2]), .letter = 'E'},
-    {"--plimit", "N", "stop after N pcycles", SETTER(set_limit)},
+    {"--plimit", "N", "stop after N pcycles", COUNT(settings.max_cycles, 0, UINT64_MAX)},
     {"--memfill", "BYTE", "what untouched memory holds (default: 0x1f)",
      COUNT(run.machine.standalone.memory_fill, 0, UINT8_MAX)},
     {"--gdbserv", "PORT", "wait for a debugger on 127.0.0.1:PORT", SETTER(set_port), .letter = 'G'},
     {"--mhmx", "N", "refused: the matrix unit is not simulated", SETTER(refuse_matrix_unit)},
     {"--help", NULL, "print this text", SETTER(show_help), .letter = 'h'},
     {"--version", NULL, "print the version", SETTER(show_version)},
+
+    {HEADING("Timing:")},
+    {"--timing", NULL, "count cycles with hexsim's timing model, instead of 2 for each packet",
+     FLAG(settings.is_timed)},
+    {"--timing_nodbc", NULL, "the same", FLAG(settings.is_timed)},
+    {"--buspenalty", "N", "with that, bus cycles for an access to memory (default: 75)",
+     COUNT(settings.bus_penalty, 0, 1000)},
+    {"--busratio", "N", "processor cycles in a bus cycle (default: 2)", COUNT(settings.bus_ratio, 0, 64)},
+    {"--dsp_clock", "MHZ", "the processor's clock (default: 1000)", COUNT(settings.megahertz, 0, 100000)},
 
     {HEADING("Reports:")},
     {"--pmu_statsfile", "FILE", "write event counts", TEXT(run.summary_paths[SUMMARY_PMU])},
@@ -108,9 +114,7 @@ static const Option options[] = {
     {"--engine", "NAME", CHOICE(run.machine.core.engine.kind, engine_names)},
 
     {HEADING("Accepted, but without effect:"), .names_only = true},
-    IDLE("--timing", NULL, untimed),
-    IDLE("--timing_nodbc", NULL, untimed),
-    IDLE("--packet_analyze", "FILE", untimed),
+    IDLE("--packet_analyze", "FILE", "for the stalls of each packet, use hexsim --annotate"),
     IDLE("--cosim_file", "FILE", "device plug-ins are not loaded, so a program that needs them will not work"),
     IDLE("--rtos", "FILE", "QuRT is not supported"),
     {"--profile", NULL, "no gprof data is written; use hexsim --profile=FILE", SETTER(note_idle), .letter = 'p'},
@@ -122,8 +126,7 @@ static const Option options[] = {
     IDLE_VALUE("--timefilter_ns"), IDLE_VALUE("--l2tcm_base"), IDLE_VALUE("--subsystem_base"),
     IDLE_VALUE("--l2cfg_base"), IDLE_VALUE("--etm_base"), IDLE_FLAG("--tcm"), IDLE_VALUE("--tcm:lowaddr"),
     IDLE_VALUE("--tcm:highaddr"), IDLE_VALUE("--ahb:lowaddr"), IDLE_VALUE("--ahb:highaddr"),
-    IDLE_VALUE("--axi2:lowaddr"), IDLE_VALUE("--axi2:highaddr"), IDLE_VALUE("--dsp_clock"), IDLE_VALUE("--buspenalty"),
-    IDLE_VALUE("--busratio"), IDLE_VALUE("--ahbbuspenalty"), IDLE_VALUE("--ahbbusratio"),
+    IDLE_VALUE("--axi2:lowaddr"), IDLE_VALUE("--axi2:highaddr"), IDLE_VALUE("--ahbbuspenalty"), IDLE_VALUE("--ahbbusratio"),
     IDLE_VALUE("--axi2buspenalty"), IDLE_VALUE("--axi2busratio"), IDLE_VALUE("--nullptr"),
     IDLE_VALUE("--memfill_rand"), IDLE_VALUE("--fastforward"), IDLE_FLAG("--bypass_idle"), IDLE_VALUE("--archstring"),
     IDLE_VALUE("--archsim_opts"), IDLE_FLAG("--debug"), IDLE_FLAG("--verbose"), IDLE_FLAG("--build_tag"),
@@ -194,6 +197,21 @@ static int after(const Machine *machine, MachineHalt halt, int status) {
     return status || written ? status : FAILURE_SIMULATOR;
 }
 
+// Its parameters come after any that the variable has given.
+static void set_timing(void) {
+    enum { USUAL_PENALTY = 75, USUAL_RATIO = 2, WAY_TO_BUS = 50 };
+    const char **timing = &run.machine.core.timing;
+    if (settings.is_timed && !*timing) *timing = "";
+    if (*timing && (settings.bus_penalty != UNSET || settings.bus_ratio != UNSET))
+        *timing = formatted("%s,l2_miss=%d", *timing,
+                            WAY_TO_BUS + (settings.bus_penalty == UNSET ? USUAL_PENALTY : settings.bus_penalty) *
+                                             (settings.bus_ratio == UNSET ? USUAL_RATIO : settings.bus_ratio));
+    if (*timing && settings.megahertz > 0) *timing = formatted("%s,megahertz=%d", *timing, settings.megahertz);
+    if (settings.max_cycles == UINT64_MAX) return;
+    if (*timing) run.max_cycles = settings.max_cycles;
+    run.max_packets = MIN(run.max_packets, settings.max_cycles / (*timing ? 1 : CYCLES_PER_PACKET));
+}
+
 int main(int argc, char **argv) {
     run = run_defaults();
     run.machine.core.max_memory = MAX_MEMORY;
@@ -204,11 +222,11 @@ int main(int argc, char **argv) {
     run.after = after;
     run = add_options_from_variable(run);
     if (run.debug.mode) run.debugger = debug_remotely;
-    settings.max_packets = run.max_packets;
 
     char **words = options_parse(&command_line, argc, argv);
     if (!*words) usage_error("no program to run");
     if (!settings.quiet) print_notes();
+    set_timing();
     run.machine.core.program = *words;
     run.machine.core.arguments = words;
     return run_program(&run);

@@ -1,7 +1,9 @@
 #include "cli/hexagon_sim_output.h"
 
+#include "cli/pmu_events.h"
 #include "sim/standalone/events.h"
 #include "sim/standalone/standalone.h"
+#include "sim/core/clock.h"
 #include "sim/core/diagnosis.h"
 #include "exec/cpu/system.h"
 
@@ -11,7 +13,7 @@
 enum { EVENT_PACKETS = 0x03, EVENT_FIRST_THREAD_PACKETS = 0x0c, EVENT_INSTRUCTIONS = 0x2a };
 
 static uint64_t total_cycles(const Machine *machine) {
-    return CYCLES_PER_PACKET * (machine->state.counters.packets + 1);
+    return clock_cycles(machine) + (machine->cycle_model ? 0 : CYCLES_PER_PACKET);
 }
 
 static Counters counters_of(const Machine *machine, unsigned number) {
@@ -58,4 +60,5 @@ void print_pmu_events(const Machine *machine, FILE *out) {
         fprintf(out, "0x%02x:COMMITTED_PKT_T%u:%" PRIu64 "\n", EVENT_FIRST_THREAD_PACKETS + number, number,
                 counters_of(machine, number).packets);
     fprintf(out, "0x%02x:COMMITTED_INSTS:%" PRIu64 "\n", EVENT_INSTRUCTIONS, total->instructions);
+    if (machine->cycle_model) print_timed_events(machine, out);
 }

@@ -17,7 +17,16 @@
 
 const int usage_status = FAILURE_SIMULATOR;
 
-typedef enum Kind { KIND_COVERAGE, KIND_PROFILE, KIND_STATS, KIND_PACKETS, KIND_RESULTS, KIND_COBERTURA, KINDS } Kind;
+typedef enum Kind {
+    KIND_COVERAGE,
+    KIND_PROFILE,
+    KIND_STATS,
+    KIND_PACKETS,
+    KIND_CYCLES,
+    KIND_RESULTS,
+    KIND_COBERTURA,
+    KINDS
+} Kind;
 
 static const char *paths[KINDS];
 static CoverageFilter filter = {.keeps_toolchain = true}; // the runs have chosen already
@@ -26,9 +35,9 @@ static struct {
     Coverage coverage;
     ProfileSum profile;
     StatsSum stats;
-    TestTable packets, results;
+    TestTable packets, cycles, results;
     bool found[KINDS];
-} sum = {.packets.kind = TABLE_PACKETS, .results.kind = TABLE_RESULTS};
+} sum = {.packets.kind = TABLE_PACKETS, .cycles.kind = TABLE_CYCLES, .results.kind = TABLE_RESULTS};
 
 static void show_version(UNUSED const Option *option, UNUSED const char *value) {
     print_and_exit("hexsim-merge %s\n", HEXSIM_VERSION);
@@ -42,7 +51,8 @@ static const Option options[] = {
     {"--coverage-exclude", "PATTERN", "leave these out; both options may be repeated", EXCLUSION(filter)},
     {"--profile", "FILE", "the sum of the profiles", TEXT(paths[KIND_PROFILE])},
     {"--stats", "FILE", "the sum of the statistics", TEXT(paths[KIND_STATS])},
-    {"--packets", "FILE", "all the speed gate's counts", TEXT(paths[KIND_PACKETS])},
+    {"--packets", "FILE", "all the speed gate's counts of packets", TEXT(paths[KIND_PACKETS])},
+    {"--cycles", "FILE", "all its counts of cycles", TEXT(paths[KIND_CYCLES])},
     {"--results", "FILE", "all the results and times that hexsim-test saved", TEXT(paths[KIND_RESULTS])},
     {"--help", NULL, "print this text", SETTER(show_help), .letter = 'h'},
     {"--version", NULL, "print the version", SETTER(show_version)},
@@ -99,6 +109,7 @@ static Kind kind_of(const char *text, const char *path) {
     for (text += strspn(text, " \t\n"); *text == '#'; text += strspn(text, " \t\n")) text += strcspn(text, "\n");
     if (starts_with(text, "TN:") || starts_with(text, "SF:")) return KIND_COVERAGE;
     if (starts_with(text, PACKETS_FORMAT)) return KIND_PACKETS;
+    if (starts_with(text, CYCLES_FORMAT)) return KIND_CYCLES;
     if (starts_with(text, RESULTS_FORMAT)) return KIND_RESULTS;
     if (*text == '{') return KIND_STATS;
     if (*text && *text != '<') usage_error("%s is not coverage, a profile, statistics, packet counts or results", path);
@@ -125,6 +136,7 @@ static void add_input(const char *path) {
     if (kind == KIND_PROFILE && paths[kind]) profiles_add(&sum.profile, text, path);
     if (kind == KIND_STATS && paths[kind]) stats_add(&sum.stats, text, path);
     if (kind == KIND_PACKETS && paths[kind]) table_read(&sum.packets, path, false);
+    if (kind == KIND_CYCLES && paths[kind]) table_read(&sum.cycles, path, false);
     if (kind == KIND_RESULTS && paths[kind]) table_read(&sum.results, path, false);
     free(text.bytes);
 }
@@ -136,6 +148,7 @@ static void write_sum(Kind kind, FILE *out) {
     if (kind == KIND_PROFILE) profiles_write(&sum.profile, out);
     if (kind == KIND_STATS) stats_write(&sum.stats, out);
     if (kind == KIND_PACKETS) table_write(&sum.packets, out);
+    if (kind == KIND_CYCLES) table_write(&sum.cycles, out);
     if (kind == KIND_RESULTS) table_write(&sum.results, out);
     free(here);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/option_table.h"
 #include "cli/recorded_settings.h"
+#include "sim/timing/parameters.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -41,6 +42,21 @@ static void set_statistics(UNUSED const Option *option, const char *path) {
         run.observers.summary = stderr;
 }
 
+static void set_annotation(UNUSED const Option *option, const char *path) {
+    run.observers.paths[REPORT_ANNOTATION] = path;
+    run.observers.annotation = path ? NULL : stderr;
+}
+
+static void set_timing(UNUSED const Option *option, const char *changes) {
+    run.machine.core.timing = changes ?: "";
+    if (strcmp(run.machine.core.timing, "help") != 0) return;
+    Text text;
+    FILE *out = text_writer(&text);
+    parameters_describe(out);
+    fclose(out);
+    print_and_exit("%s", text.bytes);
+}
+
 static void set_strace(UNUSED const Option *option, UNUSED const char *value) { run.machine.core.strace = stderr; }
 
 static void choose_debugger(DebugMode mode) {
@@ -76,6 +92,8 @@ static const Option options[] = {
     {"--arch", "CORE", "the core (default: what the file says)", SETTER(set_core), .choices = core_names},
     {"--allow-misaligned", NULL, "perform misaligned loads and stores instead of faulting",
      FLAG(run.machine.core.allow_misaligned)},
+    {"--timing", "[NAME=VALUE,...]", "model cycles and caches, with these parameters; --timing=help lists them",
+     SETTER(set_timing)},
     {"--deterministic", NULL, "take time, randomness and ids from the simulation",
      FLAG(run.machine.core.deterministic)},
     {"--schedule-seed", "N", "vary where threads switch, in the same way for the same N (default: 0, in turn)",
@@ -113,6 +131,9 @@ static const Option options[] = {
      EXCLUSION(run.observers.coverage_filter)},
     {"--profile", "FILE", "write packets by function, line and call, for callgrind's tools",
      TEXT(run.observers.paths[REPORT_PROFILE])},
+    {"--annotate", "[FILE]", "list the hottest loops with their cycles and stalls; implies --timing",
+     SETTER(set_annotation)},
+    {"--report", "FILE", "draw them as a page of HTML; implies --timing", TEXT(run.observers.paths[REPORT_PAGE])},
     {"--trace", "FILE", "write each packet with its effects", TEXT(run.observers.paths[REPORT_TRACE])},
     {"--trace-function", "NAME", "trace only within this function", TEXT(run.observers.traced_function)},
     {"--trace-addresses", "FIRST-LAST", "trace only at these addresses", RANGE(run.observers.traced_addresses)},
@@ -120,8 +141,12 @@ static const Option options[] = {
     {"--strace", NULL, "print each system or semihosting call", SETTER(set_strace)},
 
     {HEADING("The speed gate, which implies --deterministic and no variables but those of --env:")},
-    {"--save-packets", "FILE", "if the program succeeds, put its count of packets in FILE", TEXT(run.gate.save)},
-    {"--check-packets", "FILE", "fail if it runs more packets than FILE says, or is not in it", TEXT(run.gate.check)},
+    {"--save-packets", "FILE", "if the program succeeds, put its count of packets in FILE",
+     GATE_SAVE(run.gate, TABLE_PACKETS)},
+    {"--check-packets", "FILE", "fail if it runs more packets than FILE says, or is not in it",
+     GATE_CHECK(run.gate, TABLE_PACKETS)},
+    {"--save-cycles", "FILE", "as --save-packets, but with the cycles of --timing", GATE_SAVE(run.gate, TABLE_CYCLES)},
+    {"--check-cycles", "FILE", "likewise", GATE_CHECK(run.gate, TABLE_CYCLES)},
     {"--max-growth", "PERCENT", "allow that many more (default: 0)", PERCENTAGE(run.gate.max_growth)},
 
     {HEADING("Debugging, forwards and backwards:")},
@@ -221,7 +246,7 @@ RunOptions parse_command_line(RunOptions defaults, int argc, char **argv) {
     check_trace();
     if (run.observers.coverage_filter.count && !coverage_path(&run.observers))
         usage_error("a filter of the coverage needs --coverage=FILE");
-    if (run.gate.max_growth > 0 && !run.gate.check) usage_error("--max-growth needs --check-packets");
+    gate_check_options(&run.gate);
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
     run.machine.core.program = *words;
     run.machine.core.arguments = *words ? words : NULL;

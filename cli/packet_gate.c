@@ -1,6 +1,5 @@
 #include "cli/packet_gate.h"
 
-#include "cli/test_table.h"
 #include "cli/text.h"
 
 #include <fcntl.h>
@@ -17,20 +16,38 @@ void set_percentage(const Option *option, const char *text) {
     *(double *)option->field = percent;
 }
 
-static double growth(uint64_t packets, uint64_t saved) {
-    return 100 * ((double)packets - (double)saved) / (double)saved;
+static GateOptions *gate_of(const Option *option) {
+    GateOptions *gate = option->field;
+    if (gate_is_on(gate) && gate->kind != option->least)
+        usage_error("a run is gated on packets or on cycles, not on both");
+    gate->kind = (TableKind)option->least;
+    return gate;
 }
 
-char *describe_growth(const GateOptions *gate, uint64_t packets, uint64_t saved) {
-    if (!(growth(packets, saved) > gate->max_growth)) return NULL;
-    return formatted("%" PRIu64 " packets, up %.2f%% from %" PRIu64 " (%g%% is allowed)", packets,
-                     growth(packets, saved), saved, gate->max_growth);
+void set_gate_save(const Option *option, const char *path) { gate_of(option)->save = path; }
+void set_gate_check(const Option *option, const char *path) { gate_of(option)->check = path; }
+
+void gate_check_options(const GateOptions *gate) {
+    if (gate->max_growth > 0 && !gate->check) usage_error("--max-growth needs --check-packets or --check-cycles");
 }
 
-char *describe_shrinking(const GateOptions *gate, uint64_t packets, uint64_t saved) {
-    if (!(-growth(packets, saved) > gate->max_growth) || gate->save) return NULL;
-    return formatted("%" PRIu64 " packets, down %.2f%% from %" PRIu64 "; save the new count", packets,
-                     -growth(packets, saved), saved);
+char *describe_missing_count(const GateOptions *gate) {
+    return formatted("%s has no count for it; to save one, add: --save-%s=%s", gate->check, table_unit(gate->kind),
+                     gate->check);
+}
+
+static double growth(uint64_t count, uint64_t saved) { return 100 * ((double)count - (double)saved) / (double)saved; }
+
+char *describe_growth(const GateOptions *gate, uint64_t count, uint64_t saved) {
+    if (!(growth(count, saved) > gate->max_growth)) return NULL;
+    return formatted("%" PRIu64 " %s, up %.2f%% from %" PRIu64 " (%g%% is allowed)", count, table_unit(gate->kind),
+                     growth(count, saved), saved, gate->max_growth);
+}
+
+char *describe_shrinking(const GateOptions *gate, uint64_t count, uint64_t saved) {
+    if (!(-growth(count, saved) > gate->max_growth) || gate->save) return NULL;
+    return formatted("%" PRIu64 " %s, down %.2f%% from %" PRIu64 "; save the new count", count, table_unit(gate->kind),
+                     -growth(count, saved), saved);
 }
 
 // With a slash at its end, or NULL.
@@ -78,7 +95,7 @@ static char *name_of(char *const *command) {
 }
 
 static void open_for_saving(const char *path, Urgency *is_urgent) {
-    TestTable trial = {TABLE_PACKETS, NULL};
+    TestTable trial = {gate.options.kind, NULL};
     table_read(&trial, path, true);
     table_release(&trial);
     char *here = allocated(get_current_dir_name());
@@ -90,6 +107,7 @@ static void open_for_saving(const char *path, Urgency *is_urgent) {
 
 void run_gate_open(const GateOptions *options, char **command, Urgency *is_urgent) {
     gate.options = *options;
+    gate.allowed.kind = options->kind;
     *command = relative_path(".", *command);
     gate.name = name_of(command);
     if (options->check) table_read(&gate.allowed, options->check, false);
@@ -103,30 +121,29 @@ static void tell(char *text) {
     free(text);
 }
 
-static int check(uint64_t packets) {
+static int check(uint64_t count) {
     const TestRow *allowed = table_find(&gate.allowed, gate.name);
     if (!allowed && gate.options.save) return EXIT_SUCCESS;
     if (!allowed) {
-        tell(formatted("%s has no count for it; to save one, add: --save-packets=%s", gate.options.check,
-                       gate.options.check));
+        tell(describe_missing_count(&gate.options));
         return FAILURE_LIMIT;
     }
-    char *excess = describe_growth(&gate.options, packets, allowed->number);
+    char *excess = describe_growth(&gate.options, count, allowed->number);
     int status = excess ? FAILURE_LIMIT : EXIT_SUCCESS;
-    char *change = excess ?: describe_shrinking(&gate.options, packets, allowed->number);
+    char *change = excess ?: describe_shrinking(&gate.options, count, allowed->number);
     if (change) tell(change);
     return status;
 }
 
 // Runs may save to one file at once. The lock is the folder's, since the file is replaced.
-static int save(uint64_t packets) {
+static int save(uint64_t count) {
     char *copy = realpath(gate.save_path, NULL) ?: allocated(strdup(gate.save_path));
     int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     free(copy);
     if (folder >= 0) flock(folder, LOCK_EX);
-    TestTable table = {TABLE_PACKETS, NULL};
+    TestTable table = {gate.options.kind, NULL};
     table_read(&table, gate.save_path, true);
-    table_add(&table, gate.name)->number = packets;
+    table_add(&table, gate.name)->number = count;
     table_write(&table, gate.file.stream);
     table_release(&table);
     Failure failure;
@@ -136,7 +153,8 @@ static int save(uint64_t packets) {
     return saved ? EXIT_SUCCESS : FAILURE_SIMULATOR;
 }
 
-int run_gate_close(uint64_t packets) {
-    int status = gate.options.check ? check(packets) : EXIT_SUCCESS;
-    return !status && gate.options.save ? save(packets) : status;
+int run_gate_close(const RunTotals *totals) {
+    uint64_t count = gated_count(&gate.options, totals);
+    int status = gate.options.check ? check(count) : EXIT_SUCCESS;
+    return !status && gate.options.save ? save(count) : status;
 }

@@ -21,6 +21,7 @@ static const Setting settings[] = {
     {"hvx-length", NUMBER(core.vector_bytes, MAX_VECTOR_BYTES)},
     {"fallback-hvx-length", NUMBER(core.fallback_vector_bytes, MAX_VECTOR_BYTES)},
     {"allow-misaligned", NUMBER(core.allow_misaligned, 1)},
+    {"timing", STRING(core.timing)},
     {"deterministic", NUMBER(core.deterministic, 1)},
     {"seeded", NUMBER(core.seeded, 1)},
     {"seed", NUMBER(seed, UINT64_MAX)},

@@ -6,6 +6,7 @@
 #include "cli/values.h"
 #include "sim/machine.h"
 #include "sim/observers/core_file.h"
+#include "sim/core/clock.h"
 #include "sim/core/report.h"
 #include "sim/os.h"
 
@@ -14,6 +15,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 // These outlast run_program, since stderr is one of them.
@@ -173,7 +175,8 @@ static void debug(const RunOptions *options, Machine *machine) {
 static bool measures_one_pass(const RunOptions *run) {
     for (int kind = 0; kind < REPORT_COUNT; kind++)
         if (run->observers.paths[kind]) return true;
-    return run->observers.summary || gate_is_on(&run->gate) || run->max_packets != UINT64_MAX;
+    return run->observers.summary || run->observers.annotation || run->max_cycles || gate_is_on(&run->gate) ||
+           run->max_packets != UINT64_MAX;
 }
 
 static int refuse(const RunOptions *options, Machine *machine, const Failure *failure) {
@@ -207,9 +210,21 @@ static void write_core(Machine *machine, MachineHalt halt) {
     if (!output_close(&core_file, whole, &failure) || !whole) fprintf(stderr, "hexsim: %s\n", failure.text);
 }
 
+// A limit in cycles is approached in steps so short that even the slowest packets seldom overshoot it.
+static MachineHalt run_to_limit(const RunOptions *options, const Machine *machine, Observers *observers) {
+    enum { SLOW_PACKET_CYCLES = 256 };
+    if (!options->max_cycles) return observers_run(observers, options->max_packets);
+    MachineHalt halt = {.kind = HALT_NONE};
+    while (!halt.kind && clock_cycles(machine) < options->max_cycles &&
+           machine->state.counters.packets < options->max_packets)
+        halt = observers_run(observers, MIN((options->max_cycles - clock_cycles(machine)) / SLOW_PACKET_CYCLES + 1,
+                                            options->max_packets - machine->state.counters.packets));
+    return halt;
+}
+
 static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Observers *observers) {
     Output *strace = strace_output(options);
-    MachineHalt halt = observers_run(observers, options->max_packets);
+    MachineHalt halt = run_to_limit(options, machine, observers);
     if (options->replay.replay && halt.kind == HALT_INTERRUPTED && signals_request_to_end())
         machine_halt(machine, halt = killed_by(signals_request_to_end()));
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
@@ -222,7 +237,7 @@ static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Obser
     if (options->result && !machine->forked)
         *options->result = (RunResult){machine->state.counters.packets, !written || halt.kind == HALT_FAILED, halt};
     if (halt.kind == HALT_FAILED) return halt;
-    Output *wanted = strace ?: options->observers.summary ? &errors : NULL;
+    Output *wanted = strace ?: options->observers.summary || options->observers.annotation ? &errors : NULL;
     return !wanted || output_flush(wanted, &machine->failure) ? halt : note_failure(machine, halt);
 }
 
@@ -234,6 +249,10 @@ static Machine *create_machine(const MachineOptions *options, Failure *failure) 
     fcntl(kept, F_DUPFD_CLOEXEC, STDOUT_FILENO);
     close(kept);
     return machine;
+}
+
+static bool needs_timing(const RunOptions *options) {
+    return shows_loops(&options->observers) || (gate_is_on(&options->gate) && options->gate.kind == TABLE_CYCLES);
 }
 
 static bool is_asked_to_end(void) { return signals_request_to_end(); }
@@ -250,10 +269,14 @@ int run_program(RunOptions *options) {
     name_outputs(options);
     if (!open_streams(options, &failure)) return refuse(options, NULL, &failure);
     if (gate_is_on(&options->gate)) open_gate(options);
+    if (!options->replay.replay && needs_timing(options) && !options->machine.core.timing)
+        options->machine.core.timing = "";
     make_environment(options);
     signals_catch(&options->machine.core, options->debugger);
     if (!replay_prepare(&options->replay, &options->machine, &options->debug, run_is_urgent, &failure))
         return refuse(options, NULL, &failure);
+    if (options->replay.replay && needs_timing(options) && !options->machine.core.timing)
+        usage_error("--annotate and --report need a recording that was made with --timing");
     if (options->replay.replay) signals_redirect(TO_DEBUGGER); // the guest gets the recorded ones
     Machine *machine = create_machine(&options->machine, &failure);
     if (!machine) return refuse(options, NULL, &failure);
@@ -281,6 +304,6 @@ int run_program(RunOptions *options) {
         status = options->after(machine, halt, status);
         if (!status && !output_flush(&errors, &failure)) status = FAILURE_SIMULATOR;
     }
-    if (is_gated && !status) status = run_gate_close(options->observers.totals->packets); // no front end may hide this
+    if (is_gated && !status) status = run_gate_close(options->observers.totals); // no front end may hide this
     leave_after(options, machine, halt.signal, status);
 }

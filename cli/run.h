@@ -23,6 +23,7 @@ typedef struct RunOptions {
     MachineOptions machine;
     ObserverOptions observers;
     uint64_t max_packets;
+    uint64_t max_cycles; // of a timed run, or 0
     GateOptions gate;
     Environment
         variables; // added to the machine's environment, which starts empty for a sandbox, a recording or a core

@@ -15,6 +15,7 @@ static const struct {
     const char *name, *contents, *row;
 } formats[] = {
     [TABLE_PACKETS] = {PACKETS_FORMAT, "packet counts", "a count, a space and a test's name"},
+    [TABLE_CYCLES] = {CYCLES_FORMAT, "cycle counts", "a count, a space and a test's name"},
     [TABLE_RESULTS] = {RESULTS_FORMAT, "results", "milliseconds, a result and a test's name"},
 };
 static const char *const outcomes[OUTCOME_COUNT] = {"pass", "fail", "skip", "unfinished"};
@@ -107,11 +108,11 @@ static void read_row(TestTable *table, const char *line, const char *path, unsig
     if (!isdigit((unsigned char)*line) || errno || outcome == OUTCOME_COUNT || !isblank((unsigned char)*name))
         usage_error("%s:%u: expected %s", path, line_number, formats[table->kind].row);
     TestRow *row = add_spelt(table, name + strspn(name, " \t"));
-    if (table->kind == TABLE_PACKETS && row->origin && row->number != number) {
+    if (table->kind != TABLE_RESULTS && row->origin && row->number != number) {
         bool same_file = !strcmp(row->origin, path);
-        usage_error("%s:%u: %s has %" PRIu64 " packets here, but %" PRIu64 " on line %u%s%s; delete one of the lines",
-                    path, line_number, row->name, number, row->number, row->line, same_file ? "" : " of ",
-                    same_file ? "" : row->origin);
+        usage_error("%s:%u: %s has %" PRIu64 " %s here, but %" PRIu64 " on line %u%s%s; delete one of the lines", path,
+                    line_number, row->name, number, table_unit(table->kind), row->number, row->line,
+                    same_file ? "" : " of ", same_file ? "" : row->origin);
     }
     free(row->origin);
     *row = (TestRow){row->name, number, outcome, allocated(strdup(path)), line_number, false};
@@ -177,5 +178,5 @@ static void write_result(void *out, const char *name, const TestRow *row) {
 
 void table_write(const TestTable *table, FILE *out) {
     fprintf(out, "%s" FORMAT_VERSION "\n", formats[table->kind].name);
-    table_visit(table, table->kind == TABLE_PACKETS ? write_count : write_result, out);
+    table_visit(table, table->kind == TABLE_RESULTS ? write_result : write_count, out);
 }

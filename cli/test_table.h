@@ -1,4 +1,5 @@
-// Text files with a line for each test: its packet count, or its last result. docs/test-runner.md has the formats.
+// Text files with a line for each test: its count of packets or cycles, or its last result. docs/test-runner.md has the
+// formats.
 #pragma once
 
 #include "base/failure.h"
@@ -7,14 +8,15 @@
 #include <stdio.h>
 
 #define PACKETS_FORMAT "hexsim-packets "
+#define CYCLES_FORMAT "hexsim-cycles "
 #define RESULTS_FORMAT "hexsim-results "
 
-typedef enum TableKind { TABLE_PACKETS, TABLE_RESULTS } TableKind;
+typedef enum TableKind { TABLE_PACKETS, TABLE_CYCLES, TABLE_RESULTS } TableKind;
 typedef enum Outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_SKIP, OUTCOME_UNFINISHED, OUTCOME_COUNT } Outcome;
 
 typedef struct TestRow {
     char *name;      // as the file spells it
-    uint64_t number; // of packets, or milliseconds
+    uint64_t number; // of packets, cycles or milliseconds
     Outcome outcome; // of a result
     char *origin;    // the file, unless the row is new
     unsigned line;
@@ -27,7 +29,10 @@ typedef struct TestTable {
     void *tree;
 } TestTable;
 
-// Adds a file's rows. A later result replaces an earlier one, but packet counts must agree. Exits if the file is unfit.
+// Of a table of counts.
+static inline const char *table_unit(TableKind kind) { return kind == TABLE_CYCLES ? "cycles" : "packets"; }
+
+// Adds a file's rows. A later result replaces an earlier one, but counts must agree. Exits if the file is unfit.
 void table_read(TestTable *table, const char *path, bool may_be_missing);
 void table_write(const TestTable *table, FILE *out);
 void table_release(TestTable *table);

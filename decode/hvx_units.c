@@ -2,23 +2,24 @@
 
 #include <stddef.h>
 
-enum { PERMUTE = 1, SHIFT = 2, MULTIPLY_0 = 4, MULTIPLY_1 = 8, SET_COUNT = 16, MOST_CHOICES = 4 };
+enum { MOST_CHOICES = 4 };
 
 typedef struct Need {
     const char *text;
     uint8_t choices[MOST_CHOICES]; // sets of units, any one of which will do
 } Need;
 
-static const Need none = {0}, any_one = {"one of the four units", {PERMUTE, SHIFT, MULTIPLY_0, MULTIPLY_1}};
+static const Need none = {0},
+                  any_one = {"one of the four units", {HVX_PERMUTE, HVX_SHIFT, HVX_MULTIPLY_0, HVX_MULTIPLY_1}};
 static const Need any_pair = {"both multipliers, or the permute and shift units",
-                              {PERMUTE | SHIFT, MULTIPLY_0 | MULTIPLY_1}};
-static const Need multiplier = {"one of the two multipliers", {MULTIPLY_0, MULTIPLY_1}};
-static const Need multipliers = {"both multipliers", {MULTIPLY_0 | MULTIPLY_1}};
-static const Need permute = {"the permute unit", {PERMUTE}};
-static const Need shift = {"the shift unit", {SHIFT}};
-static const Need permute_and_shift = {"the permute and shift units", {PERMUTE | SHIFT}};
-static const Need permute_or_shift = {"the permute or the shift unit", {PERMUTE, SHIFT}};
-static const Need all = {"all four units", {SET_COUNT - 1}};
+                              {HVX_PERMUTE | HVX_SHIFT, HVX_MULTIPLY_0 | HVX_MULTIPLY_1}};
+static const Need multiplier = {"one of the two multipliers", {HVX_MULTIPLY_0, HVX_MULTIPLY_1}};
+static const Need multipliers = {"both multipliers", {HVX_MULTIPLY_0 | HVX_MULTIPLY_1}};
+static const Need permute = {"the permute unit", {HVX_PERMUTE}};
+static const Need shift = {"the shift unit", {HVX_SHIFT}};
+static const Need permute_and_shift = {"the permute and shift units", {HVX_PERMUTE | HVX_SHIFT}};
+static const Need permute_or_shift = {"the permute or the shift unit", {HVX_PERMUTE, HVX_SHIFT}};
+static const Need all = {"all four units", {HVX_ALL_UNITS}};
 
 // A row has the unit of the latest core. These took more on earlier ones.
 static const Need *earlier_need(const Row *row, Arch arch) {
@@ -77,3 +78,11 @@ HvxUsage hvx_units_take(HvxUsage usage, const Row *row, Arch arch) {
 }
 
 const char *hvx_units_needed(const Row *row, Arch arch) { return need_of(row, arch)->text; }
+
+unsigned hvx_units_least(const Row *row, Arch arch, unsigned among) {
+    const uint8_t *choices = need_of(row, arch)->choices;
+    int least = __builtin_popcount(choices[0] & among);
+    for (unsigned i = 1; i < MOST_CHOICES && choices[i]; i++)
+        if (__builtin_popcount(choices[i] & among) < least) least = __builtin_popcount(choices[i] & among);
+    return (unsigned)least;
+}

@@ -83,6 +83,7 @@ typedef enum hexsim_option {
     HEXSIM_OPTION_MAX_THREADS = 10,
     HEXSIM_OPTION_MAX_OPEN_FILES = 11,
     HEXSIM_OPTION_MAX_DISK = 12, // in bytes
+    HEXSIM_OPTION_TIMING = 13,   // 0 or 1; or as text, which turns it on, parameters such as "l2_kb=256,l2_miss=300"
 } hexsim_option;
 
 typedef enum hexsim_os { HEXSIM_OS_DETECT = 0, HEXSIM_OS_LINUX = 1, HEXSIM_OS_STANDALONE = 2 } hexsim_os;
@@ -153,11 +154,16 @@ typedef enum hexsim_counter {
     HEXSIM_COUNTER_PACKETS = 1,
     HEXSIM_COUNTER_INSTRUCTIONS = 2,
     HEXSIM_COUNTER_HVX_INSTRUCTIONS = 3,
+    HEXSIM_COUNTER_CYCLES = 4, // the timing model's, or without it 2 for each packet
 } hexsim_counter;
 
 // Since the program was loaded, with the constructors of a shared object, or 0 for a counter that this version does not
 // know.
 uint64_t hexsim_count(const hexsim_machine *machine, hexsim_counter counter);
+
+// With HEXSIM_OPTION_TIMING, the cycles, stalls and misses since the program was loaded, as a JSON object with those
+// members of --stats. Restoring a snapshot takes back only the cycles. The text lasts until the next call of this.
+hexsim_status hexsim_timing(hexsim_machine *machine, const char **json);
 
 // ---- Registers ----
 // They are the current thread's, which is the one that ran last, and have the assembler's names.

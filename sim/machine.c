@@ -3,6 +3,7 @@
 #include "sim/linux/linux.h"
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
+#include "sim/timing/timing.h"
 #include "sim/os.h"
 
 #include <stdlib.h>
@@ -31,6 +32,8 @@ static bool install_os(Machine *machine, const Os *os, const void *options, size
 
 static bool start(Machine *machine, const MachineOptions *options, Failure *failure) {
     if (!create_host(machine, options->host, failure)) return false;
+    if (machine->options.timing && !(machine->cycle_model = timing_create()))
+        return fail(failure, FAILURE_SIMULATOR, "out of memory");
     Image *program = host_open_program(machine->host, machine->options.program, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     bool standalone = options->os ? options->os == OS_STANDALONE : looks_standalone(program);
@@ -61,6 +64,7 @@ void machine_destroy(Machine *machine) {
     machine_release_threads(machine);
     machine_release_notices(machine);
     machine_release_program(machine);
+    timing_destroy(machine->cycle_model);
     host_destroy(machine->host);
     free(machine->os_options);
     free(machine->os_state);

@@ -306,3 +306,19 @@ def test_the_example_passes_when_pip_has_installed_the_package(tmp_path):
     done = python("-m", "pytest", "-c/dev/null", "-pno:cacheprovider", ROOT / "examples/python", cwd=tmp_path,
                   variables={"PYTHONPATH": f"{tmp_path}/site", "HEXSIM_BUILD": "none"})
     assert " 28 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_cycles_come_from_the_timing_model():
+    """A float multiply that needs its own result takes 4 cycles."""
+    source = """void square(int count) {
+        __asm__ volatile("loop0(1f,%0)\\n1: { r2 = sfmpy(r2,r2) }:endloop0" :: "r"(count) : "r2", "lc0", "sa0"); }"""
+    for options, cycles in ({}, 2), ({"timing": True}, 4), ({"timing": "gap=3"}, 6):
+        kernel = hexsim.compile(source, **options)
+        spent = [(kernel.square(count), kernel.square.cycles)[1] for count in (10, 1000, 2000)]
+        assert spent[2] - spent[1] == 1000 * cycles
+    assert kernel.machine.timing()["cycles"] == kernel.machine.cycles
+    assert kernel.machine.timing()["stalls"]["dependency"] >= 3 * 3000
+    with pytest.raises(hexsim.Error, match="without the option for timing"):
+        hexsim.compile(source).machine.timing()
+    with pytest.raises(hexsim.Error, match="no parameter 'gaps'"):
+        hexsim.compile(source, timing="gaps=2")

@@ -15,12 +15,15 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wil
 UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/%=%)
 
 .PHONY: test test-unit $(UNIT_RUNS) test-end-to-end test-gcc check-aarch64 objects test-outside differential \
-    recorded layers test-avx512
+    recorded layers test-avx512 test-browser
 
 test: test-end-to-end test-unit
 
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(UNIT_SUPPORT) $(LIBRARY)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) $$(pkg-config --libs check) -o $@
+
+test-browser: all
+	BUILD=$(BUILD) $(PYTEST) -o python_functions='browser_test_*' tests/test_timing_reports.py
 
 test-unit: $(UNIT_RUNS)
 

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "cli/text.h"
-
-#include <stdint.h>
+#include "sim/timing/costs.h"
 
 // Starts as zeros.
 typedef struct ProfileSum {
     FILE *bodies; // a scratch file
     uint64_t packets, listed;
     size_t runs;
-    bool cut_short;
+    bool cut_short, is_timed;
+    Costs costs;
 } ProfileSum;
 
 // Exits if the text is not a whole profile of hexsim's.

@@ -23,7 +23,9 @@ static void add_shares(StatsSum *sum, Shares *shares, const json_t *list, const 
         const json_t *entry = json_array_get(list, i);
         const char *name = json_string_value(json_object_get(entry, "symbol") ?: json_object_get(entry, "name"));
         if (!name) usage_error("%s has a count without a name", path);
-        if (!statistics_add_share(shares, (Share){keep(sum, name), count_at(entry, unit, path), 0})) out_of_memory();
+        uint64_t cycles = json_object_get(entry, "cycles") ? count_at(entry, "cycles", path) : 0;
+        if (!statistics_add_share(shares, (Share){keep(sum, name), count_at(entry, unit, path), 0, cycles}))
+            out_of_memory();
     }
 }
 
@@ -36,6 +38,15 @@ static void add_mix(Mix *mix, const json_t *root, const char *path) {
         mix->fill[fill] += count_at(json_object_get(root, "packet_fill"), (char[]){(char)('0' + fill), '\0'}, path);
 }
 
+static void add_timing(Mix *mix, const json_t *root, const char *path) {
+    mix->cycles += count_at(root, "cycles", path);
+    for (Cost cost = FIRST_STALL; cost < COST_COUNT; cost++) {
+        const char *name = cost_names[cost].group;
+        const json_t *group = json_object_get(root, name) ?: json_object_get(json_object_get(root, "caches"), name);
+        mix->costs.of[cost] += count_at(group, cost_names[cost].key, path);
+    }
+}
+
 void stats_add(StatsSum *sum, Text text, const char *path) {
     json_error_t error;
     json_t *root = json_loadb(text.bytes, text.size, 0, &error);
@@ -44,6 +55,10 @@ void stats_add(StatsSum *sum, Text text, const char *path) {
         usage_error("%s: this hexsim-merge reads only statistics of version %d", path, STATISTICS_VERSION);
     Statistics *statistics = &sum->statistics;
     add_mix(&statistics->mix, root, path);
+    bool is_timed = json_object_get(root, "cycles");
+    if (sum->program && is_timed != statistics->mix.is_timed)
+        usage_error("%s was made %s --timing, unlike the statistics before it", path, is_timed ? "with" : "without");
+    if ((statistics->mix.is_timed = is_timed)) add_timing(&statistics->mix, root, path);
     add_shares(sum, &statistics->functions, json_object_get(root, "functions"), "packets", path);
     add_shares(sum, &statistics->instructions, json_object_get(root, "histogram"), "count", path);
     statistics_rank(statistics);

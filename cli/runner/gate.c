@@ -14,7 +14,7 @@ static bool mark_seen(TestTable *table, const Suite *suite) {
 
 void gate_open(Gate *gate, const Settings *settings, const Suite *suite) {
     const GateOptions *options = &settings->gate;
-    *gate = (Gate){.options = options};
+    *gate = (Gate){options, .allowed.kind = options->kind, .saved.kind = options->kind};
     if (options->save) {
         table_read(&gate->saved, options->save, true);
         mark_seen(&gate->saved, suite);
@@ -31,25 +31,22 @@ static void check_growth(Gate *gate, Test *test) {
     const GateOptions *options = gate->options;
     const TestRow *allowed = table_find(&gate->allowed, test->name);
     gate->unknown += !allowed;
-    if (!allowed && !options->save)
-        test_condemn(
-            test, VERDICT_FAILED,
-            formatted("%s has no count for it; to save one, add: --save-packets=%s", options->check, options->check));
+    if (!allowed && !options->save) test_condemn(test, VERDICT_FAILED, describe_missing_count(options));
     if (!allowed) return;
-    char *growth = describe_growth(options, test->packets, allowed->number);
+    char *growth = describe_growth(options, gated_count(options, &test->totals), allowed->number);
     if (growth) test_condemn(test, VERDICT_FAILED, growth);
-    char *shrinking = describe_shrinking(options, test->packets, allowed->number);
+    char *shrinking = describe_shrinking(options, gated_count(options, &test->totals), allowed->number);
     if (shrinking) words_take(&test->notices, shrinking);
 }
 
 void gate_judge(Gate *gate, Test *test) {
     if (test->on_host) return;
-    if (test->packets_partial && gate_is_on(gate->options))
+    if (test->totals.partial && gate_is_on(gate->options))
         words_add(&test->notices, "a child process was killed or left running, so the count of packets may vary");
     if (test->verdict == VERDICT_PASSED && gate->options->check) check_growth(gate, test);
     if (test->verdict != VERDICT_PASSED || !gate->options->save) return;
     TestRow *row = table_add(&gate->saved, test->name);
-    row->number = test->packets;
+    row->number = gated_count(gate->options, &test->totals);
     row->seen = true;
 }
 

@@ -1,4 +1,5 @@
-// The speed gate: packet counts that are saved by one run and checked by another. docs/test-runner.md has the format.
+// The speed gate: counts of packets or cycles that are saved by one run and checked by another. docs/test-runner.md has
+// the format.
 #pragma once
 
 #include "cli/runner/files.h"

@@ -215,8 +215,8 @@ void job_finish(Job *job, const Settings *settings) {
     waitpid(job->process, &status, 0);
     job->process = 0;
     test->seconds = (job->end > 0 ? job->end : host_seconds()) - job->start;
-    if (!test->run) test->packets = job->progress->totals.packets;
-    test->packets_partial = job->progress->totals.partial;
+    if (!test->run) test->totals = job->progress->totals;
+    test->totals.partial = job->progress->totals.partial;
     test->reports_lost = job->progress->result.reports_lost;
     // A process that has left the group could write for ever.
     for (int i = 0; i < MAX_LAST_BLOCKS && capture_read(&job->output) + capture_read(&job->errors); i++) continue;

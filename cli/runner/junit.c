@@ -92,10 +92,10 @@ void junit_put_test(const Test *test, const Settings *settings, size_t size_so_f
 
 // The schema of Jenkins's xUnit plug-in allows properties in a suite, but not in a case.
 void junit_put_property(const Test *test, FILE *out) {
-    if (!test->packets) return;
+    if (!test->totals.packets) return;
     fputs("      <property name=\"packets:", out);
     put_string(test->name, SYNTAX_XML_NAME, out);
-    fprintf(out, "\" value=\"%" PRIu64 "\"/>\n", test->packets);
+    fprintf(out, "\" value=\"%" PRIu64 "\"/>\n", test->totals.packets);
 }
 
 bool junit_put_suite(const size_t counts[VERDICT_COUNT], double seconds, Text properties, int cases, FILE *out) {

@@ -102,9 +102,12 @@ static const Option options[] = {
     {"--version", NULL, "print the version", SETTER(show_version)},
 
     {HEADING("The speed gate:")},
-    {"--save-packets", "FILE", "record how many packets each passing test ran", TEXT(parsed.gate.save)},
+    {"--save-packets", "FILE", "record how many packets each passing test ran", GATE_SAVE(parsed.gate, TABLE_PACKETS)},
     {"--check-packets", "FILE", "fail a test that runs more packets than FILE says, or is not in it",
-     TEXT(parsed.gate.check)},
+     GATE_CHECK(parsed.gate, TABLE_PACKETS)},
+    {"--save-cycles", "FILE", "as --save-packets, but with the cycles of the timing model",
+     GATE_SAVE(parsed.gate, TABLE_CYCLES)},
+    {"--check-cycles", "FILE", "likewise", GATE_CHECK(parsed.gate, TABLE_CYCLES)},
     {"--max-growth", "PERCENT", "allow that many more (default: 0)", PERCENTAGE(parsed.gate.max_growth)},
     {0},
 };
@@ -133,7 +136,7 @@ Settings settings_parse(int argc, char **argv) {
     parsed = (Settings){.shard_count = 1, .jobs = default_jobs(), .timeout = "60", .repeat = 1, .skip_status = -1};
     parsed.paths = options_parse(&command_line, argc, argv);
     parse_seconds("--timeout", parsed.timeout);
-    if (parsed.gate.max_growth > 0 && !parsed.gate.check) usage_error("--max-growth needs --check-packets");
+    gate_check_options(&parsed.gate);
     if (parsed.coverage_filter.count && !wants_coverage(&parsed))
         usage_error("a filter of the coverage needs --coverage=FILE");
     int sources = !!*parsed.paths + !!parsed.ctest + !!parsed.meson;

@@ -117,6 +117,7 @@ void test_begin_command(Test *test, const Settings *settings) {
     words_add(&test->command, "hexsim");
     words_take(&test->command, formatted("--timeout=%s", settings->timeout));
     if (counts_packets(settings)) words_add(&test->command, "--deterministic");
+    if (settings->gate.kind == TABLE_CYCLES) words_add(&test->command, "--timing");
     if (settings->repeat == 1 && !settings->schedule_seed) return;
     test->seed_index = test->command.count;
     words_take(&test->command, seed_option(test, settings));

@@ -44,9 +44,8 @@ typedef struct Test {
     unsigned run;    // from 0
     char *artefacts; // their folder, or NULL
     double seconds;
-    uint64_t packets;     // of all its processes
-    bool packets_partial; // a child was killed, or outlived it
-    bool reports_lost;    // the simulator failed, or could not write them
+    RunTotals totals;
+    bool reports_lost; // the simulator failed, or could not write them
 } Test;
 
 // Reads the files beside the program. What is wrong with them makes the test broken.

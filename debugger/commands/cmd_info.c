@@ -4,6 +4,7 @@
 #include "debugger/commands/packets.h"
 #include "debugger/commands/printing.h"
 #include "debugger/values/lines.h"
+#include "sim/timing/timing.h"
 #include "sim/core/symbolizer.h"
 #include "sim/os.h"
 #include "exec/cpu/system.h"
@@ -112,6 +113,22 @@ bool command_info_vectors(Session *session, const char *text) {
             !print_register_named(session, name.text, (int)strlen(name.text), is_mask_register(reg) ? "" : text))
             return false;
     }
+    return true;
+}
+
+bool command_info_timing(Session *session, const char *text) {
+    (void)text;
+    Machine *machine = session->machine;
+    if (!machine->cycle_model) return complain(session, "There is no timing model. Start hexsim with --timing.");
+    const Cpu *cpu = &session_thread(session)->cpu;
+    Style style = session_style(session);
+    Packet packet;
+    fprintf(session->out, "The thread is at cycle %" PRIu64 ".\n", cpu->cycles);
+    if (!cpu_fetch(cpu, cpu->reg[REG_PC], &packet, &(Event){0})) return true;
+    PacketTiming timing = timing_preview(machine->cycle_model, session_thread(session), &packet);
+    fprintf(session->out, "Its next packet issues at cycle %" PRIu64 ", if it is in the cache.\n",
+            cpu->cycles + timing.costs.of[COST_CYCLES]);
+    print_stalls(&style, &timing);
     return true;
 }
 

@@ -1,7 +1,10 @@
 #include "debugger/commands/packets.h"
 
+#include "sim/timing/reasons.h"
 #include "sim/core/symbolizer.h"
 #include "decode/disassemble.h"
+
+#include <inttypes.h>
 
 enum { CHANGE_COLUMN = 44, LANES_COLUMN = 8 };
 
@@ -146,6 +149,13 @@ static void note_system_registers(Listing *listing, const uint32_t *before) {
     }
 }
 
+void print_stalls(const Style *style, const PacketTiming *timing) {
+    FOR_EACH_STALL(stall)
+        if (timing->costs.of[stall])
+            fprintf(style->out, "     %s\n",
+                    describe_stall(style->machine, stall, (double)timing->costs.of[stall], timing->wait).text);
+}
+
 void print_step(const Style *style, const PastPacket *step, const Value *watched) {
     const PacketRecord *record = &step->record;
     const Packet *packet = &record->packet;
@@ -169,4 +179,8 @@ void print_step(const Style *style, const PastPacket *step, const Value *watched
         if (record->before.reg[reg] != style->cpu->reg[reg]) note_register(&listing, reg, "");
     note_system_registers(&listing, step->system);
     if (listing.column) fputc('\n', style->out);
+    if (!record->timing) return;
+    fprintf(style->out, "   ends at cycle %" PRIu64 "\n",
+            record->before.cycles + record->timing->costs.of[COST_CYCLES]);
+    print_stalls(style, record->timing);
 }

@@ -5,6 +5,7 @@
 #include "debugger/commands/source.h"
 #include "sim/core/report.h"
 #include "sim/os.h"
+#include "loader/source_file.h"
 #include "base/allocate.h"
 #include "base/array.h"
 

@@ -1,11 +1,11 @@
 #include "debugger/commands/source.h"
 
+#include "loader/source_file.h"
 #include "loader/source_path.h"
 #include "base/allocate.h"
 #include "base/escape.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 typedef struct SourceRule {
     struct SourceRule *next;
@@ -28,18 +28,9 @@ void source_map_clear(SourceMap *map) {
     }
 }
 
-// A damaged file may name a device or a pipe.
-static FILE *open_regular(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-    FILE *file = fopen(path, "re");
-    if (!file && errno == ENOMEM) out_of_memory();
-    return file;
-}
-
 static FILE *open_under(const char *folder, const char *rest) {
     char path[PATH_MAX];
-    return (size_t)snprintf(path, sizeof path, "%s/%s", folder, rest) < sizeof path ? open_regular(path) : NULL;
+    return (size_t)snprintf(path, sizeof path, "%s/%s", folder, rest) < sizeof path ? source_open_path(path) : NULL;
 }
 
 static FILE *open_by_rule(const SourceRule *rule, const char *path) {
@@ -59,25 +50,26 @@ static FILE *open_source(const SourceMap *map, const SourceLine *row) {
     FILE *file = NULL;
     for (const SourceRule *rule = map->first; rule && !file && *path; rule = rule->next)
         file = open_by_rule(rule, path);
-    return file ?: open_regular(path) ?: open_regular(basename(row->file));
+    return file ?: source_open(row);
 }
 
 bool print_source(const SourceMap *map, const SourceLine *row, unsigned first, unsigned last, unsigned marked,
                   FILE *out) {
+    errno = 0;
     FILE *file = open_source(map, row);
+    if (!file && errno == ENOMEM) out_of_memory();
     if (!file) return false;
-    char *line = NULL;
+    char *buffer = NULL;
     size_t capacity = 0;
     unsigned number = 0;
-    while (number < last && getline(&line, &capacity, file) >= 0) {
+    for (const char *line; number < last && (line = source_next_line(file, &buffer, &capacity));) {
         if (++number < first) continue;
-        line[strcspn(line, "\r\n")] = '\0';
         fprintf(out, "%s%-5u ", !marked ? "" : number == marked ? "=> " : "   ", number);
-        put_string(number == 1 ? without_byte_order_mark(line) : line, SYNTAX_LINES, out);
+        put_string(line, SYNTAX_LINES, out);
         fputc('\n', out);
     }
     if (number < last && !feof(file) && errno == ENOMEM) out_of_memory();
-    free(line);
+    free(buffer);
     fclose(file);
     return number >= first;
 }

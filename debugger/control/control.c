@@ -81,6 +81,7 @@ static void keep_step(const Run *run, unsigned thread, const PacketRecord *recor
     step->known = true;
     step->thread = thread;
     step->record = *record;
+    if (record->timing) step->timing = *record->timing, step->record.timing = &step->timing;
     for (DataAccess *access = step->record.accesses; access < step->record.accesses + record->access_count; access++) {
         access->data = step->record.data + (access->data - record->data);
         if (!access->stores) continue;

@@ -5,6 +5,7 @@
 #include "debugger/control/breakpoints.h"
 #include "debugger/control/forks.h"
 #include "debugger/control/history.h"
+#include "sim/timing/costs.h"
 #include "exec/cpu/system.h"
 
 typedef enum GoalKind {
@@ -44,6 +45,7 @@ typedef struct PastPacket {
     unsigned thread;
     uint32_t system[SREG_PCYCLELO]; // a standalone thread's system registers before it, but for the counters
     PacketRecord record;
+    PacketTiming timing; // which the record points at, if there is a timing model
 } PastPacket;
 
 typedef struct Control {

@@ -3,6 +3,7 @@
 
 #include "debugger/values/operators.h"
 #include "debugger/values/types.h"
+#include "sim/core/clock.h"
 #include "decode/registers.h"
 #include "base/suggest.h"
 
@@ -106,6 +107,7 @@ static Value parse_name(Evaluation *e) {
     char name[NAME_BYTES];
     bool marked = accept(e, "$");
     take_name(e, name);
+    if (marked && !strcmp(name, "cycle")) return integer_value(clock_cycles(scope->machine), BASE_UNSIGNED, 8);
     if (marked && !strcmp(name, "packet"))
         return integer_value(scope->machine->state.counters.packets, BASE_UNSIGNED, 8);
     Value value;

@@ -8,10 +8,10 @@ from pathlib import Path
 
 OK, EXITED, KILLED, FAULTED, LIMIT = 0, 1, 2, 3, 6
 ERROR_STATE, ERROR_NOT_FOUND = -2, -3
-PACKETS, INSTRUCTIONS, HVX_INSTRUCTIONS = 1, 2, 3
+PACKETS, INSTRUCTIONS, HVX_INSTRUCTIONS, CYCLES = 1, 2, 3, 4
 UNLIMITED = 2**64 - 1
 OPTIONS = {"hvx_length": 1, "arch": 2, "os": 3, "engine": 4, "deterministic": 5, "allow_misaligned": 6, "sysroot": 7,
-           "sandbox": 8, "max_memory": 9, "max_threads": 10, "max_open_files": 11, "max_disk": 12}
+           "sandbox": 8, "max_memory": 9, "max_threads": 10, "max_open_files": 11, "max_disk": 12, "timing": 13}
 CHOICES = {"os": ["detect", "linux", "standalone"], "engine": ["auto", "interp", "jit", "reference"]}
 
 PollHook = ctypes.CFUNCTYPE(c_bool)  # it has no use for the context
@@ -50,6 +50,7 @@ for _name, _result, *_arguments in (
         ("exit_status", c_int, _machine),
         ("last_fault", c_bool, _machine, _word, _word, _word),
         ("count", c_uint64, _machine, c_int),
+        ("timing", c_int, _machine, POINTER(c_char_p)),
         ("vector_length", c_size_t, _machine),
         ("write_vector", c_int, _machine, c_char_p, c_char_p, c_size_t),
         ("read_memory", c_int, _machine, c_uint32, c_void_p, c_size_t),

@@ -56,7 +56,7 @@ class Function:
         self._parameters = {parameter["name"] or f"argument {i}": CType(parameter["type"])
                             for i, parameter in enumerate(signature.get("parameters", []), 1)}
         self._layout: Layout | None = None
-        self._before = self._after = (0, 0, 0)
+        self._before = self._after = (0, 0, 0, 0)
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{type} {name}".replace("* ", "*") for name, type in self._parameters.items())
@@ -65,7 +65,12 @@ class Function:
     @property
     def counts(self) -> Counts:
         """Of the last call."""
-        return Counts(*map(operator.sub, self._after, self._before))
+        return Counts(*map(operator.sub, self._after[:-1], self._before[:-1]))
+
+    @property
+    def cycles(self) -> int:
+        """Likewise. Without the option `timing`, each packet takes 2."""
+        return self._after[-1] - self._before[-1]
 
     def dtype(self, parameter: str) -> np.dtype[Any]:
         """The type of a parameter, or of what it points to. For a struct this is a structured type."""

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import errno
+import json
 import math
 import operator
 import os
@@ -75,7 +76,7 @@ class Machine:
         self.max_packets = max_packets
         self._result = c_uint64()
         self._result_pointer = byref(self._result)
-        self._totals = (0, 0, 0)
+        self._totals = (0, 0, 0, 0)
         handle = Handle()
         self._handle: Handle | None = handle
         if isinstance(args, str):
@@ -105,7 +106,7 @@ class Machine:
     def _count(self, handle: Handle) -> None:
         pointer, count = handle.pointer, lib.hexsim_count
         self._totals = (count(pointer, _library.PACKETS), count(pointer, _library.INSTRUCTIONS),
-                        count(pointer, _library.HVX_INSTRUCTIONS))
+                        count(pointer, _library.HVX_INSTRUCTIONS), count(pointer, _library.CYCLES))
 
     def _call(self, handle: Handle, address: int, words: bytes) -> int:
         try:
@@ -131,7 +132,21 @@ class Machine:
     @property
     def counts(self) -> Counts:
         """Of all that has run since the program was loaded."""
-        return Counts(*self._totals)
+        return Counts(*self._totals[:-1])
+
+    @property
+    def cycles(self) -> int:
+        """Likewise. Without the option `timing`, each packet takes 2."""
+        return self._totals[-1]
+
+    def timing(self) -> dict[str, Any]:
+        """The cycles, stalls and misses so far, as `hexsim --timing --stats=FILE` has them."""
+        text = c_char_p()
+        handle = self._open()
+        with handle.lock:
+            if status := lib.hexsim_timing(handle.pointer, byref(text)):
+                raise handle.error(status)
+            return dict(json.loads(text.value or b""))
 
     @property
     def vector_length(self) -> int:

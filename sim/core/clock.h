@@ -1,13 +1,27 @@
 // The machine's one clock with its queue of events, and time and randomness as the guest's calls see them.
 #pragma once
 
-#include "sim/core/state.h"
+#include "sim/core/cycle_model.h"
 #include "base/host_clock.h"
 
-// In nanoseconds since the run began. Each packet of any thread takes one, and waiting takes as long as it lasts.
-static inline uint64_t clock_now(const Machine *machine) {
-    return machine->state.counters.packets + machine->state.clock.idle_time;
+// In nanoseconds. Each packet of any thread takes one, unless a timing model says how long it takes.
+static inline uint64_t clock_busy_time(const Machine *machine) {
+    const CycleModel *model = machine->cycle_model;
+    return model ? cycles_to_time(machine->state.clock.cycles, model->megahertz) : machine->state.counters.packets;
 }
+
+// Since the run began. Waiting takes as long as it lasts.
+static inline uint64_t clock_now(const Machine *machine) {
+    return clock_busy_time(machine) + machine->state.clock.idle_time;
+}
+
+// What the cycle counters of the core have counted.
+static inline uint64_t clock_cycles(const Machine *machine) {
+    return machine->cycle_model ? machine->state.clock.cycles : CYCLES_PER_PACKET * machine->state.counters.packets;
+}
+
+// After a thread has run.
+void clock_follow(Machine *machine, const Thread *thread);
 
 // Brings the thread's UTIMER and cycle counters up to date. They follow by themselves while it runs.
 void clock_show(const Machine *machine, Thread *thread);

@@ -1,5 +1,6 @@
 #include "sim/core/program.h"
 
+#include "sim/core/cycle_model.h"
 #include "sim/core/memory_limit.h"
 #include "sim/core/notices.h"
 #include "sim/core/page_store.h"
@@ -25,14 +26,16 @@ bool machine_replace_program(Machine *machine, Image *program, Failure *failure)
     machine->state.vector_bytes = machine->options.vector_bytes;
     machine->images[machine->image_count++] = program;
     host_set_program(machine->host, program);
-    machine->memory = memory_create();
+    CycleModel *model = machine->cycle_model;
+    machine->memory = memory_create_with_annex(model ? model->annex_bytes : 0);
     if (!machine->memory)
         return fail(failure, FAILURE_SIMULATOR, "cannot reserve the guest's address space: %s", strerror(errno));
     memory_set_budget(machine->memory, machine->options.max_memory);
     if (!machine_allows_image(machine, program, failure)) return false;
     const char *error;
     machine->engine = engine_create(machine->memory, &machine->options.engine, &error);
-    return machine->engine || fail(failure, FAILURE_SIMULATOR, "%s", error);
+    if (!machine->engine) return fail(failure, FAILURE_SIMULATOR, "%s", error);
+    return !model || model->attach(model, machine, failure);
 }
 
 void machine_add_image(Machine *machine, Image *image) {

@@ -74,6 +74,23 @@ void machine_yield(Machine *machine) {
     }
 }
 
+// Timed threads run side by side, so none should get far ahead.
+static void choose_thread_behind(Machine *machine) {
+    MachineState *state = &machine->state;
+    for (unsigned step = 1, first = state->current; step < state->thread_count; step++) {
+        unsigned index = (first + step) % state->thread_count;
+        const Thread *thread = machine->threads[index];
+        if (!thread->waiting && thread->cpu.cycles < machine_thread(machine)->cpu.cycles) state->current = index;
+    }
+}
+
+void machine_wake(Machine *machine, Thread *thread) {
+    const Thread *waker = machine_thread(machine);
+    uint64_t now = waker->waiting ? machine->state.clock.cycles : waker->cpu.cycles;
+    if (thread->waiting && now > thread->cpu.cycles) thread->cpu.cycles = now;
+    thread->waiting = false;
+}
+
 void machine_take_signals(Machine *machine) {
     HostSignal signal;
     while (!machine_halted(machine) &&
@@ -90,6 +107,7 @@ void machine_next_turn(Machine *machine) {
     if (!machine_halted(machine)) machine->os->tick(machine);
     if (!machine_check_memory(machine) || machine_halted(machine)) return;
     machine_yield(machine);
+    if (machine->cycle_model) choose_thread_behind(machine);
     if (machine->options.schedule_seed)
         for (unsigned skips = schedule_draw(machine) >> 4 & 3; skips; skips--) machine_yield(machine);
     state->turn_end = state->counters.packets + (state->thread_count > 1 ? turn_length(machine) : LONE_QUANTUM);

@@ -16,6 +16,9 @@ void machine_shorten_turn(Machine *machine, uint64_t packets);
 // Passes the rest of the turn to the next thread.
 void machine_yield(Machine *machine);
 
+// Ends a thread's wait, if it has one. With a timing model it goes on from the cycle of the thread that is running.
+void machine_wake(Machine *machine, Thread *thread);
+
 // Makes the thread the one that a halt is about.
 void machine_select(Machine *machine, const Thread *thread);
 

@@ -1,5 +1,6 @@
 #include "sim/core/snapshot.h"
 
+#include "sim/core/cycle_model.h"
 #include "sim/core/os_ops.h"
 #include "sim/core/page_store.h"
 #include "sim/core/reservations.h"
@@ -12,13 +13,15 @@ struct Snapshot {
     MemoryCopy *memory;
     MachineState state;
     size_t bytes;
-    uint8_t data[]; // the system's state, then each thread
+    uint8_t data[]; // the system's state, then each thread, then the timing model's state
 };
 
 static size_t thread_bytes(const Machine *machine) { return sizeof(Thread) + machine->os->thread_bytes; }
 
 Snapshot *snapshot_take(Machine *machine, Failure *failure) {
-    size_t bytes = sizeof(Snapshot) + machine->os->state_bytes + machine->state.thread_count * thread_bytes(machine);
+    const CycleModel *model = machine->cycle_model;
+    size_t bytes = sizeof(Snapshot) + machine->os->state_bytes + machine->state.thread_count * thread_bytes(machine) +
+                   (model ? model->state_bytes : 0);
     if (!machine->page_store) machine->page_store = page_store_open(machine->memory, machine->blank);
     Snapshot *snapshot = machine->page_store ? malloc(bytes) : NULL;
     if (!snapshot) {
@@ -29,6 +32,7 @@ Snapshot *snapshot_take(Machine *machine, Failure *failure) {
     uint8_t *next = mempcpy(snapshot->data, machine->os_state, machine->os->state_bytes);
     for (unsigned i = 0; i < machine->state.thread_count; i++)
         next = mempcpy(next, machine->threads[i], thread_bytes(machine));
+    if (model) memcpy(next, model->state, model->state_bytes);
     if (snapshot->memory) return snapshot;
     free(snapshot);
     return NULL;
@@ -59,6 +63,8 @@ bool snapshot_restore(Machine *machine, const Snapshot *snapshot, Failure *failu
         memcpy(machine->threads[i], threads + i * thread_bytes(machine), thread_bytes(machine));
         reservation_watch(machine, machine->threads[i]);
     }
+    CycleModel *model = machine->cycle_model;
+    if (model) model->restore(model, threads + machine->state.thread_count * thread_bytes(machine));
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct CoreOptions {
     unsigned vector_bytes;          // or 0 for what the program shows
     unsigned fallback_vector_bytes; // for a program that shows nothing; 0 stops it at its first vector instruction
     bool allow_misaligned;
+    const char *timing; // changes to the timing model's parameters, as NAME=VALUE,...; or NULL for no model
 
     uint64_t max_memory; // in bytes
     unsigned max_threads;
@@ -86,6 +87,10 @@ typedef enum ClockEvent { CLOCK_EVENT_TIMER, CLOCK_EVENT_TIMEOUT, CLOCK_EVENT_CO
 typedef struct ClockState {
     uint64_t idle_time;
     uint64_t events[CLOCK_EVENT_COUNT]; // the time of each, or 0
+    // With a timing model, each thread has its own count of cycles, since they run side by side.
+    uint64_t cycles;                    // the most that any has
+    uint64_t look_at;                   // the packet at which to see whether an event is due, or 0
+    uint64_t seen_packets, seen_cycles; // at the last such look
 } ClockState;
 
 // With the threads, the system's state and the memory, this is all that decides what the guest does next, apart from
@@ -120,8 +125,9 @@ typedef struct Machine {
     Memory *memory;
     uint8_t blank; // what its untouched bytes hold
     Engine *engine;
-    struct PageStore *page_store; // of that memory, from the first snapshot on
-    Image *images[MAX_IMAGES];    // the program first
+    struct CycleModel *cycle_model; // or NULL
+    struct PageStore *page_store;   // of that memory, from the first snapshot on
+    Image *images[MAX_IMAGES];      // the program first
     unsigned image_count;
     bool forked; // this process is a guest's child, so its end must look like the guest's
     Failure failure;

@@ -29,9 +29,13 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     Counters before = thread->cpu.counters, *total = &machine->state.counters;
     engine_observe(machine->engine, machine->observer);
     engine_count(machine->engine, machine->profile, thread->number);
+    CycleModel *model = machine->cycle_model;
+    if (model) model->resume(model, machine, thread);
     clock_show(machine, thread);
     reservation_resume(machine, thread);
     if (packets > machine->state.turn_end - total->packets) packets = machine->state.turn_end - total->packets;
+    uint64_t look_at = machine->state.clock.look_at;
+    if (look_at && packets > look_at - total->packets) packets = look_at - total->packets;
     memory_take_shortage(machine->memory);
     if (only_fast) engine_run_fast(machine->engine, &thread->cpu, packets);
     CpuStop stop = only_fast ? STOP_NONE : engine_run(machine->engine, &thread->cpu, packets);
@@ -39,6 +43,12 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;
     total->hvx_instructions += thread->cpu.counters.hvx_instructions - before.hvx_instructions;
+    if (model) clock_follow(machine, thread);
+    if (model && !model->suspend(model, thread)) {
+        fail(&machine->failure, FAILURE_SIMULATOR, "out of memory for the timing model");
+        machine_halt(machine, (MachineHalt){.kind = HALT_FAILED});
+        return;
+    }
     if (stop == STOP_NONE || (stop == STOP_FAULT && !machine_check_memory(machine))) return;
     if (needs_vector_length(machine, &thread->cpu, stop)) {
         // The packet is tried again at once, so that a debugger does not stop before it twice.

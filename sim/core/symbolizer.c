@@ -34,16 +34,23 @@ const Symbol *machine_symbol_at(const Machine *machine, uint32_t address) {
     return image ? symbol_at(image, address) : NULL;
 }
 
-static bool append_line(Place *place, const Machine *machine, uint32_t address) {
+const SourceLine *machine_line_near(const Machine *machine, uint32_t address) {
     Image *image = machine_image_at(machine, address);
-    if (!image) return false;
+    if (!image) return NULL;
     const Symbol *function = symbol_at(image, address);
-    const SourceLine *exact = line_at(image, address), *line = exact;
-    if (!line && function) line = line_before(image, address, function->address);
-    if (!line) return false;
-    append(place, " %s ", exact ? "at" : "near");
+    return line_at(image, address) ?: function ? line_before(image, address, function->address) : NULL;
+}
+
+static void append_file_and_line(Place *place, const SourceLine *line) {
     append_name(place, basename(line->file), FILE_BYTES);
     append(place, ":%u", line->number);
+}
+
+static bool append_line(Place *place, const Machine *machine, uint32_t address) {
+    const SourceLine *line = machine_line_near(machine, address);
+    if (!line) return false;
+    append(place, " %s ", line_at(machine_image_at(machine, address), address) ? "at" : "near");
+    append_file_and_line(place, line);
     return true;
 }
 
@@ -76,6 +83,13 @@ Place place_caller(const Machine *machine, uint32_t address) {
     Place place = {""};
     append_symbol(&place, symbol);
     return append_line(&place, machine, address) ? place : place_symbol(machine, address);
+}
+
+Place place_line(const Machine *machine, uint32_t address) {
+    const SourceLine *line = machine_line_near(machine, address);
+    Place place = line ? (Place){""} : place_symbol(machine, address);
+    if (line) append_file_and_line(&place, line);
+    return *place.text ? place : place_value(machine, address);
 }
 
 static bool name_target(void *machine, uint32_t address, char *text, size_t size) {

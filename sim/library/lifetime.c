@@ -78,6 +78,8 @@ void hexsim_destroy(hexsim_machine *machine) {
     forget_devices(machine);
     free((void *)machine->options.host.sysroot);
     free((void *)machine->options.host.sandbox);
+    free((void *)machine->options.core.timing);
+    free(machine->timing_json);
     free(machine->buffers.list);
     free(machine->message);
     free(machine->signature);
@@ -119,20 +121,23 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
 
 hexsim_status hexsim_set_option(hexsim_machine *machine, hexsim_option option, uint64_t value) {
     OR_RETURN(require(machine, PHASE_EMPTY));
+    if (option == HEXSIM_OPTION_TIMING && value <= 1) return hexsim_set_text_option(machine, option, value ? "" : NULL);
     if (set_number(&machine->options, option, value)) return HEXSIM_OK;
     return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be %" PRIu64, option, value);
 }
 
 hexsim_status hexsim_set_text_option(hexsim_machine *machine, hexsim_option option, const char *text) {
     OR_RETURN(require(machine, PHASE_EMPTY));
-    if (option != HEXSIM_OPTION_SYSROOT && option != HEXSIM_OPTION_SANDBOX)
+    if (option != HEXSIM_OPTION_SYSROOT && option != HEXSIM_OPTION_SANDBOX && option != HEXSIM_OPTION_TIMING)
         return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be text", option);
     char *copy = text ? strdup(text) : NULL;
     if (text && !copy) return out_of_memory(machine);
     HostOptions *host = &machine->options.host;
-    const char **folder = option == HEXSIM_OPTION_SYSROOT ? &host->sysroot : &host->sandbox;
-    free((void *)*folder);
-    *folder = copy;
+    const char **setting = option == HEXSIM_OPTION_TIMING    ? &machine->options.core.timing
+                           : option == HEXSIM_OPTION_SYSROOT ? &host->sysroot
+                                                             : &host->sandbox;
+    free((void *)*setting);
+    *setting = copy;
     return HEXSIM_OK;
 }
 

@@ -25,7 +25,7 @@ struct hexsim_machine {
     MachineOptions options; // it owns their strings
     Machine *inner;
     bool is_shared_object;
-    char *message, *signature;
+    char *message, *signature, *timing_json;
 
     Os os; // the inner machine's, with the library's functions in front of the real one's
     const Os *real_os;

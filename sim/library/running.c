@@ -2,6 +2,7 @@
 #include "sim/library/private.h"
 
 #include "sim/library/guards.h"
+#include "sim/core/clock.h"
 #include "sim/core/report.h"
 #include "sim/core/stepping.h"
 #include "base/host_clock.h"
@@ -256,6 +257,7 @@ uint64_t hexsim_count(const hexsim_machine *machine, hexsim_counter counter) {
     case HEXSIM_COUNTER_PACKETS: return counters->packets;
     case HEXSIM_COUNTER_INSTRUCTIONS: return counters->instructions;
     case HEXSIM_COUNTER_HVX_INSTRUCTIONS: return counters->hvx_instructions;
+    case HEXSIM_COUNTER_CYCLES: return clock_cycles(machine->inner);
     default: return 0;
     }
 }

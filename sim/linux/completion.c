@@ -1,6 +1,7 @@
 #include "sim/linux/completion.h"
 
 #include "sim/linux/strace.h"
+#include "sim/core/scheduler.h"
 
 void call_finish(Machine *machine, Thread *thread, int64_t result) {
     if (machine->options.strace) {
@@ -8,7 +9,7 @@ void call_finish(Machine *machine, Thread *thread, int64_t result) {
         strace_line(&call, result);
     }
     Task *task = task_of(thread);
-    thread->waiting = false;
+    machine_wake(machine, thread);
     task->wait = (Wait){0};
     // After an interruption, the handler starts under the call's mask, and its return brings the usual one back.
     if (task->mask_is_temporary && result != -EINTR) {

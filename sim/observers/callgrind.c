@@ -18,10 +18,8 @@ typedef struct Position {
 static Position position_of(const Machine *machine, uint32_t address) {
     Image *image = machine_image_at(machine, address);
     if (!image) return (Position){0};
-    Position position = {image, symbol_at(image, address), .line = line_at(image, address)};
-    if (!position.function) return position;
-    position.first_line = function_line(image, position.function->address);
-    if (!position.line) position.line = line_before(image, address, position.function->address);
+    Position position = {image, symbol_at(image, address), .line = machine_line_near(machine, address)};
+    if (position.function) position.first_line = function_line(image, position.function->address);
     return position;
 }
 
@@ -44,8 +42,16 @@ static void print_function(const Position *position, bool called, FILE *out) {
 static const char *file_of(const SourceLine *line) { return line ? line->file : UNKNOWN; }
 static unsigned number_of(const SourceLine *line) { return line ? line->number : 0; }
 
-static void print_cost(uint32_t address, const SourceLine *line, uint64_t packets, FILE *out) {
-    fprintf(out, "0x%x %u %" PRIu64 "\n", address, number_of(line), packets);
+// `costs` is NULL unless the run was timed.
+static void print_events(uint64_t packets, const uint64_t *costs, FILE *out) {
+    fprintf(out, " %" PRIu64, packets);
+    for (Cost cost = 0; costs && cost < PROFILED_COSTS; cost++) fprintf(out, " %" PRIu64, costs[cost]);
+    fputc('\n', out);
+}
+
+static void print_cost(uint32_t address, const SourceLine *line, uint64_t packets, const uint64_t *costs, FILE *out) {
+    fprintf(out, "0x%x %u", address, number_of(line));
+    print_events(packets, costs, out);
 }
 
 static void print_calls(const Machine *machine, const PacketProfile *profile, const SourceLine *line, FILE *out) {
@@ -54,18 +60,25 @@ static void print_calls(const Machine *machine, const PacketProfile *profile, co
         Position callee = position_of(machine, edge->target);
         print_function(&callee, true, out);
         fprintf(out, "calls=%" PRIu64 " 0x%x %u\n", edge->count, edge->target, number_of(callee.line));
-        print_cost(profile->address, line, edge->inclusive, out);
+        print_cost(profile->address, line, edge->inclusive, edge->costs, out);
     }
 }
 
-void callgrind_write_header(char *const *arguments, const char *cut_short, uint64_t packets, FILE *out) {
+void callgrind_write_header(char *const *arguments, const char *cut_short, uint64_t packets, const uint64_t *costs,
+                            FILE *out) {
     fputs("# callgrind format\nversion: 1\ncreator: hexsim\ncmd:", out);
     for (; *arguments; arguments++) {
         fputc(' ', out);
         put_string(*arguments, SYNTAX_LINE, out);
     }
     if (cut_short) fprintf(out, "\ndesc: Trigger: cut short by %s", cut_short);
-    fprintf(out, "\npositions: instr line\nevents: Packets\nsummary: %" PRIu64 "\n", packets);
+    fputs("\npositions: instr line", out);
+    for (Cost cost = FIRST_STALL; costs && cost < PROFILED_COSTS; cost++)
+        fprintf(out, "\nevent: %s : %s %s", cost_names[cost].event, cost_names[cost].group, cost_names[cost].key);
+    fputs("\nevents: Packets", out);
+    for (Cost cost = 0; costs && cost < PROFILED_COSTS; cost++) fprintf(out, " %s", cost_names[cost].event);
+    fputs("\nsummary:", out);
+    print_events(packets, costs, out);
 }
 
 void callgrind_write_body(const Counts *counts, FILE *out) {
@@ -80,10 +93,14 @@ void callgrind_write_body(const Counts *counts, FILE *out) {
             last.line = position.first_line;
         }
         if (strcmp(file_of(position.line), file_of(last.line)) != 0) print_file("fi", position.line, out);
-        print_cost(profile->address, position.line, profile->runs, out);
+        print_cost(profile->address, position.line, profile->runs,
+                   counts->sites ? site_of(counts, profile)->costs.of : NULL, out);
         print_calls(machine, profile, position.line, out);
         last = position;
     }
 }
 
-void callgrind_write_footer(uint64_t packets, FILE *out) { fprintf(out, "\ntotals: %" PRIu64 "\n", packets); }
+void callgrind_write_footer(uint64_t packets, const uint64_t *costs, FILE *out) {
+    fputs("\ntotals:", out);
+    print_events(packets, costs, out);
+}

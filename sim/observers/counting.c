@@ -1,5 +1,7 @@
 #include "sim/observers/counting.h"
 
+#include "sim/timing/timing.h"
+#include "sim/core/clock.h"
 #include "sim/core/notices.h"
 #include "sim/core/report.h"
 #include "sim/core/symbolizer.h"
@@ -21,10 +23,16 @@ bool counting_restart(Counting *counting) {
     Machine *machine = counting->machine;
     counting->start = machine->state.counters;
     counting->packets_shared = counting->start.packets;
+    counting->first_cycle = counting->cycles_shared = clock_cycles(machine);
     counting->inherited_images = 0;
     if (!counting->counts) return true;
     drop_profile(machine);
-    return (machine->profile = profile_create(&(ProfileOptions){counting->times_calls, enters_function, machine}));
+    ProfileOptions options = {counting->times_calls, enters_function, machine, NULL, 0};
+    if (machine->cycle_model) timing_clear_costs(machine->cycle_model);
+    if (machine->cycle_model && counting->times_calls)
+        options.costs = timing_keep_running_costs(machine->cycle_model, machine)->of,
+        options.cost_count = PROFILED_COSTS;
+    return (machine->profile = profile_create(&options));
 }
 
 bool counting_restart_as_child(Counting *counting) {
@@ -48,6 +56,8 @@ void counting_share_packets(Counting *counting) {
     uint64_t now = counting->machine->state.counters.packets;
     counting->shared->packets += now - counting->packets_shared;
     counting->packets_shared = now;
+    counting->shared->cycles += clock_cycles(counting->machine) - counting->cycles_shared;
+    counting->cycles_shared = clock_cycles(counting->machine);
 }
 
 // The caller frees the packets, which are NULL if the host is out of memory.
@@ -60,6 +70,8 @@ static Counts finish(const Counting *counting) {
         .total = {.packets = now->packets - start->packets,
                   .instructions = now->instructions - start->instructions,
                   .hvx_instructions = now->hvx_instructions - start->hvx_instructions},
+        .sites = machine->cycle_model ? timing_sites(machine->cycle_model) : NULL,
+        .cycles = clock_cycles(machine) - counting->first_cycle,
         .inherited_images = counting->inherited_images,
         .first_packet = counting->first_packet,
     };

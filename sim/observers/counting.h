@@ -9,7 +9,9 @@ typedef struct Counting {
     bool counts, times_calls, needs_lines;
     SharedCounts *shared;    // from the first fork or exec on
     uint64_t packets_shared; // the number of the first packet that is not in its total
+    uint64_t cycles_shared;  // likewise
     Counters start;          // when this process began to count this program
+    uint64_t first_cycle;    // likewise
     unsigned inherited_images;
     uint32_t first_packet;
 } Counting;
@@ -23,7 +25,7 @@ bool counting_restart_as_child(Counting *counting);
 // Must come before a fork or an exec.
 bool counting_prepare_to_share(Counting *counting);
 
-// Brings the run's total of packets up to date.
+// Brings the run's totals of packets and cycles up to date.
 void counting_share_packets(Counting *counting);
 
 // Leaves the counts for the first process. To count on, it must then restart.

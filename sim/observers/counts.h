@@ -1,6 +1,7 @@
 // The finished profile of one program in one process, from which the reports are made.
 #pragma once
 
+#include "sim/timing/sites.h"
 #include "sim/core/state.h"
 #include "exec/profile/profile.h"
 
@@ -9,7 +10,14 @@ typedef struct Counts {
     const PacketProfile **packets; // as from profile_finish
     size_t packet_count;
     Counters total;
+    const Sites *sites; // of the timing model, or NULL
+    uint64_t cycles;    // with that, of the whole core
     // Only in a forked child that still runs its parent's program.
     unsigned inherited_images; // the first so many, whose unexecuted code the parent lists
     uint32_t first_packet;     // where it went on from the fork
 } Counts;
+
+// Of a timed run.
+static inline const Site *site_of(const Counts *counts, const PacketProfile *packet) {
+    return sites_find(counts->sites, packet->address, packet->words);
+}

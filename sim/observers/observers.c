@@ -2,6 +2,7 @@
 
 #include "sim/observers/counting.h"
 #include "sim/observers/trace.h"
+#include "sim/core/clock.h"
 #include "sim/core/notices.h"
 #include "sim/core/report.h"
 #include "sim/core/scheduler.h"
@@ -92,9 +93,14 @@ static bool lack_memory(Failure *failure) { return fail(failure, FAILURE_SIMULAT
 
 static ReportStreams report_streams(const Observers *observers) {
     const Output *outputs = observers->outputs;
-    return (ReportStreams){observers->options.summary,       outputs[REPORT_COVERAGE].stream,
-                           outputs[REPORT_PROFILE].stream,   outputs[REPORT_JSON].stream,
-                           outputs[REPORT_HISTOGRAM].stream, outputs[REPORT_COBERTURA].stream};
+    return (ReportStreams){observers->options.summary,
+                           outputs[REPORT_COVERAGE].stream,
+                           outputs[REPORT_PROFILE].stream,
+                           outputs[REPORT_JSON].stream,
+                           outputs[REPORT_HISTOGRAM].stream,
+                           outputs[REPORT_COBERTURA].stream,
+                           outputs[REPORT_ANNOTATION].stream ?: observers->options.annotation,
+                           outputs[REPORT_PAGE].stream};
 }
 
 static bool hand_over(Observers *observers) {
@@ -132,10 +138,11 @@ static bool detach(Observers *observers, bool whole, Failure *failure) {
 }
 
 static RunTotals collect_totals(Counting *counting) {
-    if (!counting->shared) return (RunTotals){counting->machine->state.counters.packets, false};
+    if (!counting->shared)
+        return (RunTotals){counting->machine->state.counters.packets, clock_cycles(counting->machine), false};
     counting_share_packets(counting);
     bool partial = !shared_counts_await(counting->shared);
-    return (RunTotals){counting->shared->packets, partial};
+    return (RunTotals){counting->shared->packets, counting->shared->cycles, partial};
 }
 
 // `cut_short` may be empty.
@@ -264,7 +271,7 @@ static bool attach(Observers *observers, Failure *failure) {
     if (options->traced_function && !observers->traced_function && !program->interpreter)
         return refuse_function(program, options->traced_function, failure);
     Counting *counting = &observers->counting;
-    counting->counts = options->summary;
+    counting->counts = options->summary || options->annotation;
     counting->times_calls = options->paths[REPORT_PROFILE];
     counting->needs_lines = counting->times_calls || coverage_path(options);
     if (options->paths[REPORT_COBERTURA] && !getcwd(observers->folder, sizeof observers->folder))

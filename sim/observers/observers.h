@@ -13,6 +13,8 @@ typedef enum ReportKind {
     REPORT_PROFILE,
     REPORT_JSON,
     REPORT_HISTOGRAM,
+    REPORT_ANNOTATION,
+    REPORT_PAGE,
     REPORT_COUNT
 } ReportKind;
 
@@ -24,7 +26,7 @@ typedef struct Range {
 
 // What ran in all the processes and programs of a run.
 typedef struct RunTotals {
-    uint64_t packets;
+    uint64_t packets, cycles;
     bool partial; // a child was killed or is still running, so it is counted only up to its last turn
 } RunTotals;
 
@@ -32,6 +34,7 @@ typedef struct RunTotals {
 typedef struct ObserverOptions {
     const char *paths[REPORT_COUNT]; // or NULL
     FILE *summary;                   // or NULL
+    FILE *annotation;                // in the place of a path for that, or NULL
     RunTotals *totals;               // or NULL; the first process fills it in when it ends or becomes a host program
     bool coverage_is_part;           // of a suite's, so it may be empty
     CoverageFilter coverage_filter;
@@ -40,6 +43,10 @@ typedef struct ObserverOptions {
     const char *traced_function; // or NULL
     Range traced_addresses, traced_packets;
 } ObserverOptions;
+
+static inline bool shows_loops(const ObserverOptions *options) {
+    return options->annotation || options->paths[REPORT_ANNOTATION] || options->paths[REPORT_PAGE];
+}
 
 // Of either format, or NULL.
 static inline const char *coverage_path(const ObserverOptions *options) {

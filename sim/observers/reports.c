@@ -1,7 +1,9 @@
 #include "sim/observers/reports.h"
 
+#include "sim/observers/annotation.h"
 #include "sim/observers/callgrind.h"
 #include "sim/observers/cobertura.h"
+#include "sim/observers/html_report.h"
 #include "sim/observers/line_counts.h"
 #include "sim/observers/statistics.h"
 
@@ -48,13 +50,23 @@ static bool write_coverage(const Counts *counts, RunEnd end, Filtered *filtered,
 }
 
 static void write_callgrind(const Counts *counts, RunEnd end, const Mix *mix, FILE *out) {
-    callgrind_write_header(counts->machine->options.arguments, end.cut_short, mix->total.packets, out);
+    const uint64_t *costs = mix->is_timed ? mix->costs.of : NULL;
+    callgrind_write_header(counts->machine->options.arguments, end.cut_short, mix->total.packets, costs, out);
     callgrind_write_body(counts, out);
     for (const Part *part = end.parts; part; part = part->next)
         fwrite(part->texts[PART_CALLGRIND].bytes, 1, part->texts[PART_CALLGRIND].size, out);
     uint64_t listed = 0;
     for (unsigned fill = 0; fill <= PROFILE_MAX_INSTRUCTIONS; fill++) listed += mix->fill[fill];
-    callgrind_write_footer(listed, out);
+    callgrind_write_footer(listed, costs, out);
+}
+
+static bool write_loops(const Counts *counts, const Statistics *statistics, const ReportStreams *out) {
+    HotLoops hot;
+    bool found = hot_loops_find(&hot, counts);
+    if (found && out->annotation) annotation_write(counts, &hot, statistics->cut_short, out->annotation);
+    if (found && out->page) html_report_write(counts, &hot, statistics, out->page);
+    hot_loops_release(&hot);
+    return found;
 }
 
 bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, Filtered *filtered) {
@@ -68,6 +80,7 @@ bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, F
     if (done && out->json) statistics_write_json(&statistics, counts->machine->options.program, out->json);
     if (done && out->callgrind) write_callgrind(counts, end, &statistics.mix, out->callgrind);
     if (done && out->histogram) statistics_write_histogram(&statistics, out->histogram);
+    if (done && (out->annotation || out->page)) done = write_loops(counts, &statistics, out);
     statistics_release(&statistics);
     return done;
 }

@@ -7,7 +7,7 @@
 
 // Each stream is NULL if that report is not wanted.
 typedef struct ReportStreams {
-    FILE *summary, *coverage, *callgrind, *json, *histogram, *cobertura;
+    FILE *summary, *coverage, *callgrind, *json, *histogram, *cobertura, *annotation, *page;
 } ReportStreams;
 
 // Leaves what those reports need for the first process. False if there is no memory or no room for it.

@@ -17,6 +17,7 @@ typedef struct Part {
 
 typedef struct SharedCounts {
     _Atomic uint64_t packets;    // that each process has run up to its last turn
+    _Atomic uint64_t cycles;     // likewise
     _Atomic unsigned unfinished; // children that have not left all their counts
     Part *_Atomic parts;
     _Atomic size_t used;

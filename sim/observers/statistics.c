@@ -1,5 +1,6 @@
 #include "sim/observers/statistics.h"
 
+#include "sim/observers/timing_statistics.h"
 #include "sim/core/symbolizer.h"
 #include "loader/demangle.h"
 #include "base/array.h"
@@ -17,7 +18,7 @@ bool statistics_add_share(Shares *shares, Share share) {
     if (!ARRAY_RESERVE(shares->list, shares->count + 1, &shares->room) || !shares->list) return false;
     Share *end = shares->list + shares->count;
     if (shares->count && end[-1].name == share.name && end[-1].address == share.address)
-        end[-1].count += share.count;
+        end[-1].count += share.count, end[-1].cycles += share.cycles;
     else
         shares->list[shares->count++] = share;
     return true;
@@ -28,11 +29,15 @@ static void add_mix(Mix *sum, const Mix *mix) {
     sum->total.instructions += mix->total.instructions;
     sum->total.hvx_instructions += mix->total.hvx_instructions;
     sum->hvx_packets += mix->hvx_packets;
+    sum->is_timed |= mix->is_timed;
+    sum->cycles += mix->cycles;
+    costs_add(&sum->costs, &mix->costs);
     for (unsigned fill = 0; fill <= MAX_FILL; fill++) sum->fill[fill] += mix->fill[fill];
 }
 
 bool statistics_add(Statistics *statistics, const Counts *counts) {
-    Mix mix = {.total = counts->total};
+    Mix mix = {.total = counts->total, .is_timed = counts->sites, .cycles = counts->cycles};
+    if (counts->sites) mix.costs = sites_total(counts->sites);
     uint64_t issued[OPCODE_COUNT] = {0};
     for (size_t i = 0; i < counts->packet_count; i++) {
         const PacketProfile *packet = counts->packets[i];
@@ -40,11 +45,13 @@ bool statistics_add(Statistics *statistics, const Counts *counts) {
         mix.hvx_packets += packet->hvx_count ? packet->runs : 0;
         for (unsigned n = 0; n < packet->instruction_count; n++) issued[packet->opcodes[n]] += packet->runs;
         const Symbol *symbol = machine_symbol_at(counts->machine, packet->address) ?: &(Symbol){.name = "???"};
-        if (!statistics_add_share(&statistics->functions, (Share){symbol->name, packet->runs, symbol->address}))
+        uint64_t cycles = counts->sites ? site_of(counts, packet)->costs.of[COST_CYCLES] : 0;
+        if (!statistics_add_share(&statistics->functions, (Share){symbol->name, packet->runs, symbol->address, cycles}))
             return false;
     }
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
-        if (!statistics_add_share(&statistics->instructions, (Share){isa_tag(opcode), issued[opcode], 0})) return false;
+        if (!statistics_add_share(&statistics->instructions, (Share){isa_tag(opcode), issued[opcode], 0, 0}))
+            return false;
     add_mix(&statistics->mix, &mix);
     return true;
 }
@@ -89,6 +96,7 @@ static int compare_owners(const void *left, const void *right) {
 
 static int compare_counts(const void *left, const void *right) {
     const Share *a = left, *b = right;
+    if (a->cycles != b->cycles) return a->cycles > b->cycles ? -1 : 1;
     return a->count == b->count ? strcmp(a->name, b->name) : a->count > b->count ? -1 : 1;
 }
 
@@ -98,7 +106,7 @@ static void rank(Shares *shares) {
     Share *last = shares->list;
     for (const Share *share = last + 1; share < shares->list + shares->count; share++)
         if (compare_owners(last, share) == 0)
-            last->count += share->count;
+            last->count += share->count, last->cycles += share->cycles;
         else
             *++last = *share;
     shares->count = last + 1 - shares->list;
@@ -117,11 +125,10 @@ void statistics_release(Statistics *statistics) {
 
 // Writing.
 
-static double ratio(uint64_t part, uint64_t whole) { return whole ? (double)part / (double)whole : 0; }
-
 static void print_shares(const Shares *shares, size_t most, uint64_t whole, FILE *out) {
     for (size_t i = 0; i < MIN(shares->count, most); i++) {
-        fprintf(out, "%7.1f%% %14" PRIu64 "  ", 100 * ratio(shares->list[i].count, whole), shares->list[i].count);
+        uint64_t amount = shares->list[i].cycles ?: shares->list[i].count;
+        fprintf(out, "%7.1f%% %14" PRIu64 "  ", 100 * ratio(amount, whole), amount);
         Demangled full, brief;
         put_line(abbreviate(demangle(shares->list[i].name, &full), NAME_COLUMNS, &brief), out);
     }
@@ -142,9 +149,12 @@ void statistics_write_summary(const Statistics *statistics, double seconds, FILE
     for (unsigned fill = 1; fill <= MAX_FILL; fill++)
         fprintf(out, "%u in %.1f%%%s", fill, 100 * ratio(mix->fill[fill], total->packets),
                 fill < MAX_FILL ? ", " : ")\n");
-    fprintf(out, "HVX share: %.1f%% of instructions, in %.1f%% of packets\ntop functions, by their own packets:\n",
+    fprintf(out, "HVX share: %.1f%% of instructions, in %.1f%% of packets\n",
             100 * ratio(total->hvx_instructions, total->instructions), 100 * ratio(mix->hvx_packets, total->packets));
-    print_shares(&statistics->functions, TOP_FUNCTIONS, total->packets, out);
+    if (mix->is_timed) timing_write_summary(mix->cycles, &mix->costs, total->packets, out);
+    fprintf(out, "top functions, by their own %s:\n", mix->is_timed ? "cycles" : "packets");
+    print_shares(&statistics->functions, TOP_FUNCTIONS, mix->is_timed ? mix->costs.of[COST_CYCLES] : total->packets,
+                 out);
 }
 
 void statistics_write_histogram(const Statistics *statistics, FILE *out) {
@@ -169,7 +179,9 @@ static void print_json_shares(const char *list, const char *unit, const Shares *
             fputs(", \"symbol\": ", out);
             print_json_string(symbol, out);
         }
-        fprintf(out, ", \"%s\": %" PRIu64 "}", unit, shares->list[i].count);
+        fprintf(out, ", \"%s\": %" PRIu64, unit, shares->list[i].count);
+        if (shares->list[i].cycles) fprintf(out, ", \"cycles\": %" PRIu64, shares->list[i].cycles);
+        fputc('}', out);
     }
     fputs("\n  ]", out);
 }
@@ -189,6 +201,7 @@ void statistics_write_json(const Statistics *statistics, const char *program, FI
     fputs(",\n  \"packet_fill\": {", out);
     for (unsigned fill = 1; fill <= MAX_FILL; fill++)
         fprintf(out, "\"%u\": %" PRIu64 "%s", fill, mix->fill[fill], fill < MAX_FILL ? ", " : "}");
+    if (mix->is_timed) timing_write_json(mix->cycles, &mix->costs, out);
     print_json_shares("functions", "packets", &statistics->functions, out);
     print_json_shares("histogram", "count", &statistics->instructions, out);
     fputs("\n}\n", out);

@@ -10,6 +10,7 @@ typedef struct Share {
     const char *name;
     uint64_t count;
     uint32_t address; // tells apart functions of one name
+    uint64_t cycles;  // of a function, in a timed run
 } Share;
 
 typedef struct Shares {
@@ -21,6 +22,9 @@ typedef struct Mix {
     Counters total;
     uint64_t fill[PROFILE_MAX_INSTRUCTIONS + 1]; // packets, by their number of instructions
     uint64_t hvx_packets;
+    bool is_timed;
+    uint64_t cycles; // of the core, on which threads run side by side
+    Costs costs;     // of all threads
 } Mix;
 
 // Starts as zeros.

@@ -1,6 +1,6 @@
 #include "sim/observers/trace.h"
 
-#include "sim/core/symbolizer.h"
+#include "sim/timing/reasons.h"
 #include "decode/float_lanes.h"
 
 #include <inttypes.h>
@@ -48,12 +48,23 @@ static void print_float_lanes(const Cpu *cpu, unsigned reg, const FloatLanes *fo
     fputc('\n', out);
 }
 
+static void print_timing(const Machine *machine, const PacketTiming *timing, FILE *out) {
+    fprintf(out, INDENT "cycle %" PRIu64 "\n", machine_thread(machine)->cpu.cycles);
+    FOR_EACH_STALL(stall) {
+        if (!timing->costs.of[stall]) continue;
+        fprintf(out, INDENT "stall %" PRIu64 " %s", timing->costs.of[stall], cost_names[stall].key);
+        if (is_wait_for_result(stall)) fprintf(out, " %s", describe_wait(machine, timing->wait).text);
+        fputc('\n', out);
+    }
+}
+
 void trace_packet(const Machine *machine, uint64_t number, const PacketRecord *record, FILE *out) {
     const Thread *thread = machine_thread(machine);
     const Packet *packet = &record->packet;
     const TargetNamer namer = place_namer(machine);
     fprintf(out, "%" PRIu64 " t%u %s %s\n", number, thread->number, place_value(machine, packet->address).text,
             disassemble_packet(packet, &namer).text);
+    if (record->timing) print_timing(machine, record->timing, out);
     for (unsigned i = 0; i < packet->insn_count; i++)
         if (record->cancelled >> i & 1 && !packet->insns[i].hidden)
             fprintf(out, INDENT "cancelled %s\n", disassemble_insn(&packet->insns[i], &namer).text);

@@ -83,6 +83,7 @@ static Thread *add_thread(Machine *machine, unsigned number) {
     Thread *thread = machine_add_thread(machine, NULL);
     if (!thread) return NULL;
     cpu_init(&thread->cpu, machine->memory, machine_arch(machine), board_of(machine)->vector_bytes);
+    thread->waiting = number != 0; // until it is woken, at the cycle of the thread that starts it
     thread->cpu.allow_misaligned = machine->options.allow_misaligned;
     thread->cpu.system = &board_of(machine)->system;
     thread->cpu.hardware_thread = thread->number = number;
@@ -118,8 +119,10 @@ static void settle(Machine *machine) {
     uint32_t awake = *modes & ~(*modes >> MODECTL_WAITING_SHIFT);
     for (unsigned i = 0; i < machine->state.thread_count; i++) {
         Thread *thread = machine->threads[i];
-        thread->waiting =
-            !(awake >> thread->number & 1) || system_thread(&thread->cpu)->wanted || task_of(thread)->blocked;
+        if (!(awake >> thread->number & 1) || system_thread(&thread->cpu)->wanted || task_of(thread)->blocked)
+            thread->waiting = true;
+        else
+            machine_wake(machine, thread);
         if (!(awake >> thread->number & 1)) reservation_drop(machine, thread); // or its page would stay slow
         adopt_ssr(thread);
         if (!machine->state.vector_bytes) thread->cpu.hvx_enabled = false;

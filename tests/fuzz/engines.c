@@ -72,6 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     lockstep_init(&lockstep, first->bits);
     bool patches = false;
     lockstep_add_level(&lockstep, first->loop_ends % (host_best_level() + 1));
+    if (first->kind >= 192) lockstep_add_timing(&lockstep);
 
     Sequence sequence;
     Cpu state;

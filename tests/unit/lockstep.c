@@ -1,5 +1,6 @@
 #include "tests/unit/lockstep.h"
 
+#include "sim/timing/timing.h"
 #include "exec/jit/unit.h"
 #include "exec/memory/soft_tlb.h"
 #include "decode/disassemble.h"
@@ -63,6 +64,19 @@ void lockstep_add_level(Lockstep *lockstep, HostLevel level) {
     add_player(lockstep, (EngineOptions){.kind = ENGINE_INTERP, .level = level});
 }
 
+void lockstep_add_timing(Lockstep *lockstep) {
+    FOR_EACH_PLAYER(player, lockstep) {
+        Machine machine = {
+            .options = {.arch = lockstep->maker.arch,
+                        .timing = "l1i_kb=1,l1i_ways=1,l1d_kb=1,l1d_ways=2,l2_kb=3,l2_ways=3,misses_in_flight=3"},
+            .memory = player->arena.memory,
+            .engine = player->arena.engine};
+        player->timing = timing_create();
+        if (!player->timing || !player->timing->attach(player->timing, &machine, &machine.failure)) abort();
+        if ((player - lockstep->players) % 4 == 3) timing_keep_running_costs(player->timing, &machine);
+    }
+}
+
 const char *idle_engine(const Lockstep *lockstep, bool loops) {
     for (unsigned i = 1; i < lockstep->player_count; i++) {
         const EngineOptions *options = &lockstep->players[i].options;
@@ -77,7 +91,7 @@ const char *idle_engine(const Lockstep *lockstep, bool loops) {
 }
 
 void lockstep_destroy(Lockstep *lockstep) {
-    FOR_EACH_PLAYER(player, lockstep) arena_destroy(&player->arena);
+    FOR_EACH_PLAYER(player, lockstep) arena_destroy(&player->arena), timing_destroy(player->timing);
     arena_destroy(&lockstep->maker.arena);
 }
 
@@ -121,6 +135,7 @@ static void compare_outcome(const Lockstep *lockstep, const Player *reference, c
     EXPECT_SAME(cpu.counters.packets);
     EXPECT_SAME(cpu.counters.instructions);
     EXPECT_SAME(cpu.counters.hvx_instructions);
+    EXPECT_SAME(cpu.cycles);
     if (reference->stop == STOP_NONE) return;
     EXPECT_SAME(cpu.event.cause);
     EXPECT_SAME(cpu.event.number);
@@ -220,6 +235,15 @@ static void compare_counts(Lockstep *lockstep) {
             expect_same(lockstep, player, "the profile", expected, digest_of_counts(player));
 }
 
+static void compare_costs(Lockstep *lockstep) {
+    Costs expected = sites_total(timing_sites(lockstep->players[0].timing));
+    FOR_EACH_PLAYER(player, lockstep) {
+        Costs got = sites_total(timing_sites(player->timing));
+        for (Cost cost = 0; cost < COST_COUNT; cost++)
+            expect_same(lockstep, player, cost_names[cost].key, expected.of[cost], got.of[cost]);
+    }
+}
+
 void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts) {
     if (counts) start_counting(lockstep);
     Random *random = &lockstep->maker.random;
@@ -235,4 +259,5 @@ void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts)
         if (inject) protect_pages(lockstep, ARENA_DATA, ARENA_DATA_BYTES, ACCESS_READ | ACCESS_WRITE);
     }
     if (counts) compare_counts(lockstep);
+    if (lockstep->players[0].timing) compare_costs(lockstep);
 }

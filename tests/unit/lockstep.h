@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/unit/random_sequence.h"
+#include "sim/core/cycle_model.h"
 #include "exec/profile/profile.h"
 
 enum { LOCKSTEP_MACHINES = 5, MAX_PLAYERS = 6 + HOST_LEVEL_COUNT };
@@ -12,6 +13,7 @@ typedef struct Player {
     CpuStop stop;
     Cpu cpu;
     Profile *profile;
+    CycleModel *timing; // or NULL
 } Player;
 
 // Engines that get the same code, state and budgets. The first is the reference.
@@ -31,6 +33,9 @@ void lockstep_destroy(Lockstep *lockstep);
 
 // Adds the interpreter at this level.
 void lockstep_add_level(Lockstep *lockstep, HostLevel level);
+
+// From now on each player has a timing model, with caches so small that they keep missing, and cycles are compared too.
+void lockstep_add_timing(Lockstep *lockstep);
 
 // What an engine has failed to do, so that agreeing with the reference proves nothing; or NULL.
 const char *idle_engine(const Lockstep *lockstep, bool loops);

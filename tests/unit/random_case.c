@@ -8,13 +8,14 @@ enum {
     FRAME_COUNT = 16, // saved frames, at the end of the data
     FRAMES = ARENA_DATA + ARENA_DATA_BYTES - 8 * FRAME_COUNT,
     REPAIRS = 24,
+    ANNEX_BYTES = 1 << 30, // in case a tool is attached
     USR_TRAP_ENABLES = 0x1f << USR_TRAP_ENABLE_SHIFT,
     USR_STICKY_FLAGS = 0x3f,
 };
 
 Arena arena_create(EngineOptions options) {
     const char *error = "no room for a guest's memory";
-    Arena arena = {.memory = memory_create()};
+    Arena arena = {.memory = memory_create_with_annex(ANNEX_BYTES)};
     if (arena.memory) arena.engine = engine_create(arena.memory, &options, &error);
     if (!arena.engine) {
         fprintf(stderr, "%s\n", error);

@@ -17,7 +17,7 @@ enum {
     VECTOR_LOOPS = 200
 };
 
-static bool only_avx512;
+static bool only_avx512, is_timed;
 
 static void start_lockstep(Lockstep *lockstep, int machine) {
     const char *seed = getenv("RANDOM_SEED");
@@ -25,6 +25,7 @@ static void start_lockstep(Lockstep *lockstep, int machine) {
     (only_avx512 ? lockstep_init_avx512 : lockstep_init)(lockstep, number);
     for (HostLevel level = only_avx512 ? HOST_AVX512BW : HOST_BASELINE; level <= host_best_level(); level++)
         lockstep_add_level(lockstep, level);
+    if (is_timed) lockstep_add_timing(lockstep);
     ck_assert_msg(!only_avx512 || host_best_level() == HOST_AVX512, "this processor lacks avx512");
 }
 
@@ -112,7 +113,7 @@ static void compare_loops(int machine, void (*fill)(CaseMaker *, Sequence *), in
     }
     for (const Player *player = lockstep.players; player < lockstep.players + lockstep.player_count; player++) {
         EngineStatistics did = engine_statistics(player->arena.engine);
-        if (player->options.kind != ENGINE_AUTO && player->options.kind != ENGINE_JIT) continue;
+        if (is_timed || (player->options.kind != ENGINE_AUTO && player->options.kind != ENGINE_JIT)) continue;
         if (fill == long_sequence) ck_assert(did.spills);
         if (fill != vector_sequence && fill != permute_sequence) continue;
         ck_assert_uint_gt(did.stretches, count / 2);
@@ -136,6 +137,15 @@ END_TEST
 START_TEST(loops_of_permutes_run_as_on_the_reference) { compare_loops(_i, permute_sequence, VECTOR_LOOPS); }
 END_TEST
 
+START_TEST(loops_take_the_same_cycles_as_on_the_reference) {
+    is_timed = true;
+    compare_loops(_i, random_sequence, SEQUENCES / 8);
+    compare_loops(_i, steady_sequence, STEADY_LOOPS / 8);
+    compare_loops(_i, vector_sequence, VECTOR_LOOPS / 8);
+    is_timed = false;
+}
+END_TEST
+
 int main(int argc, char **argv) {
     only_avx512 = argc > 1 && !strcmp(argv[1], "--avx512");
     TCase *tests = tcase_create("engines");
@@ -145,6 +155,7 @@ int main(int argc, char **argv) {
         tcase_add_loop_test(tests, loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
         tcase_add_loop_test(tests, steady_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
         tcase_add_loop_test(tests, long_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
+        tcase_add_loop_test(tests, loops_take_the_same_cycles_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     }
     tcase_add_loop_test(tests, vector_loops_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);
     tcase_add_loop_test(tests, loops_of_permutes_run_as_on_the_reference, 0, LOCKSTEP_MACHINES);

@@ -1,0 +1,28 @@
+#include "sim/timing/cache_instructions.h"
+
+const Maintenance maintenance[OPCODE_COUNT] = {
+    [OP_Y2_dcfetchbo] = {SCOPE_SPECIAL, 0, 0},
+    [OP_Y2_dczeroa] = {SCOPE_SPECIAL, 0, 0},
+    [OP_Y4_l2fetch] = {SCOPE_SPECIAL, 0, 0},
+    [OP_Y5_l2fetch] = {SCOPE_SPECIAL, 0, 0},
+    [OP_Y2_barrier] = {SCOPE_SPECIAL, 0, 0},
+    [OP_Y2_syncht] = {SCOPE_SPECIAL, 0, 0},
+    [OP_Y2_icinva] = {SCOPE_ADDRESS, CACHE_L1I, INVALIDATE},
+    [OP_Y2_dccleana] = {SCOPE_ADDRESS, CACHE_L1D | CACHE_L2, CLEAN},
+    [OP_Y2_dcinva] = {SCOPE_ADDRESS, CACHE_L1D | CACHE_L2, INVALIDATE},
+    [OP_Y2_dccleaninva] = {SCOPE_ADDRESS, CACHE_L1D | CACHE_L2, CLEAN | INVALIDATE},
+    [OP_Y2_icinvidx] = {SCOPE_INDEX, CACHE_L1I, INVALIDATE},
+    [OP_Y2_dccleanidx] = {SCOPE_INDEX, CACHE_L1D, CLEAN},
+    [OP_Y2_dcinvidx] = {SCOPE_INDEX, CACHE_L1D, INVALIDATE},
+    [OP_Y2_dccleaninvidx] = {SCOPE_INDEX, CACHE_L1D, CLEAN | INVALIDATE},
+    [OP_Y5_l2cleanidx] = {SCOPE_INDEX, CACHE_L2, CLEAN},
+    [OP_Y5_l2invidx] = {SCOPE_INDEX, CACHE_L2, INVALIDATE},
+    [OP_Y2_l2cleaninvidx] = {SCOPE_INDEX, CACHE_L2, CLEAN | INVALIDATE},
+    [OP_Y6_l2gcleanpa] = {SCOPE_RANGE, CACHE_L2, CLEAN},
+    [OP_Y6_l2gcleaninvpa] = {SCOPE_RANGE, CACHE_L2, CLEAN | INVALIDATE},
+    [OP_Y2_ickill] = {SCOPE_ALL, CACHE_L1I, INVALIDATE},
+    [OP_Y2_dckill] = {SCOPE_ALL, CACHE_L1D, INVALIDATE},
+    [OP_Y2_l2kill] = {SCOPE_ALL, CACHE_L2, INVALIDATE},
+    [OP_Y5_l2gclean] = {SCOPE_ALL, CACHE_L2, CLEAN},
+    [OP_Y5_l2gcleaninv] = {SCOPE_ALL, CACHE_L2, CLEAN | INVALIDATE},
+};

@@ -1,0 +1,21 @@
+// The numbers of the timing model, which parameters.def lists.
+#pragma once
+
+#include "decode/row.h"
+#include "base/failure.h"
+
+#include <stdio.h>
+
+typedef struct Parameters {
+#define PARAMETER(name, ...) uint32_t name;
+#include "sim/timing/parameters.def"
+#undef PARAMETER
+} Parameters;
+
+// The most that some of them can be.
+enum { MAX_HARDWARE_THREADS = 8, MAX_MISSES_IN_FLIGHT = 256, MAX_L2FETCHES = 8, MAX_VECTOR_QUEUE = 64 };
+
+// Those of a core, with `changes` in the form NAME=VALUE,...
+bool parameters_read(Parameters *parameters, Arch arch, const char *changes, Failure *failure);
+
+void parameters_describe(FILE *out);
