@@ -23,6 +23,8 @@ typedef struct Number {
     Slice significand, exponent;
     Slice flipped, is_infinite, is_nan;
     Slice is_above; // the significand was rounded down from a little more
+    Slice room;     // how far it may move left in a sum
+    bool is_ieee;
 } Number;
 
 INLINE Slice is_negative(Number number) { return number.flipped ^ number.significand >> 31; }
@@ -32,21 +34,34 @@ INLINE Number flipped_if(Slice mask, Number number) {
     return number;
 }
 
+// A subnormal has room to reach the least exponent of V68's qfloat.
 INLINE Number unpack_ieee(FloatFormat format, Slice lanes) {
-    Slice magnitude = lanes & magnitude_mask(format), field = greater(magnitude >> format.fraction, every(1));
+    const int32_t hidden_bit = 1 << format.fraction;
+    Slice magnitude = lanes & magnitude_mask(format), field = lanes & infinity_of(format);
+    Slice exponent = greater(field >> format.fraction, every(1));
     return (Number){format,
-                    .significand = magnitude - ((field - 1) << format.fraction),
-                    .exponent = field - format.bias,
+                    .significand = (lanes & (hidden_bit - 1)) | lesser(field, every(hidden_bit)),
+                    .exponent = exponent - format.bias,
                     .flipped = sign_extended(lanes, format.bits) >> 31,
                     .is_infinite = magnitude == infinity_of(format),
-                    .is_nan = magnitude > infinity_of(format)};
+                    .is_nan = magnitude > infinity_of(format),
+                    .room = exponent - (field >> format.fraction),
+                    .is_ieee = true};
 }
 
 typedef float Floats __attribute__((vector_size(SLICE_BYTES)));
 
-// Of 0 to 2^24. The host converts those exactly, so it neither rounds nor raises a flag.
-INLINE Slice bit_length(Slice value) {
-    return greater(((Slice) __builtin_convertvector(value, Floats) >> 23) - 126, every(0));
+// Of a value that has no more than 24 significant bits. The host then neither rounds nor raises a flag.
+INLINE Slice single_bits(Slice value) { return (Slice) __builtin_convertvector(value, Floats); }
+INLINE Slice bit_length(Slice value) { return greater((single_bits(value) >> 23) - 126, every(0)); }
+
+// Of a positive value that has no more than 24 significant bits.
+INLINE Slice leading_zeros(Slice value) {
+#if X86_BYTES == 64
+    return HOST_SLICE(_mm512_lzcnt_epi32(OF(value)));
+#else
+    return 158 - (single_bits(value) >> 23);
+#endif
 }
 
 // To nearest, for a count from 1 to 31. A tie goes up if bit 0 of `tie_up` is set.
@@ -70,7 +85,7 @@ INLINE Slice pack_ieee(FloatFormat format, Number number, int32_t limit) {
 // Truncates, and saturates to a word. A NaN goes by its sign.
 INLINE Slice truncated(Number number) {
     Slice room = 30 - number.exponent, aligned = number.significand << (30 - number.format.fraction);
-    return choose(room < 0, number.flipped ^ INT32_MAX, negated_if(number.flipped, aligned >> clamped(room, 0, 31)));
+    return choose(room < 0, number.flipped ^ INT32_MAX, negated_if(number.flipped, shifted_right(aligned, room)));
 }
 
 // The nearest integer to a half. Infinities and NaNs lie beyond any halfword.

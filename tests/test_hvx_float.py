@@ -103,8 +103,10 @@ def qfloat_instructions(core):
         yield f"D.{to} = U.{of}", [of], to, lambda u, to=to, of=of: to_ieee(to, read(of, u, extended), extended)
 
 
-def random_lane(chance, kind, extended):
-    """Runs of equal bits make ties and special values, and a middling exponent keeps results in range."""
+def random_lane(chance, kind, extended, tame=False):
+    """Runs of equal bits make ties and special values, and a middling exponent keeps results in range.
+
+    A tame lane is too small for any result to overflow, and its exponent lies in its field's range."""
     bits = 8 * BYTES[kind]
     if kind == "hf2":
         return random_lane(chance, "hf", False) << 16 | random_lane(chance, "hf", False)
@@ -112,11 +114,12 @@ def random_lane(chance, kind, extended):
     if chance.random() < 0.5:
         lane = functools.reduce(int.__xor__, (2 ** chance.randint(0, bits) - 1 for _ in range(chance.randint(1, 4))))
     form, middling = FORMATS.get(kind), chance.random() < 0.6
-    if form and middling:
+    if form:
         shift = 0 if kind[0] == "q" else form.fraction
-        lane = lane & ~(form.top << shift) | form.bias + chance.randint(-6, 6) << shift
+        field = form.bias + chance.randint(-6, 6) if middling else lane >> shift & form.top
+        lane = lane & ~(form.top << shift) | (field % (form.bias * 3 // 2) if tame else field) << shift
     if extended and kind[0] == "q":
-        lane |= (chance.getrandbits(bits // 8) | 2 * (middling and bits == 32)) << bits
+        lane |= (chance.getrandbits(bits // 8) | 2 * ((middling or tame) and bits == 32)) << bits
     return lane
 
 
@@ -128,10 +131,10 @@ def lay_out(lanes, size):
             bytes(lane >> 8 * size + byte & 1 for lane in lanes for byte in range(size)))
 
 
-def step(chance, extended, text, sources, result, compute):
+def step(chance, extended, tame, text, sources, result, compute):
     """Code that runs one instruction and stores its results, what it should store, and the lanes of its sources."""
     count = 128 // min(BYTES[kind] for kind in [*sources, result])
-    columns = [[random_lane(chance, kind, extended) for _ in range(count)] for kind in sources]
+    columns = [[random_lane(chance, kind, extended, tame) for _ in range(count)] for kind in sources]
     code = []
     for first, kind, lanes in zip((0, 2, 4), sources, columns):
         visible, hidden = lay_out(lanes, BYTES[kind])
@@ -152,28 +155,41 @@ def step(chance, extended, text, sources, result, compute):
 
 
 @functools.cache
-def plan(core):
+def plan(core, tame):
     chance = random.Random(core)
-    return [step(chance, core >= 79, *instruction)
-            for instruction in [*ieee_instructions(core), *qfloat_instructions(core)] for _ in range(VECTORS)]
+    instructions = [*([] if tame else ieee_instructions(core)), *qfloat_instructions(core)]
+    return [step(chance, core >= 79, tame, *instruction) for instruction in instructions for _ in range(VECTORS)]
+
+
+def check_lanes(hexsim, asm_guest, core, tame, rounds, *options):
+    """USR asks for rounding upward, which must be ignored, and the status is its flags, which must stay clear."""
+    steps = plan(core, tame)
+    size = sum(len(wanted) for _, wanted, _ in steps)
+    program = asm_guest("\n".join([
+        f".comm results,{size},128", "r21 = ##0x01010101", f"r0 = ##{UPWARD}", "usr = r0", f"r22 = #{rounds}",
+        "again: r20 = ##results", *(line for code, _, _ in steps for line in code),
+        "r22 = add(r22,#-1)", "p0 = cmp.gt(r22,#0)", "if (p0) jump ##again",
+        "r0 = #1", "r1 = ##results", f"r2 = ##{size}", "r6 = #64", "trap0(#1)", "r0 = usr", ""]),
+        f"-mv{core}", *FEATURES, hvx=128)
+    done = hexsim(*options, program, text=False)
+    assert (done.returncode, done.stderr, len(done.stdout)) == (0, b"", size)
+    start = 0
+    for _, wanted, text in steps:
+        assert done.stdout[start:start + len(wanted)].hex(" ", 4) == wanted.hex(" ", 4), text
+        start += len(wanted)
 
 
 @pytest.mark.parametrize("core", [75, 81])
 @each_engine_and_level
 def test_every_lane_is_as_in_exact_arithmetic(hexsim, asm_guest, core, engine, host_level):
-    """USR asks for rounding upward, which must be ignored, and the status is its flags, which must stay clear."""
-    size = sum(len(wanted) for _, wanted, _ in plan(core))
-    program = asm_guest("\n".join([
-        f".comm results,{size},128", "r20 = ##results", "r21 = ##0x01010101", f"r0 = ##{UPWARD}", "usr = r0",
-        *(line for code, _, _ in plan(core) for line in code),
-        "r0 = #1", "r1 = ##results", f"r2 = ##{size}", "r6 = #64", "trap0(#1)", "r0 = usr", ""]),
-        f"-mv{core}", *FEATURES, hvx=128)
-    done = hexsim(f"--engine={engine}", f"--host-level={host_level}", program, text=False)
-    assert (done.returncode, done.stderr, len(done.stdout)) == (0, b"", size)
-    start = 0
-    for _, wanted, text in plan(core):
-        assert done.stdout[start:start + len(wanted)].hex(" ", 4) == wanted.hex(" ", 4), text
-        start += len(wanted)
+    check_lanes(hexsim, asm_guest, core, False, 1, f"--engine={engine}", f"--host-level={host_level}")
+
+
+@pytest.mark.parametrize("core", [75, 81])
+@pytest.mark.parametrize("tame, rounds", [(True, 2), (False, 350)], ids=["holds", "given-up"])
+def test_compiled_code_is_exact_whatever_becomes_of_its_guess(hexsim, asm_guest, core, tame, rounds, host_level):
+    """It guesses that nothing overflows. After 300 bail-outs it is made again without that."""
+    check_lanes(hexsim, asm_guest, core, tame, rounds, "--engine=jit", f"--host-level={host_level}")
 
 
 @pytest.mark.parametrize("core, feature", [(68, "qfloat"), (73, "ieee-fp"), (79, "qfloat"), (81, "ieee-fp")])

@@ -22,7 +22,7 @@ PLAIN = {
     "MUL_H": "vpmullw", "MUL_W": "vpmulld", "MUL_HIGH": "vpmulhw", "MUL_ROUND": "vpmulhrsw", "DOT_H": "vpmaddwd",
     "DOT_B": "vpmaddubsw", "AVERAGE_UB": "vpavgb", "AVERAGE_UH": "vpavgw", "PACK_B": "vpacksswb",
     "PACK_UB": "vpackuswb", "PACK_H": "vpackssdw", "PACK_UH": "vpackusdw", "LOOK_UP": "vpshufb",
-    "ADD_F": "vaddps", "SUB_F": "vsubps", "MUL_F": "vmulps",
+    "MUL_EVENS": "vpmuldq", "ADD_F": "vaddps", "SUB_F": "vsubps", "MUL_F": "vmulps",
     "INTERLEAVE 96": "vpunpcklbw", "INTERLEAVE 97": "vpunpcklwd", "INTERLEAVE 98": "vpunpckldq",
     "INTERLEAVE 104": "vpunpckhbw", "INTERLEAVE 105": "vpunpckhwd", "INTERLEAVE 106": "vpunpckhdq",
     "INTERLEAVE 108": "vpunpcklqdq", "INTERLEAVE 109": "vpunpckhqdq",
@@ -57,8 +57,6 @@ AVX2 = {
     "BLEND_WORDS": "vpblendd {r}, {a}, {b}, {imm}",
     "PICK_LANES": "vperm2i128 {r}, {a}, {b}, {imm}",
 }
-# The truth table of "the first if the second, or else the third". The first is the highest bit of the index.
-CHOICE = sum((index >> 2 if index & 2 else index & 1) << index for index in range(8))
 # An instruction of three operands overwrites its first, so the result must be in that register.
 AVX512 = {
     **{op: name + "d {r}, {a}, {b}" for op, name in LOGIC.items()},
@@ -68,7 +66,7 @@ AVX512 = {
     "BROADCAST 16": "vbroadcasti32x4 {r}, {a16}",
     "WIDEN_F": "vcvtph2ps {r}, {a32}",
     "GUARD": "vptestmd k1, {a}, {a}; kortestw k1, k1",
-    "BLEND": f"vpternlogd {{r_is_b}}, {{a}}, {{c}}, {CHOICE}",
+    "LOGIC": "vpternlogd {r_is_a}, {b}, {c}, {imm}",
     "LEADING_ZEROS_W": "vplzcntd {r}, {a}",
     "COUNT_ONES_H": "vpopcntw {r}, {a}",
     "PERMUTE": "vpermb {r}, {a}, {b}",

@@ -10,7 +10,7 @@
 
 // Compiled code runs with this much less fuel than there is, and so need not look at it on every edge. The interpreter
 // runs the rest.
-enum { FUEL_MARGIN_PACKETS = 192, TRACE_MAX_PACKETS = 96 };
+enum { FUEL_MARGIN_PACKETS = 256, TRACE_MAX_PACKETS = 160 };
 #define FUEL_MARGIN fuel_cost(FUEL_MARGIN_PACKETS, 0, 0)
 
 // After so many bail-outs at one op, its code is made again: first with no guesses, then as a call of its handler.

@@ -107,6 +107,11 @@ static PartStep saturate(const Work *work, bool is_signed, bool adds) {
 
 static PartStep compare(const Work *work, LLVMIntPredicate predicate) {
     PartStep a = work->a, b = work->b;
+    if (work->size == 4 && work->lowering->vectors->width == MAX_PART_BYTES) { // where a compare takes two steps
+        if (predicate == LLVMIntSLT && !b) return shift_words_by(work, SIGNED, a, 31);
+        if (predicate == LLVMIntSGT && b == filled(work, UINT64_MAX))
+            return complement(work, shift_words_by(work, SIGNED, a, 31));
+    }
     switch (predicate) {
     case LLVMIntEQ: return sized(work, V_EQUAL_B, a, b);
     case LLVMIntSGT: return sized(work, V_GREATER_B, a, b);
@@ -135,6 +140,7 @@ static bool lower_x86(const Work *work, const char *name, PartStep *result) {
         {"pshuf.b", V_LOOK_UP},    {"pavg.b", V_AVERAGE_UB},
         {"pavg.w", V_AVERAGE_UH},  {"vpdpbusd.", V_ADD_DOT_BYTES},
         {"permvar.qi", V_PERMUTE}, {"vpermi2var.qi", V_PERMUTE_TWO},
+        {"psllv.d", V_SHL_EACH},   {"psrav.d", V_SAR_EACH},
     };
     for (size_t i = 0; i < sizeof instructions / sizeof *instructions; i++) {
         VectorOp op = instructions[i].op;
@@ -209,8 +215,15 @@ static bool lower_part(const Work *work, LLVMValueRef instruction, PartStep *res
         return LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(instruction))) == 1;
     case LLVMICmp: *result = compare(work, LLVMGetICmpPredicate(instruction)); return true;
     case LLVMSelect: *result = blend(work, work->a, work->b, work->c); return true;
-    default: return starts_with(name, "llvm.") && lower_intrinsic(work, name + strlen("llvm."), result);
+    default: break;
     }
+    if (same(name, "lowered_multiply_evens")) // these two are of hvx/slices.h
+        *result = make(work, V_MUL_EVENS, work->a, work->b);
+    else if (same(name, "lowered_seldom"))
+        *result = make(work, V_SELDOM, work->a, 0);
+    else
+        return starts_with(name, "llvm.") && lower_intrinsic(work, name + strlen("llvm."), result);
+    return true;
 }
 
 static bool holds_truths(LLVMValueRef value) {

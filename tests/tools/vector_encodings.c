@@ -32,7 +32,8 @@ static const char *const names[V_SPLAT] = {BINARY_INSTRUCTIONS(LIST_NAME) SHIFT_
                                            NAMED(BLEND),
                                            NAMED(PERMUTE_TWO),
                                            NAMED(ADD_DOT_BYTES),
-                                           NAMED(ADD_PRODUCT_F)};
+                                           NAMED(ADD_PRODUCT_F),
+                                           NAMED(LOGIC)};
 
 static uint8_t code[64];
 static Assembler as = {.at = code, .memory = &(CodeMemory){0}};
@@ -56,7 +57,7 @@ static void print_case(const char *name, unsigned width, unsigned imm, Rm result
 }
 
 static void encode_operation(PartNode node, unsigned width, const int registers[3], Rm last) {
-    OperandForm form = operand_form(node.op, width);
+    OperandForm form = operand_form(node.op);
     VectorOperands placed = {registers[form.overwrites], NO_REGISTER, NO_REGISTER, last};
     Rm operands[3] = {0};
     if (form.first >= 0) operands[form.first] = rm_register(placed.first = registers[1]);
@@ -69,7 +70,7 @@ static void encode_operation(PartNode node, unsigned width, const int registers[
 static void encode_all(unsigned width, const int registers[3], Rm last) {
     static const uint8_t interleavings[] = {0x60, 0x61, 0x62, 0x68, 0x69, 0x6a, 0x6c, 0x6d};
     for (unsigned op = V_NOTHING + 1; op < V_SPLAT; op++)
-        if (op != V_COPY && op != V_STORE && op != V_INTERLEAVE)
+        if (op != V_COPY && op != V_STORE && op != V_SELDOM && op != V_INTERLEAVE)
             encode_operation((PartNode){.op = (uint8_t)op, .imm = 13}, width, registers, last);
     for (unsigned i = 0; i < sizeof interleavings; i++)
         encode_operation((PartNode){.op = V_INTERLEAVE, .imm = interleavings[i]}, width, registers, last);

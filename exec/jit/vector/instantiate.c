@@ -46,6 +46,7 @@ static Value take_step(const Instance *instance, const VectorStep *step, const V
     case V_SELECT:
         return choose(stretch, ir_condition(stretch->builder->ir, instance->scalars[step->aux]), results[step->b],
                       results[step->c]);
+    case V_SELDOM: return stretch_seldom(stretch, results[step->a], first_part);
     case V_GET: return value_of(stretch_get(stretch, instance->op->slot[step->aux], part));
     case V_LOAD: return stretch_load(stretch, instance->access, part);
     case V_STORE: stretch_store(stretch, instance->access, part, settle(values, results[step->a])); break;

@@ -29,6 +29,7 @@ enum { MAX_PART_BYTES = 64, LANE_BYTES = 16 }; // most host instructions keep wi
     X(AND_NOT, 0x1df, false, andnot_si256)  \
     X(MUL_H, 0x1d5, true, mullo_epi16)      \
     X(MUL_W, 0x240, true, mullo_epi32)      \
+    X(MUL_EVENS, 0x228, true, mul_epi32)    \
     X(MUL_HIGH, 0x1e5, true, mulhi_epi16)   \
     X(MUL_ROUND, 0x20b, true, mulhrs_epi16) \
     X(DOT_H, 0x1f5, true, madd_epi16)       \
@@ -106,7 +107,8 @@ typedef enum VectorOp {
     V_PICK_WORDS, // in each lane, by `imm`
     V_COPY,
     V_STORE,
-    V_GUARD, // bails out unless its operand is zero
+    V_SELDOM, // only in templates
+    V_GUARD,  // bails out unless its operand is zero
 
     // With two.
     BINARY_INSTRUCTIONS(LIST_VECTOR_OP) SHIFT_INSTRUCTIONS(LIST_VECTOR_OP) //
@@ -124,6 +126,7 @@ typedef enum VectorOp {
     V_PERMUTE_TWO,   // the bytes of c:b by the indices in a, on AVX-512
     V_ADD_DOT_BYTES, // a plus the products of b's unsigned bytes and c's signed ones, likewise
     V_ADD_PRODUCT_F, // a + b * c, rounded once
+    V_LOGIC,         // on AVX-512: each bit is that of `imm` whose index has the bits of a, b and c, from the top
 
     // Only in templates, as exec/jit/vector/template.h says.
     V_SPLAT,

@@ -28,6 +28,19 @@ void stretch_set(StretchBuilder *stretch, unsigned slot, unsigned part, Part val
     stretch->registers[slot - REG_V0][part] = value;
 }
 
+static void guess_zero(StretchBuilder *stretch, Value value, unsigned guard) {
+    Values *values = &stretch->values;
+    Value doubts = value_of(stretch->doubts[guard]);
+    stretch->doubts[guard] = settle(values, operate(values, V_OR, value_of(settle(values, value)), doubts, doubts));
+}
+
+Value stretch_seldom(StretchBuilder *stretch, Value value, unsigned part) {
+    if (!builder_may_guess(stretch->builder) || dag_bytes(dag_of(stretch), settle(&stretch->values, value)))
+        return value;
+    guess_zero(stretch, value, part / 2);
+    return value_of(ZEROS);
+}
+
 void stretch_guess(StretchBuilder *stretch, unsigned slot, const uint8_t *bytes) {
     Dag *dag = dag_of(stretch);
     Part *parts = parts_of(stretch, slot);
@@ -37,7 +50,9 @@ void stretch_guess(StretchBuilder *stretch, unsigned slot, const uint8_t *bytes)
         while (i < stretch->guess_count && stretch->guesses[i].actual != parts[part]) i++;
         if (i == stretch->guess_count) {
             stretch->guesses[i].actual = parts[part];
-            stretch->guesses[stretch->guess_count++].guess = dag_constant(dag, bytes + (size_t)part * dag->width);
+            Value guess = value_of(dag_constant(dag, bytes + (size_t)part * dag->width));
+            stretch->guesses[stretch->guess_count++].guess = guess.part;
+            guess_zero(stretch, operate(&stretch->values, V_XOR, value_of(parts[part]), guess, guess), 0);
         }
         parts[part] = stretch->guesses[i].guess;
     }
@@ -180,13 +195,8 @@ static void check_memory(StretchBuilder *stretch) {
 static unsigned find_roots(StretchBuilder *stretch, bool in_packet) {
     Values *values = &stretch->values;
     Root *root = stretch->roots;
-    Value difference = value_of(ZEROS);
-    for (unsigned i = 0; i < stretch->guess_count; i++) {
-        Value own = operate(values, V_XOR, value_of(stretch->guesses[i].actual), value_of(stretch->guesses[i].guess),
-                            difference);
-        difference = operate(values, V_OR, own, difference, difference);
-    }
-    if (stretch->guess_count) *root++ = (Root){.node = {V_GUARD, .a = settle(values, difference)}};
+    for (const Part *doubts = stretch->doubts; doubts < stretch->doubts + MAX_GUARDS; doubts++)
+        if (*doubts != ZEROS) *root++ = (Root){.node = {V_GUARD, .a = *doubts}};
     for (unsigned i = 0; i < stretch->store_count; i++) *root++ = (Root){.node = stretch->stores[i]};
     for (unsigned index = 0; index < (in_packet ? VECTOR_SLOTS : FIRST_VECTOR_TEMPORARY - REG_V0); index++) {
         for (unsigned part = 0; stretch->written >> index & 1 && part < part_count(stretch); part++) {
@@ -206,11 +216,11 @@ void stretch_close(StretchBuilder *stretch, bool in_packet) {
     if (!builder_is_deferring(builder)) return;
     check_memory(stretch);
     stretch->stretch.first = code->node_count;
-    stretch->stretch.has_guards = stretch->guess_count;
-    if (stretch->guess_count)
+    unsigned root_count = find_roots(stretch, in_packet);
+    stretch->stretch.has_guards = root_count && stretch->roots->node.op == V_GUARD;
+    if (stretch->stretch.has_guards)
         stretch->stretch.edge = builder_add_edge(builder, builder_edge_to_interpreter(builder, WAY_BAIL_OUT));
     code->stretches[code->stretch_count] = stretch->stretch;
-    unsigned root_count = find_roots(stretch, in_packet);
     stretch->scheduler.takes_pairs = stretch->has_long_chains;
     stretch->has_failed |=
         !schedule(&stretch->scheduler, dag_of(stretch), stretch->roots, root_count, stretch->is_tangled, code);

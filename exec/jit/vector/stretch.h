@@ -6,7 +6,7 @@
 #include "exec/jit/vector/schedule.h"
 #include "exec/jit/vector/values.h"
 
-enum { MAX_PARTS = 4, MAX_ACCESSES = 128, MAX_ARGUMENTS = 192, MAX_GUESSES = 32 };
+enum { MAX_PARTS = 4, MAX_ACCESSES = 128, MAX_ARGUMENTS = 192, MAX_GUESSES = 32, MAX_GUARDS = MAX_PARTS / 2 };
 
 typedef struct StretchBuilder {
     TraceBuilder *builder;
@@ -18,6 +18,7 @@ typedef struct StretchBuilder {
     Ref first_store;      // the position of the IR at which it came
     unsigned late_loads;  // scalar ones, since then
     VectorSlots known, written;
+    Part doubts[MAX_GUARDS]; // what is guessed to be zero, for each pair of parts, which is one slice's work
     unsigned access_count, store_count, argument_count, guess_count;
     struct {
         Ref root;
@@ -30,7 +31,7 @@ typedef struct StretchBuilder {
     struct {
         Part actual, guess;
     } guesses[MAX_GUESSES];
-    Root roots[1 + (MAX_ACCESSES + VECTOR_SLOTS) * MAX_PARTS];
+    Root roots[MAX_GUARDS + (MAX_ACCESSES + VECTOR_SLOTS) * MAX_PARTS];
     Scheduler scheduler;
     Values values;
 } StretchBuilder;
@@ -50,6 +51,10 @@ void stretch_set(StretchBuilder *stretch, unsigned slot, unsigned part, Part val
 
 // From here on the slot holds these bytes, or else the stretch bails out.
 void stretch_guess(StretchBuilder *stretch, unsigned slot, const uint8_t *bytes);
+
+// Gives the value, which belongs to that part. If guesses are allowed it gives zeros, and the stretch bails out on
+// others.
+Value stretch_seldom(StretchBuilder *stretch, Value value, unsigned part);
 
 // A scalar of 4 or 8 bytes, in every element.
 Part stretch_splat(StretchBuilder *stretch, Ref value, unsigned size);

@@ -10,6 +10,7 @@
 //   V_SHUFFLE   bytes of b:a, by the indices in the table c; one with ZERO_BYTE gives 0
 //   V_SPLAT     the scalar step `aux`, of a bytes
 //   V_SELECT    b if the scalar step `aux` is not zero, or else c
+//   V_SELDOM    a, which may be guessed to be zero
 //   V_GET       part c of the operand `aux`
 //   V_SET       makes that a
 //   V_LOAD      part c of the instruction's access
@@ -19,7 +20,7 @@ typedef struct VectorStep {
     uint16_t a, b, c;
 } VectorStep;
 
-enum { ZERO_BYTE = 0x80, VECTOR_MAX_STEPS = 640, NO_CONTROL = UINT8_MAX, MAX_PIECES = 2 };
+enum { ZERO_BYTE = 0x80, VECTOR_MAX_STEPS = 768, NO_CONTROL = UINT8_MAX, MAX_PIECES = 2 };
 
 typedef struct VectorTemplate {
     Template scalar;

@@ -161,6 +161,8 @@ static PartNode simplify(const Dag *dag, PartNode node) {
     case V_ADD_B ... V_ADD_W:
     case V_ADD_SAT_B ... V_SUB_SAT_UH: return node.b == ZEROS ? copy_of(node.a) : node;
     case V_OR:
+        if (is_ones(dag, node.b)) return copy_of(node.b);
+        __attribute__((fallthrough));
     case V_XOR: return node.b == ZEROS ? copy_of(node.a) : simplify_logic(dag, node);
     case V_AND: return simplify_logic(dag, node);
     case V_MUL_H ... V_DOT_B: return node.b == ZEROS ? copy_of(ZEROS) : node;
@@ -187,8 +189,8 @@ static Part make(Dag *dag, PartNode node) {
     }
     node = simplify(dag, node);
     bool takes_masks = dag->nodes[node.a].is_mask && dag->nodes[node.b].is_mask;
-    node.is_mask =
-        (node.op >= V_EQUAL_B && node.op <= V_GREATER_W) || (node.op >= V_OR && node.op <= V_AND_NOT && takes_masks);
+    node.is_mask = (node.op == V_SAR_W_BY && node.imm == 31) || (node.op >= V_EQUAL_B && node.op <= V_GREATER_W) ||
+                   (node.op >= V_OR && node.op <= V_AND_NOT && takes_masks);
     return node.op == V_COPY ? node.a : dag_node(dag, node);
 }
 

@@ -21,6 +21,7 @@ static const uint32_t opcodes[] = {
     [V_PERMUTE_TWO] = MAP_0F38 | 0x7d,
     [V_ADD_DOT_BYTES] = MAP_0F38 | 0x50,
     [V_ADD_PRODUCT_F] = MAP_0F38 | 0xb8,
+    [V_LOGIC] = MAP_0F3A | 0x25,
     FLOAT_INSTRUCTIONS(LIST_FLOAT_OPCODE) //
 };
 
@@ -33,22 +34,21 @@ enum {
     SHIFT_HALVES = MAP_0F | 0x71,
     INTERLEAVE_DOUBLES = 0x6c,
     BLEND_BYTES = MAP_0F3A | 0x4c,
-    TERNARY_LOGIC = MAP_0F3A | 0x25,
-    FIRST_IF_SECOND_ELSE_LAST = 0xe2,
     TEST_ALL = MAP_0F38 | 0x17,
     TEST_WORDS = MAP_0F38 | 0x27,
     TEST_MASK = MAP_0F | 0x98,
     MOVE_MXCSR = MAP_0F | 0xae,
 };
 
-OperandForm operand_form(VectorOp op, unsigned width) {
+OperandForm operand_form(VectorOp op) {
     switch (op) {
     case V_SHL_H_BY ... V_SAR_W_BY:
     case V_STORE:
     case V_GUARD: return (OperandForm){0, -1, -1, false};
-    case V_BLEND: return width == MAX_PART_BYTES ? (OperandForm){1, 0, 2, true} : (OperandForm){2, 0, 1, false};
+    case V_BLEND: return (OperandForm){2, 0, 1, false};
     case V_PERMUTE_TWO: return (OperandForm){1, 0, 2, true};
     case V_ADD_DOT_BYTES:
+    case V_LOGIC:
     case V_ADD_PRODUCT_F: return (OperandForm){0, 1, 2, true};
     default: return operand_count(op) == 1 ? (OperandForm){-1, -1, 0, false} : (OperandForm){0, -1, 1, false};
     }
@@ -93,14 +93,14 @@ void asm_vector_op(Assembler *as, unsigned width, const PartNode *node, VectorOp
     } else if (op == V_INTERLEAVE) {
         encode(as, width, MAP_0F | node->imm | (node->imm >= INTERLEAVE_DOUBLES ? WIDE : 0), result, first,
                operands.last, -1);
-    } else if (op == V_BLEND && width < MAX_PART_BYTES) {
+    } else if (op == V_BLEND) {
         encode(as, width, BLEND_BYTES, result, first, operands.last, operands.second << 4);
     } else if (operand_count(op) == 3) {
-        encode(as, width, op == V_BLEND ? TERNARY_LOGIC : opcodes[op], result, operands.second, operands.last,
-               op == V_BLEND ? FIRST_IF_SECOND_ELSE_LAST : -1);
+        encode(as, width, opcodes[op], result, operands.second, operands.last, op == V_LOGIC ? node->imm : -1);
     } else {
         bool has_imm = op == V_PICK_WORDS || (op >= V_ALIGN && op <= V_PICK_LANES);
-        encode(as, width, opcodes[op], result, first < 0 ? 0 : first, operands.last, has_imm ? node->imm : -1);
+        encode(as, width, opcodes[op] | (op == V_MUL_EVENS ? WIDE : 0), result, first < 0 ? 0 : first, operands.last,
+               has_imm ? node->imm : -1);
     }
 }
 

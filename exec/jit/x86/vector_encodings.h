@@ -11,14 +11,14 @@ typedef struct OperandForm {
     bool overwrites;      // the result takes the register of `first`
 } OperandForm;
 
-OperandForm operand_form(VectorOp op, unsigned width);
+OperandForm operand_form(VectorOp op);
 
 typedef struct VectorOperands {
     int result, first, second;
     Rm last;
 } VectorOperands;
 
-// For a guard, the flags then say CC_EQUAL if it holds.
+// For a guard, the flags then say CC_EQUAL if it holds. With EVEX, a blend must have become V_LOGIC.
 void asm_vector_op(Assembler *as, unsigned width, const PartNode *node, VectorOperands operands);
 
 // `size` bytes, repeated.

@@ -1,7 +1,10 @@
 #include "exec/jit/x86/vectors.h"
 
 #include "exec/jit/x86/convention.h"
+#include "exec/jit/x86/ternary_logic.h"
 #include "exec/jit/x86/vector_encodings.h"
+
+#include <string.h>
 
 enum { BASE_CONSTANTS = BASE_PRIVATE + 1, BASE_SPILLS };
 
@@ -154,7 +157,7 @@ static int result_register(VectorEmitter *v, unsigned position, OperandForm form
 
 static void emit_operation(VectorEmitter *v, unsigned position) {
     const PartNode *node = &v->nodes[position];
-    OperandForm form = operand_form(node->op, width_of(v));
+    OperandForm form = operand_form(node->op);
     VectorOperands operands = {NO_REGISTER, NO_REGISTER, NO_REGISTER, {0}};
     if (commutes(node->op) && !may_stay_in_memory(v, node->b) && v->states[node->a].reg == NO_REGISTER)
         form.first = 1, form.last = 0;
@@ -206,7 +209,8 @@ static void switch_float_mode(VectorEmitter *v, bool to_default) {
 
 void emit_stretch(VectorEmitter *v, const Stretch *stretch, const void *failed) {
     v->stretch = stretch;
-    v->nodes = &v->unit->vectors.nodes[stretch->first];
+    memcpy(v->nodes, &v->unit->vectors.nodes[stretch->first], stretch->count * sizeof *v->nodes);
+    if (width_of(v) == MAX_PART_BYTES) fuse_logic(v->nodes, stretch->count, v->unit->vectors.constants);
     v->free = width_of(v) == MAX_PART_BYTES ? UINT32_MAX : UINT16_MAX;
     v->translated = -1;
     v->spill_count = v->free_spill_count = 0;

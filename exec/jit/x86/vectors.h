@@ -22,12 +22,12 @@ typedef struct VectorEmitter {
     unsigned spilled;          // values, in all
 
     const Stretch *stretch;
-    const PartNode *nodes;
     int8_t bases[MAX_BASES]; // their registers
     int translated;          // the base whose page's entry is in the scratch register, or -1
     uint32_t free, locked;
     Part owners[MAX_VECTOR_REGISTERS];
     unsigned load_count, spill_count, free_spill_count;
+    PartNode nodes[STRETCH_MAX_NODES];
     Part loads[STRETCH_MAX_NODES];
     int32_t free_spills[STRETCH_MAX_NODES];
     uint16_t later_uses[STRETCH_MAX_NODES][3]; // of each node's operands
