@@ -114,16 +114,18 @@ def test_traps_of_the_toolchain_are_avoided(cc, hexsim, flag, text):
     assert hexsim("a.out").returncode == 42
 
 
-def test_an_aligned_array_of_variable_length_keeps_spilled_vectors_apart(cc, hexsim):
-    """The manual's way round a fault of clang's. The array's size moves the frame through each alignment."""
-    cc("-O2", "k.c", k="""#include <hexagon_types.h>
+@pytest.mark.parametrize("array", ["_Alignas(128) char array[n]", "char *array = alloca(n)"], ids=["aligned", "alloca"])
+def test_an_array_of_variable_length_keeps_spilled_vectors_apart(cc, hexsim, array):
+    """The manual's ways round a fault of clang's. The array's size moves the frame through each alignment."""
+    cc("-O2", f"-DARRAY={array}", "k.c", k="""#include <alloca.h>
+        #include <hexagon_types.h>
         volatile int source = 1;
         __attribute__((noinline)) void fill(volatile char *p, int n) { while (n--) p[n] = 1; }
         #define EACH(f) f(a) f(b) f(c) f(d) f(e) f(g) f(h) f(i) f(j) f(k) f(l) f(m) f(o) f(p) f(q) f(r)
         #define LOAD(name) int name = source;
         #define CHECK(name) && name == 1
         __attribute__((noinline)) int spill(int n) {
-            _Alignas(128) char array[n];
+            ARRAY;
             HVX_Vector kept = Q6_V_vsplat_R(n);
             __asm__ volatile("" : "+v"(kept));
             EACH(LOAD)

@@ -37,6 +37,8 @@ BACK_END_OPTIONS = [
     "-hexagon-packetize-volatiles=false",  # or unused volatile loads into one register share a packet, which is invalid
     "-isel-rebalance-addr=false",  # or a constant offset into a thread-local variable gets the wrong relocation
 ]
+# Or vectors are spilled through a base register that is not aligned for them, and overwrite other locals.
+ALIGNED_ALLOCA = "-D__builtin_alloca(size)=__builtin_alloca_with_align(size, 1024)"
 
 
 def has_vectors(arguments: Arguments) -> bool:
@@ -47,7 +49,7 @@ def has_vectors(arguments: Arguments) -> bool:
 def target_flags(arguments: Arguments) -> list[str]:
     flags = [*TARGET, "-G0", "-isystem", f"{HERE}/include", "-fuse-ld=lld"]
     flags += [word for option in BACK_END_OPTIONS for word in ("-mllvm", option)]
-    return flags + (["-mhvx", "-mhvx-length=128b"] if has_vectors(arguments) else [])
+    return flags + (["-mhvx", "-mhvx-length=128b", ALIGNED_ALLOCA] if has_vectors(arguments) else [])
 
 
 def system_of(arguments: Arguments, standalone: bool) -> str:
