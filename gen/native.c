@@ -87,12 +87,24 @@ static char spare_pointer(const Use *use) {
     return 0;
 }
 
+static bool is_extension(const OperandDefinition *operand) { return operand->operand.base == REG_X0; }
+
+// The first register of the vector that has these extension bits.
+static unsigned vector_of(const Definition *definition, const OperandDefinition *extension) {
+    const OperandDefinition *vector = definition->operands;
+    while (vector->file != 'V' || !same(vector->name + 1, extension->name + 1)) vector++;
+    return vector->operand.index;
+}
+
 // What one register of an operand holds at first.
 static const char *first_value(const Use *use, unsigned index, bool high) {
     const OperandDefinition *operand = &use->call->definition->operands[index];
     const char *input = use->inputs[index], *type = type_of_input(use, input);
     if (same(operand->name, "CSu") && same(use->builtin->signature.items[0], "P"))
         return text("guest_address(&window, %c)", spare_pointer(use));
+    if (same(operand->name, "USR")) return "__hexsim_usr";
+    if (is_extension(operand) && operand->reads)
+        return text("recall_extension(r%u)", vector_of(use->call->definition, operand) + high);
     if (!*type) return "{0}";
     if (input[1] && !same(input + 1, ".pair")) high = same(input + 1, ".hi");
     switch (type[0]) {
@@ -122,6 +134,9 @@ static void write_results(const Use *use, FILE *out) {
     const char *result = NULL, *wanted = use->builtin->signature.head;
     for (unsigned i = 0; i < definition->row.operand_count; i++) {
         const OperandDefinition *operand = &definition->operands[i];
+        for (unsigned high = 0; operand->writes && is_extension(operand) && high <= operand->operand.pair; high++)
+            fprintf(out, "        remember_extension(r%u, r%u);\n", vector_of(definition, operand) + high,
+                    operand->operand.index + high);
         if (!operand->writes || operand->implicit) continue;
         const char *input = use->inputs[i], *type = type_of_input(use, input), *value = last_value(operand, wanted);
         if (same(type, "p"))
@@ -173,13 +188,29 @@ static void write_use(const Model *model, const Use *use, FILE *out) {
     write_results(use, out);
 }
 
+// The row that has the same encoding on later cores, or NULL.
+static const Definition *successor_of(const Model *model, const Row *row) {
+    for (const Definition *other = model->definitions; other < model->definitions + model->definition_count; other++)
+        if (other->row.mask == row->mask && other->row.match == row->match && other->row.since > row->until)
+            return other;
+    return NULL;
+}
+
 static void write_function(const Model *model, const Builtin *builtin, FILE *out) {
     bool reaches_memory = builtin->instructions[0].definition->row.flags & (ROW_LOAD | ROW_STORE);
     fprintf(out, "\n%s %s {\n", reaches_memory ? "ALWAYS_INLINED" : "BUILTIN", prototype(builtin, ""));
     for (size_t i = 0; i < builtin->instruction_count; i++) {
         Use use = use_of(builtin, &builtin->instructions[i]);
         fprintf(out, "    %s{\n", i + 1 < builtin->instruction_count ? text("if (%s) ", condition_of(&use)) : "");
+        Call later = builtin->instructions[i];
+        if ((later.definition = successor_of(model, &use.call->definition->row))) {
+            Use later_use = use_of(builtin, &later);
+            fprintf(out, "#if __HEXAGON_ARCH__ >= %x\n", later.definition->row.since);
+            write_use(model, &later_use, out);
+            fputs("#else\n", out);
+        }
         write_use(model, &use, out);
+        if (later.definition) fputs("#endif\n", out);
         fputs("    }\n", out);
     }
     fputs("}\n", out);

@@ -13,13 +13,28 @@ build = test_native.build
 
 @pytest.mark.parametrize("core, length", [("v71t", None), ("v75", 128), ("v81", 128)])
 def test_those_of_later_cores_do_as_when_simulated(build, hexsim, build_folder, core, length):
-    """V81 is asked only for those that came after V75, since its qfloat is another."""
     late = re.findall(r"(?m)^(\w+).*since=0x(?:79|81)", (build_folder / "gen/rows.txt").read_text())
-    rows = [row for row in MORE if (row[0] in late) == (core == "v81")]
+    rows = [row for row in MORE if row[0] not in late or core == "v81"]
     flags = [f"-m{core}", *["-mhvx-ieee-fp"] * bool(length), "-O1", "-fno-strict-aliasing", "-ffreestanding",
              builtins_source("later", length, rows)]
     native = output(build("--native", *flags), 100)
     assert native.count("\n") > 10 and native == hexsim(build(*flags), 100).stdout
+
+
+@pytest.mark.parametrize("core, bits", [("v75", "3f800001"), ("v79", "3f800000")])
+def test_qfloat_follows_the_core_from_one_builtin_to_the_next(build, tmp_path, core, bits):
+    """1 + 0 is exact only by V79's extension bits, which must last while the value is in use."""
+    (tmp_path / "one.c").write_text("""
+        #include <hexagon_types.h>
+        #include <hvx_hexagon_protos.h>
+        #include <stdio.h>
+        int main(void) {
+            HVX_Vector one = Q6_Vqf32_vadd_VsfVsf(Q6_V_vsplat_R(0x3f800000), Q6_V_vzero());
+            volatile HVX_Vector other;
+            for (int i = 0; i < 1000; i++) other = Q6_Vqf32_vadd_Vqf32Vsf(one, Q6_V_vsplat_R(0x40000000 + 8 * i));
+            printf("%x", Q6_Vsf_equals_Vqf32(one)[0]);
+        }""")
+    assert output(build("--native", f"-m{core}", "-O1", tmp_path / "one.c")) == bits
 
 
 def test_results_have_the_types_that_clang_gives_them():

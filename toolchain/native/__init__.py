@@ -45,14 +45,16 @@ def hexagon_macros(arguments: Arguments) -> list[str]:
     return [f"-D{macro}" for macro in macros]
 
 
-def get_bitcode(sources: Path, processor: list[str], length: str, inlined: bool) -> list[Path]:
+def get_bitcode(sources: Path, processor: list[str], length: str, core: int, inlined: bool) -> list[Path]:
     """Built on first use, since it must suit this clang and these instructions, which its macros tell apart."""
     clang = [find_clang(), *processor, *(["-O3"] if inlined else ["-O1", "-DCALLED"])]
     identity = run([*clang, "-dM", "-E", "-xc", os.devnull], sources) + (sources / "digest").read_text()
     folder = cache_folder() / f"native-{hashlib.sha256(f'{processor}{identity}'.encode()).hexdigest()[:12]}"
     units = {folder / "scalar.bc": ["toolchain/native/scalar.c"]}
     if length:
-        units[folder / f"hvx{length}.bc"] = ["toolchain/native/hvx.c", "-D__HVX__", f"-D__HVX_LENGTH__={length}"]
+        rules = 79 if core >= 79 else 68  # of qfloat, in which alone the cores differ
+        units[folder / f"hvx{length}-v{rules}.bc"] = ["toolchain/native/hvx.c", "-D__HVX__",
+                                                      f"-D__HVX_LENGTH__={length}", f"-D__HEXAGON_ARCH__={rules}"]
     if all(file.exists() for file in units):
         return list(units)
     clang += ["-std=gnu11", "-fPIC", "-fno-math-errno", "-ffp-contract=off", "-fno-stack-protector", "-w", "-I.",
@@ -90,8 +92,9 @@ def clang_command(cxx: bool, words: list[str]) -> list[str]:
     # What -E gives may be compiled later, but with -P it is seldom C.
     after = [] if arguments.last("-M|-MM|-P") else ["-include", str(INCLUDE / "hexsim_native.h")]
     if arguments.makes_code and not all(name.endswith((".o", ".a", ".so")) for name in arguments.inputs):
-        length = "".join(macro.partition("=")[2] for macro in macros if "__HVX_LENGTH__" in macro)
-        for file in get_bitcode(sources, processor, length, arguments.last(r"-O.*") not in ("", "-O0")):
+        length, core = ("".join(macro.partition("=")[2] for macro in macros if name in macro)
+                        for name in ("__HVX_LENGTH__", "__HEXAGON_ARCH__"))
+        for file in get_bitcode(sources, processor, length, int(core), arguments.last(r"-O.*") not in ("", "-O0")):
             before += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(file)]
     after += ["-lm"] if arguments.links else []
     end = words.index("--") if "--" in words else len(words)

@@ -3,7 +3,7 @@
 
 NATIVE := $(BUILD)/native
 NATIVE_UNITS := toolchain/native/scalar.c toolchain/native/hvx.c
-NATIVE_FLAGS := -I$(NATIVE) -I. -I$(NATIVE)/include -Itoolchain/native/include -D__HVX__ -D__HVX_LENGTH__=128
+NATIVE_FLAGS := -I$(NATIVE) -I. -I$(NATIVE)/include -Itoolchain/native/include -D__HVX__ -D__HVX_LENGTH__=128 -D__HEXAGON_ARCH__=79
 
 .PHONY: install-native
 

@@ -27,6 +27,21 @@ typedef int __hexsim_pair __attribute__((__vector_size__(2 * __HVX_LENGTH__)));
 /* The bits of USR that the host's floating-point environment does not hold. */
 __attribute__((__weak__, __visibility__("default"))) __thread unsigned __hexsim_usr;
 
+#ifdef __HVX__
+/* The latest qfloat results from V79 on, each followed by its extension bits. */
+#define __HEXSIM_QFLOATS 256
+struct __hexsim_ring {
+    unsigned __count, __keys[__HEXSIM_QFLOATS];
+    unsigned char __vectors[__HEXSIM_QFLOATS][256];
+};
+#if __HEXAGON_ARCH__ < 79
+extern
+#else
+__attribute__((__weak__, __visibility__("default")))
+#endif
+    __thread struct __hexsim_ring __hexsim_qfloats;
+#endif
+
 /* In place of "%0 = usr" and "usr = %0". */
 unsigned hexsim_read_usr(void);
 void hexsim_write_usr(unsigned __value);
