@@ -76,7 +76,7 @@ static void prepare(Cpu *cpu, Memory *memory, unsigned vector_bytes) {
     cpu_init(cpu, memory, ARCH_LATEST, vector_bytes);
     fill(data, sizeof data, &seed);
     if (!memory_poke(memory, DATA, data, sizeof data)) err(EXIT_FAILURE, "cannot write the data");
-    for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) {
+    for (unsigned reg = REG_V0; reg < REG_Z0; reg++) {
         uint8_t *bytes = cpu_vector(cpu, reg);
         fill(bytes, vector_bytes, &seed);
         // Words are small enough to be offsets into the data, so that a scatter or gather drops nothing.
@@ -162,7 +162,8 @@ int main(int argc, char **argv) {
     Timing timings[OPCODE_COUNT];
     size_t count = 0;
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
-        bool runs = (isa_rows[opcode].flags & (ROW_HVX | ROW_UNIMPLEMENTED)) == ROW_HVX;
+        bool runs = (isa_rows[opcode].flags & (ROW_HVX | ROW_UNIMPLEMENTED)) == ROW_HVX &&
+                    !row_uses_z(&isa_rows[opcode]); // which refuses these operands
         if (runs && strstr(isa_tag(opcode), wanted)) timings[count++] = (Timing){.opcode = opcode};
     }
     if (count == 0) errx(EXIT_FAILURE, "no HVX instruction has '%s' in its tag", wanted);

@@ -31,7 +31,8 @@ static void put_register(Writer *writer, const Operand *operand, const uint8_t *
         return;
     }
     const char *file = operand->base == REG_V0 ? "v" : operand->base == REG_C0 ? "c" : "r";
-    put(writer, "%s%d:%d", file, reg[1] - operand->base, reg[0] - operand->base);
+    int last = operand_is_quad(operand) ? reg[0] + 3 : reg[1];
+    put(writer, "%s%d:%d", file, last - operand->base, reg[0] - operand->base);
 }
 
 static void put_privileged_register(Writer *writer, const Operand *operand, uint32_t number) {

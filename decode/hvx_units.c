@@ -60,6 +60,7 @@ static const Need *need_of(const Row *row, Arch arch) {
         [UNIT_CVI_VP_VS] = &permute_and_shift,
         [UNIT_CVI_VS_VX] = &permute_or_shift,
         [UNIT_CVI_HIST] = &all,
+        [UNIT_CVI_4SLOT_MPY] = &all,
     };
     if (row->flags & ROW_TMP) return &none; // a copy has a multiplier's class, but is only a renaming
     return earlier_need(row, arch) ?: needs[row->unit] ?: &none;

@@ -15,3 +15,5 @@ const char *isa_syntax(Opcode opcode);
 // decides.
 const Row *isa_match_word(uint32_t word, bool extended, Arch arch);
 const Row *isa_match_half(DuplexGroup group, uint32_t bits);
+
+static inline bool row_uses_z(const Row *row) { return row->unit == UNIT_CVI_ZW || row->unit == UNIT_CVI_4SLOT_MPY; }

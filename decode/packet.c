@@ -40,7 +40,9 @@ static const Operand *main_result(const Insn *insn) {
     for (unsigned i = 0; i < insn->row->operand_count && !insn_is(insn, ROW_STORE); i++) {
         const Operand *operand = &insn->row->operands[i];
         bool named = operand->field || operand->base == REG_VTMP;
-        if (named && !operand_is_immediate(operand) && insn_writes(insn, operand->index)) return operand;
+        if (named && !operand_is_immediate(operand) &&
+            (insn->row->writes & ~insn->row->addressing) >> operand->index & 1)
+            return operand;
     }
     return NULL;
 }
@@ -55,7 +57,7 @@ static bool find_producer(Packet *packet, Insn *consumer, const Operand *operand
         distance -= !producer->hidden && (!vector || insn_is(producer, ROW_HVX));
     }
     const Operand *result = main_result(producer);
-    if (!result) return false;
+    if (!result || operand_is_quad(result)) return false;
     unsigned index = result->index;
     bool two_vectors = vector && producer->row->writes == 3 && producer->reg[1] >= REG_V0 && producer->reg[1] < REG_Q0;
     if (vector && result->pair)
@@ -83,7 +85,7 @@ static PacketError add_insn(Packet *packet, const Row *row, uint32_t bits, unsig
             if (!find_producer(packet, insn, operand, raw)) error = PACKET_NO_PRODUCER;
         } else {
             if (operand->kind == OPERAND_COMPACT) raw <<= operand->pair, raw += raw & 8;
-            insn->reg[operand->index] = (uint8_t)(operand->base + raw);
+            insn->reg[operand->index] = (uint8_t)(operand->base + (raw << operand->shift));
             if (operand->pair) insn->reg[operand->index + 1] = insn->reg[operand->index] ^ 1;
         }
     }

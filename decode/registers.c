@@ -50,7 +50,8 @@ RegisterName register_name(unsigned reg) {
     if (!reg_is_vector(reg)) return named(reg == REG_LPCFG ? "usr.lpcfg" : "reservation");
     if (reg < REG_Q0) return numbered('v', (uint8_t)(reg - REG_V0));
     if (reg_is_extension(reg)) return numbered('x', (uint8_t)(reg - REG_X0));
-    return reg < REG_VTMP ? numbered('q', (uint8_t)(reg - REG_Q0)) : named("vtmp");
+    if (reg_is_mask(reg)) return numbered('q', (uint8_t)(reg - REG_Q0));
+    return reg < REG_VTMP ? numbered('z', (uint8_t)(reg - REG_Z0)) : named("vtmp");
 }
 
 RegisterName guest_register_name(unsigned number) { return from_table(guest_names, 'g', number % 32); }

@@ -61,7 +61,8 @@ enum {
 
     REG_V0 = 128,
     REG_Q0 = REG_V0 + 32,
-    REG_VTMP = REG_Q0 + 4, // a gather's result; when read, the packet's .tmp load until the decoder has found it
+    REG_Z0 = REG_Q0 + 4,   // the two halves of V66's Z register
+    REG_VTMP = REG_Z0 + 2, // a gather's result; when read, the packet's .tmp load until the decoder has found it
     REG_X0 = REG_VTMP + 2, // the extension bits that each vector register has from V79 on, for qfloat
     REG_VECTOR_END = REG_X0 + 32,
 };
@@ -70,6 +71,7 @@ static inline bool reg_is_general(unsigned reg) { return reg < REG_C0; }
 static inline bool reg_is_control(unsigned reg) { return reg >= REG_C0 && reg < REG_P0; }
 static inline bool reg_is_predicate(unsigned reg) { return reg >= REG_P0 && reg <= REG_P3; }
 static inline bool reg_is_vector(unsigned reg) { return reg >= REG_V0; }
+static inline bool reg_is_mask(unsigned reg) { return reg >= REG_Q0 && reg < REG_Z0; }
 static inline bool reg_is_extension(unsigned reg) { return reg >= REG_X0 && reg < REG_VECTOR_END; }
 static inline bool has_extension(Arch arch, unsigned reg) { return arch >= ARCH_V79 && reg >= REG_V0 && reg < REG_Q0; }
 static inline uint8_t extension_of(unsigned reg) { return (uint8_t)(reg - REG_V0 + REG_X0); }
@@ -94,12 +96,15 @@ typedef struct Operand {
     uint8_t kind;   // OperandKind
     uint8_t index;  // where it lands in Insn.reg or Insn.imm
     uint8_t base;   // the register that a field of 0 names
-    uint8_t shift;  // of an immediate
+    uint8_t shift;  // of an immediate, or of the number of a quad
     bool pair;      // a register pair takes two places in Insn.reg, low half first
     bool extendable;
 } Operand;
 
 static inline bool operand_is_immediate(const Operand *operand) { return operand->kind >= OPERAND_UNSIGNED; }
+
+// Four vectors are two pairs, of which the upper is implicit.
+static inline bool operand_is_quad(const Operand *operand) { return operand->pair && operand->shift; }
 
 // A register operand's places in Insn.reg, as a set of bits.
 static inline uint8_t operand_places(const Operand *operand) { return (operand->pair ? 3 : 1) << operand->index; }

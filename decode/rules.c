@@ -125,7 +125,8 @@ static PacketError assign_slots(Packet *packet, Arch arch) {
 static PacketError check_neighbour(const Insn *insn, const Insn *other) {
     if (insn_is(insn, ROW_SOLO)) return PACKET_NOT_ALONE;
     if (insn_is(insn, ROW_SOLO_AX) && !may_join_solo_ax(other)) return PACKET_NOT_WITH_ALU;
-    if (insn_is(insn, ROW_ALL_VECTORS) && insn_is(other, ROW_HVX) && !insn_is(other, ROW_TMP)) return PACKET_HISTOGRAM;
+    bool takes_no_unit = insn_is(other, ROW_TMP) || other->row->unit == UNIT_CVI_ZW;
+    if (insn_is(insn, ROW_ALL_VECTORS) && insn_is(other, ROW_HVX) && !takes_no_unit) return PACKET_HISTOGRAM;
     return PACKET_OK;
 }
 

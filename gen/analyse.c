@@ -51,16 +51,20 @@ static OperandDefinition read_immediate(const Definition *definition, const char
     return (OperandDefinition){.operand = operand, .name = second ? "Imm" : "imm", .file = '#', .reads = true};
 }
 
+// `at` is at the first of them: one for a register, two for a pair and four for a quad.
+static size_t count_letters(const char *at) { return strspn(at, (char[]){*at, '\0'}); }
+
 static bool at_register(const char *at) {
     return at[1] && strchr("RPMCVQNOSG", at[0]) && strchr("destuvwxy", at[1]) &&
-           !is_name_char(at[2 + (at[1] == at[2])]);
+           !is_name_char(at[1 + count_letters(at + 1)]);
 }
 
 static OperandDefinition read_register(const Definition *definition, const char **at) {
     char file = (*at)[0], letter = (*at)[1];
-    Operand operand = {.field = field_of(definition, letter), .pair = (*at)[2] == letter};
+    size_t count = count_letters(*at + 1);
+    Operand operand = {.field = field_of(definition, letter), .pair = count > 1, .shift = count == 4 ? 2 : 0};
     int width = __builtin_popcount(operand.field);
-    *at += 2 + operand.pair;
+    *at += 1 + count;
     switch (file) {
     case 'R': operand.kind = width < 5 ? OPERAND_COMPACT : OPERAND_REGISTER; break;
     case 'P': operand.base = REG_P0; break;
@@ -84,6 +88,14 @@ static OperandDefinition read_register(const Definition *definition, const char 
     };
 }
 
+// "Vxxxx" is the pairs Vxx and Wxx.
+static void add_upper_pair(Definition *definition, OperandDefinition quad) {
+    quad.name = text("W%s", quad.name + 1);
+    quad.operand.base += 2;
+    quad.implicit = true;
+    add_operand(definition, quad);
+}
+
 static void read_syntax(Definition *definition) {
     const char *template = "";
     for (const char *at = definition->syntax; *at;) {
@@ -100,6 +112,7 @@ static void read_syntax(Definition *definition) {
         template = text("%s%%%td", template, add_operand(definition, operand) - definition->operands);
     }
     definition->template = template;
+    if (operand_is_quad(&definition->operands->operand)) add_upper_pair(definition, *definition->operands);
 }
 
 static OperandDefinition *add_implicit(Definition *definition, const char *name) {
@@ -127,6 +140,7 @@ static OperandDefinition *add_implicit(Definition *definition, const char *name)
         {"LPCFG", 'C', {.base = REG_LPCFG}},
         {"RESERVATION", 'C', {.base = REG_RESERVATION}},
         {"VTMP", 'V', {.base = REG_VTMP}},
+        {"Z", 'V', {.base = REG_Z0, .pair = true}},
         {"PC", '#', {.kind = OPERAND_PC, .index = 1}},
         {"NEXT_PC", '#', {.kind = OPERAND_NEXT_PC, .index = 1}},
     };
@@ -226,7 +240,7 @@ static void find_address(Definition *definition) {
     for (unsigned i = 0; i < definition->row.operand_count; i++) {
         const OperandDefinition *operand = &definition->operands[i];
         const char *use = strstr(open, text("%%%u", i));
-        if (operand->file != '#' && (operand->implicit ? operand->file != 'P' : use && use < close))
+        if (operand->file != '#' && (operand->implicit ? !strchr("PV", operand->file) : use && use < close))
             definition->row.addressing |= operand_places(&operand->operand);
     }
 }

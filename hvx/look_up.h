@@ -15,11 +15,14 @@ INLINE UBytes segment_bytes(UBytes table, uint32_t segment) {
                                         : part_of(table, part_index % BLOCK));
 }
 
-// Sixteen entries, in every 16 bytes. The host gives 0 for an index with its top bit set.
-INLINE UBytes look_up_group(Part entries, UBytes index) {
+// Each 16 bytes look among their own entries. The host gives 0 for an index with its top bit set.
+INLINE UBytes look_up_in_lanes(UBytes entries, UBytes index) {
     index = vadd_sat(index, splat_b(0x70).ub);
-    return BY_PARTS(UBytes, X86(shuffle_epi8)(entries, PART(index)));
+    return BY_PARTS(UBytes, X86(shuffle_epi8)(PART(entries), PART(index)));
 }
+
+// Sixteen entries, in every 16 bytes.
+INLINE UBytes look_up_group(Part entries, UBytes index) { return look_up_in_lanes(BY_PARTS(UBytes, entries), index); }
 #endif
 
 // look_up_strided gives bytes[index * stride + first] where the index is below 64 / stride.

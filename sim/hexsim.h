@@ -171,7 +171,7 @@ hexsim_status hexsim_write_register(hexsim_machine *machine, const char *name, u
 // file gives the length, this is 128, and the first vector instruction ends the run with HEXSIM_FAILED.
 size_t hexsim_vector_length(const hexsim_machine *machine);
 
-// "v0" to "v31", and "q0" to "q3" with a byte of 0 or 1 for each bit. `size` must be the vector length.
+// "v0" to "v31", "z0", "z1", and "q0" to "q3" with a byte of 0 or 1 for each bit. `size` must be the vector length.
 hexsim_status hexsim_read_vector(hexsim_machine *machine, const char *name, void *bytes, size_t size);
 hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, const void *bytes, size_t size);
 

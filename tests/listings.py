@@ -24,6 +24,6 @@ def compare_listings(hexsim: Path, objdump: str, program: Path, core: str) -> tu
     """Returns the number of words in LLVM's listing, and a line for each difference."""
     ours = listing(hexsim, f"--arch={core}", "--disassemble", program)
     theirs = listing(objdump, "-dz", f"--mcpu=hexagon{core}",
-                     f"--mattr=+hvx{core},+audio,+cabac,+hvx-ieee-fp,+hvx-qfloat", program)
+                     f"--mattr=+hvx{core},+audio,+cabac,+zreg,+hvx-ieee-fp,+hvx-qfloat", program)
     return len(theirs), [f"{address:x}: hexsim has {ours.get(address)!r}, LLVM {theirs.get(address)!r}"
                          for address in sorted(ours.keys() | theirs.keys()) if ours.get(address) != theirs.get(address)]

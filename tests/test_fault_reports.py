@@ -194,7 +194,7 @@ def test_qfloat_on_an_early_core_names_the_first_that_has_it(hexsim, asm_guest):
 
 
 @pytest.mark.parametrize("core, text", [
-    ("v66", "z = vmem(r0+#0)"), ("v66", "v3:0.w += vrmpyz(v4.b,r1.b)"), ("v81", "r0 = tlbp(r3:2)"),
+    ("v66", "v0 = zextract(r0)"), ("v66", "v3:0.w += vr8mpyz(v4.n,r1.b)"), ("v81", "r0 = tlbp(r3:2)"),
     ("v81", "{ v0.f8 = v1.qf16; vmem(r0+#0) = v0.new }"),
 ])
 def test_what_the_assembler_takes_is_never_called_invalid(hexsim, asm_guest, core, text):

@@ -109,7 +109,7 @@ bool command_info_vectors(Session *session, const char *text) {
     for (unsigned reg = REG_V0; reg < REG_VTMP; reg++) {
         RegisterName name = register_name(reg);
         if (memcmp(cpu_vector(cpu, reg), zeros, cpu->vector_bytes) != 0 &&
-            !print_register_named(session, name.text, (int)strlen(name.text), is_mask_register(reg) ? "" : text))
+            !print_register_named(session, name.text, (int)strlen(name.text), reg_is_mask(reg) ? "" : text))
             return false;
     }
     return true;

@@ -84,7 +84,7 @@ static void note_register(Listing *listing, unsigned reg, const char *text) {
     location_read(style.cpu, value.location, after);
     if (!memcmp(before, after, value.location.size) && !changes_extension(listing, reg)) return;
     RegisterName name = register_name(reg);
-    if (is_vector_register(reg) && !is_mask_register(reg)) {
+    if (is_vector_register(reg) && !reg_is_mask(reg)) {
         Location watched = listing->watched ? listing->watched->location : (Location){0};
         uint32_t size = value.location.size;
         if (watched.space == SPACE_REGISTERS && is_vector_register(watched.reg) &&

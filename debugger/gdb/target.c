@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FIRST_VECTOR = REG_P3 + 1, FIRST_SYSTEM = FIRST_VECTOR + REG_VTMP - REG_V0, SHOWN_SYSTEM_REGISTERS = 32 };
+enum { FIRST_VECTOR = REG_P3 + 1, FIRST_SYSTEM = FIRST_VECTOR + REG_Z0 - REG_V0, SHOWN_SYSTEM_REGISTERS = 32 };
 
 // A debugger knows none of these formats but the first, so each vector has a view for each: v0_sf, v0_hf and so on.
 static const char *const view_formats[] = {"sf", "hf", "bf", "qf32", "qf16"};
@@ -38,7 +38,7 @@ static unsigned register_of(unsigned number) {
 unsigned target_register_bytes(const Target *target, unsigned number) {
     if (number >= target->count) return view_of(target, number).lane_count * sizeof(float);
     unsigned reg = register_of(number);
-    return is_mask_register(reg) ? target->vector_bytes / 8 : is_vector_register(reg) ? target->vector_bytes : 4;
+    return reg_is_mask(reg) ? target->vector_bytes / 8 : is_vector_register(reg) ? target->vector_bytes : 4;
 }
 
 static unsigned dwarf_number(unsigned reg) {
@@ -61,8 +61,7 @@ static void describe_register(const Target *target, unsigned number, FILE *out) 
         fprintf(out, " altname=\"%s\" generic=\"%s\"", aliases[reg - REG_SP], roles[reg - REG_SP]);
     if (reg == REG_PC) fputs(" generic=\"pc\"", out);
     if (is_vector_register(reg))
-        fprintf(out, " group=\"vector\" encoding=\"vector\" format=\"vector-uint%d\"/>\n",
-                is_mask_register(reg) ? 8 : 32);
+        fprintf(out, " group=\"vector\" encoding=\"vector\" format=\"vector-uint%d\"/>\n", reg_is_mask(reg) ? 8 : 32);
     else
         fprintf(out, " group=\"%s\"/>\n", reg < REG_SYSTEM ? "general" : "system");
 }
@@ -106,13 +105,13 @@ void target_read(const Target *target, const Cpu *cpu, unsigned number, uint8_t 
     unsigned reg = register_of(number), size = target_register_bytes(target, number);
     location_read(cpu, register_location(cpu, reg), held);
     memcpy(bytes, held, size);
-    if (!is_mask_register(reg)) return;
+    if (!reg_is_mask(reg)) return;
     memset(bytes, 0, size);
     for (unsigned i = 0; i < 8 * size; i++) bytes[i / 8] |= (held[i] & 1) << i % 8;
 }
 
 Location target_prepare_write(const Cpu *cpu, unsigned number, uint8_t *bytes) {
     unsigned reg = register_of(number);
-    for (unsigned i = MAX_VECTOR_BYTES; is_mask_register(reg) && i-- > 0;) bytes[i] = bytes[i / 8] >> i % 8 & 1;
+    for (unsigned i = MAX_VECTOR_BYTES; reg_is_mask(reg) && i-- > 0;) bytes[i] = bytes[i / 8] >> i % 8 & 1;
     return register_location(cpu, reg);
 }

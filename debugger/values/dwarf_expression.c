@@ -127,9 +127,9 @@ static Piece register_piece(const Evaluator *e, uint64_t number) {
     } else if (number < DWARF_V0) {
         location->reg = number < DWARF_C0 ? REG_P0 + number - DWARF_P0 : REG_C0 + number - DWARF_C0;
     } else {
-        REQUIRE(e, number - DWARF_V0 < REG_VTMP - REG_V0);
+        REQUIRE(e, number - DWARF_V0 < REG_Z0 - REG_V0);
         location->reg = REG_V0 + number - DWARF_V0;
-        location->size = (is_mask_register(location->reg) ? 1 : 2) * e->scope->cpu->vector_bytes;
+        location->size = (reg_is_mask(location->reg) ? 1 : 2) * e->scope->cpu->vector_bytes;
     }
     repair_registers(e, location);
     if (!reg_is_predicate(location->reg)) return piece;

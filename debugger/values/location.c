@@ -47,7 +47,7 @@ static void write_register(Cpu *cpu, unsigned reg, const uint8_t *from) {
     cpu_clear_extension(cpu, reg);
     if (is_vector_register(reg))
         for (unsigned i = 0; i < cpu->vector_bytes; i++)
-            cpu_vector(cpu, reg)[i] = is_mask_register(reg) && from[i] ? 0xff : from[i];
+            cpu_vector(cpu, reg)[i] = reg_is_mask(reg) && from[i] ? 0xff : from[i];
     else if (reg >= REG_SYSTEM)
         system_write(cpu, cpu->hardware_thread, reg - REG_SYSTEM, value);
     else if (reg == REG_PC)

@@ -30,7 +30,6 @@ static inline Location memory_location(uint32_t address, uint32_t size) {
 
 static inline bool reg_is_preserved(unsigned reg) { return reg >= 16 && reg <= 27; } // by a function that is called
 static inline bool is_vector_register(unsigned reg) { return reg >= REG_V0 && reg < REG_SYSTEM; }
-static inline bool is_mask_register(unsigned reg) { return reg >= REG_Q0 && reg < REG_SYSTEM; }
 
 Location register_location(const Cpu *cpu, unsigned reg);
 bool location_covers_register(const Cpu *cpu, Location location, unsigned reg);

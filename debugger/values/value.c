@@ -114,7 +114,7 @@ Value value_at(Type type, Location start) {
 Value value_of_register(const Cpu *cpu, unsigned reg, unsigned count) {
     Location location = register_location(cpu, reg);
     Type type = base_type(reg < REG_SP ? BASE_SIGNED : BASE_UNSIGNED, 4 * count);
-    if (is_mask_register(reg))
+    if (reg_is_mask(reg))
         type = type_around(base_type(BASE_MASK, 1), location.size * count);
     else if (is_vector_register(reg))
         type = type_around(base_type(BASE_UNSIGNED, 4), location.size / 4 * count);

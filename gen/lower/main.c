@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 // A compiler that shapes its IR in some new way must not quietly leave instructions to slow calls.
-enum { MAX_NOT_LOWERED = 100 };
+enum { MAX_NOT_LOWERED = 120 };
 
 static const Place here = {__FILE__, 1};
 

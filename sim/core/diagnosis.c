@@ -209,6 +209,10 @@ static void explain_invalid_packet(const Case *c) {
         c->result->title = "unsupported DMA descriptor";
         say(c, "the one at %s is neither a linear copy nor a box of this core, or it compresses or pads",
             place_value(c->machine, c->event->address).text);
+    } else if (!packet->error && c->event->cause == CAUSE_INVALID_PACKET && c->insn && row_uses_z(c->insn->row)) {
+        c->result->title = "unsupported use of the Z register";
+        say(c, "hexsim does not know what this does %s",
+            c->cpu->vector_bytes == 128 ? "when bit 1 of its pointer is set" : "with vectors of 64 bytes");
     } else if (packet->error == PACKET_NO_HVX_UNIT && c->insn) {
         say(c, "%s: this takes %s", packet_error_text(packet->error), hvx_units_needed(c->insn->row, c->cpu->arch));
     } else if (c->event->cause != CAUSE_DOUBLE_WRITE || !say_doubled_register(c)) {

@@ -48,7 +48,7 @@ hexsim_status hexsim_read_vector(hexsim_machine *machine, const char *name, void
     unsigned reg;
     OR_RETURN(find_vector(machine, name, size, &reg));
     const uint8_t *from = cpu_vector(current_cpu(machine), reg);
-    for (size_t i = 0; i < size; i++) ((uint8_t *)bytes)[i] = reg < REG_Q0 ? from[i] : from[i] != 0;
+    for (size_t i = 0; i < size; i++) ((uint8_t *)bytes)[i] = reg_is_mask(reg) ? from[i] != 0 : from[i];
     return HEXSIM_OK;
 }
 
@@ -67,7 +67,7 @@ hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, con
     OR_RETURN(find_vector(machine, name, size, &reg));
     const uint8_t *from = bytes;
     for (size_t i = 0; i < size; i++)
-        cpu_vector(current_cpu(machine), reg)[i] = reg < REG_Q0 ? from[i] : -(from[i] != 0);
+        cpu_vector(current_cpu(machine), reg)[i] = reg_is_mask(reg) ? -(from[i] != 0) : from[i];
     cpu_clear_extension(current_cpu(machine), reg);
     return HEXSIM_OK;
 }

@@ -15,8 +15,10 @@ typedef struct Slot {
     uint32_t ticket_address;
 } Slot;
 
-// From V79 on, the registers reach as far as their extension bits.
-static unsigned register_count(Arch arch) { return (arch >= ARCH_V79 ? REG_VECTOR_END : REG_VTMP) - REG_V0; }
+// From V66 on the registers include Z, and from V79 on they reach as far as their extension bits.
+static unsigned register_count(Arch arch) {
+    return (arch >= ARCH_V79 ? REG_VECTOR_END : arch >= ARCH_V66 ? REG_VTMP : REG_Z0) - REG_V0;
+}
 static uint32_t state_bytes(const Machine *machine) { return register_count(machine_arch(machine)) * MAX_VECTOR_BYTES; }
 static uint32_t slot_bytes(const Machine *machine) { return sizeof(Slot) + state_bytes(machine); }
 

@@ -49,7 +49,7 @@ static void put_note(uint32_t type, const void *bytes, size_t size, FILE *out) {
 
 // A predicate register has a bit for each byte of a vector.
 static void put_vectors(const Cpu *cpu, FILE *out) {
-    enum { VECTORS = REG_Q0 - REG_V0, MASKS = REG_VTMP - REG_Q0 };
+    enum { VECTORS = REG_Q0 - REG_V0, MASKS = REG_Z0 - REG_Q0 };
     unsigned size = cpu->vector_bytes;
     if (!size) return;
     begin_note("HEXSIM", NT_HEXSIM_VECTORS, VECTORS * size + MASKS * size / 8, out);

@@ -22,7 +22,8 @@ static bool is_in_duplex(const Packet *packet, const Insn *insn) { return !(pack
 static uint32_t field_for(const Packet *packet, const Insn *insn, const Operand *operand) {
     if (!operand_is_immediate(operand)) {
         unsigned number = insn->reg[operand->index] - operand->base;
-        return operand->kind == OPERAND_COMPACT ? (number < 16 ? number : number - 8) >> operand->pair : number;
+        return operand->kind == OPERAND_COMPACT ? (number < 16 ? number : number - 8) >> operand->pair
+                                                : number >> operand->shift;
     }
     uint32_t value = insn->imm[operand->index] - (operand->kind == OPERAND_RELATIVE ? packet->address : 0);
     return value >> operand->shift;

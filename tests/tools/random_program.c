@@ -17,6 +17,7 @@ typedef struct Record {
 } Record;
 
 static bool qemu_lacks(Opcode row) {
+    if (row_uses_z(&isa_rows[row])) return true;
     switch (row) {
     case OP_J2_trap0:
     case OP_J2_trap1:
@@ -126,7 +127,7 @@ static void write_case(FILE *code, FILE *records, Case *made) {
     record.flags = (packet->flags & ROW_HVX ? HAS_VECTORS : 0) | (packet->flags & ROW_STORE ? HAS_DATA : 0);
     for (unsigned reg = REG_R0; reg <= REG_CS1; reg++) record.reg[reg] = cpu_read(&made->before, reg);
     fwrite(&record, sizeof record, 1, records);
-    if (record.flags & HAS_VECTORS) fwrite(made->before.vector, MAX_VECTOR_BYTES, REG_VTMP - REG_V0, records);
+    if (record.flags & HAS_VECTORS) fwrite(made->before.vector, MAX_VECTOR_BYTES, REG_Z0 - REG_V0, records);
     printf("%s\n", disassemble_packet(packet, NULL).text);
 }
 

@@ -80,7 +80,7 @@ static void random_vectors(CaseMaker *maker, Cpu *cpu) {
         uint8_t *vector = cpu_vector(cpu, reg);
         uint32_t start = random_below(random, sizeof maker->vector_pool - MAX_VECTOR_BYTES) & ~3u;
         memcpy(vector, &maker->vector_pool[start], cpu->vector_bytes);
-        if (reg >= REG_Q0) {
+        if (reg_is_mask(reg)) {
             for (unsigned i = 0; i < cpu->vector_bytes; i++) vector[i] = vector[i] & 1 ? 0xff : 0;
         } else if (all_small || random_one_in(random, 8)) { // small numbers, for look-ups and for scatter and gather
             unsigned lane = all_small ? 4 : 2 << random_below(random, 2);
@@ -185,7 +185,7 @@ bool case_exercises(const Case *made, const Insn *insn) {
     if (insn_is(insn, ROW_MONITOR | ROW_GUEST))
         return made->stop == STOP_FAULT &&
                made->after.event.cause == (insn_is(insn, ROW_MONITOR) ? CAUSE_NEEDS_MONITOR : CAUSE_NEEDS_GUEST);
-    if (made->stop == STOP_FAULT) return false;
+    if (made->stop == STOP_FAULT) return row_uses_z(insn->row) && made->before.vector_bytes == 64; // which is refused
     if (!insn_is(insn, ROW_GUARDED)) return true;
     const Cpu *seen = insn_reads_new(insn, insn->row->guard) ? &made->after : &made->before;
     return (seen->reg[insn->reg[insn->row->guard]] & 1) != insn_is(insn, ROW_NEGATED);
