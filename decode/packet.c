@@ -40,9 +40,8 @@ static const Operand *main_result(const Insn *insn) {
     for (unsigned i = 0; i < insn->row->operand_count && !insn_is(insn, ROW_STORE); i++) {
         const Operand *operand = &insn->row->operands[i];
         bool named = operand->field || operand->base == REG_VTMP;
-        if (named && !operand_is_immediate(operand) &&
-            (insn->row->writes & ~insn->row->addressing) >> operand->index & 1)
-            return operand;
+        bool is_pointer = insn->row->addressing >> operand->index & 1;
+        if (named && !is_pointer && !operand_is_immediate(operand) && insn_writes(insn, operand->index)) return operand;
     }
     return NULL;
 }

@@ -40,7 +40,7 @@ INLINE Number unpack_extended(FloatFormat format, Slice lanes, Slice extension) 
 }
 
 // Infinities and NaNs seldom come into arithmetic.
-INLINE Number unpack_finite(FloatFormat format, Slice lanes) {
+INLINE Number unpack_extended_ieee(FloatFormat format, Slice lanes) {
     Number number = unpack_ieee(format, lanes);
     Slice is_top = seldom_mask((number.exponent + format.bias + 1) & (top_exponent(format) + 1));
     number.is_infinite &= is_top, number.is_nan &= is_top;
@@ -56,7 +56,7 @@ typedef struct Special {
     Slice applies, is_nan, is_negative;
 } Special;
 
-enum { SPARE_BITS = 2 }; // of an Exact, since a significand can be negated from -2^24, and a term lowered
+enum { SPARE_BITS = 2 }; // of an Exact, since here a sum can reach 2^25
 
 // Whether it lies outside -2^bits up to 2^bits, as 0 or 1. It is no more than twice as far out.
 INLINE Slice exceeds(Slice value, int bits) { return (value + (1 << bits)) >> (bits + 1) & 1; }
@@ -69,7 +69,7 @@ INLINE Extended pack_extended(FloatFormat format, Exact exact, Special special) 
     Slice floor = shifted_right(exact.floor, is_wide), below = shifted_right(exact.below, is_wide);
     Slice is_high = seldom_mask(greater(exponent - (greatest - 1), every(0)));
     Slice is_huge = special.applies | (is_high & (exponent + exceeds(floor, width) > greatest));
-    Slice is_outside = is_huge | (format.bits == 32 ? seldom((exponent - least) >> 31) : exponent < least);
+    Slice is_tiny = (exponent - least) >> 31, is_outside = is_huge | (format.bits == 32 ? seldom(is_tiny) : is_tiny);
 
     Slice whole = floor >> point, rounded = (below + (1 << (point - 1)) + (whole & (floor ^ below) & 1)) >> point;
     Slice flipped = choose(special.applies, special.is_negative, exact.flipped ^ (is_outside & floor >> 31));
@@ -138,8 +138,8 @@ INLINE Words flushed_singles(Words singles, uint32_t usr) { return FLUSHED(singl
 // In EACH_LANE: an operand or a result with its extension bits.
 #define QF32(v, x) unpack_extended(format_qf32, GET(v), GET(x))
 #define QF16(v, x) unpack_extended(format_qf16, GET(v), GET(x))
-#define SF(v, usr) unpack_finite(format_sf, FLUSHED(GET(v), usr))
-#define HF(v) unpack_finite(format_hf, GET(v))
+#define SF(v, usr) unpack_extended_ieee(format_sf, FLUSHED(GET(v), usr))
+#define HF(v) unpack_extended_ieee(format_hf, GET(v))
 #define PUT_EXTENDED(v, x, value)                       \
     do {                                                \
         Extended result = value;                        \

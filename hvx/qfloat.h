@@ -4,10 +4,9 @@
 
 #include "hvx/float_formats.h"
 
-// A result before rounding, in fixed point. It is worth that times 2^(exponent - fraction), and negated where `flipped`
-// is set.
+// A result before rounding: a fixed-point number times 2^(exponent - fraction), negated where `flipped` is set.
 typedef struct Exact {
-    Slice floor, below; // the greatest integers that are no more than it, and less than it
+    Slice floor, below; // that number rounded down, and the same but one less if it is exact
     Slice exponent, flipped;
 } Exact;
 
@@ -20,13 +19,13 @@ INLINE Slice top_aligned(Number number) { return scaled(number.significand, 30 -
 // The sign bit, where it is zero.
 INLINE Slice sign_if_zero(Exact exact) { return (exact.floor ^ exact.below) & INT32_MIN; }
 
-// The exponent is the greatest that either term would have if it moved left by its room, or one less where `lowered` is
-// set, but not below both of theirs. So one term at most loses bits. Two IEEE terms need no room for that.
-INLINE Exact exact_sum(Number u, Number v, Slice lowered, int spare) {
+// The exponent is the greatest that either term would have if it moved left by its room, or one less where `one_less`
+// is set, but not below both of theirs. So one term at most loses bits. Two IEEE terms need no room for that.
+INLINE Exact exact_sum(Number u, Number v, Slice one_less, int spare) {
     const int32_t bias = u.format.bias; // with which the exponents are the operands' own fields
     if (u.is_ieee && v.is_ieee) u.room = v.room = every(0);
     Slice u_least = u.exponent + bias - u.room, v_least = v.exponent + bias - v.room;
-    Slice field = greater(greater(u_least, v_least) + lowered, lesser(u.exponent + bias, v.exponent + bias));
+    Slice field = greater(greater(u_least, v_least) + one_less, lesser(u.exponent + bias, v.exponent + bias));
     Slice a = negated_if(u.flipped & ~v.flipped, shifted_left(top_aligned(u) >> spare, u.room));
     Slice b = negated_if(v.flipped & ~u.flipped, shifted_left(top_aligned(v) >> spare, v.room));
     Slice a_count = field + 1 - u_least, b_count = field + 1 - v_least;
@@ -34,11 +33,12 @@ INLINE Exact exact_sum(Number u, Number v, Slice lowered, int spare) {
                    shifted_right(a - 1, a_count) - shifted_right(-b, b_count), field - bias, u.flipped & v.flipped};
 }
 
-// A product of 32-bit formats has one bit less after the point than there may be room for, which is still enough.
+// A product of 32-bit formats leaves its last bit after the point clear. Rounding does not need so many.
 INLINE Exact exact_product(FloatFormat format, Number u, Number v, int spare) {
     Exact exact = {.exponent = u.exponent + v.exponent, .flipped = u.flipped ^ v.flipped};
     if (u.format.bits == 16) {
-        exact.floor = scaled(u.significand * v.significand, point_of(format, spare) + format.fraction - 20);
+        exact.floor =
+            scaled(u.significand * v.significand, point_of(format, spare) + format.fraction - 2 * u.format.fraction);
         exact.below = exact.floor - 1;
         return exact;
     }
