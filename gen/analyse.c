@@ -272,7 +272,7 @@ static const char *usual_timing(const char *unit) {
         {"multiply", "M CR"},
         {"compare", "J CJ"},
         {"new_value_jump", "NCJ"},
-        {"vector_early", "CVI_VP CVI_VS CVI_VP_VS CVI_VS_VX CVI_VX CVI_VX_DV CVI_VM_STU"},
+        {"vector_early", "CVI_VP CVI_VS CVI_VP_VS CVI_VS_VX CVI_VX CVI_VX_DV CVI_VM_STU CVI_4SLOT_MPY"},
     };
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
         if (mentions(usual[i].units, unit)) return usual[i].timing;
