@@ -29,15 +29,16 @@ typedef struct FarPassage {
     void *owner; // the tool's
 } FarPassage;
 
-enum { FAR_PASSAGES = 1 << 13 };
+enum { FAR_PASSAGES = 1 << 13, FAR_TARGET_FACTOR = 4 * 2531 };
 
 static inline unsigned far_passage_index(uint32_t from, uint32_t target) {
-    return (from + 4 * target) / sizeof(Passage) % FAR_PASSAGES;
+    return (from + FAR_TARGET_FACTOR * target) / sizeof(Passage) % FAR_PASSAGES;
 }
 
 // A way out of a block. Its pointers lead into the memory's annex.
 typedef struct Way {
-    // Takes its near passage if the pace has had UNFILLED_STEP added, or else that to Cpu.runner.sources[0].
+    // After the prediction, takes the passage to Cpu.runner.sources[0]; or if the pace has had UNFILLED_STEP added, the
+    // near one.
     void (*pass)(const struct Way *way, Cpu *cpu);
     uint8_t *nodes;
     FarPassage *far_passages;
@@ -46,12 +47,15 @@ typedef struct Way {
     uint64_t successors; // shifted right by a state, it gives the next, in which MISPREDICTED may be set
 } Way;
 
-static inline unsigned way_predict(const Way *way) {
-    return way->prediction ? (*way->prediction = (uint8_t)(way->successors >> *way->prediction)) & MISPREDICTED : 0;
+static inline void way_predict(const Way *way) {
+    if (way->prediction) *way->prediction = (uint8_t)(way->successors >> *way->prediction);
 }
 
+// After that: MISPREDICTED, or 0.
+static inline unsigned way_outcome(const Way *way) { return way->prediction ? *way->prediction & MISPREDICTED : 0; }
+
 static inline void way_take(const Way *way, Cpu *cpu, uint32_t target) {
-    cpu->runner.pace += way_predict(way);
+    way_predict(way);
     cpu->runner.sources[0] = target;
     way->pass(way, cpu);
 }

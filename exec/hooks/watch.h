@@ -13,7 +13,7 @@ typedef struct WatchSource {
     uint8_t index; // into Packet.insns, or a REG_ number
 } WatchSource;
 
-enum { NO_SOURCE = WATCH_MAX_SOURCES, WATCH_MAX_FILTERS = 6 };
+enum { NO_SOURCE = WATCH_MAX_SOURCES, WATCH_MAX_FILTERS = 6, FASTEST_FILTER_BIT = 0x80 };
 
 // An address passes if `size` bytes of the map, from `address >> shift` rounded down to that size, all have `bits`.
 typedef struct Filter {
@@ -30,10 +30,13 @@ typedef struct BankCheck {
     bool is_guarded; // a source may be NO_ACCESS
 } BankCheck;
 
+// The sources are in Cpu.runner.sources. The guest's registers may be stale.
+struct Watch;
+typedef void Notifier(const struct Watch *watch, Cpu *cpu);
+
 // What fast code does for one packet, once nothing in that can fail.
 typedef struct Watch {
-    // It comes unless all the filters pass, with the sources in Cpu.runner.sources. The guest's registers may be stale.
-    void (*notify)(const struct Watch *watch, Cpu *cpu);
+    Notifier *notify; // unless all the filters pass
     bool always_notifies;
     uint8_t source_count, filter_count;
     WatchSource sources[WATCH_MAX_SOURCES];

@@ -22,7 +22,7 @@ static const char style[] =
     "th, td { padding: .25em .5em; text-align: left; vertical-align: top; border-top: 1px solid #8884 }\n"
     ".number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }\n"
     "code, .slot { font: 12px/1.4 ui-monospace, monospace } .source { white-space: pre-wrap }\n"
-    ".faint { opacity: .7; font-size: 12px }\n"
+    ".stall { font-size: 12px } .faint { opacity: .7; font-size: 12px }\n"
     ".slot { border: 2px solid Canvas; border-radius: 6px; background: #8881 }\n"
     ".A { background: #8884 } .V { background: #4a90d955 } .L { background: #3cb37155 }\n"
     ".S { background: #e0a03055 } .J { background: #b070d055 }\n"
@@ -146,7 +146,7 @@ static void draw_loop(const Counts *counts, const HotLoops *hot, const Loop *loo
     fputs("<table class=\"loop\">\n<tr><th style=\"width:17%\">Source<th style=\"width:5em\">Packet"
           "<th>Slot 3<th>Slot 2<th>Slot 1<th>Slot 0"
           "<th style=\"width:5.4em\" title=\"permute, shift and the two multipliers\">HVX units"
-          "<th style=\"width:3.5em\" class=\"number\">Cycles<th style=\"width:19%\">Stalls in each pass\n",
+          "<th style=\"width:3.5em\" class=\"number\">Cycles<th style=\"width:24%\">Stalls in each pass\n",
           out);
     uint64_t slowest = 0;
     for (size_t i = 0; i < loop->packet_count; i++)

@@ -5,13 +5,13 @@ void cache_open(Cache *cache, CacheShape shape, Line *lines, uint8_t *pass_map) 
         .sets = (uint32_t)cache_line_count(shape) / shape.ways,
         .ways = shape.ways,
         .line_shift = (uint32_t)__builtin_ctz(shape.line_bytes),
-        .own_bits = shape.read_bit | shape.write_bit | shape.presence_bit,
+        .own_bits = shape.read_bits | shape.write_bits | shape.presence_bits,
     };
     cache->lines = lines, cache->pass_map = pass_map;
     for (unsigned state = LINE_VALID; state < LINE_STATES; state += 2) {
-        cache->bits[state] = shape.presence_bit;
-        if (state & LINE_USED && !(state & LINE_PENDING)) cache->bits[state] |= shape.read_bit;
-        if (state & LINE_USED && state & LINE_DIRTY) cache->bits[state] |= shape.write_bit;
+        cache->bits[state] = shape.presence_bits;
+        if (state & LINE_USED && !(state & LINE_PENDING)) cache->bits[state] |= shape.read_bits;
+        if (state & LINE_USED && state & LINE_DIRTY) cache->bits[state] |= shape.write_bits;
     }
 }
 

@@ -3,22 +3,28 @@
 // it.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "exec/hooks/watch.h"
 
 // The pass map has a byte for each granule of the address space. It follows from the lines, and says which accesses
 // would change nothing and take no time.
 enum { GRANULE_SHIFT = 5, GRANULE_BYTES = 1 << GRANULE_SHIFT, PASS_MAP_BYTES = 1 << (32 - GRANULE_SHIFT) };
-enum { PASS_FETCH = 1, PASS_LOAD = 2, PASS_STORE = 4, PASS_VECTOR_LOAD = 8, PASS_ALL = 15, IN_DATA_CACHE = 16 };
+enum {
+    PASS_FETCH = 1,
+    IN_DATA_CACHE = 2,
+    PASS_STORE = 4,
+    PASS_VECTOR_LOAD = 8,
+    PASS_VECTOR_STORE = 16,
+    PASS_SETTLED = 32, // a load has seen that no vector store is on its way there
+    PASS_LOAD = FASTEST_FILTER_BIT,
+    PASS_ALL = 0xff & ~IN_DATA_CACHE,
+};
 
 enum {
     LINE_VALID = 1,
     LINE_USED = 2,
     LINE_DIRTY = 4,
     LINE_PENDING = 8, // no load has waited for `ready` yet
-    LINE_STORED = 16, // that is when a vector store arrives
-    LINE_STATES = 32,
+    LINE_STATES = 16,
 };
 
 typedef struct Line {
@@ -37,7 +43,7 @@ typedef struct Cache {
 
 typedef struct CacheShape {
     uint32_t kilobytes, ways, line_bytes;
-    uint8_t read_bit, write_bit, presence_bit; // of the map, or 0
+    uint8_t read_bits, write_bits, presence_bits; // in the map
 } CacheShape;
 
 static inline size_t cache_line_count(CacheShape shape) { return shape.kilobytes * 1024 / shape.line_bytes; }

@@ -11,7 +11,8 @@ static void find_shapes(const Parameters *p, CacheShape shapes[CACHE_COUNT]) {
     uint8_t stores_in_l1 = p->l1_store_allocate ? PASS_STORE : 0;
     shapes[0] = (CacheShape){p->l1i_kb, p->l1i_ways, p->l1_line, PASS_FETCH, 0, 0};
     shapes[1] = (CacheShape){p->l1d_kb, p->l1d_ways, p->l1_line, PASS_LOAD, stores_in_l1, IN_DATA_CACHE};
-    shapes[2] = (CacheShape){p->l2_kb, p->l2_ways, p->l2_line, PASS_VECTOR_LOAD, PASS_STORE ^ stores_in_l1, 0};
+    shapes[2] = (CacheShape){
+        p->l2_kb, p->l2_ways, p->l2_line, PASS_VECTOR_LOAD, PASS_VECTOR_STORE | (PASS_STORE ^ stores_in_l1), 0};
 }
 
 size_t hierarchy_state_bytes(const Parameters *parameters) {

@@ -17,12 +17,13 @@ typedef struct VectorStall {
     uint64_t at, cycles; // the former is without the stalls of this kind
 } VectorStall;
 
-typedef struct Gathered {
+// Of a vector, until another store takes its place.
+typedef struct RecentStore {
     uint32_t address;
     uint64_t ready;
-} Gathered;
+} RecentStore;
 
-enum { RECENT_STALLS = 4 * MAX_VECTOR_QUEUE, RECENT_GATHERS = 32 };
+enum { RECENT_STALLS = 4 * MAX_VECTOR_QUEUE, RECENT_STORES = 256 };
 
 // With the lines, all that decides how long accesses take.
 typedef struct HierarchyState {
@@ -39,8 +40,7 @@ typedef struct HierarchyState {
     uint32_t first_stall, end_stall;
     VectorStall stalls[RECENT_STALLS];
 
-    uint32_t next_gather;
-    Gathered gathers[RECENT_GATHERS];
+    RecentStore stores[RECENT_STORES];
 } HierarchyState;
 
 typedef struct Hierarchy {

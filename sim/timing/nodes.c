@@ -20,6 +20,7 @@ typedef struct Span {
 typedef struct Stop {
     Watch watch;
     Nodes *nodes;
+    Model *model;
     Site *site;
     unsigned index;
     struct Stop *next, *next_with_banks;
@@ -37,7 +38,6 @@ typedef struct Node {
     struct Node *next; // with the same hash
     const void *space;
     uint32_t address, offset;
-    uint32_t *issued;  // for each packet, the cycles from the block's start until it has issued; or NULL
     Pipeline pipeline; // as far as pipeline_bytes goes
 } Node;
 
@@ -55,6 +55,7 @@ typedef struct Annex {
     FarPassage far_passages[FAR_PASSAGES];
     uint8_t passages[MAX_NODES * NODE_BYTES];
     Node *nodes[MAX_NODES];
+    uint32_t *issued[MAX_NODES]; // for each packet, the cycles from the block's start until it has issued; or NULL
     uint64_t bank_counts[MAX_BANK_COUNTS];
 } Annex;
 
@@ -90,6 +91,7 @@ static Node *node_at(const Nodes *nodes, uint32_t offset) { return nodes->annex-
 static Passage *passage_at(const Nodes *nodes, uint32_t offset) { return (Passage *)&nodes->annex->passages[offset]; }
 
 static uint32_t take_passages(Nodes *nodes) {
+    nodes->annex->issued[nodes->node_count] = NULL;
     uint32_t offset = nodes->node_count++ * NODE_BYTES;
     for (uint32_t at = offset; at < offset + NODE_BYTES; at += sizeof(Passage))
         passage_at(nodes, at)->step = UNFILLED_STEP;
@@ -169,7 +171,7 @@ static Route *find_route(Nodes *nodes, const Exit *exit, uint32_t from, uint32_t
     Pipeline pipeline;
     int64_t cycles = walk_route(nodes, route, (Account){.copy = route->costs}, &pipeline);
     route->step = (cycles << PACE_CYCLE_SHIFT) + find_node(nodes, exit->span->space, target, &pipeline) -
-                  (from - exit->way.offset);
+                  node_at(nodes, from)->offset;
     return has_failed(nodes) ? NULL : (*place = nodes->routes = route);
 }
 
@@ -183,7 +185,7 @@ static void pass(const Way *way, Cpu *cpu) {
     const Exit *exit = (const Exit *)way;
     Nodes *nodes = exit->nodes;
     uint64_t pace = cpu->runner.pace & ~(uint64_t)UNFILLED_STEP;
-    uint32_t from = (uint32_t)pace + way->offset,
+    uint32_t from = (uint32_t)pace + way->offset + way_outcome(way),
              target = pace == cpu->runner.pace ? cpu->runner.sources[0] : exit->target;
     Passage *near = passage_at(nodes, from);
     if (target == exit->target && near->step != UNFILLED_STEP) {
@@ -227,26 +229,59 @@ void nodes_settle(Nodes *nodes) {
 
 // Accesses.
 
-static bool find_issue_times(Nodes *nodes, Node *node) {
+static uint32_t *find_issue_times(Nodes *nodes, const Node *node) {
     const Span *span = span_of(nodes, node);
     Pipeline pipeline;
-    if (!(node->issued = allocate(nodes, span->count * sizeof *node->issued))) return false;
-    walk((Walk){node, span, span->count, FALLS_THROUGH, false, node->issued}, &(Account){.sites = &nodes->model->sites},
+    uint32_t *issued = allocate(nodes, span->count * sizeof *issued);
+    if (!issued) return NULL;
+    walk((Walk){node, span, span->count, FALLS_THROUGH, false, issued}, &(Account){.sites = &nodes->model->sites},
          &pipeline);
-    return true;
+    return issued;
 }
 
 static void notify(const Watch *watch, Cpu *cpu) {
     const Stop *stop = (const Stop *)watch;
     Nodes *nodes = stop->nodes;
-    Model *model = nodes->model;
-    Node *node = node_at(nodes, (uint32_t)cpu->runner.pace);
-    if (has_failed(nodes) || (!node->issued && !find_issue_times(nodes, node))) return;
-    uint64_t issued = model->state->cycles + (cpu->runner.pace >> PACE_CYCLE_SHIFT) + node->issued[stop->index];
+    Model *model = stop->model;
+    uint32_t offset = (uint32_t)cpu->runner.pace, **times = &nodes->annex->issued[offset / NODE_BYTES];
+    if (has_failed(nodes) || (!*times && !(*times = find_issue_times(nodes, node_at(nodes, offset))))) return;
+    uint64_t issued = model->state->cycles + (cpu->runner.pace >> PACE_CYCLE_SHIFT) + (*times)[stop->index];
     Visit visit = {&model->hierarchy, &(Account){&model->sites, 1, model->running, NULL}, stop->site, issued};
     serve_requests(&visit, cpu->runner.sources, cpu->vector_bytes);
     if (model->running) serve_bank_conflict(&visit, cpu->runner.sources);
     model->state->cycles += visit.now - issued;
+}
+
+// Every vector store comes here, so there is a copy of this for each kind of packet.
+INLINE void notify_of_vectors(const Watch *watch, Cpu *cpu, unsigned bytes, bool loads, bool stores) {
+    const Stop *stop = (const Stop *)watch;
+    Model *model = stop->model;
+    const uint32_t *issued = stop->nodes->annex->issued[(uint32_t)cpu->runner.pace / NODE_BYTES];
+    if (LIKELY(issued)) {
+        uint64_t since = (cpu->runner.pace >> PACE_CYCLE_SHIFT) + issued[stop->index],
+                 now = model->state->cycles + since;
+        if (LIKELY(
+                serve_plain_vectors(&model->hierarchy, stop->site, cpu->runner.sources, bytes, loads, stores, &now))) {
+            if (loads) model->state->cycles = now - since;
+            return;
+        }
+    }
+    notify(watch, cpu);
+}
+
+#define DEFINE_NOTIFIERS(bytes)                                                                                      \
+    static void notify_of_load_##bytes(const Watch *w, Cpu *cpu) { notify_of_vectors(w, cpu, bytes, true, false); }  \
+    static void notify_of_store_##bytes(const Watch *w, Cpu *cpu) { notify_of_vectors(w, cpu, bytes, false, true); } \
+    static void notify_of_both_##bytes(const Watch *w, Cpu *cpu) { notify_of_vectors(w, cpu, bytes, true, true); }
+DEFINE_NOTIFIERS(64)
+DEFINE_NOTIFIERS(128)
+
+static Notifier *notifier_for(const Model *model, const Site *site, unsigned vector_bytes) {
+    bool is_long = vector_bytes == MAX_VECTOR_BYTES;
+    if (model->running || !has_plain_vectors(site)) return notify;
+    if (site->request_count == 2) return is_long ? notify_of_both_128 : notify_of_both_64;
+    if (site->requests[0].kind == REQUEST_VECTOR_LOAD) return is_long ? notify_of_load_128 : notify_of_load_64;
+    return is_long ? notify_of_store_128 : notify_of_store_64;
 }
 
 // Planning.
@@ -275,7 +310,8 @@ const Watch *nodes_watch(void *context, const void *space, const Cpu *cpu, const
     Site *site = sites_get(&nodes->model->sites, packet);
     Stop *stop = allocate(nodes, sizeof *stop);
     if (has_failed(nodes)) return NULL;
-    *stop = (Stop){{.notify = notify}, nodes, site, index, NULL, NULL};
+    *stop = (Stop){
+        {.notify = notifier_for(nodes->model, site, cpu->vector_bytes)}, nodes, nodes->model, site, index, NULL, NULL};
     describe_requests(&nodes->model->hierarchy, site, index ? span->last->site : NULL, cpu->vector_bytes, &stop->watch);
     if (site->may_conflict) add_bank_check(nodes, stop);
     *(index ? &span->last->next : &span->first) = stop;

@@ -26,6 +26,7 @@ Place describe_wait(const Machine *machine, Wait wait) {
 
 Place describe_stall(const Machine *machine, Cost stall, double cycles, Wait wait) {
     Place place;
+    cycles = (double)(uint64_t)(cycles * 100 + 0.5) / 100;
     bool waits = is_wait_for_result(stall);
     snprintf(place.text, sizeof place.text, "%s %.*f cycle%s %s %.440s", waits ? "waits" : "loses",
              cycles == (double)(uint64_t)cycles ? 0 : 2, cycles, cycles == 1 ? "" : "s", waits ? "for" : "to",

@@ -2,18 +2,32 @@
 
 #include "sim/timing/maintenance.h"
 #include "sim/timing/scalar_memory.h"
-#include "sim/timing/vector_memory.h"
 
 #include <string.h>
+
+static void load_vector(Visit *visit, uint32_t address, unsigned bytes) {
+    const Hierarchy *hierarchy = visit->hierarchy;
+    vector_reach_for_load(visit, address, bytes);
+    visit_wait(visit, STALL_STORE_TO_LOAD,
+               vector_settle(hierarchy, address, bytes, vector_passes(hierarchy, address, bytes)));
+}
+
+static void store_vector(Visit *visit, uint32_t address, unsigned bytes, bool is_gathered) {
+    const Hierarchy *hierarchy = visit->hierarchy;
+    vector_reach_for_store(visit, address, bytes);
+    vector_unsettle(hierarchy, address, bytes, vector_passes(hierarchy, address, bytes),
+                    visit->now +
+                        (is_gathered ? hierarchy->parameters->gather_to_load : hierarchy->parameters->store_to_load));
+}
 
 // An unaligned vector is two aligned ones.
 static void serve_vector(Visit *visit, const Request *request, uint32_t address, unsigned bytes) {
     uint32_t first = address & -bytes, last = request->is_unaligned ? (address + bytes - 1) & -bytes : first;
     for (uint32_t at = first; at - first <= last - first; at += bytes)
         if (request->kind == REQUEST_VECTOR_LOAD)
-            vector_load(visit, at, bytes);
+            load_vector(visit, at, bytes);
         else
-            vector_store(visit, at, bytes, request->kind == REQUEST_GATHER_STORE);
+            store_vector(visit, at, bytes, request->kind == REQUEST_GATHER_STORE);
 }
 
 void serve_requests(Visit *visit, const uint32_t *sources, unsigned vector_bytes) {
@@ -31,6 +45,13 @@ void serve_requests(Visit *visit, const uint32_t *sources, unsigned vector_bytes
         default: serve_vector(visit, request, *operands, vector_bytes);
         }
     }
+}
+
+bool has_plain_vectors(const Site *site) {
+    const Request *first = site->requests, *second = first + 1;
+    if (first->is_unaligned || second->is_unaligned) return false;
+    if (site->request_count == 2) return first->kind == REQUEST_VECTOR_LOAD && second->kind == REQUEST_VECTOR_STORE;
+    return first->kind == REQUEST_VECTOR_LOAD || first->kind == REQUEST_VECTOR_STORE;
 }
 
 void charge_bank_conflicts(const Account *account, Site *site) {
@@ -69,10 +90,11 @@ void describe_requests(const Hierarchy *hierarchy, const Site *site, const Site 
         if (request->kind <= REQUEST_MEMOP)
             add_filter(hierarchy, watch, request->source, 0, GRANULE_BYTES, scalar_bits[request->kind]);
         else if (request->kind == REQUEST_VECTOR_LOAD)
-            add_filter(hierarchy, watch, request->source, 0, vector_bytes, PASS_VECTOR_LOAD);
+            add_filter(hierarchy, watch, request->source, 0, vector_bytes, PASS_VECTOR_LOAD | PASS_SETTLED);
         else
             watch->always_notifies = true;
         if (request->kind == REQUEST_VECTOR_LOAD && request->is_unaligned)
-            add_filter(hierarchy, watch, request->source, vector_bytes - 1, vector_bytes, PASS_VECTOR_LOAD);
+            add_filter(hierarchy, watch, request->source, vector_bytes - 1, vector_bytes,
+                       PASS_VECTOR_LOAD | PASS_SETTLED);
     }
 }

@@ -23,7 +23,7 @@ static uint64_t read_l2(Visit *visit, uint32_t address, Cost miss, Cost stall, u
     uint64_t from_l2 = visit->now + hierarchy->parameters->l1_miss;
     if (!also_set && passes(visit, address, PASS_VECTOR_LOAD)) return from_l2; // it is there, and marked as used
     Line *line = get_from_l2(visit, address, miss, stall, true);
-    cache_change(&hierarchy->l2, line, LINE_USED | also_set, line->ready <= from_l2 ? LINE_PENDING | LINE_STORED : 0);
+    cache_change(&hierarchy->l2, line, LINE_USED | also_set, line->ready <= from_l2 ? LINE_PENDING : 0);
     return MAX(line->ready, from_l2);
 }
 

@@ -45,7 +45,8 @@ static void step(void *context, Cpu *cpu, PacketRecord *record) {
     Way way = {0};
     unsigned taken = taken_branch(record);
     predictor_bind(&state->predictor, site, taken, &way);
-    visit.now += pipeline_retire(&state->pipeline, site, taken, way_predict(&way), &account);
+    way_predict(&way);
+    visit.now += pipeline_retire(&state->pipeline, site, taken, way_outcome(&way), &account);
     cpu->cycles += visit.now - state->cycles;
     state->cycles = visit.now;
     if (record->packet.flags & ROW_SYSTEM) state->turn_end = 0; // threads may start or stop

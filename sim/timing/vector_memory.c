@@ -18,7 +18,7 @@ static uint64_t time_in_queue(const Visit *visit) {
     return MIN(length + state->recent_vector_stalls, visit->now);
 }
 
-static void hold_queue(Visit *visit, Cost stall, uint64_t until) {
+static void hold_queue(Visit *visit, uint64_t until) {
     HierarchyState *state = visit->hierarchy->state;
     if (until <= visit->now) return;
     time_in_queue(visit); // which makes room
@@ -26,43 +26,34 @@ static void hold_queue(Visit *visit, Cost stall, uint64_t until) {
     state->stalls[state->end_stall++ % RECENT_STALLS] = (VectorStall){visit->now - state->vector_stalls, cycles};
     state->vector_stalls += cycles;
     state->recent_vector_stalls += cycles;
-    visit_wait(visit, stall, until);
+    visit_wait(visit, STALL_VECTOR_DATA, until);
 }
 
-static void load_from_vtcm(Visit *visit, uint32_t address, unsigned bytes) {
-    const Gathered *gathers = visit->hierarchy->state->gathers;
-    for (const Gathered *gathered = gathers; gathered < gathers + RECENT_GATHERS; gathered++)
-        if (gathered->address == address) hold_queue(visit, STALL_STORE_TO_LOAD, gathered->ready);
-    for (unsigned at = 0; at < bytes; at += GRANULE_BYTES)
-        *pass_byte(visit->hierarchy, address + at) |= PASS_VECTOR_LOAD;
+// It always hits there.
+static bool reaches_vtcm(const Hierarchy *hierarchy, uint32_t address, unsigned bytes) {
+    if (!is_in_vtcm(hierarchy, address)) return false;
+    set_vector_passes(hierarchy, address, bytes,
+                      vector_passes(hierarchy, address, bytes) |
+                          for_each_granule(PASS_VECTOR_LOAD | PASS_VECTOR_STORE, bytes));
+    return true;
 }
 
-void vector_load(Visit *visit, uint32_t address, unsigned bytes) {
+void vector_reach_for_load(Visit *visit, uint32_t address, unsigned bytes) {
     const Hierarchy *hierarchy = visit->hierarchy;
     const Cache *l2 = &hierarchy->l2;
-    if (is_in_vtcm(hierarchy, address)) {
-        load_from_vtcm(visit, address, bytes);
-        return;
-    }
+    if (reaches_vtcm(hierarchy, address, bytes)) return;
     uint64_t ready = 0;
-    bool has_missed = false, was_stored = false;
+    bool has_missed = false;
     for (uint32_t at = address; at - address < bytes; at += cache_line_bytes(l2)) {
         if (*pass_byte(hierarchy, at) & PASS_VECTOR_LOAD) continue;
         Line *line = l2_find(visit, at);
         has_missed |= !line;
         if (!line) line = l2_allocate(visit, at, visit->now - time_in_queue(visit), true);
-        if (line->ready > ready) ready = line->ready, was_stored = line->state & LINE_STORED;
-        cache_change(l2, line, LINE_USED, LINE_PENDING | LINE_STORED);
+        ready = MAX(ready, line->ready);
+        cache_change(l2, line, LINE_USED, LINE_PENDING);
     }
     if (has_missed) visit_count(visit, EVENT_VECTOR_LOAD_MISSES);
-    hold_queue(visit, was_stored ? STALL_STORE_TO_LOAD : STALL_VECTOR_DATA, ready);
-}
-
-static void gather_into_vtcm(const Visit *visit, uint32_t address, unsigned bytes) {
-    const Hierarchy *hierarchy = visit->hierarchy;
-    hierarchy->state->gathers[hierarchy->state->next_gather++ % RECENT_GATHERS] =
-        (Gathered){address, visit->now + hierarchy->parameters->gather_to_load};
-    for (unsigned at = 0; at < bytes; at += GRANULE_BYTES) *pass_byte(hierarchy, address + at) &= ~PASS_VECTOR_LOAD;
+    hold_queue(visit, ready);
 }
 
 static void drop_from_l1(const Hierarchy *hierarchy, uint32_t address, unsigned bytes) {
@@ -71,26 +62,24 @@ static void drop_from_l1(const Hierarchy *hierarchy, uint32_t address, unsigned 
             cache_change(&hierarchy->data, cache_find(&hierarchy->data, at), 0, LINE_STATES - 1);
 }
 
-// It waits only while the bus has no room.
-void vector_store(Visit *visit, uint32_t address, unsigned bytes, bool is_gathered) {
+// It waits only while the bus has no room. A load need not wait for a line that the store has filled.
+void vector_reach_for_store(Visit *visit, uint32_t address, unsigned bytes) {
     const Hierarchy *hierarchy = visit->hierarchy;
-    const Parameters *parameters = hierarchy->parameters;
     const Cache *l2 = &hierarchy->l2;
-    if (is_gathered && is_in_vtcm(hierarchy, address)) gather_into_vtcm(visit, address, bytes);
-    if (!is_cached(hierarchy, address)) return;
+    if (reaches_vtcm(hierarchy, address, bytes)) return;
     drop_from_l1(hierarchy, address, bytes);
-    bool has_missed = false;
+    bool has_missed = false, fills = bytes >= cache_line_bytes(l2);
     for (uint32_t at = address; at - address < bytes; at += cache_line_bytes(l2)) {
+        if (*pass_byte(hierarchy, at) & PASS_VECTOR_STORE) continue;
         Line *line = l2_find(visit, at);
         if (!line) {
             has_missed = true;
-            hold_queue(visit, STALL_VECTOR_DATA, bus_free_time(hierarchy));
+            hold_queue(visit, bus_free_time(hierarchy));
             line = l2_allocate(visit, at, visit->now - time_in_queue(visit),
-                               parameters->vector_store_reads || bytes < cache_line_bytes(l2));
+                               !fills || hierarchy->parameters->vector_store_reads);
         }
-        uint64_t stored = visit->now + (is_gathered ? parameters->gather_to_load : parameters->store_to_load);
-        cache_change(l2, line, LINE_USED | LINE_DIRTY | LINE_PENDING | (stored >= line->ready ? LINE_STORED : 0), 0);
-        line->ready = MAX(line->ready, stored);
+        if (fills) line->ready = 0;
+        cache_change(l2, line, LINE_USED | LINE_DIRTY, fills ? LINE_PENDING : 0);
     }
     if (has_missed) visit_count(visit, EVENT_VECTOR_STORE_MISSES);
 }

@@ -80,7 +80,7 @@ static void pay(Emitter *e, const UnitEdge *edge) {
 
 static void count_exit(Emitter *e, const UnitEdge *edge) {
     NativeCode *native = e->native;
-    if (edge->timed) (edge->target ? emit_prediction : emit_near_way)(e, edge->timed);
+    if (edge->timed && !edge->target) emit_near_way(e, edge->timed);
     if (edge->op && !edge->op->site)
         edge->op->site = (uint32_t)((uint32_t *)code_memory_allocate(&native->memory, sizeof(uint32_t)) -
                                     (uint32_t *)native->memory.data);
@@ -187,7 +187,7 @@ static void return_to_target(Emitter *e) {
 static void leave_unit(Emitter *e, const UnitEdge *edge, bool ends_trace) {
     count_exit(e, edge);
     conform(e, edge, &convention);
-    if (edge->timed && edge->target) emit_far_passage(e, edge->timed);
+    if (edge->timed && edge->target) emit_far_way(e, edge->timed);
     if (edge->jump && (edge->jump->kind != EDGE_JUMP || edge->target)) count_by_call(e, edge);
     pay(e, edge);
     if (edge->way == WAY_CALL) {

@@ -75,14 +75,25 @@ static Rm filter_bytes(Emitter *e, const UnitHook *hook, const Filter *filter) {
         if (source != NO_SOURCE) address += (uint32_t)node_at(e, hook->bases[source])->k + hook->offsets[source];
         return in_annex(e, filter->map + (address >> filter->shift & -filter->size), NO_REGISTER, 0);
     }
-    load_source(e, hook, source, filter->offset);
-    asm_shift(&e->as, SHIFT_RIGHT, false, SCRATCH, filter->shift + scale_bits);
+    int reg = register_of(e, hook->bases[source]);
+    if (!(hook->offsets[source] + filter->offset) && reg != NO_REGISTER && !is_xmm(reg) && !e->native->avoids_pext) {
+        asm_vex(&e->as, VEX_PEXT, false, SCRATCH, reg, asm_pooled(&e->as, UINT32_MAX << (filter->shift + scale_bits)),
+                0);
+    } else {
+        load_source(e, hook, source, filter->offset);
+        asm_shift(&e->as, SHIFT_RIGHT, false, SCRATCH, filter->shift + scale_bits);
+    }
     return in_annex(e, filter->map, SCRATCH, scale_bits);
 }
 
 static void emit_filter(Emitter *e, const UnitHook *hook, const Filter *filter, const void *failed) {
     Assembler *as = &e->as;
     Rm bytes = filter_bytes(e, hook, filter);
+    if (filter->size == 1 && filter->bits == FASTEST_FILTER_BIT) { // the host fuses this with its jump
+        asm_op(as, X86_CMP_BYTE, false, GUEST_MEMORY, bytes, 0);
+        asm_jump(as, CC_NOT_LESS, failed);
+        return;
+    }
     if (filter->size == 1 && !(filter->bits & (filter->bits - 1))) {
         asm_op(as, X86_TEST_IMM_BYTE, false, UNARY_TEST, bytes, 1);
         asm_bytes(as, filter->bits, 1);
@@ -133,25 +144,28 @@ void emit_bank_check(Emitter *e, const Node *node) {
 
 // Ways.
 
-void emit_prediction(Emitter *e, const Way *way) {
+// Leaves the offset of the passage to take, less the way's own.
+static void choose_passage(Emitter *e, const Way *way, int reg) {
     Assembler *as = &e->as;
-    if (!way->prediction) return;
+    if (!way->prediction) {
+        asm_move(as, false, reg, rm_register(PACE));
+        return;
+    }
     Rm state = in_annex(e, way->prediction, NO_REGISTER, 0);
-    asm_op(as, X86_MOVZX_BYTE, false, SCRATCH, state, 0);
-    asm_vex(as, VEX_SHRX, true, SCRATCH, SCRATCH, asm_pooled(as, way->successors), 0);
-    asm_op(as, X86_STORE_BYTE, false, SCRATCH, state, 0);
-    asm_alu_imm(as, ALU_AND, false, rm_register(SCRATCH), MISPREDICTED);
-    asm_alu(as, ALU_ADD, true, PACE, rm_register(SCRATCH));
+    asm_op(as, X86_MOVZX_BYTE, false, reg, state, 0);
+    asm_vex(as, VEX_SHRX, true, reg, reg, asm_pooled(as, way->successors), 0);
+    asm_op(as, X86_STORE_BYTE, false, reg, state, 0);
+    asm_alu_imm(as, ALU_AND, false, rm_register(reg), MISPREDICTED);
+    asm_alu(as, ALU_ADD, false, reg, rm_register(PACE));
 }
 
 void emit_near_way(Emitter *e, const Way *way) {
     Assembler *as = &e->as;
     const Passage *passage = (const Passage *)(way->nodes + way->offset);
-    emit_prediction(e, way);
     Detour fill = start_detour(as);
     call_tool(e, way);
     end_detour(as, &fill);
-    asm_move(as, false, SCRATCH, rm_register(PACE));
+    choose_passage(e, way, SCRATCH);
     asm_alu(as, ALU_ADD, true, PACE, in_annex(e, &passage->step, SCRATCH, 0));
     asm_jump(as, CC_SIGN, fill.start);
     asm_op(as, X86_INDIRECT, true, INDIRECT_INC, in_annex(e, &passage->count, SCRATCH, 0), 0);
@@ -159,7 +173,7 @@ void emit_near_way(Emitter *e, const Way *way) {
 }
 
 // As far_passage_index, but with the index left in bytes of a Passage.
-void emit_far_passage(Emitter *e, const Way *way) {
+void emit_far_way(Emitter *e, const Way *way) {
     enum { SCALE_BITS = 1 };
     _Static_assert(sizeof(FarPassage) == sizeof(Passage) << SCALE_BITS, "the host scales the index");
     Assembler *as = &e->as;
@@ -169,8 +183,11 @@ void emit_far_passage(Emitter *e, const Way *way) {
     call_tool(e, way);
     asm_move(as, false, SCRATCH, source_in_cpu(0));
     end_detour(as, &fill);
-    asm_op(as, X86_LEA, false, RDX, rm_offset(PACE, (int32_t)way->offset), 0);
-    asm_op(as, X86_LEA, false, RCX, rm_indexed(RDX, SCRATCH, 2, 0), 0);
+    choose_passage(e, way, RDX);
+    if (way->offset) asm_alu_imm(as, ALU_ADD, false, rm_register(RDX), (int32_t)way->offset);
+    asm_op(as, X86_IMUL_IMM, false, RCX, rm_register(SCRATCH), sizeof(uint32_t));
+    asm_bytes(as, FAR_TARGET_FACTOR, sizeof(uint32_t));
+    asm_alu(as, ALU_ADD, false, RCX, rm_register(RDX));
     asm_alu_imm(as, ALU_AND, false, rm_register(RCX), (FAR_PASSAGES - 1) * sizeof(Passage));
     asm_alu(as, ALU_CMP, false, RDX, in_annex(e, &far->from, RCX, SCALE_BITS));
     asm_jump(as, CC_NOT_EQUAL, fill.start);

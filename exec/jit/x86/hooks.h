@@ -10,7 +10,4 @@ void emit_watch(Emitter *e, const UnitHook *hook);
 void emit_bank_check(Emitter *e, const Node *node);
 
 void emit_near_way(Emitter *e, const Way *way);
-
-// The two halves of a way to any target. For the second, the registers must be as between units.
-void emit_prediction(Emitter *e, const Way *way);
-void emit_far_passage(Emitter *e, const Way *way);
+void emit_far_way(Emitter *e, const Way *way); // to the scratch register, with the others as between units
