@@ -22,7 +22,7 @@ def timed(hexsim, tmp_path):
 
 @pytest.fixture
 def traced(hexsim, asm_guest, tmp_path):
-    """traced(body) runs it twice, and gives the cycles of each packet of the second run, which finds the caches warm."""
+    """traced(body) runs it twice, and gives the cycles of each packet of the second run, with the caches warm."""
     def run(body, parameters="", core="v60", before=""):
         text = (f"{SET_UP}{before}\nr20 = #2\nagain:\n" + "nop\n" * 40 + f"first:\n{body}\nlast: nop\n"
                 f"{{ r20 = add(r20,#-1); p3 = cmp.eq(r20,#1); if (!p3.new) jump:t again }}\nr0 = #0{DATA}")
@@ -38,11 +38,11 @@ def traced(hexsim, asm_guest, tmp_path):
 
 @pytest.fixture
 def per_pass(timed, asm_guest):
-    """per_pass(body) is what 1,000 more passes of a hardware loop add, divided by 1,000. The body ends with a packet."""
+    """per_pass(body) is what each further pass of a hardware loop adds. The body ends with a packet."""
     def run(body, *options, parameters="", core="v60", before="", passes=1000):
         def total(count):
-            text = (f"{SET_UP}{before}\nr20 = ##{count}\n.p2align 5\nloop0(start,r20)\n.p2align 4\nstart:\n{body}:endloop0\n"
-                    f"r0 = #0{DATA}.bss\n.p2align 12\nlarge: .space 8<<20\n")
+            text = (f"{SET_UP}{before}\nr20 = ##{count}\n.p2align 5\nloop0(start,r20)\n.p2align 4\n"
+                    f"start:\n{body}:endloop0\nr0 = #0{DATA}.bss\n.p2align 12\nlarge: .space 8<<20\n")
             return timed(asm_guest(text, f"-mcpu=hexagon{core}", hvx=128), *options, parameters=parameters)["cycles"]
         return (total(2 * passes) - total(passes)) / passes
     return run
@@ -157,8 +157,8 @@ def test_gathers_come_every_other_packet_and_their_results_24_later(per_pass):
 # Branches.
 
 def branch_stalls(timed, asm_guest, body):
-    program = asm_guest(f"r20 = #1000\nagain:\n{body}\n{{ r20 = add(r20,#-1); p3 = cmp.eq(r20,#1); if (!p3.new) jump:t again }}\n"
-                        "r0 = #0")
+    program = asm_guest(f"r20 = #1000\nagain:\n{body}\n"
+                        "{ r20 = add(r20,#-1); p3 = cmp.eq(r20,#1); if (!p3.new) jump:t again }\nr0 = #0")
     return timed(program)["stalls"]["branch"] - 5  # for the end
 
 
@@ -179,7 +179,8 @@ def test_what_branches_cost(timed, asm_guest, body, stalls):
 
 @pytest.mark.parametrize("padding, cycles", [(2, 1), (3, 2)])
 def test_jump_to_a_packet_that_crosses_a_fetch_boundary(traced, padding, cycles):
-    body = f"jump first_target\n.p2align 4\n.space {4 * padding}\nfirst_target: {{ r2 = mux(p0,r3,r4); r5 = mux(p0,r3,r4) }}"
+    body = (f"jump first_target\n.p2align 4\n.space {4 * padding}\n"
+            "first_target: { r2 = mux(p0,r3,r4); r5 = mux(p0,r3,r4) }")
     assert traced(body)[-1] == cycles
 
 
@@ -187,7 +188,8 @@ def test_jump_to_a_packet_that_crosses_a_fetch_boundary(traced, padding, cycles)
 
 def walk(kilobytes, stride, access):
     """Goes round so much memory."""
-    return f"{{ r3 = add(r13,r2); r2 = add(r2,#{stride}) }}\n{{ r2 = and(r2,##{kilobytes * 1024 - 1}) }}\n{{ {access} }}"
+    return (f"{{ r3 = add(r13,r2); r2 = add(r2,#{stride}) }}\n"
+            f"{{ r2 = and(r2,##{kilobytes * 1024 - 1}) }}\n{{ {access} }}")
 
 
 @pytest.mark.parametrize("kilobytes, parameters, stall", [
@@ -200,7 +202,8 @@ def test_scalar_load_waits_for_the_level_that_has_its_line(per_pass, kilobytes, 
 
 
 def test_line_in_use_survives_a_stream(timed, asm_guest):
-    body = "r13 = ##large\nr20 = #1000\nloop0(start,r20)\nstart: r4 = memw(r10)\n{ r4 = memw(r13); r13 = add(r13,#4096) }:endloop0"
+    body = ("r13 = ##large\nr20 = #1000\nloop0(start,r20)\nstart: r4 = memw(r10)\n"
+            "{ r4 = memw(r13); r13 = add(r13,#4096) }:endloop0")
     stats = timed(asm_guest(f"{SET_UP}{body}\nr0 = #0{DATA}.bss\n.p2align 12\nlarge: .space 8<<20\n"))
     assert 1001 <= stats["caches"]["l1d"]["load_misses"] <= 1002
 
@@ -256,8 +259,10 @@ def test_l2fetch_with_a_zero_field_cancels(timed, asm_guest):
 def test_vtcm_has_no_misses_but_is_slow_for_scalars(timed, standalone_c_guest):
     def stalls(access):
         program = standalone_c_guest(f"""#include "examples/hvx_types.h"
-            int main(void) {{ for (unsigned at = 0; at < 1000 * 128; at += 128) *(volatile {access} *)(0xd8200000 + at); return 0; }}
-            """, "-mcpu=hexagonv66", hvx=128)
+            int main(void) {{
+                for (unsigned at = 0; at < 1000 * 128; at += 128) *(volatile {access} *)(0xd8200000 + at);
+                return 0;
+            }}""", "-mcpu=hexagonv66", hvx=128)
         return timed(program)["stalls"]
     vector, scalar = stalls("HVX_Vector"), stalls("int")
     assert vector["hvx_miss"] == 0
@@ -343,7 +348,8 @@ def test_every_engine_gives_the_same_figures(hexsim, guest, tmp_path, workload):
     program = guest(f"../../bench/workloads/{workload}.c", "-DSCALE=1", hvx=128)
     files = set()
     for options in [*([f"--engine={engine}"] for engine in ENGINES), ["--compile-at-once"], ["--profile=profile"]]:
-        hexsim("--timing=l2_kb=64,l1i_kb=1", "--max-packets=1300000", "--stats=stats", "--annotate=loops", *options, program)
+        hexsim("--timing=l2_kb=64,l1i_kb=1", "--max-packets=1300000", "--stats=stats", "--annotate=loops", *options,
+               program)
         files.add((tmp_path / "stats").read_text() + (tmp_path / "loops").read_text())
     assert len(files) == 1
     stats = json.loads((tmp_path / "stats").read_text())
@@ -379,7 +385,8 @@ def test_bad_parameter_is_named(hexsim, asm_guest, parameters, complaint):
 def test_largest_and_least_parameters_run(hexsim, guest):
     program = guest("../../bench/workloads/hvx_conv.c", "-DSCALE=1", hvx=128)
     names = [line.split()[0] for line in hexsim("--timing=help").stdout.splitlines()[1:]]
-    limits = {name: re.search(r"from (\d+) to (\d+)", hexsim(f"--timing={name}", program).stderr).groups() for name in names}
+    limits = {name: re.search(r"from (\d+) to (\d+)", hexsim(f"--timing={name}", program).stderr).groups()
+              for name in names}
     expected = hexsim(program).stdout
     for end in 0, 1:
         done = hexsim("--timing=" + ",".join(f"{name}={ends[end]}" for name, ends in limits.items()), program)

@@ -15,7 +15,7 @@ KERNEL = """#include "examples/hvx_types.h"
 static HVX_Vector data[1];
 __attribute__((noinline)) void NAME(void) {
     __asm__ volatile("loop0(1f,#1000)" ::: "lc0", "sa0");
-    __asm__ volatile("1: { v3 = vmem(%0+#0) }" :: "r"(data) : "v3"); // <b>&amp; "x"</b> <script>document.title=1</script>
+    __asm__ volatile("1: { v3 = vmem(%0+#0) }" :: "r"(data) : "v3"); // <b>&amp; "x"</b> <script>x()</script>
     __asm__ volatile("{ v4.w = vmpyi(v3.w,r0.b) }" ::: "v4");
     __asm__ volatile("{ v5.w = vadd(v4.w,v5.w) }:endloop0" ::: "v5");
 }
@@ -27,7 +27,7 @@ ODD_NAME = "<img src=x onerror=alert(1)>&fir"
 @pytest.fixture
 def kernel(guest, tmp_path):
     def build(passes=3, name="fir"):
-        text = KERNEL.replace("__attribute__((noinline)) void", f'void NAME(void) __asm__("{name}"); __attribute__((noinline)) void')
+        text = KERNEL.replace("__attribute__((", f'void NAME(void) __asm__("{name}"); __attribute__((')
         (tmp_path / "fir.c").write_text(text + '#include "tests/guests/guest.h"\n')
         return guest(tmp_path / "fir.c", "-DNAME=kernel", f"-DPASSES={passes}", hvx=128)
     return build
@@ -69,8 +69,8 @@ def test_annotation_gives_the_reason_and_the_bound(hexsim, kernel):
     ("{ r2 = memw(r1); r1 = add(r1,#128) }", "scalar accesses that miss"),
 ])
 def test_what_bounds_a_loop(hexsim, asm_guest, body, bound):
-    program = asm_guest(f"r1 = ##large\nr4 = ##30000\nloop0(1f,r4)\n1: {body}:endloop0\n.bss\n.p2align 7\nlarge: .space 4<<20",
-                        hvx=128)
+    program = asm_guest(f"r1 = ##large\nr4 = ##30000\nloop0(1f,r4)\n1: {body}:endloop0\n"
+                        ".bss\n.p2align 7\nlarge: .space 4<<20", hvx=128)
     assert f"Bound by {bound}" in hexsim("--annotate", program).stderr
 
 
@@ -119,8 +119,9 @@ def in_browser(tmp_path, page):
     as_root = ["--no-sandbox"] * (os.geteuid() == 0)
     return subprocess.run(
         [shutil.which("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update", f"--user-data-dir={tmp_path}/browser", *as_root,
-         "--window-size=1400,900", "--dump-dom", page.as_uri()], text=True, capture_output=True, timeout=120).stdout
+         "--disable-background-networking", "--disable-component-update", f"--user-data-dir={tmp_path}/browser",
+         *as_root, "--window-size=1400,900", "--dump-dom", page.as_uri()],
+        text=True, capture_output=True, timeout=120).stdout
 
 
 def browser_test_page_is_drawn(hexsim, kernel, tmp_path):
@@ -130,7 +131,8 @@ def browser_test_page_is_drawn(hexsim, kernel, tmp_path):
     probe = """<script>const of = (query) => [...document.querySelectorAll(query)];
         document.title = JSON.stringify({
             colours: [".slot.V", ".slot.L"].map(query => getComputedStyle(of(query)[0]).backgroundColor),
-            bars: of(".loop .bar").slice(0, 3).map(bar => [...bar.children].reduce((sum, part) => sum + part.offsetWidth, 0)),
+            bars: of(".loop .bar").slice(0, 3)
+                .map(bar => [...bar.children].reduce((sum, part) => sum + part.offsetWidth, 0)),
             overflows: document.documentElement.scrollWidth > innerWidth})</script>"""
     (tmp_path / "probed.html").write_text((tmp_path / "page.html").read_text().replace("</html>", probe))
     seen = json.loads(re.search("<title>(.*)</title>", in_browser(tmp_path, tmp_path / "probed.html"))[1])
@@ -159,10 +161,11 @@ def test_profile_has_cycles_and_stalls_with_calls_included(hexsim, kernel, tmp_p
 def test_timed_reports_merge_with_their_like_only(hexsim, kernel, tmp_path):
     for name, options in ("a", ["--timing"]), ("b", ["--timing"]), ("plain", []):
         hexsim(*options, f"--profile={name}.out", f"--stats={name}.json", kernel())
-    assert run(tmp_path, "hexsim-merge", "--stats=sum.json", "--profile=sum.out", "a.out", "b.out", "a.json", "b.json").returncode == 0
+    run(tmp_path, "hexsim-merge", "--stats=sum.json", "--profile=sum.out", "a.out", "b.out", "a.json", "b.json")
     one, both = (json.loads((tmp_path / name).read_text()) for name in ("a.json", "sum.json"))
     assert both["cycles"] == 2 * one["cycles"] and both["stalls"]["hvx_dependency"] == 12000
-    assert both["caches"]["l2"]["hvx_loads"] == 6000 and both["functions"][0]["cycles"] == 2 * one["functions"][0]["cycles"]
+    assert both["caches"]["l2"]["hvx_loads"] == 6000
+    assert both["functions"][0]["cycles"] == 2 * one["functions"][0]["cycles"]
     assert inclusive_costs(tmp_path, "sum.out")["PROGRAM"] == [both["cycles"], 12000]
     for option, files in ("--stats=mixed", ["a.json", "plain.json"]), ("--profile=mixed", ["a.out", "plain.out"]):
         refused = run(tmp_path, "hexsim-merge", option, *files)
@@ -186,18 +189,20 @@ def test_trace_and_debugger_show_the_stall(hexsim, kernel, tmp_path):
     program = kernel()
     hexsim("--timing", "--trace=trace", program)
     cycle = int(re.findall(r"vmpyi.*\n    cycle (\d+)\n(?:    stall .*\n)*?"
-                           r"    stall 2 hvx_dependency v3, from the vmem at fir.c:6\n", (tmp_path / "trace").read_text())[1])
+                           r"    stall 2 hvx_dependency v3, from the vmem at fir.c:6\n",
+                           (tmp_path / "trace").read_text())[1])
     (tmp_path / "script").write_text("break fir.c:7\nrun\ncontinue\ninfo timing\nstepi\n")
     shown = hexsim("--timing", "--script=script", program).stdout
     assert f"The thread is at cycle {cycle - 4}.\nIts next packet issues at cycle {cycle}" in shown
     assert f"ends at cycle {cycle}\n     waits 2 cycles for v3, from the vmem at fir.c:6\n" in shown
-    assert "Start hexsim with --timing" in "".join(hexsim("--script=script", program, stderr=subprocess.STDOUT).stdout)
+    assert "Start hexsim with --timing" in hexsim("--script=script", program, stderr=subprocess.STDOUT).stdout
 
 
 @pytest.mark.parametrize("program, failure", [("hexsim", 124), ("hexsim-test", 1)])
 def test_gate_on_cycles_sees_what_packets_do_not(asm_guest, tmp_path, program, failure):
     def check(source, *options):
-        shutil.copy(asm_guest(f"loop0(1f,#1000)\n1: {{ r2 = mpyi({source},r4) }}:endloop0\nr0 = #0"), tmp_path / "test.elf")
+        loop = f"loop0(1f,#1000)\n1: {{ r2 = mpyi({source},r4) }}:endloop0\nr0 = #0"
+        shutil.copy(asm_guest(loop), tmp_path / "test.elf")
         return run(tmp_path, program, *options, "test.elf")
     assert check("r3", "--save-cycles=cycles").returncode == check("r3", "--save-packets=packets").returncode == 0
     assert check("r3", "--check-cycles=cycles").returncode == check("r2", "--check-packets=packets").returncode == 0
@@ -212,12 +217,15 @@ def test_gate_on_cycles_sees_what_packets_do_not(asm_guest, tmp_path, program, f
 
 
 def test_hexagon_sim_uses_the_model(standalone_c_guest, tmp_path):
-    program = standalone_c_guest("int main(void) { for (int i = 0; i < 1000; i++) *(volatile int *)(0x800000 + 64 * i); }")
+    program = standalone_c_guest(
+        "int main(void) { for (int i = 0; i < 1000; i++) *(volatile int *)(0x800000 + 64 * i); }")
 
     def events(*options):
-        done = run(tmp_path, "compat/hexagon-sim", "--timing", "--pmu_statsfile=pmu", "--statsfile=counts", *options, program)
+        done = run(tmp_path, "compat/hexagon-sim", "--timing", "--pmu_statsfile=pmu", "--statsfile=counts", *options,
+                   program)
         assert "no effect" not in done.stderr
-        counts = {name.strip(): int(count) for name, count in re.findall(r"([\w ]+):(\d+)$", (tmp_path / "pmu").read_text(), re.M)}
+        counts = {name.strip(): int(count)
+                  for name, count in re.findall(r"([\w ]+):(\d+)$", (tmp_path / "pmu").read_text(), re.M)}
         assert f"Pcycles={counts['QDSP6_clk_cnt']}\n" in (tmp_path / "counts").read_text()
         return counts
     usual, slower = events(), events("--buspenalty", "100", "--busratio", "3")

@@ -21,3 +21,16 @@ typedef struct Counts {
 static inline const Site *site_of(const Counts *counts, const PacketProfile *packet) {
     return sites_find(counts->sites, packet->address, packet->words);
 }
+
+// The index of the first packet that has run at or above the address.
+static inline size_t first_packet_from(const Counts *counts, uint32_t address) {
+    size_t low = 0;
+    for (size_t high = counts->packet_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (counts->packets[middle]->address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

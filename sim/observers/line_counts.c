@@ -42,22 +42,9 @@ static void add(Sweep *sweep, const SourceLine *line, CoverageItem item) {
     if (item.count || item.reached || !sweep->is_inherited) add_to(sweep, sweep->coverage, line, item);
 }
 
-// The index of the first packet that has run at or above the address.
-static size_t first_from(const Counts *counts, uint32_t address) {
-    size_t low = 0;
-    for (size_t high = counts->packet_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (counts->packets[middle]->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // Or -1 if no packet has run there.
 static ptrdiff_t index_of(const Counts *counts, uint32_t address) {
-    size_t index = first_from(counts, address);
+    size_t index = first_packet_from(counts, address);
     return index < counts->packet_count && counts->packets[index]->address == address ? (ptrdiff_t)index : -1;
 }
 
@@ -114,7 +101,7 @@ static void count_inlined(Sweep *sweep) {
     for (size_t i = 0; i < functions->count; i++) {
         const SourceFunction *copy = &functions->list[i];
         if (copy->kind < FUNCTION_INLINED || copy->dropped || (copy->kind == FUNCTION_INLINED_MORE && calls)) continue;
-        size_t first = first_from(counts, copy->start.address);
+        size_t first = first_packet_from(counts, copy->start.address);
         bool ran = first < counts->packet_count && counts->packets[first]->address - copy->start.address < copy->size;
         calls = ran ? counts->packets[first]->runs : 0;
         if (ran && sweep->is_inherited && counts->packets[first]->address != copy->start.address)
@@ -181,7 +168,7 @@ static void count_packet(Sweep *sweep, const Packet *packet) {
 
 static void sweep_section(Sweep *sweep, const Section *section) {
     Arch arch = machine_thread(sweep->counts->machine)->cpu.arch;
-    sweep->next = first_from(sweep->counts, section->address);
+    sweep->next = first_packet_from(sweep->counts, section->address);
     sweep->row = line_before(sweep->image, section->address, 0) ?: sweep->rows;
     for (uint32_t offset = 0, available; (available = (section->size - offset) / 4);) {
         uint32_t words[PACKET_MAX_WORDS];

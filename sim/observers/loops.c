@@ -19,19 +19,6 @@ typedef struct Search {
     bool *is_reached;
 } Search;
 
-// Of the first packet at that address or after it.
-static size_t index_at(const Counts *counts, uint32_t address) {
-    size_t low = 0, high = counts->packet_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (counts->packets[middle]->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool find_jumps_back(Search *search) {
     const Counts *counts = search->counts;
     for (size_t i = 0; i < counts->packet_count; i++) {
@@ -41,7 +28,8 @@ static bool find_jumps_back(Search *search) {
                 machine_symbol_at(counts->machine, edge->target) != machine_symbol_at(counts->machine, address))
                 continue;
             if (!ARRAY_RESERVE(search->candidates, search->count + 1, &search->room)) return false;
-            search->candidates[search->count++] = (Candidate){index_at(counts, edge->target), i, edge->count, 0};
+            search->candidates[search->count++] =
+                (Candidate){first_packet_from(counts, edge->target), i, edge->count, 0};
         }
     }
     return true;
@@ -58,7 +46,7 @@ static bool is_cycle(const Search *search, const Candidate *candidate) {
         uint64_t left = 0;
         for (const Edge *edge = is_reached[i] ? packet->edges : NULL; edge; edge = edge->next) {
             left += edge->kind == EDGE_CALL ? 0 : edge->count;
-            if (edge->count && edge->kind == EDGE_JUMP) is_reached[index_at(counts, edge->target)] = true;
+            if (edge->count && edge->kind == EDGE_JUMP) is_reached[first_packet_from(counts, edge->target)] = true;
         }
         is_reached[i + 1] |= is_reached[i] && left < packet->runs;
     }

@@ -1,7 +1,8 @@
 #include "sim/timing/timing.h"
 
-#include "sim/timing/nodes.h"
 #include "sim/timing/requests.h"
+#include "sim/timing/routes.h"
+#include "sim/timing/stops.h"
 #include "sim/timing/threads.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@ typedef struct Timing {
     PacketTiming last;
     Costs running;
     Model model;
+    Nodes nodes;
 } Timing;
 
 static Timing *timing_of(Model *model) { return (Timing *)((char *)model - offsetof(Timing, model)); }
@@ -30,7 +32,7 @@ static unsigned taken_branch(const PacketRecord *record) {
 
 // The whole model, for one packet. Fast code must come to the same.
 static void step(void *context, Cpu *cpu, PacketRecord *record) {
-    Model *model = nodes_model(context);
+    Model *model = ((Nodes *)context)->model;
     Timing *timing = timing_of(model);
     ModelState *state = model->state;
     Site *site = sites_get(&model->sites, &record->packet);
@@ -56,9 +58,21 @@ static void step(void *context, Cpu *cpu, PacketRecord *record) {
 
 static size_t in_pages(size_t bytes) { return roundup(bytes, PAGE_BYTES); }
 
+static void settle(Nodes *nodes) {
+    routes_settle(nodes);
+    stops_settle(nodes);
+}
+
+static void forget(void *context) {
+    Nodes *nodes = context;
+    settle(nodes);
+    routes_forget(nodes);
+    nodes_reset(nodes, nodes->model, nodes->annex);
+}
+
+// The annex may be gone already.
 static void release(Timing *timing) {
-    nodes_destroy(timing->hook.context);
-    timing->hook.context = NULL;
+    nodes_reset(&timing->nodes, &timing->model, NULL);
     sites_release(&timing->model.sites);
 }
 
@@ -73,8 +87,8 @@ static bool attach(CycleModel *face, Machine *machine, Failure *failure) {
     face->state_bytes = offsetof(ModelState, hierarchy) + hierarchy_state_bytes(&model->parameters);
     face->state = model->state = memory_take_annex(machine->memory, in_pages(face->state_bytes));
     uint8_t *pass_map = memory_take_annex(machine->memory, PASS_MAP_BYTES);
-    uint8_t *annex = memory_take_annex(machine->memory, in_pages(nodes_annex_bytes()));
-    if (!model->state || !pass_map || !annex || !(timing->hook.context = nodes_create(model, annex)))
+    timing->nodes.annex = memory_take_annex(machine->memory, in_pages(sizeof(Annex)));
+    if (!model->state || !pass_map || !timing->nodes.annex)
         return fail(failure, FAILURE_SIMULATOR, "cannot reserve memory for the timing model: %s", strerror(errno));
     hierarchy_open(&model->hierarchy, &model->parameters, machine_arch(machine), &model->state->hierarchy, pass_map);
     model->state->pipeline.gap = (uint8_t)model->parameters.gap;
@@ -103,9 +117,10 @@ static void restore(CycleModel *face, const void *state) {
 CycleModel *timing_create(void) {
     Timing *timing = calloc(1, sizeof *timing);
     if (!timing) return NULL;
-    timing->face = (CycleModel){STATE_ROOM + PASS_MAP_BYTES + in_pages(nodes_annex_bytes()), .attach = attach,
+    timing->face = (CycleModel){STATE_ROOM + PASS_MAP_BYTES + in_pages(sizeof(Annex)), .attach = attach,
                                 .resume = resume, .suspend = suspend, .restore = restore};
-    timing->hook = (Hook){nodes_watch, nodes_way, nodes_start, nodes_stop, step, nodes_are_full, nodes_forget, NULL};
+    timing->hook =
+        (Hook){stops_watch, routes_way, nodes_start, nodes_stop, step, nodes_are_full, forget, &timing->nodes};
     return &timing->face;
 }
 
@@ -116,7 +131,7 @@ void timing_destroy(CycleModel *model) {
 
 const Sites *timing_sites(CycleModel *model) {
     Timing *timing = (Timing *)model;
-    if (timing->hook.context) nodes_settle(timing->hook.context);
+    settle(&timing->nodes);
     return &timing->model.sites;
 }
 
