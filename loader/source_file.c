@@ -2,6 +2,7 @@
 
 #include "loader/source_path.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,7 +12,9 @@ FILE *source_open_path(const char *path) {
 }
 
 FILE *source_open(const SourceLine *line) {
-    return source_open_path(source_path(&(SourcePath){0}, line)) ?: source_open_path(basename(line->file));
+    errno = 0;
+    FILE *file = source_open_path(source_path(&(SourcePath){0}, line));
+    return file || errno == ENOMEM ? file : source_open_path(basename(line->file));
 }
 
 const char *source_next_line(FILE *file, char **buffer, size_t *capacity) {

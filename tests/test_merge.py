@@ -89,6 +89,15 @@ def test_cobertura(hexsim, merge, build_folder, program, tmp_path, maker):
     assert (int(root.get("lines-covered")), int(root.get("lines-valid"))) == (sum(hits), len(hits))
 
 
+def test_line_ends_do_not_matter(merge, tmp_path):
+    record = "SF:a.c\nFN:1,f\nFNDA:1,f\nDA:1,2\nend_of_record\n"
+    (tmp_path / "clean.info").write_text(record)
+    (tmp_path / "edited.info").write_text(record.replace("\n", " \t\r\n"))
+    merge("--coverage=sum.info", "clean.info", "edited.info")
+    total = (tmp_path / "sum.info").read_text()
+    assert re.findall("^(?:SF|FNDA|DA):.*", total, re.M) == ["SF:a.c", "FNDA:2,f", "DA:1,4"]
+
+
 def test_cobertura_keeps_names_as_text_and_relative(merge, tmp_path):
     (tmp_path / "c.info").write_text(f'SF:{tmp_path}/a<&">.c\n'
                                      'FN:1,_Z1fIiEvv\nFNDA:1,_Z1fIiEvv\nDA:1,1\nend_of_record\n')

@@ -149,6 +149,8 @@ LINES = [
     "hexsim --disassemble guest",
     "hexsim --coverage=out/coverage guest",
     "hexsim --profile=out/profile --stats=out/stats --stats guest",
+    "hexsim --deterministic --timing --profile=out/profile --stats=out/stats --annotate=out/loops "
+    "--report=out/page guest",
     "hexsim --deterministic --trace=out/trace --trace-function=add guest",
     "hexsim --deterministic --script=script guest",
     "hexsim --deterministic --gdb=0 guest",

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/escape.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <search.h>
@@ -98,7 +99,7 @@ const char *coverage_merge(Coverage *coverage, FILE *in) {
     size_t capacity = 0;
     const char *problem = NULL;
     for (CoverageItem item; !problem && getline(&line, &capacity, in) > 0;) {
-        line[strcspn(line, "\r\n")] = '\0';
+        for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]);) line[--end] = '\0';
         coverage->cut_short |= !strcmp(line, "TN:" CUT_SHORT);
         bool opens = !strncmp(line, "SF:", 3);
         if (opens || !strcmp(line, "end_of_record")) {

@@ -7,6 +7,7 @@
 #include "loader/source_file.h"
 #include "base/escape.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -97,7 +98,8 @@ static void draw_summary(const Statistics *statistics, FILE *out) {
     fputs("</table>\n", out);
 }
 
-static void draw_source(const Machine *machine, uint32_t address, const SourceLine *line, FILE *out) {
+// A source that is not there is left out. False is for want of memory.
+static bool draw_source(const Machine *machine, uint32_t address, const SourceLine *line, FILE *out) {
     put("<div class=\"faint\">", place_line(machine, address).text, "</div>", out);
     FILE *file = source_open(line);
     char *buffer = NULL;
@@ -105,9 +107,11 @@ static void draw_source(const Machine *machine, uint32_t address, const SourceLi
     size_t capacity = 0;
     for (unsigned number = 0; text && number < line->number; number++)
         text = source_next_line(file, &buffer, &capacity);
+    bool done = text || errno != ENOMEM;
     if (text) put("<code class=\"source\">", text + strspn(text, " \t"), "</code>", out);
     free(buffer);
     if (file) fclose(file);
+    return done;
 }
 
 static void draw_stall(void *out, Cost stall, double cycles, const char *words) {
@@ -138,7 +142,7 @@ static void draw_packet(const Counts *counts, const Loop *loop, const PacketProf
     fputc('\n', out);
 }
 
-static void draw_loop(const Counts *counts, const HotLoops *hot, const Loop *loop, FILE *out) {
+static bool draw_loop(const Counts *counts, const HotLoops *hot, const Loop *loop, FILE *out) {
     fprintf(out, "<section>\n<h2>Loop %td: ", loop + 1 - hot->loops);
     put("", place_caller(counts->machine, loop->address).text, "</h2>\n", out);
     put("<p>", describe_loop(hot, loop).text, "</p>\n", out);
@@ -156,13 +160,15 @@ static void draw_loop(const Counts *counts, const HotLoops *hot, const Loop *loo
         uint32_t address = loop->packets[i]->address;
         const SourceLine *line = machine_line_near(counts->machine, address);
         fputs("<tr><td>", out);
-        if (line && !is_same_line(line, shown)) draw_source(counts->machine, address, shown = line, out);
+        if (line && !is_same_line(line, shown) && !draw_source(counts->machine, address, shown = line, out))
+            return false;
         draw_packet(counts, loop, loop->packets[i], slowest, out);
     }
     fputs("</table>\n</section>\n", out);
+    return true;
 }
 
-void html_report_write(const Counts *counts, const HotLoops *hot, const Statistics *statistics, FILE *out) {
+bool html_report_write(const Counts *counts, const HotLoops *hot, const Statistics *statistics, FILE *out) {
     const char *program = counts->machine->options.program;
     put("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width\">\n<title>Cycles of ",
@@ -170,9 +176,11 @@ void html_report_write(const Counts *counts, const HotLoops *hot, const Statisti
     fprintf(out, "<style>\n%s</style>\n", style);
     put("<h1>Cycles of ", program, "</h1>\n", out);
     draw_summary(statistics, out);
-    for (const Loop *loop = hot->loops; loop < hot->loops + hot->count; loop++) draw_loop(counts, hot, loop, out);
+    for (const Loop *loop = hot->loops; loop < hot->loops + hot->count; loop++)
+        if (!draw_loop(counts, hot, loop, out)) return false;
     fputs(hot->count ? "<p class=\"faint\">A loop's figures leave out its inner loops and what it calls.</p>\n"
                      : "<p>The program ran no loop.</p>\n",
           out);
     fputs("</html>\n", out);
+    return true;
 }

@@ -4,4 +4,5 @@
 #include "sim/observers/loops.h"
 #include "sim/observers/statistics.h"
 
-void html_report_write(const Counts *counts, const HotLoops *hot, const Statistics *statistics, FILE *out);
+// False for want of memory.
+bool html_report_write(const Counts *counts, const HotLoops *hot, const Statistics *statistics, FILE *out);

@@ -64,9 +64,9 @@ static bool write_loops(const Counts *counts, const Statistics *statistics, cons
     HotLoops hot;
     bool found = hot_loops_find(&hot, counts);
     if (found && out->annotation) annotation_write(counts, &hot, statistics->cut_short, out->annotation);
-    if (found && out->page) html_report_write(counts, &hot, statistics, out->page);
+    bool done = found && (!out->page || html_report_write(counts, &hot, statistics, out->page));
     hot_loops_release(&hot);
-    return found;
+    return done;
 }
 
 bool reports_write(const ReportStreams *out, const Counts *counts, RunEnd end, Filtered *filtered) {
