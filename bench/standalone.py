@@ -11,13 +11,17 @@ from tests.outside.toolchain import ROOT, Command, Toolchain, run_main
 RUNTIMES: dict[str, list[str]] = {"linux": [], "standalone": [f"--config={ROOT}/examples/standalone/clang.cfg"]}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def workload_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--simulator", type=shlex.split, required=True, help="hexsim and its options")
     parser.add_argument("--cache", type=Path, required=True, help="the folder for outside tools and programs")
     parser.add_argument("--scale", type=int, default=100, help="percent of the usual work")
     parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
+    return parser
+
+
+def main() -> int:
+    options = workload_parser(__doc__).parse_args()
     tools, ratios = Toolchain(options.cache), []
     print(f"{'workload':16}{'Linux s':>10}{'standalone s':>14}{'ratio':>8}")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 // A front end that takes hexagon-sim's command line, and ends as it does.
+#include "cli/board_options.h"
 #include "cli/hexagon_sim_output.h"
-#include "cli/option_table.h"
 #include "cli/options.h"
 #include "cli/text.h"
 #include "sim/core/report.h"
@@ -81,6 +81,9 @@ static const Option options[] = {
     {"--plimit", "N", "stop after N pcycles", COUNT(settings.max_cycles, 0, UINT64_MAX)},
     {"--memfill", "BYTE", "what untouched memory holds (default: 0x1f)",
      COUNT(run.machine.standalone.memory_fill, 0, UINT8_MAX)},
+    {"--cosim_file", "FILE", "the devices: lines for qtimer.so and l2vic.so", TEXT(run.cosim_path)},
+    {"--subsystem_base", "ADDRESS", "where the configuration table says they are",
+     SUBSYSTEM_BASE(run.machine.standalone)},
     {"--gdbserv", "PORT", "wait for a debugger on 127.0.0.1:PORT", SETTER(set_port), .letter = 'G'},
     {"--mhmx", "N", "refused: the matrix unit is not simulated", SETTER(refuse_matrix_unit)},
     {"--help", NULL, "print this text", SETTER(show_help), .letter = 'h'},
@@ -111,19 +114,20 @@ static const Option options[] = {
     {"--allow-misaligned", FLAG(run.machine.core.allow_misaligned)},
     {"--arch", "CORE", SETTER(set_core)},
     {"--hvx-length", "BYTES", VECTOR_LENGTH(run.machine.core.vector_bytes)},
+    {"--hardware-threads", "N", COUNT(run.machine.standalone.hardware_threads, 1, MAX_HARDWARE_THREADS)},
+    {"--subsystem-base", "ADDRESS", SUBSYSTEM_BASE(run.machine.standalone)},
     {"--engine", "NAME", CHOICE(run.machine.core.engine.kind, engine_names)},
 
     {HEADING("Accepted, but without effect:"), .names_only = true},
     IDLE("--packet_analyze", "FILE", "for the stalls of each packet, use hexsim --annotate"),
-    IDLE("--cosim_file", "FILE", "device plug-ins are not loaded, so a program that needs them will not work"),
-    IDLE("--rtos", "FILE", "QuRT is not supported"),
+    IDLE("--rtos", "FILE", "no plug-in is loaded, so QuRT's threads are not shown"),
     {"--profile", NULL, "no gprof data is written; use hexsim --profile=FILE", SETTER(note_idle), .letter = 'p'},
     {"--bustrace", "FILE", SETTER(note_idle), .letter = 'b'},
     // clang-format off
     IDLE_FLAG("--reconnect"), IDLE_VALUE("--connection_timeout"), IDLE_FLAG("--interactive"), IDLE_VALUE("--symfile"),
     IDLE_VALUE("--coredump"), IDLE_VALUE("--coproctrace"), IDLE_VALUE("--uarchtrace"), IDLE_VALUE("--dcachetrace"),
     IDLE_VALUE("--icachetrace"), IDLE_VALUE("--l2cachetrace"), IDLE_VALUE("--stalltrace"),
-    IDLE_VALUE("--timefilter_ns"), IDLE_VALUE("--l2tcm_base"), IDLE_VALUE("--subsystem_base"),
+    IDLE_VALUE("--timefilter_ns"), IDLE_VALUE("--l2tcm_base"),
     IDLE_VALUE("--l2cfg_base"), IDLE_VALUE("--etm_base"), IDLE_FLAG("--tcm"), IDLE_VALUE("--tcm:lowaddr"),
     IDLE_VALUE("--tcm:highaddr"), IDLE_VALUE("--ahb:lowaddr"), IDLE_VALUE("--ahb:highaddr"),
     IDLE_VALUE("--axi2:lowaddr"), IDLE_VALUE("--axi2:highaddr"), IDLE_VALUE("--ahbbuspenalty"), IDLE_VALUE("--ahbbusratio"),
@@ -227,6 +231,9 @@ int main(int argc, char **argv) {
     if (!*words) usage_error("no program to run");
     if (!settings.quiet) print_notes();
     set_timing();
+    DeviceOptions *devices = &run.machine.standalone.devices;
+    devices->lacks_timer = devices->lacks_l2vic = true;
+    if (run.cosim_path) read_cosim_file(run.cosim_path, devices, settings.quiet ? NULL : stderr);
     run.machine.core.program = *words;
     run.machine.core.arguments = words;
     return run_program(&run);

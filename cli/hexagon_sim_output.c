@@ -2,15 +2,12 @@
 
 #include "cli/pmu_events.h"
 #include "sim/standalone/events.h"
-#include "sim/standalone/standalone.h"
 #include "sim/core/clock.h"
 #include "sim/core/diagnosis.h"
 #include "exec/cpu/system.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-
-enum { EVENT_PACKETS = 0x03, EVENT_FIRST_THREAD_PACKETS = 0x0c, EVENT_INSTRUCTIONS = 0x2a };
 
 static uint64_t total_cycles(const Machine *machine) {
     return clock_cycles(machine) + (machine->cycle_model ? 0 : CYCLES_PER_PACKET);
@@ -23,7 +20,7 @@ static Counters counters_of(const Machine *machine, unsigned number) {
 
 static void print_core(const Machine *machine, FILE *out) {
     Arch arch = machine_thread(machine)->cpu.arch;
-    fprintf(out, "0x%08x (v%x%s)\n", core_revision(arch), arch, arch == ARCH_V60 ? "a_512" : "");
+    fprintf(out, "0x%08x (v%x%s)\n", core_nearest(arch)->revision, arch, arch == ARCH_V60 ? "a_512" : "");
 }
 
 void print_revision(const Machine *machine, FILE *out) {
@@ -42,7 +39,7 @@ void print_crash(const Machine *machine, MachineHalt halt, FILE *out) {
 }
 
 void print_counts(const Machine *machine, FILE *out) {
-    for (unsigned number = 0; number < HARDWARE_THREADS; number++) {
+    for (unsigned number = 0; number < board_of(machine)->system.thread_count; number++) {
         Counters counters = counters_of(machine, number);
         fprintf(out, "\tT%u: Insns=%" PRIu64 " Packets=%" PRIu64 "\n", number, counters.instructions, counters.packets);
     }
@@ -55,10 +52,10 @@ void print_pmu_events(const Machine *machine, FILE *out) {
     fprintf(out, "PMU statistics from pcycle 0 to pcycle %" PRIu64 "\nCore: ", total_cycles(machine));
     print_core(machine, out);
     fprintf(out, "\nEvent:Name:Count\n%-32s:%" PRIu64 "\n", "QDSP6_clk_cnt", total_cycles(machine));
-    fprintf(out, "0x%02x:COMMITTED_PKT_ANY:%" PRIu64 "\n", EVENT_PACKETS, total->packets);
-    for (unsigned number = 0; number < HARDWARE_THREADS; number++)
-        fprintf(out, "0x%02x:COMMITTED_PKT_T%u:%" PRIu64 "\n", EVENT_FIRST_THREAD_PACKETS + number, number,
+    fprintf(out, "0x%02x:COMMITTED_PKT_ANY:%" PRIu64 "\n", PMU_PACKETS, total->packets);
+    for (unsigned number = 0; number < board_of(machine)->system.thread_count && number < PMU_THREADS; number++)
+        fprintf(out, "0x%02x:COMMITTED_PKT_T%u:%" PRIu64 "\n", pmu_thread_event(number), number,
                 counters_of(machine, number).packets);
-    fprintf(out, "0x%02x:COMMITTED_INSTS:%" PRIu64 "\n", EVENT_INSTRUCTIONS, total->instructions);
+    fprintf(out, "0x%02x:COMMITTED_INSTS:%" PRIu64 "\n", PMU_INSTRUCTIONS, total->instructions);
     if (machine->cycle_model) print_timed_events(machine, out);
 }

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/option_table.h"
+#include "cli/board_options.h"
 #include "cli/recorded_settings.h"
 #include "sim/timing/parameters.h"
 
@@ -101,7 +101,19 @@ static const Option options[] = {
     {"--env", "NAME[=VALUE]", "set a variable for the program, or pass on hexsim's; may be repeated",
      SETTER(set_variable)},
     {"--sysroot", "DIR", "look for the dynamic loader and other files in DIR first", TEXT(run.machine.host.sysroot)},
-    {"--allow-host-commands", NULL, "let a standalone program's system() run them",
+
+    {HEADING("Bare metal:")},
+    {"--load", "FILE[@ADDRESS]", "load another ELF file, with its symbols; may be repeated",
+     LOADED_ELF(run.machine.standalone)},
+    {"--load-raw", "FILE@ADDRESS", "load a file's bytes at a physical address; may be repeated",
+     LOADED_BYTES(run.machine.standalone)},
+    {"--hardware-threads", "N", "how many the core has (default: 4, or 6 from V68 on)",
+     COUNT(run.machine.standalone.hardware_threads, 1, MAX_HARDWARE_THREADS)},
+    {"--subsystem-base", "ADDRESS", "where the timer and the interrupt controller lie (default: 0xfc900000)",
+     SUBSYSTEM_BASE(run.machine.standalone)},
+    {"--timer-lines", "N[,N]...", "the interrupt line of each timer frame (default: 2,3, or 3,4 from V65 on)",
+     TIMER_LINES(run.machine.standalone)},
+    {"--allow-host-commands", NULL, "let the program's system() run them",
      FLAG(run.machine.standalone.allow_host_commands)},
 
     {HEADING("Limits:")},

@@ -14,6 +14,13 @@ typedef struct Setting {
 #define NUMBER(field, most) offsetof(MachineOptions, field), sizeof((MachineOptions){0}.field), most
 #define STRING(field) offsetof(MachineOptions, field), 0, 0
 
+#define LOADED_FILE(index, name)                                                                                      \
+    {name, STRING(standalone.files[index].path)}, {name "-kind", NUMBER(standalone.files[index].kind, LOAD_BYTES)}, { \
+        name "-address", NUMBER(standalone.files[index].address, UINT32_MAX)                                          \
+    }
+#define TIMER_LINE(index) {"timer-line-" #index, NUMBER(standalone.devices.timer_lines[index], L2VIC_LINES - 1)}
+_Static_assert(MAX_LOADED_FILES == 8 && MAX_TIMER_FRAMES == 4, "each has its rows below");
+
 static const Setting settings[] = {
     {"program", STRING(core.program)},
     {"os", NUMBER(os, OS_STANDALONE)},
@@ -45,6 +52,18 @@ static const Setting settings[] = {
     {"errors", STRING(standalone.streams[2])},
     {"memory-fill", NUMBER(standalone.memory_fill, UINT8_MAX)},
     {"allow-host-commands", NUMBER(standalone.allow_host_commands, 1)},
+    {"hardware-threads", NUMBER(standalone.hardware_threads, MAX_HARDWARE_THREADS)},
+    {"subsystem-base", NUMBER(standalone.devices.subsystem_base, MAX_SUBSYSTEM_BASE)},
+    {"timer-base", NUMBER(standalone.devices.timer_base, MAX_SUBSYSTEM_BASE + TIMER_OFFSET)},
+    {"l2vic-base", NUMBER(standalone.devices.l2vic_base, UINT32_MAX)},
+    {"lacks-timer", NUMBER(standalone.devices.lacks_timer, 1)},
+    {"lacks-l2vic", NUMBER(standalone.devices.lacks_l2vic, 1)},
+    {"timer-lines", NUMBER(standalone.devices.timer_frames, MAX_TIMER_FRAMES)},
+    // clang-format off
+    TIMER_LINE(0), TIMER_LINE(1), TIMER_LINE(2), TIMER_LINE(3),
+    LOADED_FILE(0, "load"), LOADED_FILE(1, "load-1"), LOADED_FILE(2, "load-2"), LOADED_FILE(3, "load-3"),
+    LOADED_FILE(4, "load-4"), LOADED_FILE(5, "load-5"), LOADED_FILE(6, "load-6"), LOADED_FILE(7, "load-7"),
+    // clang-format on
 };
 
 #define FOR_EACH_SETTING(name) \
@@ -124,8 +143,10 @@ bool settings_read(MachineOptions *options, const char *text, size_t size, const
         (char **)allocated(calloc(size + 2, sizeof *words)); // no list has more words than the text has bytes
     core->arguments = words;
     if (whole) gather((char **)(core->environment = gather(words, text, size, "argument")), text, size, "variable");
-    bool valid = *words && core->program && is_vector_length(core->vector_bytes) &&
-                 is_vector_length(core->fallback_vector_bytes) &&
+    const DeviceOptions *devices = &options->standalone.devices;
+    bool valid = *words && core->program &&
+                 (devices->subsystem_base | devices->timer_base | devices->l2vic_base) % PAGE_BYTES == 0 &&
+                 is_vector_length(core->vector_bytes) && is_vector_length(core->fallback_vector_bytes) &&
                  (!core->arch || core_nearest(core->arch)->arch == core->arch) &&
                  (!options->host.max_open_files || options->host.max_open_files >= MIN_OPEN_FILES);
     return valid || fail(failure, FAILURE_SIMULATOR, "%s: damaged: its settings are not valid", path);

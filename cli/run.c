@@ -45,13 +45,18 @@ static bool open_log(const char *path, Failure *failure) {
     return output_adopt(&log_file, descriptor, path, run_is_urgent, failure);
 }
 
+_Static_assert(INPUT_FILES >= 5 + MAX_LOADED_FILES, "there is room for all that a run reads");
+
 static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
-    return (Inputs){.program = machine->core.program,
-                    .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO], options->replay.replay,
-                              options->gate.save ? NULL : options->gate.check},
-                    .arguments = machine->core.arguments ? machine->core.arguments + 1 : NULL,
-                    .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
+    Inputs inputs = {.program = machine->core.program,
+                     .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO], options->replay.replay,
+                               options->gate.save ? NULL : options->gate.check, options->cosim_path},
+                     .arguments = machine->core.arguments ? machine->core.arguments + 1 : NULL,
+                     .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
+    for (unsigned i = 0; i < MAX_LOADED_FILES; i++)
+        inputs.files[INPUT_FILES - 1 - i] = machine->standalone.files[i].path;
+    return inputs;
 }
 
 static void name_outputs(RunOptions *options) {

@@ -28,7 +28,7 @@ typedef struct RunOptions {
     Environment
         variables; // added to the machine's environment, which starts empty for a sandbox, a recording or a core
     ReplayOptions replay;
-    const char *core_path; // or NULL
+    const char *core_path, *cosim_path; // or NULL
     DebugOptions debug;
     Debugger *debugger;                       // or NULL
     const char *strace_path;                  // in place of standard error, or NULL

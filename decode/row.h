@@ -144,6 +144,7 @@ typedef enum RowFlag {
     ROW_LIKELY = 1 << 30, // its jump has the hint ":t"
     ROW_RETURN = 1ULL << 31,
     ROW_LOOP_SETUP = 1ULL << 32,
+    ROW_TRANSLATES = 1ULL << 33, // an address, without an access
 } RowFlag;
 
 // At which stages of the pipeline a row reads and writes its operands. decode/stages.c has the numbers.

@@ -128,8 +128,20 @@ static Block *next_block(Engine *engine, BlockCache *cache, Cpu *cpu, BlockExit 
     return block;
 }
 
-// Runs blocks until more than `packets` have gone, and says true; or until a packet needs the slow path.
-static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
+// The fuel is read only between blocks, so the last few run one at a time. False if a packet needs the slow path.
+static bool run_last_blocks(Engine *engine, BlockCache *cache, Cpu *cpu, unsigned packets) {
+    BlockExit why = EXIT_LOOKUP;
+    for (unsigned done; (done = fuel_packets(cpu->runner.first_fuel - cpu->runner.fuel)) < packets;) {
+        Block *block = why == EXIT_SLOW_PATH ? NULL : next_block(engine, cache, cpu, EXIT_LOOKUP);
+        if (!block) return false;
+        why = interp_run_part(cpu, block, packets - done, memory_soft_tlb(engine->memory));
+    }
+    return true;
+}
+
+// Runs blocks until more than `packets` have gone, then up to exactly `all` if that is more, and says true; or until a
+// packet needs the slow path.
+static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets, unsigned all) {
     BlockCache *cache = current_cache(engine, cpu);
     if (!cache) return false;
     const SoftTlb *map = memory_soft_tlb(engine->memory);
@@ -147,8 +159,9 @@ static bool run_blocks(Engine *engine, Cpu *cpu, unsigned packets) {
     }
     if (engine->hook)
         engine->hook->stop(engine->hook->context, cpu, block && why == EXIT_SLOW_PATH ? cpu->runner.op->packets : 0);
-    if (engine->profile) edge_counters_stop(cache->counters, cpu);
     if (engine->jit) jit_stop(cpu, why);
+    if (why != EXIT_SLOW_PATH && !run_last_blocks(engine, cache, cpu, all)) why = EXIT_SLOW_PATH;
+    if (engine->profile) edge_counters_stop(cache->counters, cpu);
     count(&cpu->counters, start - cpu->runner.fuel);
     engine->fast_packets += fuel_packets(start - cpu->runner.fuel);
     uint32_t raised = host_float_flags();
@@ -191,12 +204,13 @@ static CpuStop run(Engine *engine, Cpu *cpu, uint64_t packets, bool only_fast) {
     HostFloat host = host_float_save();
     host_float_adopt(cpu->reg[REG_USR]);
     CpuStop stop = STOP_NONE;
-    bool runs_fast = engine->options.kind != ENGINE_REFERENCE && !engine->observer;
+    bool runs_fast = engine->options.kind != ENGINE_REFERENCE && !engine->observer && !cpu->runs_slowly;
     for (uint64_t start = cpu->counters.packets, left; !stop && (left = packets - (cpu->counters.packets - start));) {
-        // The fuel is read between blocks, so the last few packets go one at a time.
+        // A short run is not worth planning. The debugger wants to see the last packet of one that is only fast.
         if (runs_fast && left > BLOCK_MAX_PACKETS && !traps_floats(cpu)) {
-            left -= BLOCK_MAX_PACKETS + 1;
-            if (run_blocks(engine, cpu, left < FUEL_MAX_PACKETS ? (unsigned)left : FUEL_MAX_PACKETS)) continue;
+            unsigned part = left < FUEL_MAX_PACKETS ? (unsigned)left : FUEL_MAX_PACKETS;
+            bool finishes = part == left && !only_fast && !engine->hook; // which cannot follow a part of a block
+            if (run_blocks(engine, cpu, part - (BLOCK_MAX_PACKETS + 1), finishes ? part : 0)) continue;
         }
         if (only_fast) break;
         if (!engine->observer && !engine->profile && !engine->hook)

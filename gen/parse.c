@@ -113,6 +113,7 @@ static uint64_t parse_flag(Place place, const char *word) {
         {"monitor", ROW_MONITOR | ROW_SYSTEM},
         {"guest", ROW_GUEST | ROW_SYSTEM},
         {"system", ROW_SYSTEM},
+        {"translates", ROW_TRANSLATES},
         {"all-vectors", ROW_ALL_VECTORS},
         {"returns", ROW_RETURN},
         {"loop-setup", ROW_LOOP_SETUP},

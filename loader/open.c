@@ -125,11 +125,19 @@ static bool read_segments(Image *image, const Elf32_Ehdr *file, uint64_t file_si
     return image->segment_count > 0 || refuse(image, failure, "it has no segment to load");
 }
 
+static bool take_as_bytes(Image *image, uint64_t file_size, Failure *failure) {
+    if (file_size == 0) return refuse(image, failure, "the file is empty");
+    if (file_size > UINT32_MAX) return refuse(image, failure, "it is larger than the 4 GB of memory");
+    if (!(image->segments = malloc(sizeof *image->segments))) return out_of_memory(image->path, failure);
+    return add_segment(image, &(Elf32_Phdr){.p_filesz = file_size, .p_memsz = file_size}, 0, failure);
+}
+
 static bool read_headers(Image *image, ImageUse use, Failure *failure) {
     struct stat status;
     if (fstat(image->descriptor, &status) != 0) return refuse(image, failure, strerror(errno));
     if (S_ISDIR(status.st_mode)) return refuse(image, failure, "a directory, not a program");
     if (!S_ISREG(status.st_mode)) return refuse(image, failure, "not a regular file");
+    if (use == IMAGE_AS_BYTES) return take_as_bytes(image, status.st_size, failure);
     if (!check_identity(image, status.st_size, failure)) return false;
 
     // The file is read, not mapped, so that it may shrink while we run.

@@ -3,8 +3,8 @@
 
 #include "loader/image.h"
 
-// An object file can be inspected but not run.
-typedef enum ImageUse { IMAGE_TO_RUN, IMAGE_TO_INSPECT } ImageUse;
+// An object file can be inspected but not run. Any file can be taken as bytes, which make one segment at address 0.
+typedef enum ImageUse { IMAGE_TO_RUN, IMAGE_TO_INSPECT, IMAGE_AS_BYTES } ImageUse;
 
 // These return NULL on failure. image_adopt takes over the descriptor, even then.
 Image *image_open(const char *path, ImageUse use, Failure *failure);

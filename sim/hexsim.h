@@ -84,6 +84,8 @@ typedef enum hexsim_option {
     HEXSIM_OPTION_MAX_OPEN_FILES = 11,
     HEXSIM_OPTION_MAX_DISK = 12, // in bytes
     HEXSIM_OPTION_TIMING = 13,   // 0 or 1; or as text, which turns it on, parameters such as "l2_kb=256,l2_miss=300"
+    HEXSIM_OPTION_HARDWARE_THREADS = 14,
+    HEXSIM_OPTION_SUBSYSTEM_BASE = 15,
 } hexsim_option;
 
 typedef enum hexsim_os { HEXSIM_OS_DETECT = 0, HEXSIM_OS_LINUX = 1, HEXSIM_OS_STANDALONE = 2 } hexsim_os;
@@ -247,23 +249,44 @@ typedef bool hexsim_poll_hook(void *context);
 void hexsim_hook_poll(hexsim_machine *machine, hexsim_poll_hook *hook, void *context);
 
 // A load or store of 1 to 128 little-endian bytes, at an offset into the device. False makes the packet fault. These
-// run in the middle of a packet, with the default floating-point environment, and may call only hexsim_interrupt.
+// run in the middle of a packet, with the default floating-point environment, and may call only hexsim_interrupt
+// and the functions for interrupt lines and timed events.
 typedef bool hexsim_read_hook(void *context, uint32_t offset, void *bytes, size_t size);
 typedef bool hexsim_write_hook(void *context, uint32_t offset, const void *bytes, size_t size);
 
-// Puts a device in the place of whatever memory is at a physical range, from now until the program ends. The address
-// and the size are multiples of 4096. An access without a hook faults, as do a fetch, a scatter, a gather, a system
-// call's access, and one that lies partly outside.
+// Puts a device in the place of whatever memory or built-in device is at a physical range, until the program ends. The
+// address and the size are multiples of 4096. An access without a hook faults, as do a fetch, a scatter, a gather, a
+// system call's access, and one that lies partly outside.
 //
 // A device sees each access once, and none from a packet that faults, unless the fault is a device's refusal of a later
 // access. A packet's loads come before its stores. A masked store comes as its runs of enabled bytes.
 hexsim_status hexsim_map_device(hexsim_machine *machine, uint32_t address, uint32_t size, hexsim_read_hook *read,
                                 hexsim_write_hook *write, void *context);
 
+// ---- Interrupt lines and timed events ----
+// Only a standalone program has these. The functions may be called between runs, and from any hook but the poll hook.
+
+// Sets one of the L2VIC's 1024 inputs. The program chooses whether it counts the level or the rising edge.
+hexsim_status hexsim_set_line(hexsim_machine *machine, unsigned line, bool high);
+
+// The machine's clock, in nanoseconds. It jumps to the next event when every thread waits.
+uint64_t hexsim_time(const hexsim_machine *machine);
+
+// It runs between two packets, and may do what a trap hook may.
+typedef void hexsim_event_hook(void *context, hexsim_machine *machine);
+
+// Calls the hook once, when the clock has gone on by `delay`, which is not 0. Events of one time come in the order in
+// which they were scheduled. After a million with no packet between them, the run ends with HEXSIM_DEADLOCKED.
+hexsim_status hexsim_schedule(hexsim_machine *machine, uint64_t delay, hexsim_event_hook *hook, void *context);
+
+// Drops the events that have both this hook and this context.
+void hexsim_cancel(hexsim_machine *machine, hexsim_event_hook *hook, void *context);
+
 // ---- Snapshots ----
 
-// A machine's threads, memory, counters and operating system at one moment. Hooks, devices and the host's files are no
-// part of it. Its cost goes by the memory that has changed since the last one was taken or restored.
+// A machine's threads, memory, counters, operating system, built-in devices, interrupt lines and timed events at one
+// moment. Other hooks, your own devices and the host's files are no part of it. Its cost goes by the memory that has
+// changed since the last one was taken or restored.
 typedef struct hexsim_snapshot hexsim_snapshot;
 
 // It fails while the guest has a shared mapping.

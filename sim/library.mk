@@ -10,10 +10,11 @@ $(SHARED_LIBRARY): $(filter $(BUILD)/sim/library/%,$(OBJECTS)) $(LIBRARY)
 	ln -sf $(SONAME) $(@D)/libhexsim.so
 
 # Its tests and its example see nothing but the header and the shared library.
-LIBRARY_USERS := $(BUILD)/tests/library/api $(BUILD)/tests/library/call $(BUILD)/examples/library/host_test
+LIBRARY_EXAMPLES := $(addprefix $(BUILD)/examples/library/,host_test uart)
+LIBRARY_USERS := $(BUILD)/tests/library/api $(BUILD)/tests/library/call $(LIBRARY_EXAMPLES)
 test-end-to-end: $(LIBRARY_USERS)
 
-$(BUILD)/examples/library/host_test.o: private override CPPFLAGS += -Isim
+$(LIBRARY_EXAMPLES:=.o): private override CPPFLAGS += -Isim
 $(BUILD)/tests/library/api: private USER_LIBS = $(shell pkg-config --libs check)
 $(LIBRARY_USERS): %: %.o $(SHARED_LIBRARY)
 	$(CC) $(LDFLAGS) $^ -Wl,-rpath,'$$ORIGIN/../../lib' $(USER_LIBS) -o $@

@@ -34,10 +34,14 @@ static bool start(Machine *machine, const MachineOptions *options, Failure *fail
     if (!create_host(machine, options->host, failure)) return false;
     if (machine->options.timing && !(machine->cycle_model = timing_create()))
         return fail(failure, FAILURE_SIMULATOR, "out of memory");
-    Image *program = host_open_program(machine->host, machine->options.program, failure);
+    Image *program = host_open_program(machine->host, machine->options.program, IMAGE_TO_RUN, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     bool standalone = options->os ? options->os == OS_STANDALONE : looks_standalone(program);
     if (program->omission == OMISSION_MEMORY) return image_is_complete(program, failure);
+    if (!standalone && options->standalone.files[0].path)
+        return fail(failure, FAILURE_SIMULATOR,
+                    "%s is a Linux program, and only a standalone one can have %s loaded beside it", program->path,
+                    options->standalone.files[0].path);
     bool installed = standalone ? install_os(machine, &standalone_os, &options->standalone, sizeof options->standalone)
                                 : install_os(machine, &linux_os, &options->kernel, sizeof options->kernel);
     if (!installed) return fail(failure, FAILURE_SIMULATOR, "out of memory");

@@ -1,7 +1,7 @@
 # make fuzz, or one target as in make fuzz/loader. docs/fuzzing.md describes them.
 # Variables: FUZZ_SECONDS for a campaign; otherwise FUZZ_RUNS for a short round; FUZZ_SEED; FUZZ_INPUT to replay a file.
 
-FUZZ_TARGETS := calls debugger decoder engines loader recording remote
+FUZZ_TARGETS := board calls debugger decoder engines loader recording remote
 FUZZ_GOALS := $(FUZZ_TARGETS:%=fuzz/%)
 .PHONY: fuzz $(FUZZ_GOALS)
 
@@ -53,6 +53,8 @@ else
 	else tail -n 80 log; echo "$@: the log and the input are in $(FUZZ_FOLDER)/$*"; exit 1; fi
 endif
 
+fuzz/board: FUZZ_RUNS = 1000
+fuzz/board: FUZZ_FLAGS = -max_len=256 -len_control=0
 fuzz/calls: FUZZ_FLAGS = -max_len=512 -len_control=0
 fuzz/decoder: FUZZ_RUNS = 100000
 fuzz/decoder: FUZZ_FLAGS = -max_len=32 -len_control=0
@@ -68,6 +70,7 @@ fuzz/recording: FUZZ_RUNS = 1000
 replacing = $(foreach function,$1,-Xlinker --wrap=$(function))
 $(addprefix $(BUILD)/tests/fuzz/,loader debugger remote): private override LDFLAGS += \
     $(call replacing,host_perform host_open_image host_take_interrupt)
+$(BUILD)/tests/fuzz/board: private override LDFLAGS += $(call replacing,host_perform)
 $(BUILD)/tests/fuzz/remote: private override LDFLAGS += \
     $(call replacing,connection_accept connection_receive connection_send connection_watch connection_unwatch)
 $(BUILD)/guided/debugger/%.o: private override CPPFLAGS += -Dfopen=harmless_fopen -Doutput_open=harmless_output_open \
@@ -108,7 +111,7 @@ $(FUZZ_FOLDER)/recording/seeds/standalone: $(FUZZ_FOLDER)/guests/standalone.elf 
 	$(BUILD)/hexsim --record=$@ --max-packets=2000 $< </dev/null >/dev/null 2>&1 || test -s $@
 
 fuzz/recording: $(RECORDING_SEEDS) $(FUZZ_FOLDER)/recording/seeds/standalone
-fuzz/debugger fuzz/remote: $(FUZZ_GUESTS)
+fuzz/board fuzz/debugger fuzz/remote: $(FUZZ_GUESTS)
 fuzz/loader: $(LOADER_SEEDS)
 fuzz/loader fuzz/debugger: fuzz/%: $(FUZZ_FOLDER)/%/tour.c
 endif

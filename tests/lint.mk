@@ -17,7 +17,7 @@ TIDY_FLAGS = $(CPPFLAGS) $(LANGUAGE)
 $(call both,hvx/operations.c): TIDY_FLAGS += $(call variant_flags,$(lastword $(LEVELS))_128)
 $(call both,gen/lower/%): TIDY_FLAGS += $(LLVM_INCLUDE)
 $(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
-$(call both,tests/guests/% examples/% bench/workloads/% bench/barrier.c): TIDY_FLAGS = -I. -ffreestanding \
+$(call both,tests/guests/% examples/% bench/workloads/% bench/barrier.c bench/ticker.c): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
 # These need the headers of the C library that hexsim-cc builds.
 TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/% python/% examples/python/% examples/timing/%,$(C_FILES)))
@@ -30,7 +30,7 @@ $(call both,$(NATIVE_UNITS)): TIDY_FLAGS = $(LANGUAGE) $(NATIVE_FLAGS) -Wno-unus
 $(call both,tests/guests/pointer_builtins.c): TIDY_FLAGS += -mcpu=hexagonv62
 $(call both,bench/workloads/later/% tests/guests/later_integers.c tests/guests/float_loops.c): \
     TIDY_FLAGS += -mcpu=hexagonv73 -mhvx-ieee-fp
-$(call both,examples/library/host_test.c): TIDY_FLAGS = $(LANGUAGE) -Isim
+$(call both,examples/library/host_test.c examples/library/uart.c): TIDY_FLAGS = $(LANGUAGE) -Isim
 
 .PHONY: lint lint-format lint-python tidy $(LINT_TARGETS) $(TIDY_TARGETS)
 

@@ -73,10 +73,10 @@ def test_each_thread_has_its_own_counts(simulate, standalone_c_guest):
 
 
 def test_options_without_effect_say_so_once_unless_quiet(simulate, seven):
-    words = ["--bypass_idle", "--bypass_idle", "--cosim_file", "plugins.cfg", "-mv66g_1024", seven]
+    words = ["--bypass_idle", "--bypass_idle", "--rtos", "plugins.cfg", "-mv66g_1024", seven]
     notes = simulate(*words).stderr
     assert notes.count("--bypass_idle has no effect") == 1
-    assert "--cosim_file has no effect" in notes and "v66g_1024 is simulated as plain v66" in notes
+    assert "--rtos has no effect" in notes and "v66g_1024 is simulated as plain v66" in notes
     assert simulate(*words, "--quiet").stderr == DROPPED + "\nDone!\n" + COUNTS
 
 

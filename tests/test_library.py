@@ -40,3 +40,10 @@ def test_the_header_serves_c99_and_cpp(llvm_tool):
     for language in (["-xc", "-std=c99"], ["-xc++", "-std=c++11"]):
         subprocess.run([llvm_tool("clang"), *language, "-pedantic", "-Wall", "-Werror", "-fsyntax-only", "-include",
                         ROOT / "sim/hexsim.h", "/dev/null"], check=True)
+
+
+def test_the_uart_interrupts_firmware_that_sleeps(build_folder, standalone_guest):
+    line, totals = output(build_folder / "examples/library/uart",
+                          standalone_guest(ROOT / "examples/library/shout.c")).splitlines()
+    packets, microseconds = map(int, re.findall(r"\d+", totals))
+    assert line == ">HELLO, DSP" and packets < 5000 and microseconds in (954, 955)  # 11 bytes at 115,200 baud

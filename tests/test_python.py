@@ -322,3 +322,49 @@ def test_cycles_come_from_the_timing_model():
         hexsim.compile(source).machine.timing()
     with pytest.raises(hexsim.Error, match="no parameter 'gaps'"):
         hexsim.compile(source, timing="gaps=2")
+
+
+@pytest.fixture
+def shouter(standalone_guest):
+    with hexsim.load(standalone_guest(ROOT / "examples/library/shout.c"), max_packets=100_000) as program:
+        yield program.machine
+
+
+def test_a_device_with_a_line_and_events(shouter):
+    waiting, sent, start = [], [], shouter.time
+
+    def read(offset, size):
+        shouter.set_line(15, False)
+        return waiting.pop()
+
+    def arrive(byte):
+        waiting.append(byte)
+        shouter.set_line(15, True)
+    shouter.map_device(0xe0000000, 4096, read, lambda *access: sent.append((*access, (shouter.time - start) // 10**9)))
+    events = [shouter.schedule((1 + i) * 10**9, lambda byte=byte: arrive(byte)) for i, byte in enumerate(b"axb\n")]
+    shouter.cancel(events[1])
+    assert shouter.run() == 0
+    assert sent == [(0, 4, byte, second) for byte, second in zip(b">AB\n", [0, 1, 3, 4])]
+
+
+def test_a_line_wakes_a_machine_that_was_deadlocked(shouter):
+    shouter.map_device(0xe0000000, 4096, lambda offset, size: shouter.set_line(15, False) or 10, lambda *access: None)
+    with pytest.raises(hexsim.Error, match="deadlock"):
+        shouter.run()
+    shouter.set_line(15, True)
+    assert shouter.run() == 0
+
+
+@pytest.mark.parametrize("in_event", [False, True])
+def test_what_a_hook_raises_comes_through(shouter, in_event):
+    shouter.map_device(0xe0000000, 4096, write=lambda *access: in_event or 1 / 0)
+    shouter.schedule(10**6, lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        shouter.run()
+
+
+def test_only_bare_metal_has_lines_and_events(c_guest):
+    machine = hexsim.load(c_guest("int main(void) { return 0; }")).machine
+    for attempt in (lambda: machine.set_line(1, True), lambda: machine.schedule(1, print)):
+        with pytest.raises(hexsim.Error, match="only a standalone program"):
+            attempt()

@@ -19,7 +19,7 @@ def counts(done):
     return re.findall(r"^(?:packets|instructions): \d+$", done.stderr, re.M)
 
 
-@pytest.mark.parametrize("name", ["events", "tlb", "threads", "reservations", "vector_length"])
+@pytest.mark.parametrize("name", ["events", "tlb", "threads", "reservations", "vector_length", "corners"])
 def test_machine(hexsim, standalone_guest, engine, name):
     program = standalone_guest(f"standalone/{name}.c", ONE_MEGABYTE, hvx=64)
     run = ["--stats", program]

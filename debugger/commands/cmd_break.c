@@ -1,6 +1,7 @@
 // The commands that set and manage breakpoints and watchpoints.
 #include "debugger/commands/commands.h"
 
+#include "debugger/commands/printing.h"
 #include "debugger/commands/stop_reports.h"
 #include "debugger/values/linespec.h"
 #include "sim/core/symbolizer.h"
@@ -10,7 +11,8 @@
 
 static void show_definition(const Session *session, const Breakpoint *breakpoint) {
     show_breakpoint_name(breakpoint, session->out);
-    if (breakpoint->kind != BREAK_AT_CODE)
+    if (breakpoint->kind >= CATCH_EXCEPTION) fprintf(session->out, ": %s", breakpoint->text);
+    if (is_watchpoint(breakpoint))
         fprintf(session->out, ": %s",
                 breakpoint->text ?: place_value(session->machine, breakpoint->watched.location.offset).text);
     for (unsigned i = 0; i < breakpoint->places.count; i++)
@@ -70,11 +72,25 @@ static bool find_watched(Session *session, Breakpoint *breakpoint) {
     return true;
 }
 
+// "exception" or "interrupt", and perhaps a number.
+static bool find_event(Session *session, Breakpoint *breakpoint) {
+    const char *text = skip_blanks(breakpoint->text + strcspn(breakpoint->text, " \t"));
+    unsigned last = breakpoint->kind == CATCH_INTERRUPT ? 31 : SSR_CAUSE;
+    uint64_t number = 0;
+    if (!session_thread(session)->cpu.system)
+        return complain(session, "Only a standalone program takes those, and this one is for Linux.");
+    if (*text && !evaluate_number(session, text, &number)) return false;
+    breakpoint->event = *text ? (int)number : -1;
+    return number <= last || complain(session, "The numbers go from 0 to %u.", last);
+}
+
 static bool add_breakpoint(Session *session, const char *text, Breakpoint model) {
     char *words = allocated(strdup(text));
     model.text = words;
     model.condition = split_condition(words);
-    bool valid = (model.kind == BREAK_AT_CODE ? find_place : find_watched)(session, &model) &&
+    bool valid = (model.kind == BREAK_AT_CODE ? find_place
+                  : is_watchpoint(&model)     ? find_watched
+                                              : find_event)(session, &model) &&
                  check_condition(session, &model, model.condition);
     const Breakpoint *breakpoint = valid ? breakpoints_add(&session->control->breakpoints, &model) : NULL;
     if (breakpoint) show_definition(session, breakpoint);
@@ -100,9 +116,17 @@ bool command_tbreak(Session *session, const char *text) {
     return add_breakpoint(session, text, (Breakpoint){.kind = BREAK_AT_CODE, .temporary = true});
 }
 
+static bool starts_with_word(const char *text, const char *word) {
+    return strcspn(text, " \t") == strlen(word) && !strncmp(text, word, strlen(word));
+}
+
 bool command_catch(Session *session, const char *text) {
+    if (starts_with_word(text, "exception"))
+        return add_breakpoint(session, text, (Breakpoint){.kind = CATCH_EXCEPTION});
+    if (starts_with_word(text, "interrupt"))
+        return add_breakpoint(session, text, (Breakpoint){.kind = CATCH_INTERRUPT});
     const char *function = !strcmp(text, "throw") ? "__cxa_throw" : !strcmp(text, "catch") ? "__cxa_begin_catch" : NULL;
-    if (!function) return complain(session, "Usage: catch throw|catch");
+    if (!function) return complain(session, "Usage: catch throw|catch|exception [CAUSE]|interrupt [N]");
     for (unsigned i = 0; i < session->machine->image_count; i++)
         if (symbol_named(session->machine->images[i], function)) return command_break(session, function);
     return complain(session, "The program has no %s, so it uses no exceptions or has lost its symbols.", function);

@@ -2,6 +2,7 @@
 
 #include "debugger/commands/packets.h"
 #include "debugger/commands/printing.h"
+#include "sim/core/handler_entry.h"
 #include "sim/core/report.h"
 #include "sim/core/symbolizer.h"
 #include "base/escape.h"
@@ -10,8 +11,8 @@
 #include <unistd.h>
 
 void show_breakpoint_name(const Breakpoint *breakpoint, FILE *out) {
-    static const char *const names[] = {"Breakpoint", "Watchpoint", "Read watchpoint", "Write watchpoint",
-                                        "Access watchpoint"};
+    static const char *const names[] = {"Breakpoint",        "Watchpoint", "Read watchpoint", "Write watchpoint",
+                                        "Access watchpoint", "Catchpoint", "Catchpoint"};
     fprintf(out, "%s %u", breakpoint->temporary ? "Temporary breakpoint" : names[breakpoint->kind], breakpoint->number);
 }
 
@@ -69,7 +70,9 @@ static void show_hit(Session *session, Breakpoint *breakpoint, Direction directi
     show_breakpoint_name(breakpoint, session->out);
     fputs(breakpoint->kind == BREAK_AT_CODE ? "\n" : ", ", session->out);
     if (breakpoint->kind == BREAK_AT_CODE) return;
-    if (direction == FORWARDS)
+    if (!is_watchpoint(breakpoint))
+        describe_handler_entry(session->machine, &machine_thread(session->machine)->entry, session->out);
+    else if (direction == FORWARDS)
         show_last_step(&(Report){session, breakpoint, "After the packet at"});
     else
         control_look_ahead(session->control, show_last_step, &(Report){session, breakpoint, "Before the packet at"});
@@ -91,8 +94,7 @@ bool report_stop(Session *session, DebugStop stop, Direction direction, bool by_
         fprintf(session->out, "The history starts afresh at packet %" PRIu64 ".\n",
                 moment_packet(control->history.checkpoints[0].moment));
     session->fresh_starts = control->fresh_starts;
-    bool stepped =
-        by_packets && (stop.breakpoint ? stop.breakpoint->kind == BREAK_AT_CODE : stop.reason == REASON_ARRIVED);
+    bool stepped = by_packets && (stop.breakpoint ? !is_watchpoint(stop.breakpoint) : stop.reason == REASON_ARRIVED);
     if (stepped && direction == FORWARDS) show_last_step(&(Report){session, NULL, NULL});
     if (stepped && direction == BACKWARDS)
         control_look_ahead(control, show_last_step, &(Report){session, NULL, "Undone:"});

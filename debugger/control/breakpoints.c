@@ -1,11 +1,10 @@
 #include "debugger/control/breakpoints.h"
 
 #include "debugger/values/expression.h"
+#include "sim/core/handler_entry.h"
 #include "base/allocate.h"
 
-static bool is_watching(const Breakpoint *breakpoint) {
-    return breakpoint->kind != BREAK_AT_CODE && !breakpoint->disabled;
-}
+static bool is_watching(const Breakpoint *breakpoint) { return is_watchpoint(breakpoint) && !breakpoint->disabled; }
 
 static unsigned accesses_of(const Breakpoint *breakpoint) {
     return breakpoint->kind == WATCH_ACCESS ? ACCESS_READ | ACCESS_WRITE
@@ -150,10 +149,24 @@ static bool condition_holds(const BreakpointTable *table, const Breakpoint *brea
     return !expression_as(&scope, breakpoint->condition, &real, &bits) || float_from_bits(bits, real.base_size) != 0;
 }
 
+static bool catches(const Breakpoint *breakpoint, const Thread *thread) {
+    const HandlerEntry *entry = breakpoint->disabled ? NULL : handler_entry(thread, &thread->cpu);
+    return entry && breakpoint->kind == (entry->kind == ENTRY_BY_INTERRUPT ? CATCH_INTERRUPT : CATCH_EXCEPTION) &&
+           (breakpoint->event < 0 || (unsigned)breakpoint->event == entry->number);
+}
+
+bool may_be_caught(const BreakpointTable *table) {
+    for (const Breakpoint *breakpoint = table->first; breakpoint; breakpoint = breakpoint->next)
+        if (catches(breakpoint, machine_thread(table->machine))) return true;
+    return false;
+}
+
 Breakpoint *breakpoint_at_pc(const BreakpointTable *table) {
-    uint32_t pc = machine_thread(table->machine)->cpu.reg[REG_PC];
+    const Thread *thread = machine_thread(table->machine);
     for (Breakpoint *breakpoint = table->first; breakpoint; breakpoint = breakpoint->next)
-        if (breaks_at(breakpoint, pc) && condition_holds(table, breakpoint)) return breakpoint;
+        if ((breaks_at(breakpoint, thread->cpu.reg[REG_PC]) || catches(breakpoint, thread)) &&
+            condition_holds(table, breakpoint))
+            return breakpoint;
     return NULL;
 }
 

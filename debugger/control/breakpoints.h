@@ -15,6 +15,8 @@ typedef enum BreakpointKind {
     WATCH_READ,
     WATCH_WRITE, // whether it changes the value or not
     WATCH_ACCESS,
+    CATCH_EXCEPTION, // these two stop before the first packet of the handler
+    CATCH_INTERRUPT,
 } BreakpointKind;
 
 // As in GDB, a watchpoint is a kind of breakpoint, and the two share their numbers.
@@ -28,6 +30,7 @@ typedef struct Breakpoint {
     char *condition; // or NULL
 
     CodePlaces places;
+    int event; // the one cause or interrupt that a catchpoint is for, or -1
 
     Value watched;
     unsigned thread;   // whose registers, or whose view of memory
@@ -36,6 +39,10 @@ typedef struct Breakpoint {
     uint8_t *scratch;
     bool accessed; // by the packet that has just run
 } Breakpoint;
+
+static inline bool is_watchpoint(const Breakpoint *breakpoint) {
+    return breakpoint->kind >= WATCH_CHANGE && breakpoint->kind <= WATCH_ACCESS;
+}
 
 typedef struct BreakpointTable {
     Machine *machine;
@@ -59,11 +66,15 @@ void breakpoints_set_goal(BreakpointTable *table, uint32_t address);
 // Before running, and after the state has changed by other means.
 void breakpoints_prepare(BreakpointTable *table);
 
-// The breakpoint at which the current thread stands, or NULL. A condition that cannot be evaluated counts as true.
+// The breakpoint or catchpoint at which the current thread stands, or NULL. A condition that cannot be evaluated counts
+// as true.
 Breakpoint *breakpoint_at_pc(const BreakpointTable *table);
 
 // The level of the frame that it was set in, for a thread that stands at it.
 unsigned breakpoint_level(const Breakpoint *breakpoint, const Thread *thread);
+
+// Whether the current thread has just taken an event for which there is a catchpoint.
+bool may_be_caught(const BreakpointTable *table);
 
 bool has_watchpoints(const BreakpointTable *table);
 void breakpoints_observe(BreakpointTable *table, const Cpu *cpu, const PacketRecord *record);

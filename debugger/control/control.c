@@ -137,7 +137,8 @@ static void run_fast(Run *run) {
     const Thread *thread = machine_thread(machine);
     uint64_t start = machine->state.counters.packets;
     uint64_t end = moment_packet(MIN(run->until, run->edit ? run->edit->moment : END_OF_TIME));
-    if (end <= start || has_lost_history(control) || has_stepped_at_once(run)) return;
+    if (end <= start || has_lost_history(control) || has_stepped_at_once(run) || may_be_caught(&control->breakpoints))
+        return;
     uint64_t packets = end - start;
     if (run->goal.kind == GOAL_COUNT && run->goal.thread == thread->number)
         packets = MIN(packets, run->goal.count - thread->cpu.counters.packets);

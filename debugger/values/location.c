@@ -1,6 +1,7 @@
 #include "debugger/values/location.h"
 
 #include "exec/cpu/system.h"
+#include "exec/memory/bus.h"
 #include "exec/memory/mmu.h"
 #include "decode/registers.h"
 
@@ -21,13 +22,16 @@ bool location_covers_register(const Cpu *cpu, Location location, unsigned reg) {
 int register_named(const Cpu *cpu, const char *name) {
     for (int number = 0; cpu->system && number < SYSTEM_REGISTER_COUNT; number++)
         if (!strcmp(name, system_register_name(number).text)) return REG_SYSTEM + number;
+    for (int number = 0; cpu->system && number <= SREG_GBADVA - SREG_G0; number++)
+        if (!strcmp(name, guest_register_name(number).text)) return REG_SYSTEM + SREG_G0 + number;
     return strcmp(name, "p3_0") ? register_by_name(name) : REG_P3_0;
 }
 
 static bool registers_exist(const Cpu *cpu, Location location) {
-    unsigned end = location.reg >= REG_SYSTEM ? REG_SYSTEM + SYSTEM_REGISTER_COUNT
-                   : location.reg >= REG_V0   ? REG_VTMP
-                                              : REG_SCALAR_END;
+    unsigned end = location.reg >= REG_SYSTEM + SREG_G0 ? REG_SYSTEM + SREG_GBADVA + 1
+                   : location.reg >= REG_SYSTEM         ? REG_SYSTEM + SYSTEM_REGISTER_COUNT
+                   : location.reg >= REG_V0             ? REG_VTMP
+                                                        : REG_SCALAR_END;
     return (uint64_t)location.offset + location.size <=
            (uint64_t)(end - location.reg) * register_bytes(cpu, location.reg);
 }
@@ -111,6 +115,8 @@ static bool write_memory(Cpu *cpu, Location location, const uint8_t *from) {
     for (uint32_t done = 0, part; done < location.size; done += part) {
         uint32_t physical = mmu_locate(cpu, location.offset + done);
         part = next_part(location, done, PAGE_BYTES);
+        const Device *device = bus_device_at(cpu->memory, physical);
+        if (device && device->peek) return false;
         if (from ? !memory_poke(cpu->memory, physical, from + done, part) : !memory_is_mapped(cpu->memory, physical))
             return false;
     }

@@ -2,7 +2,7 @@
 // each megabyte to itself when it is first used.
 #include "examples/standalone/supervisor.h"
 
-#define SSR_HVX 0x80000000
+#define SSR_ON 0x80800000 // HVX, and the user's cycle counter
 #define SYSCFG_ON 0x51 // the MMU, interrupts and the cycle counter
 #define SYSCFG_V2X_BIT 7
 #define ENTRY_HIGH 0xc0000000 // valid and global
@@ -46,7 +46,7 @@ function _start
 
 // Thread 0 runs on into this, and the others start here.
 function on_reset
-    r0 = ##SSR_HVX
+    r0 = ##SSR_ON
     ssr = r0
     isync
     r0 = htid
@@ -58,19 +58,11 @@ function on_reset
     jump run_thread
     .size on_reset, . - on_reset
 
-function refill_for_fetch
-    crswap(r29,sgp0)
-    memd(r29+#0) = r1:0
-    { r0 = ssr; memd(r29+#8) = r3:2 }
-    { r1 = elr; r0 = and(r0,#1) } // set if the miss is in the packet's second page
-    { r1 += asl(r0,#12); jump 1f }
-    .size refill_for_fetch, . - refill_for_fetch
-
-function refill_for_data
+function refill
     crswap(r29,sgp0)
     memd(r29+#0) = r1:0
     { r1 = badva; memd(r29+#8) = r3:2 }
-1:  { r2 = p3:0; r3 = lsr(r1,#20) }
+    { r2 = p3:0; r3 = lsr(r1,#20) }
     { memw(r29+#16) = r2; p0 = cmp.eq(r3,#0); if (p0.new) jump:nt 3f }
     { r0 = ##ENTRY_LOW; r1 = ##ENTRY_HIGH }
     { r0 |= asl(r3,#9); r1 |= asl(r3,#8) }
@@ -86,7 +78,7 @@ function refill_for_data
     crswap(r29,sgp0)
     rte
 3:  crswap(r29,sgp0)
-    .size refill_for_data, . - refill_for_data
+    .size refill, . - refill
 
 // The simulator reports the exception that led here.
 function crash
@@ -109,15 +101,16 @@ event_table:
     vector on_imprecise, crash
     vector on_error, crash
     jump crash
-    vector on_fetch_miss, refill_for_fetch
+    vector on_fetch_miss, refill
     jump crash
-    vector on_data_miss, refill_for_data
+    vector on_data_miss, refill
     jump crash
     vector on_trap0, crash
     vector on_trap1, crash
     jump crash
     vector on_float_trap, crash
-    .rept 4
+    vector on_single_step, crash
+    .rept 3
     jump crash
     .endr
     vector on_interrupt, crash

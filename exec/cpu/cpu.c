@@ -7,7 +7,8 @@
 
 enum { GP_ZERO_BITS = 0x3f };
 
-// The architecture reserves these.
+// Only bare metal has the PMU's counters. QEMU keeps its own in their place, and has a c5.
+enum { UPMUCNT0 = REG_C0 + 20, UPMUCNT4 = UPMUCNT0 + 4, UPMUCNT7 = UPMUCNT0 + 7 };
 enum { QEMU_C5 = REG_C0 + 5, QEMU_PACKETS = REG_C0 + 20, QEMU_INSTRUCTIONS, QEMU_HVX_INSTRUCTIONS };
 
 void cpu_init(Cpu *cpu, Memory *memory, Arch arch, unsigned vector_bytes) {
@@ -46,12 +47,15 @@ uint32_t cpu_read(const Cpu *cpu, unsigned reg) {
     case REG_P3_0: return join_predicates(p[3], p[2], p[1], p[0]);
     case REG_USR: return join_usr(cpu->reg[REG_USR], cpu->reg[REG_LPCFG]);
     case REG_UPCYCLELO ... REG_UPCYCLEHI:
-        if (cpu->system) return system_read(cpu, cpu->hardware_thread, SREG_PCYCLELO + reg % 2);
+        if (cpu->system) return system_read(cpu, cpu->hardware_thread, SREG_GPCYCLELO + reg % 2);
         return counter_half(cpu_cycles(cpu), reg);
     case REG_PKTCOUNTLO ... REG_PKTCOUNTHI: return counter_half(cpu->counters.packets, reg);
     case REG_UTIMERLO ... REG_UTIMERHI: return counter_half(cpu_timer(cpu), reg);
-    case QEMU_PACKETS ... QEMU_HVX_INSTRUCTIONS:
-        return cpu->has_qemu_registers ? cpu->reg[reg] + qemu_count(cpu, reg) : 0;
+    case UPMUCNT0 ... UPMUCNT7:
+        if (cpu->system)
+            return system_read(cpu, cpu->hardware_thread,
+                               (reg < UPMUCNT4 ? SREG_GPMUCNT0 : SREG_GPMUCNT4) + (reg - UPMUCNT0) % 4);
+        return cpu->reg[reg] + (cpu->has_qemu_registers && reg <= QEMU_HVX_INSTRUCTIONS ? qemu_count(cpu, reg) : 0);
     default: return cpu->reg[reg];
     }
 }

@@ -10,7 +10,7 @@ typedef struct DataAccess {
     uint8_t size;
     uint8_t insn; // index into Packet.insns
     bool stores;
-    const uint8_t *data;    // what was loaded, or what memory holds after the packet
+    const uint8_t *data;    // what was loaded or given to a device, or what memory holds after the packet
     const uint8_t *before;  // of a store: what memory held
     const uint8_t *enabled; // of a store: 0 for each byte that its mask left alone
 } DataAccess;

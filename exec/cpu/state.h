@@ -47,6 +47,7 @@ typedef enum Cause {
     CAUSE_STORE_DENIED = 0x23,
     CAUSE_LOAD_NOT_USER = 0x24,
     CAUSE_STORE_NOT_USER = 0x25,
+    CAUSE_OUTSIDE_VTCM = 0x26,
     CAUSE_STACK_LIMIT = 0x27,
     CAUSE_NMI = 0x43,
     CAUSE_SEVERAL_MATCHES = 0x44,
@@ -54,9 +55,10 @@ typedef enum Cause {
     CAUSE_NEXT_PAGE_MISSED = 0x61,
     CAUSE_LOAD_MISSED = 0x70,
     CAUSE_STORE_MISSED = 0x71,
+    CAUSE_SINGLE_STEP = 0x80,
 } Cause;
 
-static inline bool cause_is_miss(Cause cause) { return cause >= CAUSE_FETCH_MISSED; }
+static inline bool cause_is_miss(Cause cause) { return cause >= CAUSE_FETCH_MISSED && cause <= CAUSE_STORE_MISSED; }
 
 // Whether there was no packet to run.
 static inline bool cause_is_of_fetch(Cause cause) {
@@ -74,7 +76,7 @@ typedef enum CpuStop {
     STOP_TRAP1,       //
     STOP_BREAKPOINT,  // brkpt
     STOP_FLOAT_TRAP,  // a floating-point exception whose trap USR enables
-    STOP_SYSTEM,      // it may have changed the System, which only a bare-metal thread has
+    STOP_SYSTEM,      // it may have changed a device or the System, which only a bare-metal thread has
     STOP_LONG_PACKET, // it may have taken long, so the time limit and signals need a look
 } CpuStop;
 
@@ -126,6 +128,7 @@ typedef struct Cpu {
     unsigned vector_bytes; // 64 or 128
     bool hvx_enabled;
     bool allow_misaligned;
+    bool runs_slowly;        // the System must see each packet, as for SSR.SS
     bool has_qemu_registers; // all 32 control registers exist on every core, with QEMU's counters in c20 to c22
     Counters counters;
     Event event;

@@ -21,13 +21,25 @@ Mapping tlb_decode(uint64_t entry) {
     };
 }
 
+static uint32_t find_overlap(const Tlb *tlb, const Mapping *wanted) {
+    uint32_t found = TLB_NO_MATCH;
+    for (unsigned index = 0; index < tlb->used; index++) {
+        const Mapping *other = &tlb->mappings[index];
+        if (other->first > wanted->last || other->last < wanted->first) continue;
+        if (mapping_serves(other, wanted->global ? other->asid : wanted->asid))
+            found = found == TLB_NO_MATCH ? index : TLB_SEVERAL_MATCHES;
+    }
+    return found;
+}
+
 bool tlb_set(Tlb *tlb, unsigned index, uint64_t entry) {
+    Mapping mapping = tlb_decode(entry);
     tlb->mappings[index].valid = false;
-    bool overlaps = tlb_find_overlap(tlb, entry) != TLB_NO_MATCH;
+    bool overlaps = mapping.valid && find_overlap(tlb, &mapping) != TLB_NO_MATCH;
     tlb->has_overlapped |= overlaps;
     tlb->entries[index] = entry;
-    tlb->mappings[index] = tlb_decode(entry);
-    if (tlb->mappings[index].valid && index >= tlb->used) tlb->used = index + 1;
+    tlb->mappings[index] = mapping;
+    if (mapping.valid && index >= tlb->used) tlb->used = index + 1;
     return overlaps;
 }
 
@@ -41,12 +53,6 @@ uint32_t tlb_find(const Tlb *tlb, uint32_t address, unsigned asid, unsigned star
 
 uint32_t tlb_find_overlap(const Tlb *tlb, uint64_t entry) {
     Mapping wanted = tlb_decode(entry);
-    uint32_t found = TLB_NO_MATCH;
-    for (unsigned index = 0; wanted.valid && index < tlb->used; index++) {
-        const Mapping *other = &tlb->mappings[index];
-        if (other->first > wanted.last || other->last < wanted.first) continue;
-        if (mapping_serves(other, wanted.global ? other->asid : wanted.asid))
-            found = found == TLB_NO_MATCH ? index : TLB_SEVERAL_MATCHES;
-    }
-    return found;
+    wanted.global = false;
+    return find_overlap(tlb, &wanted);
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "exec/memory/memory.h"
+#include "decode/cores.h"
 
-enum { TLB_ENTRIES = 128, ASID_MASK = 0x7f };
+enum { ASID_MASK = 0x7f };
 
 // What a search gives in place of an index.
 #define TLB_NO_MATCH 0x80000000U
@@ -19,8 +20,8 @@ typedef struct Mapping {
 } Mapping;
 
 typedef struct Tlb {
-    uint64_t entries[TLB_ENTRIES];
-    Mapping mappings[TLB_ENTRIES];
+    uint64_t entries[MAX_TLB_ENTRIES];
+    Mapping mappings[MAX_TLB_ENTRIES];
     unsigned used;       // no entry from this index on has been valid
     bool has_overlapped; // unless so, a search may stop at its first match
 } Tlb;
@@ -37,5 +38,5 @@ bool tlb_set(Tlb *tlb, unsigned index, uint64_t entry);
 // The lowest index that maps the address, from `start` on.
 uint32_t tlb_find(const Tlb *tlb, uint32_t address, unsigned asid, unsigned start);
 
-// The index of the one entry that could match an address together with this one.
+// For tlboc: the index of the one entry that serves this one's ASID in its range. Its V and G bits are ignored.
 uint32_t tlb_find_overlap(const Tlb *tlb, uint64_t entry);

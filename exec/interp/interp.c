@@ -63,6 +63,23 @@ Block *interp_block(BlockCache *cache, const Cpu *cpu, uint32_t address, HostLev
     return block;
 }
 
+BlockExit interp_run_part(Cpu *cpu, Block *block, unsigned packets, const SoftTlb *map) {
+    Op *body = block->head.body;
+    unsigned end = block->op_count; // the first op that is not to run
+    for (unsigned i = end; i-- > 0;) {
+        if (block_origins(block)[i].opcode == ORIGIN_EXIT) continue;
+        if (body[i].packets < packets) break;
+        end = i;
+    }
+    if (end == block->op_count) return body->run(cpu, body, cpu->runner.fuel, map);
+    if (body[end].packets != packets) return EXIT_SLOW_PATH; // that packet has no op
+    Handler *handler = body[end].run;
+    body[end].run = run_slow_path;
+    BlockExit why = body->run(cpu, body, cpu->runner.fuel, map);
+    body[end].run = handler;
+    return why;
+}
+
 void interp_discard(BlockCache *cache, Block *block) {
     block_unplan(cache, block);
     block->head.run = run_unplanned;

@@ -13,3 +13,6 @@ void interp_discard(BlockCache *cache, Block *block);
 
 // The handler that runs just this op.
 Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes);
+
+// Runs one block, or no more of it than that many packets. Cpu.runner.fuel must have run out, so that nothing follows.
+BlockExit interp_run_part(Cpu *cpu, Block *block, unsigned packets, const SoftTlb *map);

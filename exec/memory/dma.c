@@ -2,6 +2,7 @@
 
 #include "exec/memory/mmu.h"
 #include "exec/memory/reservations.h"
+#include "decode/cores.h"
 
 #include <string.h>
 
@@ -53,6 +54,12 @@ static DmaFault copy_rest(Cpu *cpu, uint32_t to, uint32_t from, uint32_t size, u
 }
 
 DmaFault dma_copy(Cpu *cpu, uint32_t to, uint32_t from, uint32_t last) {
+    const Core *core = core_nearest(cpu->arch);
+    Translation target = mmu_translate(cpu, to, ACCESS_WRITE);
+    if (cpu->system && !target.cause &&
+        (target.physical - ((uint32_t)core->vtcm_base << 16)) >> 10 >= core->vtcm_kilobytes)
+        return (DmaFault){CAUSE_OUTSIDE_VTCM, to};
+    last |= core->l2_line_bytes - 1;
     DmaFault fault = copy_rest(cpu, to, from, last, &(uint32_t){0});
     return fault.cause ? fault : copy_rest(cpu, to + last, from + last, 1, &(uint32_t){0});
 }

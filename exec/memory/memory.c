@@ -1,6 +1,7 @@
 #include "exec/memory/memory.h"
 
 #include "exec/memory/budget.h"
+#include "exec/memory/bus.h"
 #include "exec/memory/code.h"
 #include "exec/memory/private.h"
 #include "exec/memory/soft_tlb.h"
@@ -35,6 +36,7 @@ void memory_destroy(Memory *memory) {
     if (!memory) return;
     memory_release_code(memory);
     free(memory->reservations);
+    bus_release(memory);
     munmap((uint8_t *)memory - memory->annex_bytes, memory->annex_bytes + RESERVED_BYTES);
 }
 

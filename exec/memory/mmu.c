@@ -1,6 +1,7 @@
 #include "exec/memory/mmu.h"
 
 #include "exec/cpu/system.h"
+#include "exec/memory/bus.h"
 #include "exec/memory/code.h"
 #include "exec/memory/soft_tlb.h"
 #include "exec/memory/views.h"
@@ -47,6 +48,7 @@ Translation mmu_translate(const Cpu *cpu, uint32_t address, Access access) {
     return (Translation){
         .physical = mapping->physical + (address - mapping->first),
         .page_bytes = tlb->has_overlapped ? PAGE_BYTES : size_of(mapping),
+        .is_private = !mapping->user,
         .ambiguous = tlb->has_overlapped && tlb_find(tlb, address, asid_of(view), index + 1) != TLB_NO_MATCH,
     };
 }
@@ -60,7 +62,12 @@ bool mmu_peek(const Cpu *cpu, uint32_t address, void *to, size_t size) {
     for (size_t done = 0, part; done < size; done += part) {
         uint32_t at = address + done, room = PAGE_BYTES - at % PAGE_BYTES;
         part = size - done < room ? size - done : room;
-        if (!memory_peek(cpu->memory, mmu_locate(cpu, at), (char *)to + done, part)) return false;
+        uint32_t physical = mmu_locate(cpu, at);
+        const Device *device = bus_device_at(cpu->memory, physical);
+        if (device && device->peek)
+            device->peek(device, physical - device->address, (char *)to + done, part);
+        else if (!memory_peek(cpu->memory, physical, (char *)to + done, part))
+            return false;
     }
     return true;
 }

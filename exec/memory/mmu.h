@@ -14,13 +14,15 @@ typedef struct Translation {
     Cause cause; // why there is none
     uint32_t physical;
     uint32_t page_bytes; // of the aligned range around the address that is translated alike
+    bool is_private;     // user mode may not use it
     bool ambiguous;      // several entries match, and this is by the first
 } Translation;
 
 // With ACCESS_NONE it checks no permission.
 Translation mmu_translate(const Cpu *cpu, uint32_t address, Access access);
 
-// For reports and debuggers, which take an address that misses the TLB as physical. The second is memory_peek.
+// For reports and debuggers, which take an address that misses the TLB as physical. The second is memory_peek,
+// which also sees the registers of devices.
 uint32_t mmu_locate(const Cpu *cpu, uint32_t address);
 bool mmu_peek(const Cpu *cpu, uint32_t address, void *to, size_t size);
 

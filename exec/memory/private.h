@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/memory/pages.h"
+#include "decode/packet.h"
 #include "base/hash_table.h"
 
 #include <sys/mman.h>
@@ -26,7 +27,9 @@ typedef struct Reservation {
     uint32_t *holder;
 } Reservation;
 
-enum { MAX_STALE_RANGES = 8 };
+_Static_assert(CHUNK_PAGES == 64, "a word has a bit for each");
+
+enum { MAX_STALE_RANGES = 8, DECODED_PACKETS = 128 };
 
 // Nearly all of this stays untouched, and so costs nothing.
 struct Memory {
@@ -43,7 +46,7 @@ struct Memory {
     size_t annex_bytes, annex_taken; // below this
     uint64_t budget_left;
     Shortage shortage;
-    const struct Bus *bus;
+    struct Device *devices;
     bool has_shared;
     uint8_t fill;
 
@@ -55,9 +58,11 @@ struct Memory {
     } stale[MAX_STALE_RANGES];
     unsigned stale_count;
     unsigned view;
-    bool has_aliases;              // some entry has not been that of the page with the same number
-    uint8_t admitted[CHUNK_COUNT]; // Access bits: in which tables the chunk may have entries
-    bool has_code[PAGE_COUNT];     // it may have been translated through the MMU
+    bool has_aliases;                     // some entry has not been that of the page with the same number
+    uint8_t admitted[CHUNK_COUNT];        // Access bits: in which tables the chunk may have entries
+    uint64_t admitted_pages[CHUNK_COUNT]; // and a bit for each of its pages that may
+    bool has_code[PAGE_COUNT];            // it may have been translated through the MMU
+    Packet decoded[DECODED_PACKETS];      // lately, and valid; it serves only a fetch that finds the same words
 };
 
 static inline uint32_t end_page(uint32_t address, uint64_t size) {

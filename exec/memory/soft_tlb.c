@@ -32,7 +32,12 @@ static void revoke_pages(Memory *memory, uint32_t first, uint32_t end, unsigned 
         uint32_t chunk = page / CHUNK_PAGES, held = memory->admitted[chunk] & accesses;
         next = (chunk + 1) * CHUNK_PAGES < end ? (chunk + 1) * CHUNK_PAGES : end;
         if (held && next - page == CHUNK_PAGES) memory->admitted[chunk] &= ~held;
-        for (; held && page < next; page++) revoke_page(&memory->soft_tlb, page, held);
+        uint64_t *pages = &memory->admitted_pages[chunk];
+        for (uint64_t rest = held ? *pages : 0; rest; rest &= rest - 1) {
+            uint32_t found = chunk * CHUNK_PAGES + __builtin_ctzll(rest);
+            if (found >= page && found < next) revoke_page(&memory->soft_tlb, found, held);
+        }
+        if (held && !(memory->admitted[chunk] & (ACCESS_READ | ACCESS_WRITE))) *pages = 0;
     }
 }
 
@@ -55,6 +60,7 @@ static void admit_page(Memory *memory, uint32_t page, uint32_t physical_page, Ac
     SoftTlb *tlb = &memory->soft_tlb;
     uintptr_t entry = (uintptr_t)host_page(memory, physical_page) - ((uintptr_t)page << PAGE_BITS);
     memory->pages[physical_page] |= PAGE_ADMITTED;
+    memory->admitted_pages[page / CHUNK_PAGES] |= 1ULL << page % CHUNK_PAGES;
     if (access == ACCESS_READ)
         tlb->read[page] = entry;
     else if (!(memory->pages[physical_page] & PAGE_CODE))

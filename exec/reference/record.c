@@ -1,5 +1,6 @@
 #include "exec/reference/record.h"
 
+#include "exec/memory/bus.h"
 #include "exec/memory/mmu.h"
 
 #include <string.h>
@@ -28,8 +29,10 @@ void record_load(PacketRecord *record, unsigned insn, uint32_t address, unsigned
         (DataAccess){.address = address, .size = size, .insn = insn, .data = memcpy(reserve(record, size), data, size)};
 }
 
-void record_store(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *mask) {
+void record_store(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *from,
+                  const void *mask) {
     uint8_t *data = reserve(record, size), *before = reserve(record, size), *enabled = reserve(record, size);
+    memcpy(data, from, size);
     mmu_peek(&record->before, address, before, size);
     if (mask)
         memcpy(enabled, mask, size);
@@ -47,5 +50,6 @@ void record_end(PacketRecord *record, const Cpu *cpu) {
     for (unsigned v = 0; record->packet.flags & ROW_ALL_VECTORS && v < REG_Q0 - REG_V0; v++)
         if (memcmp(cpu->vector[v], record->before.vector[v], cpu->vector_bytes) != 0) record_write(record, REG_V0 + v);
     for (const DataAccess *access = record->accesses; access < record->accesses + record->access_count; access++)
-        if (access->stores) mmu_peek(cpu, access->address, (uint8_t *)access->data, access->size);
+        if (access->stores && !bus_device_at(cpu->memory, mmu_locate(cpu, access->address)))
+            mmu_peek(cpu, access->address, (uint8_t *)access->data, access->size);
 }

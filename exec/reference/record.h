@@ -10,7 +10,8 @@ void record_reach(PacketRecord *record, unsigned insn, uint32_t address);
 void record_load(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *data);
 
 // Before the packet commits. With no mask, every byte is stored.
-void record_store(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *mask);
+void record_store(PacketRecord *record, unsigned insn, uint32_t address, unsigned size, const void *from,
+                  const void *mask);
 void record_write(PacketRecord *record, unsigned reg);
 
 // After it has.

@@ -21,8 +21,9 @@ typedef union Value {
 typedef struct Store {
     uint32_t address, size;
     uint8_t data[MAX_VECTOR_BYTES], enabled[MAX_VECTOR_BYTES];
-    uint8_t *host[2];  // of the first byte, and of the first in the next page
-    uint32_t physical; // of a store to a device
+    uint8_t *host[2]; // of the first byte, and of the first in the next page
+    Device *device;   // or this takes it instead,
+    uint32_t offset;  // here
 } Store;
 
 // One aligned element of a scatter.
@@ -52,6 +53,7 @@ typedef struct Step {
     bool stores[PACKET_MAX_INSNS];
     uint8_t device_stores; // a bit for each instruction that has a store for a device instead
     bool rehearsing;       // devices are left alone
+    bool used_device;      // in a way that may have changed it
     uint32_t usr;
     bool jumped;
     uint32_t target;
@@ -61,7 +63,7 @@ typedef struct Step {
     Effects effects[PACKET_MAX_INSNS];
     Scattered scattered[MAX_VECTOR_BYTES]; // a scatter needs slot 0, so there is one at most, and it stores last
     uint8_t vtmp_mask[MAX_VECTOR_BYTES];   // the bytes that a gather found
-    SystemWrite system_writes[HARDWARE_THREADS + 1]; // iassignw's are the most, and only rte is in another slot
+    SystemWrite system_writes[MAX_HARDWARE_THREADS + 1]; // iassignw's are the most, and only rte is in another slot
 } Step;
 
 bool step_fault(Step *step, Cause cause) {
@@ -95,8 +97,10 @@ static bool access_fault(Step *step, Cause cause, uint32_t address, unsigned siz
 
 bool step_fault_at(Step *step, Cause cause, uint32_t address) { return access_fault(step, cause, address, 1); }
 
-// Compiled code stores only to pages that it may also read.
+// Compiled code stores only to pages that it may also read. A kernel's pages come singly, since each return to user
+// mode takes them out again.
 static void admit(const Cpu *cpu, uint32_t address, Translation found, Access access) {
+    if (found.is_private) found.page_bytes = PAGE_BYTES;
     memory_admit(cpu->memory, address, found.physical, found.page_bytes, access);
     if (access == ACCESS_WRITE && !mmu_translate(cpu, address, ACCESS_READ).cause)
         memory_admit(cpu->memory, address, found.physical, found.page_bytes, ACCESS_READ);
@@ -122,26 +126,32 @@ static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignme
     return true;
 }
 
-// Whether an access that `locate` has just refused lies wholly in a device.
-static bool is_for_device(const Step *step, uint32_t address, unsigned size, Access access, uint32_t *physical) {
-    const Bus *bus = memory_bus(step->cpu->memory);
-    if (!bus || step->cpu->event.cause != (access == ACCESS_WRITE ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED))
-        return false;
-    Translation first = mmu_translate(step->cpu, address, access);
-    Translation last = mmu_translate(step->cpu, address + size - 1, access);
-    *physical = first.physical;
-    return !first.cause && !last.cause && last.physical - first.physical == size - 1 &&
-           bus->serves(bus->context, first.physical, size, access);
+// The device in which an access that `locate` has just refused lies wholly, or NULL.
+static Device *find_device(const Step *step, uint32_t address, unsigned size, Access access, uint32_t *offset) {
+    const Cpu *cpu = step->cpu;
+    if (cpu->event.cause != (access == ACCESS_WRITE ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED)) return NULL;
+    Translation first = mmu_translate(cpu, address, access);
+    Device *device = first.cause ? NULL : bus_device_at(cpu->memory, first.physical);
+    if (!device || !(device->accesses & access)) return NULL;
+    *offset = first.physical - device->address;
+    if (bytes_in_page(address, size) == size) return device;
+    Translation last = mmu_translate(cpu, address + size - 1, access);
+    bool is_whole = !last.cause && last.physical - first.physical == size - 1;
+    return is_whole && bus_device_at(cpu->memory, last.physical) == device ? device : NULL;
+}
+
+static bool transfer(Step *step, Device *device, uint32_t offset, void *bytes, unsigned size, Access access) {
+    step->used_device |= access == ACCESS_WRITE || !device->peek;
+    return device->transfer(device, offset, bytes, size, access);
 }
 
 static bool store_to_devices(Step *step) {
-    const Bus *bus = memory_bus(step->cpu->memory);
     for (; step->device_stores; step->device_stores &= step->device_stores - 1) {
         unsigned index = __builtin_ctz(step->device_stores);
         Store *store = &step->effects[index].store;
         for (unsigned at = 0, length; at < store->size; at += length + 1) {
             length = strnlen((const char *)store->enabled + at, store->size - at);
-            if (!length || bus->transfer(bus->context, store->physical + at, store->data + at, length, ACCESS_WRITE))
+            if (!length || transfer(step, store->device, store->offset + at, store->data + at, length, ACCESS_WRITE))
                 continue;
             step->current = index;
             return access_fault(step, CAUSE_STORE_DENIED, store->address + at, length);
@@ -162,13 +172,31 @@ static bool rehearse(const Step *step) {
 }
 
 static bool load_from_device(Step *step, void *to, uint32_t address, unsigned size) {
-    const Bus *bus = memory_bus(step->cpu->memory);
-    uint32_t physical;
-    if (!is_for_device(step, address, size, ACCESS_READ, &physical)) return false;
+    uint32_t offset;
+    Device *device = find_device(step, address, size, ACCESS_READ, &offset);
+    if (!device) return false;
     memset(to, 0, size);
     if (step->rehearsing) return true;
-    if (!rehearse(step) || (step->packet.store_first && !store_to_devices(step))) return false;
-    return bus->transfer(bus->context, physical, to, size, ACCESS_READ);
+    bool has_effect = !device->peek || step->packet.store_first;
+    if ((has_effect && !rehearse(step)) || (step->packet.store_first && !store_to_devices(step))) return false;
+    if (!transfer(step, device, offset, to, size, ACCESS_READ)) return false;
+    if (step->record) record_load(step->record, step->current, address, size, to);
+    return true;
+}
+
+bool step_load_physical(Step *step, uint32_t *to, uint64_t address) {
+    if (address >= ADDRESS_SPACE) return false;
+    Device *device = bus_device_at(step->cpu->memory, address);
+    if (device && device->accesses & ACCESS_READ)
+        return transfer(step, device, address - device->address, to, sizeof *to, ACCESS_READ);
+    return memory_peek(step->cpu->memory, address, to, sizeof *to);
+}
+
+bool step_translate(Step *step, uint32_t address, bool is_code) {
+    Translation found = mmu_translate(step->cpu, address, is_code ? ACCESS_NONE : ACCESS_READ);
+    if (found.cause == CAUSE_LOAD_DENIED && !mmu_translate(step->cpu, address, ACCESS_WRITE).cause) return true;
+    if (is_code && found.cause == CAUSE_LOAD_MISSED) found.cause = CAUSE_FETCH_MISSED;
+    return !found.cause || found.cause == CAUSE_HOST_MEMORY || access_fault(step, found.cause, address, 1);
 }
 
 static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsigned size) {
@@ -200,9 +228,9 @@ bool step_store(Step *step, uint32_t address, const void *from, const void *mask
     if (memchr(insn->reg, REG_VTMP, insn->row->reg_count)) mask = step->vtmp_mask;
     if (mask && !memchr(mask, 0xff, size)) return true;
     bool in_memory = locate(step, address, size, alignment, ACCESS_WRITE, store->host);
-    if (!in_memory && !is_for_device(step, address, size, ACCESS_WRITE, &store->physical)) return false;
+    if (!in_memory && !(store->device = find_device(step, address, size, ACCESS_WRITE, &store->offset))) return false;
     if (!from) return true; // only a check
-    if (step->record) record_store(step->record, step->current, address, size, mask);
+    if (step->record) record_store(step->record, step->current, address, size, from, mask);
     store->address = address;
     store->size = size;
     memcpy(store->data, from, size);
@@ -234,7 +262,7 @@ bool step_gather(Step *step, uint8_t *to, uint32_t address) {
 bool step_scatter(Step *step, uint32_t address, uint32_t value, unsigned size, bool adds) {
     uint8_t *host = locate_element(step, address, size, ACCESS_WRITE);
     if (host) step->scattered[step->scattered_count++] = (Scattered){host, value, (uint8_t)size, adds};
-    if (host && step->record) record_store(step->record, step->current, address, size, NULL);
+    if (host && step->record) record_store(step->record, step->current, address, size, &value, NULL);
     return host;
 }
 
@@ -422,14 +450,22 @@ static void commit(Step *step) {
     cpu->counters.hvx_instructions += packet->hvx_count;
 }
 
+// The run ends after a packet that the rest of the machine has to hear of. Those that are alone act at once.
 static void commit_system(Step *step) {
     Cpu *cpu = step->cpu;
+    SystemThread *own = system_thread(cpu);
+    uint64_t flags = step->packet.flags;
+    bool steps = cpu->runs_slowly && own->reg[SREG_SSR] & SSR_SS && cpu->privilege != PRIVILEGE_MONITOR;
+    bool matters = steps || step->ambiguous || step->used_device || (flags & ROW_MONITOR && flags & ROW_SOLO);
     for (const SystemWrite *write = step->system_writes; write < step->system_writes + step->system_write_count;
-         write++)
+         write++) {
         system_write(cpu, write->thread, write->number, write->value);
-    if (step->ambiguous) system_thread(cpu)->imprecise = CAUSE_SEVERAL_MATCHES;
-    if (!step->trap && (step->ambiguous || step->packet.flags & ROW_MONITOR))
-        step_trap(step, STOP_SYSTEM, SYSTEM_CHANGED);
+        matters |= !system_is_scratch(write->number);
+    }
+    if (cpu->runs_slowly && step->packet.hvx_count) cpu->system->hvx_packets++;
+    if (step->ambiguous) own->imprecise = CAUSE_SEVERAL_MATCHES;
+    if (steps && !own->imprecise) own->imprecise = CAUSE_SINGLE_STEP;
+    if (matters && !step->trap) step_trap(step, STOP_SYSTEM, SYSTEM_CHANGED);
 }
 
 static bool fetch_is_ambiguous(const Cpu *cpu, const Packet *packet) {

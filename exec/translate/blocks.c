@@ -164,6 +164,7 @@ static bool plan_next_packet(const Builder *builder, Packet *packet, Plan *plan)
     Event unused;
     const DebugFilter *filter = memory_debug_filter(cpu->memory);
     return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
+           !(packet->flags & ROW_TRANSLATES && mmu_view(cpu)) &&
            !(filter && filter->bars_packet(filter->context, packet)) && plan_packet(plan, packet) &&
            !(plan->counter && builder->cache->hook) && mmu_mark_code(cpu, address, 4 * packet->word_count);
 }

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexsim import _library
+from hexsim._devices import Hooks
 from hexsim._library import lib
 from hexsim.errors import Error, Exited, Fault, PacketLimit
 
@@ -40,6 +41,7 @@ class Handle:
             raise MemoryError
         self.lock = threading.RLock()
         self.caught: list[BaseException] = []
+        self.hooks = Hooks(self.caught)
         self.abandoned: list[int] = []  # buffers to free, since an array may die on any thread, during a call
         watcher = _catch_signals(self.caught)
         next(watcher)

@@ -11,10 +11,13 @@ ERROR_STATE, ERROR_NOT_FOUND = -2, -3
 PACKETS, INSTRUCTIONS, HVX_INSTRUCTIONS, CYCLES = 1, 2, 3, 4
 UNLIMITED = 2**64 - 1
 OPTIONS = {"hvx_length": 1, "arch": 2, "os": 3, "engine": 4, "deterministic": 5, "allow_misaligned": 6, "sysroot": 7,
-           "sandbox": 8, "max_memory": 9, "max_threads": 10, "max_open_files": 11, "max_disk": 12, "timing": 13}
+           "sandbox": 8, "max_memory": 9, "max_threads": 10, "max_open_files": 11, "max_disk": 12, "timing": 13,
+           "hardware_threads": 14, "subsystem_base": 15}
 CHOICES = {"os": ["detect", "linux", "standalone"], "engine": ["auto", "interp", "jit", "reference"]}
 
 PollHook = ctypes.CFUNCTYPE(c_bool)  # it has no use for the context
+DeviceHook = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint32, c_void_p, c_size_t)
+EventHook = ctypes.CFUNCTYPE(None, c_size_t, c_void_p)
 
 
 def _locate() -> tuple[Path, Path]:
@@ -60,6 +63,11 @@ for _name, _result, *_arguments in (
         ("allocate_aligned", c_int, _machine, c_size_t, c_size_t, _word),
         ("free", c_int, _machine, c_uint32),
         ("view_buffer", c_int, _machine, c_uint32, POINTER(c_void_p)),
+        ("map_device", c_int, _machine, c_uint32, c_uint32, DeviceHook, DeviceHook, c_void_p),
+        ("set_line", c_int, _machine, c_uint32, c_bool),
+        ("time", c_uint64, _machine),
+        ("schedule", c_int, _machine, c_uint64, EventHook, c_size_t),
+        ("cancel", None, _machine, EventHook, c_size_t),
         ("hook_poll", None, _machine, PollHook, c_void_p)):
     _function = getattr(lib, f"hexsim_{_name}")
     _function.restype, _function.argtypes = _result, _arguments

@@ -7,7 +7,7 @@ import math
 import operator
 import os
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import Array, byref, c_char_p, c_uint32, c_uint64
 from typing import Any, NamedTuple, Union
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from hexsim import _library
+from hexsim._devices import Reader, Writer
 from hexsim._handle import Buffer, Handle
 from hexsim._library import lib
 from hexsim.errors import Error, LoadError, PacketLimit
@@ -59,6 +60,13 @@ def _set_option(handle: Handle, name: str, value: Option) -> None:
             handle.pointer, _library.OPTIONS[name], value)
     if failed:
         raise ValueError(f"{name} cannot be {value!r}")
+
+
+def _unsigned(name: str, value: int, bits: int) -> int:
+    """ctypes would drop the other bits."""
+    if not 0 <= operator.index(value) < 2**bits:
+        raise ValueError(f"{name} cannot be {value}")
+    return operator.index(value)
 
 
 def _plain_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -114,7 +122,7 @@ class Machine:
                                              self._result_pointer)
         finally:
             self._count(handle)
-        if status:
+        if status or handle.caught:
             raise handle.error(status)
         return self._result.value
 
@@ -163,6 +171,8 @@ class Machine:
                 status = lib.hexsim_run(handle.pointer, self._limit)
             finally:
                 self._count(handle)
+            if handle.caught:
+                raise handle.error(status)
             if status == _library.OK:
                 raise PacketLimit(f"{self.path} has not ended after {self._limit} packets")
             if status != _library.EXITED:
@@ -231,6 +241,46 @@ class Machine:
         handle = self._open()
         with handle.lock:
             handle.check(lib.hexsim_write_memory(handle.pointer, address, data.ctypes.data, data.nbytes))
+
+    def map_device(self, address: int, size: int, read: Reader | None = None, write: Writer | None = None) -> None:
+        """Sends the loads in whole pages of physical memory to `read(offset, size)`, which gives a number, and the
+        stores to `write(offset, size, value)`. An access without a function faults."""
+        handle = self._open()
+        with handle.lock:
+            handle.check(lib.hexsim_map_device(handle.pointer, _unsigned("address", address, 32),
+                                               _unsigned("size", size, 32), handle.hooks.for_reading(read),
+                                               handle.hooks.for_writing(write), None))
+
+    def set_line(self, line: int, high: bool) -> None:
+        """Sets an input of a standalone program's interrupt controller."""
+        handle = self._open()
+        with handle.lock:
+            handle.check(lib.hexsim_set_line(handle.pointer, _unsigned("line", line, 32), bool(high)))
+
+    @property
+    def time(self) -> int:
+        """The machine's clock, in nanoseconds."""
+        handle = self._open()
+        with handle.lock:
+            return int(lib.hexsim_time(handle.pointer))
+
+    def schedule(self, delay: int, function: Callable[[], object]) -> int:
+        """Calls the function once, after that many of the machine's nanoseconds. Gives a number for `cancel`."""
+        handle, delay = self._open(), _unsigned("delay", delay, 64)
+        with handle.lock:
+            event = handle.hooks.add_event(function)
+            status = lib.hexsim_schedule(handle.pointer, delay, handle.hooks.on_event, event)
+            if status:
+                del handle.hooks.events[event]
+            handle.check(status)
+            return event
+
+    def cancel(self, event: int) -> None:
+        """It may have come already."""
+        handle = self._open()
+        with handle.lock:
+            if handle.hooks.events.pop(event, None):
+                lib.hexsim_cancel(handle.pointer, handle.hooks.on_event, event)
 
     def close(self) -> None:
         """Flushes the guest's C streams. Its memory goes once its arrays have gone too."""

@@ -28,6 +28,24 @@ void clock_schedule(Machine *machine, ClockEvent event, uint64_t time) {
     clock_limit_turn(machine);
 }
 
+void clock_reschedule(Machine *machine, ClockEvent event, uint64_t time) {
+    machine->state.clock.events[event] = time;
+    // Steps must not depend on where this run began, so they are planned once it has been counted.
+    if (machine->cycle_model)
+        machine->state.clock.look_at = machine->state.counters.packets + 1;
+    else
+        clock_limit_turn(machine);
+}
+
+bool clock_skip_to_event(Machine *machine) {
+    const uint64_t *events = machine->state.clock.events;
+    uint64_t next = 0;
+    for (unsigned event = 0; event < CLOCK_EVENT_COUNT; event++)
+        if (events[event] && (!next || events[event] < next)) next = events[event];
+    clock_advance_to(machine, next);
+    return next;
+}
+
 void clock_drop_past_events(Machine *machine) {
     uint64_t *events = machine->state.clock.events;
     for (unsigned event = 0; event < CLOCK_EVENT_COUNT; event++)

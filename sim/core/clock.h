@@ -32,6 +32,12 @@ void clock_advance_to(Machine *machine, uint64_t time);
 // Makes a turn end at that time, so that Os.tick runs, unless the event is set for an earlier one.
 void clock_schedule(Machine *machine, ClockEvent event, uint64_t time);
 
+// The same in place of any time that the event had, even from a packet that ends a run. 0 cancels it.
+void clock_reschedule(Machine *machine, ClockEvent event, uint64_t time);
+
+// Makes the time that of the next event. False if there is none.
+bool clock_skip_to_event(Machine *machine);
+
 // For the scheduler.
 void clock_drop_past_events(Machine *machine);
 void clock_limit_turn(Machine *machine);

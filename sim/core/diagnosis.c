@@ -253,7 +253,12 @@ static void explain_instruction(const Case *c) {
     case CAUSE_STORE_DENIED:
     case CAUSE_STORE_NOT_USER:
     case CAUSE_STORE_MISSED: explain_denied_access(c, true); break;
+    case CAUSE_FETCH_MISSED: explain_denied_access(c, false); break; // of icinva
     case CAUSE_HOST_MEMORY: explain_bus_error(c); break;
+    case CAUSE_OUTSIDE_VTCM:
+        result->title = "copy to a bad address";
+        say(c, "it is to 0x%08x, but memcpy can only write to VTCM", c->event->address);
+        break;
     case CAUSE_STACK_LIMIT:
         result->title = "stack overflow";
         say(c, "r29 = 0x%08x, and the new frame would take it below framelimit = 0x%08x", c->cpu->reg[REG_SP],
@@ -277,7 +282,7 @@ static void explain_instruction(const Case *c) {
 
 static void explain_fault(Case *c) {
     Cause cause = c->event->cause;
-    if (cause_is_of_fetch(cause))
+    if (cause_is_of_fetch(cause) && c->event->insn < 0)
         explain_bad_pc(c);
     else if (cause == CAUSE_INVALID_PACKET || cause == CAUSE_DOUBLE_WRITE)
         explain_invalid_packet(c);

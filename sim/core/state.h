@@ -66,11 +66,25 @@ typedef struct Reserved {
     uint64_t value;
 } Reserved;
 
+typedef enum EntryKind { ENTRY_NONE, ENTRY_BY_EXCEPTION, ENTRY_BY_INTERRUPT } EntryKind;
+
+// How a bare-metal thread last came to an event handler, for traces and the debugger.
+typedef struct HandlerEntry {
+    EntryKind kind;
+    unsigned number;  // the cause, or the interrupt
+    const char *name; // of an exception's kind, a constant
+    int line;         // of the L2VIC, or -1
+    bool has_address; // at which an access failed
+    uint32_t address, from, handler;
+    uint64_t packets; // that the thread had run
+} HandlerEntry;
+
 typedef struct Thread {
     Cpu cpu;
     unsigned number; // in order of creation, from 0
     bool waiting;
     Reserved reserved;
+    HandlerEntry entry;
     QueuePlace queued;            // not part of `os`, which the library puts back when it abandons a call
     _Alignas(uint64_t) char os[]; // Os.thread_bytes
 } Thread;
@@ -81,7 +95,7 @@ enum { DEFAULT_THREADS = 4096, MAX_THREADS = 16000, MAX_IMAGES = 64 };
 #define MAX_MEMORY (4ULL << 30)
 
 // Whatever needs a turn to end at some time has a place in the clock's queue.
-typedef enum ClockEvent { CLOCK_EVENT_TIMER, CLOCK_EVENT_TIMEOUT, CLOCK_EVENT_COUNT } ClockEvent;
+typedef enum ClockEvent { CLOCK_EVENT_TIMER, CLOCK_EVENT_TIMEOUT, CLOCK_EVENT_HOOK, CLOCK_EVENT_COUNT } ClockEvent;
 
 // For sim/core/clock.h.
 typedef struct ClockState {

@@ -43,6 +43,7 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     total->packets += thread->cpu.counters.packets - before.packets;
     total->instructions += thread->cpu.counters.instructions - before.instructions;
     total->hvx_instructions += thread->cpu.counters.hvx_instructions - before.hvx_instructions;
+    if (thread->cpu.system) system_thread(&thread->cpu)->counters = thread->cpu.counters;
     if (model) clock_follow(machine, thread);
     if (model && !model->suspend(model, thread)) {
         fail(&machine->failure, FAILURE_SIMULATOR, "out of memory for the timing model");

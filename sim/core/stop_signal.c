@@ -13,6 +13,7 @@ int signal_for_stop(CpuStop stop, const Event *event) {
     case CAUSE_FETCH_NOT_USER:
     case CAUSE_LOAD_NOT_USER:
     case CAUSE_STORE_NOT_USER:
+    case CAUSE_OUTSIDE_VTCM:
     case CAUSE_STACK_LIMIT: return SIGSEGV;
     case CAUSE_HOST_MEMORY:
     case CAUSE_MISALIGNED_PC:

@@ -88,7 +88,7 @@ void host_destroy(Host *host) {
 }
 
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure) {
-    if (host->replayer) return replayer_open_image(host->replayer, path, failure);
+    if (host->replayer) return replayer_open_image(host->replayer, path, IMAGE_TO_RUN, failure);
     HostArg arg = arg_path(directory, path, true);
     HostPath resolved;
     int descriptor =
@@ -101,9 +101,9 @@ Image *host_open_image(Host *host, int directory, const char *path, Failure *fai
     return image;
 }
 
-Image *host_open_program(Host *host, const char *path, Failure *failure) {
-    if (host->replayer) return replayer_open_image(host->replayer, path, failure);
-    Image *image = image_open(path, IMAGE_TO_RUN, failure);
+Image *host_open_program(Host *host, const char *path, ImageUse use, Failure *failure) {
+    if (host->replayer) return replayer_open_image(host->replayer, path, use, failure);
+    Image *image = image_open(path, use, failure);
     if (host->recorder && image) recorder_add_image(host->recorder, image, failure);
     return image;
 }

@@ -5,7 +5,7 @@
 
 #include "sim/host/calls.h"
 #include "sim/host/interrupts.h"
-#include "loader/image.h"
+#include "loader/open.h"
 
 typedef struct HostOptions {
     const char *sysroot; // where absolute paths are looked for too, or NULL
@@ -41,8 +41,8 @@ int64_t host_perform(Host *host, long call, const HostArg args[HOST_MAX_ARGS]);
 // Opens a program by the guest's name for it. On failure, errno is what execve would say.
 Image *host_open_image(Host *host, int directory, const char *path, Failure *failure);
 
-// Opens the first program, by the user's name for it.
-Image *host_open_program(Host *host, const char *path, Failure *failure);
+// Opens the first program, or a file that is loaded with it, by the user's name for it.
+Image *host_open_program(Host *host, const char *path, ImageUse use, Failure *failure);
 
 struct Recorder *host_recorder(const Host *host); // or NULL
 struct Replayer *host_replayer(const Host *host); // likewise

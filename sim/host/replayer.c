@@ -214,11 +214,11 @@ static bool extract(const Replayer *replayer, Image *image, const char *suffix, 
 }
 
 static Image *unpack_image(const Replayer *replayer, const RecordedEntry *entry, const uint8_t *bytes, const char *path,
-                           Failure *failure) {
+                           ImageUse use, Failure *failure) {
     int file = file_in_memory(bytes, entry->result);
     if (file < 0)
         fail(failure, FAILURE_SIMULATOR, "%s: cannot take it out of the recording: %s", path, strerror(errno));
-    Image *image = file < 0 ? NULL : image_adopt(file, path, IMAGE_TO_RUN, failure);
+    Image *image = file < 0 ? NULL : image_adopt(file, path, use, failure);
     size_t rest = entry->size - entry->result;
     int debug_file = image && rest ? file_in_memory(bytes + entry->result, rest) : -1;
     if (debug_file >= 0) {
@@ -235,7 +235,7 @@ static Image *unpack_image(const Replayer *replayer, const RecordedEntry *entry,
     return image;
 }
 
-Image *replayer_open_image(Replayer *replayer, const char *path, Failure *failure) {
+Image *replayer_open_image(Replayer *replayer, const char *path, ImageUse use, Failure *failure) {
     RecordedEntry entry, source = {0};
     uint64_t position = replayer->place.position;
     bool found = !replayer->place.state && peek(replayer, &entry) && entry.packet == *replayer->packets;
@@ -248,7 +248,7 @@ Image *replayer_open_image(Replayer *replayer, const char *path, Failure *failur
         return NULL;
     }
     pass(replayer, &entry);
-    if (source.result >= 0) return unpack_image(replayer, &source, data_at(replayer, position), path, failure);
+    if (source.result >= 0) return unpack_image(replayer, &source, data_at(replayer, position), path, use, failure);
     fail(failure, source.detail == FAILURE_SIMULATOR ? FAILURE_SIMULATOR : FAILURE_NOT_LOADABLE, "%.*s",
          (int)MIN(source.size, sizeof failure->text), (const char *)data_at(replayer, position));
     errno = (int)-source.result;

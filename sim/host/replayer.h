@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/host/recording_reader.h"
-#include "loader/image.h"
+#include "loader/open.h"
 
 typedef struct Replayer Replayer;
 
@@ -41,4 +41,4 @@ void replayer_print_rest(Replayer *replayer);               // what children pri
 // For the host layer. A replayer that has no answer gives -EIO, and is no longer going.
 void replayer_count_with(Replayer *replayer, Host *host, const uint64_t *packets);
 int64_t replayer_answer(Replayer *replayer, long call, const HostArg *args);
-Image *replayer_open_image(Replayer *replayer, const char *path, Failure *failure);
+Image *replayer_open_image(Replayer *replayer, const char *path, ImageUse use, Failure *failure);

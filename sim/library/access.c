@@ -83,6 +83,11 @@ static Piece piece_at(const hexsim_machine *machine, uint32_t address, size_t si
     return (Piece){mmu_locate(current_cpu(machine), address), size < room ? size : room};
 }
 
+// Where a device leaves its pages some permission, what it holds is in memory.
+static bool is_register(const hexsim_machine *machine, uint32_t physical) {
+    return device_at(machine, physical) && !memory_permissions(machine->inner->memory, physical);
+}
+
 // After this, no copy can fail half way.
 static hexsim_status check_range(hexsim_machine *machine, uint32_t address, size_t size) {
     OR_RETURN(require(machine, BETWEEN_PACKETS));
@@ -90,7 +95,7 @@ static hexsim_status check_range(hexsim_machine *machine, uint32_t address, size
         return explain(machine, HEXSIM_ERROR_ADDRESS, "%zu bytes at 0x%08x pass the end of memory", size, address);
     for (Piece piece; size; address += piece.size, size -= piece.size) {
         piece = piece_at(machine, address, size);
-        if (device_at(machine, piece.physical) || !memory_is_mapped(machine->inner->memory, piece.physical))
+        if (is_register(machine, piece.physical) || !memory_is_mapped(machine->inner->memory, piece.physical))
             return explain(machine, HEXSIM_ERROR_ADDRESS, "there is no memory at 0x%08x", address);
         OR_RETURN(check_bounds(machine, piece.physical, piece.size));
         if (!memory_peek(machine->inner->memory, piece.physical, &(char){0}, 1)) return explain_shortage(machine);

@@ -21,7 +21,7 @@ static void mark_region(Buffers *buffers, Region region, bool taken) {
 }
 
 static bool holds_device(const hexsim_machine *machine, Region region) {
-    for (uint32_t at = 0; machine->devices && at < region.bytes; at += PAGE_BYTES)
+    for (uint32_t at = 0; bus_devices(machine->inner->memory) && at < region.bytes; at += PAGE_BYTES)
         if (device_at(machine, region.address + at)) return true;
     return false;
 }

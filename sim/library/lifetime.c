@@ -11,6 +11,7 @@
 struct hexsim_snapshot {
     Snapshot *inner;
     Buffers buffers;
+    TimedEvents events;
 };
 
 const char *hexsim_version(void) { return HEXSIM_VERSION; }
@@ -75,7 +76,7 @@ void hexsim_destroy(hexsim_machine *machine) {
     if (!machine) return;
     machine_destroy(machine->inner);
     forget_program(&machine->options);
-    forget_devices(machine);
+    free(machine->events.list);
     free((void *)machine->options.host.sysroot);
     free((void *)machine->options.host.sandbox);
     free((void *)machine->options.core.timing);
@@ -114,6 +115,10 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
         options->host.max_open_files = value;
     else if (option == HEXSIM_OPTION_MAX_DISK && value <= INT64_MAX)
         options->host.max_disk_bytes = value;
+    else if (option == HEXSIM_OPTION_HARDWARE_THREADS && value <= MAX_HARDWARE_THREADS)
+        options->standalone.hardware_threads = value;
+    else if (option == HEXSIM_OPTION_SUBSYSTEM_BASE && (!value || is_subsystem_base(value)))
+        options->standalone.devices.subsystem_base = value;
     else
         return false;
     return true;
@@ -154,6 +159,13 @@ static bool copy_buffers(Buffers *to, const Buffers *from) {
     to->list = list;
     to->room = room;
     if (from->count) memcpy(list, from->list, from->count * sizeof *list);
+    return true;
+}
+
+static bool copy_events(TimedEvents *to, const TimedEvents *from) {
+    if (!ARRAY_RESERVE(to->list, from->count, &to->room)) return false;
+    to->count = from->count;
+    if (from->count) memcpy(to->list, from->list, from->count * sizeof *to->list);
     return true;
 }
 
@@ -207,7 +219,8 @@ hexsim_status hexsim_take_snapshot(hexsim_machine *machine, hexsim_snapshot **sn
     Snapshot *inner = snapshot_take(machine->inner, &failure);
     if (!inner) return explain(machine, HEXSIM_ERROR_HOST, "%s", failure.text);
     hexsim_snapshot *taken = calloc(1, sizeof *taken);
-    if (!taken || !copy_buffers(&taken->buffers, &machine->buffers)) {
+    if (!taken || !copy_buffers(&taken->buffers, &machine->buffers) || !copy_events(&taken->events, &machine->events)) {
+        if (taken) free(taken->buffers.list);
         free(taken);
         snapshot_destroy(inner);
         return out_of_memory(machine);
@@ -224,8 +237,9 @@ hexsim_status hexsim_restore_snapshot(hexsim_machine *machine, const hexsim_snap
     if (!snapshot_restore(machine->inner, snapshot->inner, &failure))
         return explain(machine, machine->inner->state.halt.kind == HALT_FAILED ? HEXSIM_FAILED : HEXSIM_ERROR_ARGUMENT,
                        "%s", failure.text);
-    copy_buffers(&machine->buffers, &snapshot->buffers); // the list never shrinks, so this needs no memory
-    reserve_device_pages(machine);                       // some may be newer than the snapshot
+    copy_buffers(&machine->buffers, &snapshot->buffers); // the lists never shrink, so this needs no memory
+    copy_events(&machine->events, &snapshot->events);
+    reserve_device_pages(machine); // some may be newer than the snapshot
     return HEXSIM_OK;
 }
 
@@ -233,5 +247,6 @@ void hexsim_destroy_snapshot(hexsim_snapshot *snapshot) {
     if (!snapshot) return;
     snapshot_destroy(snapshot->inner);
     free(snapshot->buffers.list);
+    free(snapshot->events.list);
     free(snapshot);
 }

@@ -9,16 +9,26 @@
 #include "loader/symbols.h"
 #include "exec/memory/bus.h"
 
-typedef enum Phase { PHASE_EMPTY = 1, PHASE_IDLE = 2, PHASE_RUNNING = 4, PHASE_IN_TRAP_HOOK = 8 } Phase;
-enum { BETWEEN_PACKETS = PHASE_IDLE | PHASE_IN_TRAP_HOOK };
+typedef enum Phase {
+    PHASE_EMPTY = 1,
+    PHASE_IDLE = 2,
+    PHASE_RUNNING = 4,
+    PHASE_IN_HOOK = 8, // for a trap or an event
+    PHASE_IN_DEVICE = 16,
+} Phase;
+enum { BETWEEN_PACKETS = PHASE_IDLE | PHASE_IN_HOOK };
 
-typedef struct Device {
-    struct Device *next;
-    uint32_t address, size;
-    hexsim_read_hook *read;
-    hexsim_write_hook *write;
+typedef struct TimedEvent {
+    uint64_t time;
+    hexsim_event_hook *hook;
     void *context;
-} Device;
+} TimedEvent;
+
+// The latest first.
+typedef struct TimedEvents {
+    TimedEvent *list;
+    size_t count, room;
+} TimedEvents;
 
 struct hexsim_machine {
     Phase phase;
@@ -40,8 +50,8 @@ struct hexsim_machine {
     bool has_faulted;
     Event fault;
 
-    Bus bus;
-    Device *devices;
+    TimedEvents events;
+    uint64_t idle_events, last_busy; // events that have come since the count of packets was that
     Buffers buffers;
     bool has_views; // hexsim_view_buffer has been called
 };
@@ -71,6 +81,11 @@ void intercept_os(hexsim_machine *machine);
 // Stands in for the dynamic loader of a file that names none, so that its functions can be called.
 hexsim_status link_image(hexsim_machine *machine);
 
-const Device *device_at(const hexsim_machine *machine, uint32_t physical); // or NULL
+static inline const Device *device_at(const hexsim_machine *machine, uint32_t physical) {
+    return bus_device_at(machine->inner->memory, physical);
+}
+
 void reserve_device_pages(hexsim_machine *machine);
-void forget_devices(hexsim_machine *machine);
+
+// Calls the hooks whose time has come.
+void run_timed_events(hexsim_machine *machine);

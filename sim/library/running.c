@@ -44,7 +44,7 @@ static hexsim_trap_action offer_trap(hexsim_machine *machine, const Cpu *cpu, Cp
     if (!machine->trap_hook || (stop != STOP_TRAP0 && stop != STOP_TRAP1 && stop != STOP_BREAKPOINT))
         return HEXSIM_TRAP_PASS;
     hexsim_trap kind = stop == STOP_TRAP0 ? HEXSIM_TRAP0 : stop == STOP_TRAP1 ? HEXSIM_TRAP1 : HEXSIM_TRAP_BRKPT;
-    machine->phase = PHASE_IN_TRAP_HOOK;
+    machine->phase = PHASE_IN_HOOK;
     hexsim_trap_action action = machine->trap_hook(machine->trap_context, machine, kind, cpu->event.number);
     machine->phase = PHASE_RUNNING;
     return action;
@@ -83,6 +83,7 @@ static void tick(Machine *inner) {
         machine_halt(inner, (MachineHalt){.kind = HALT_INTERRUPTED});
         return;
     }
+    if (owner_of(inner)->events.count) run_timed_events(owner_of(inner));
     sigset_t held = hold_write_signals();
     owner_of(inner)->real_os->tick(inner);
     discard_signals(&held);

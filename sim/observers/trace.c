@@ -1,6 +1,7 @@
 #include "sim/observers/trace.h"
 
 #include "sim/timing/reasons.h"
+#include "sim/core/handler_entry.h"
 #include "decode/float_lanes.h"
 
 #include <inttypes.h>
@@ -65,6 +66,11 @@ void trace_packet(const Machine *machine, uint64_t number, const PacketRecord *r
     fprintf(out, "%" PRIu64 " t%u %s %s\n", number, thread->number, place_value(machine, packet->address).text,
             disassemble_packet(packet, &namer).text);
     if (record->timing) print_timing(machine, record->timing, out);
+    const HandlerEntry *entry = handler_entry(thread, &record->before);
+    if (entry) {
+        fputs(INDENT, out);
+        describe_handler_entry(machine, entry, out);
+    }
     for (unsigned i = 0; i < packet->insn_count; i++)
         if (record->cancelled >> i & 1 && !packet->insns[i].hidden)
             fprintf(out, INDENT "cancelled %s\n", disassemble_insn(&packet->insns[i], &namer).text);

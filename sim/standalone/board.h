@@ -1,11 +1,21 @@
 // The state of the bare-metal machine, as plain data.
 #pragma once
 
+#include "sim/devices/subsystem.h"
 #include "sim/os.h"
 #include "exec/cpu/system.h"
 
+// A file of vector registers, which SSR.XA selects.
+typedef struct VectorContext {
+    int holder; // the thread that has its latest contents, or -1 if they are here
+    uint8_t registers[REG_VECTOR_END - REG_V0][MAX_VECTOR_BYTES];
+} VectorContext;
+
 typedef struct Board {
     System system;
+    Subsystem subsystem;
+    VectorContext contexts[MAX_HVX_CONTEXTS];
+    int8_t context_of[MAX_HARDWARE_THREADS]; // the one whose registers a thread has, or -1
     unsigned vector_bytes;
     bool length_is_fixed; // the core ignores SYSCFG.V2X
     int32_t last_error;   // of a semihosting call

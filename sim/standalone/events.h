@@ -14,7 +14,7 @@ void note_return(Thread *thread);
 // The guest's handler has given up: puts the thread back where it faulted and halts. False if it has not faulted.
 bool halt_at_open_exception(Machine *machine, Thread *thread);
 
-// Derives the thread's privilege and its right to HVX from SSR.
+// Derives from SSR the thread's privilege, its right to HVX and whether it runs a packet at a time.
 void adopt_ssr(Thread *thread);
 
 // What SSR.CAUSE becomes for a stop.

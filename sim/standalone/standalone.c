@@ -1,9 +1,12 @@
-// Loading and reset, and keeping the machine's threads in step with the System that supervisor code changes.
+// Reset, and keeping the machine's threads in step with the System that supervisor code changes.
 #include "sim/standalone/standalone.h"
 
 #include "sim/standalone/events.h"
+#include "sim/standalone/guest_mode.h"
+#include "sim/standalone/loading.h"
 #include "sim/standalone/options.h"
 #include "sim/standalone/semihosting.h"
+#include "sim/standalone/vector_contexts.h"
 #include "sim/standalone/vector_mode.h"
 #include "sim/core/clock.h"
 #include "sim/core/reservations.h"
@@ -15,50 +18,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-enum { QUANTUM = 50000, VTCM_BASE_ENTRY = 0x38 / 4, VTCM_SIZE_ENTRY };
-
-// Start-up code for later cores learns about the core from this table. Bases are stored without their low 16 bits.
-static const uint32_t configuration[64] = {
-    [0x00 / 4] = 0xd800,           // L2 TCM
-    [0x10 / 4] = 0xd81a,           // L2 control
-    [0x28 / 4] = 0xd81e,           // fast interrupt port
-    [0x2c / 4] = TLB_ENTRIES,      //
-    [0x30 / 4] = 1,                // coprocessors: HVX
-    [0x34 / 4] = HARDWARE_THREADS, // HVX contexts
-    [0x40 / 4] = 512,              // KB of L2 that have tags
-    [0x44 / 4] = 512,              // KB of L2
-    [0x48 / 4] = ALL_THREADS,      //
-    [0x50 / 4] = 128,              // bytes in an L2 line
-    [0x6c / 4] = 7,                // log2 of the bytes in a vector
-};
-
-static void *physical_span(Machine *machine, uint32_t address, uint32_t size, Failure *failure) {
-    const char *path = machine->images[0]->path;
-    void *span = memory_span(machine->memory, address, size, ACCESS_WRITE);
-    if (!span && (uint64_t)address + size > 1ULL << 32)
-        fail(failure, FAILURE_NOT_LOADABLE, "%s: damaged: a segment runs past the end of memory", path);
-    else if (!span)
-        machine_refuse_segments(machine, machine->images[0], failure);
-    return span;
-}
-
-// Segments go to their physical addresses. What the file does not hold is for start-up code to clear.
-static bool load(Machine *machine, Failure *failure) {
-    const Image *program = machine->images[0];
-    machine->blank = standalone_options(machine)->memory_fill;
-    memory_map_all(machine->memory, machine->blank);
-    const Core *core = core_nearest(machine_arch(machine));
-    uint32_t *table = physical_span(machine, (uint32_t)core->table_base << 16, sizeof configuration, failure);
-    if (!table) return false;
-    memcpy(table, configuration, sizeof configuration);
-    table[VTCM_BASE_ENTRY] = core->vtcm_base;
-    table[VTCM_SIZE_ENTRY] = core->vtcm_kilobytes;
-    for (const Segment *segment = program->segments; segment < program->segments + program->segment_count; segment++) {
-        void *span = physical_span(machine, segment->physical_address, segment->file_size, failure);
-        if (!span || !image_read_segment(program, segment, span, failure)) return false;
-    }
-    return true;
-}
+enum { QUANTUM = 50000 };
 
 static bool redirect_streams(Machine *machine, Failure *failure) {
     for (int stream = 0; stream < 3; stream++) {
@@ -91,30 +51,53 @@ static Thread *add_thread(Machine *machine, unsigned number) {
     return thread;
 }
 
-static bool start(Machine *machine, Failure *failure) {
-    uint32_t *reg = board_of(machine)->system.reg;
+static void reset_core(Machine *machine) {
+    Board *board = board_of(machine);
+    System *system = &board->system;
+    system->core = core_nearest(machine_arch(machine));
+    system->thread_count = standalone_options(machine)->hardware_threads ?: system->core->threads;
+    system->reg[SREG_MODECTL] = 1;
+    system->reg[SREG_CFGBASE] = system->core->table_base;
+    system->reg[SREG_REV] = system->core->revision;
+    system->threads[0].reg[SREG_SSR] = SSR_EX;
     vector_mode_reset(machine);
-    reg[SREG_MODECTL] = 1;
-    reg[SREG_CFGBASE] = core_nearest(machine_arch(machine))->table_base;
-    reg[SREG_REV] = core_revision(machine_arch(machine));
+    vector_contexts_reset(board);
+}
+
+static bool start(Machine *machine, Failure *failure) {
+    Board *board = board_of(machine);
+    const StandaloneOptions *options = standalone_options(machine);
+    reset_core(machine);
     Thread *thread = add_thread(machine, 0);
     if (!thread) return fail(failure, FAILURE_SIMULATOR, "out of memory");
-    thread->cpu.reg[REG_PC] = machine->images[0]->entry;
-    return image_check_is_program(machine->images[0], failure) && load(machine, failure) &&
-           redirect_streams(machine, failure);
+    thread->cpu.reg[REG_PC] = physical_entry(machine->images[0]);
+    machine->blank = options->memory_fill;
+    memory_map_all(machine->memory, machine->blank);
+    return image_check_is_program(machine->images[0], failure) &&
+           subsystem_attach(machine, &board->subsystem, &board->system, &options->devices, failure) &&
+           load_files(machine, failure) && redirect_streams(machine, failure);
 }
 
 static void add_started_threads(Machine *machine) {
-    uint32_t missing = board_of(machine)->system.reg[SREG_MODECTL] & ALL_THREADS;
+    System *system = &board_of(machine)->system;
+    if (system->lacking)
+        machine_notice(
+            machine,
+            "the program starts thread %d, but this core has only %u; to change that, add: --hardware-threads=N",
+            __builtin_ctz(system->lacking), system->thread_count);
+    system->lacking = 0;
+    uint32_t missing = system->reg[SREG_MODECTL] & system_all_threads(system);
     for (unsigned i = 0; i < machine->state.thread_count; i++) missing &= ~(1U << machine->threads[i]->number);
     for (; missing; missing &= missing - 1)
         if (!add_thread(machine, __builtin_ctz(missing))) machine_lack_memory(machine);
 }
 
 static void settle(Machine *machine) {
-    const uint32_t *modes = &board_of(machine)->system.reg[SREG_MODECTL];
+    Board *board = board_of(machine);
+    const uint32_t *modes = &board->system.reg[SREG_MODECTL];
     add_started_threads(machine);
     vector_mode_follow(machine);
+    subsystem_update(machine, &board->subsystem, &board->system);
     if (!machine_halted(machine)) take_pending_events(machine);
     uint32_t awake = *modes & ~(*modes >> MODECTL_WAITING_SHIFT);
     for (unsigned i = 0; i < machine->state.thread_count; i++) {
@@ -125,9 +108,10 @@ static void settle(Machine *machine) {
             machine_wake(machine, thread);
         if (!(awake >> thread->number & 1)) reservation_drop(machine, thread); // or its page would stay slow
         adopt_ssr(thread);
+        vector_contexts_follow(machine, thread);
         if (!machine->state.vector_bytes) thread->cpu.hvx_enabled = false;
     }
-    if (!(*modes & ALL_THREADS))
+    if (!(*modes & system_all_threads(&board->system)))
         machine_halt(machine,
                      (MachineHalt){.kind = HALT_EXITED, .status = (uint8_t)machine->threads[0]->cpu.reg[REG_R0 + 2]});
 }
@@ -138,6 +122,8 @@ static void handle(Machine *machine, Thread *thread, CpuStop stop) {
         semihost(machine, thread);
     else if (stop == STOP_SYSTEM && number == SYSTEM_RETURNED)
         note_return(thread);
+    else if (stop == STOP_TRAP1 && is_virtual_instruction(thread))
+        run_virtual_instruction(thread);
     else if (stop != STOP_SYSTEM && stop != STOP_BREAKPOINT) // with the debug unit off, brkpt does nothing
         take_exception(machine, thread, stop);
     settle(machine);
@@ -163,7 +149,8 @@ static void tick(Machine *machine) {
 
 static void idle(Machine *machine) {
     enum { POLLING_INTERVAL = NANOSECONDS / 100 }; // nothing announces the reader of a FIFO that is being opened
-    bool blocked = false;
+    bool some_wait = board_of(machine)->system.reg[SREG_MODECTL] >> MODECTL_WAITING_SHIFT, blocked = false;
+    if (some_wait && clock_skip_to_event(machine)) return; // an interrupt can end nothing else
     for (unsigned i = 0; i < machine->state.thread_count; i++) blocked |= task_of(machine->threads[i])->blocked;
     if (blocked)
         host_call(machine->host, HOST_SLEEP, arg_number(POLLING_INTERVAL)); // the clock stops, so that runs repeat
@@ -180,14 +167,14 @@ static void describe_wait(Machine *machine, Thread *thread, FILE *out) {
         fputs(wanted == LOCK_K0 ? "k0lock" : "tlblock", out);
     else
         fputs(system->reg[SREG_MODECTL] >> thread->number & 1 ? "wait, for an interrupt or resume" : "stop", out);
-    for (unsigned number = 0; number < HARDWARE_THREADS; number++)
+    for (unsigned number = 0; number < system->thread_count; number++)
         if (system->threads[number].held & wanted) fprintf(out, ", which thread %u holds", number);
 }
 
 // Entry by entry, so that code whose mapping stays is kept.
 static void will_restore(Machine *machine, const void *state) {
     const Tlb *tlb = &((const Board *)state)->system.tlb;
-    for (unsigned index = 0; index < TLB_ENTRIES; index++)
+    for (unsigned index = 0; index < MAX_TLB_ENTRIES; index++)
         mmu_write_entry(&machine_thread(machine)->cpu, index, tlb->entries[index]);
 }
 

@@ -2,9 +2,5 @@
 #pragma once
 
 #include "sim/os.h"
-#include "decode/cores.h"
 
 extern const Os standalone_os;
-
-// What the REV register reads on that core.
-static inline uint32_t core_revision(Arch arch) { return core_nearest(arch)->revision; }

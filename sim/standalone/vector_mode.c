@@ -11,16 +11,20 @@ void vector_mode_reset(Machine *machine) {
 }
 
 // A register keeps its first 64 bytes. The rest is cleared, since engines may leave anything there.
+static void clear_upper_halves(uint8_t (*registers)[MAX_VECTOR_BYTES]) {
+    for (unsigned reg = 0; reg < REG_VECTOR_END - REG_V0; reg++) memset(registers[reg] + 64, 0, MAX_VECTOR_BYTES - 64);
+}
+
 void vector_mode_follow(Machine *machine) {
     Board *board = board_of(machine);
     unsigned bytes = board->length_is_fixed || board->system.reg[SREG_SYSCFG] & SYSCFG_V2X ? 128 : 64;
-    for (unsigned i = 0; bytes != board->vector_bytes && i < machine->state.thread_count; i++) {
-        Cpu *cpu = &machine->threads[i]->cpu;
-        cpu->vector_bytes = bytes;
-        for (unsigned reg = REG_V0; reg < REG_VECTOR_END; reg++)
-            memset(cpu_vector(cpu, reg) + 64, 0, MAX_VECTOR_BYTES - 64);
-    }
+    if (bytes == board->vector_bytes) return;
     board->vector_bytes = bytes;
+    for (unsigned i = 0; i < machine->state.thread_count; i++) {
+        machine->threads[i]->cpu.vector_bytes = bytes;
+        clear_upper_halves(machine->threads[i]->cpu.vector);
+    }
+    for (unsigned i = 0; i < MAX_HVX_CONTEXTS; i++) clear_upper_halves(board->contexts[i].registers);
 }
 
 unsigned vector_mode_choose(Machine *machine, VectorEvidence evidence, const char **why) {

@@ -4,6 +4,7 @@
 #include "sim/timing/hierarchy.h"
 #include "sim/timing/pipeline.h"
 #include "sim/timing/predictor.h"
+#include "decode/cores.h"
 
 // With the hierarchy's, which follows it in memory, all that decides how long the next packets take.
 typedef struct ModelState {

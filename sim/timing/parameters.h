@@ -13,7 +13,7 @@ typedef struct Parameters {
 } Parameters;
 
 // The most that some of them can be.
-enum { MAX_HARDWARE_THREADS = 8, MAX_MISSES_IN_FLIGHT = 256, MAX_L2FETCHES = 8, MAX_VECTOR_QUEUE = 64 };
+enum { MAX_MISSES_IN_FLIGHT = 256, MAX_L2FETCHES = 8, MAX_VECTOR_QUEUE = 64 };
 
 // Those of a core, with `changes` in the form NAME=VALUE,...
 bool parameters_read(Parameters *parameters, Arch arch, const char *changes, Failure *failure);

@@ -491,6 +491,33 @@ START_TEST(the_limit_on_disk_space_can_be_set) {
 }
 END_TEST
 
+static char event_log[8];
+static uint64_t event_times[8];
+
+static void log_event(void *letter, hexsim_machine *owner) {
+    event_times[strlen(event_log)] = hexsim_time(owner);
+    strncat(event_log, letter, 1);
+    ck_assert_int_eq(hexsim_step(owner), HEXSIM_ERROR_STATE);
+}
+
+START_TEST(timed_events_come_in_order_and_snapshots_hold_them) {
+    static char letters[] = "abcd";
+    hexsim_snapshot *snapshot;
+    machine = load(STANDALONE, _i);
+    ck_assert_int_eq(hexsim_schedule(machine, 0, log_event, letters), HEXSIM_ERROR_ARGUMENT);
+    ck_assert_int_eq(hexsim_set_line(machine, 1024, true), HEXSIM_ERROR_ARGUMENT);
+    for (int i = 0; i < 4; i++) OK(hexsim_schedule(machine, i == 2 ? 50 : 100, log_event, letters + i));
+    hexsim_cancel(machine, log_event, letters + 1);
+    OK(hexsim_take_snapshot(machine, &snapshot));
+    OK(hexsim_run(machine, 150));
+    OK(hexsim_restore_snapshot(machine, snapshot));
+    OK(hexsim_run(machine, 150));
+    hexsim_destroy_snapshot(snapshot);
+    ck_assert_str_eq(event_log, "cadcad");
+    ck_assert_mem_eq(event_times, ((uint64_t[]){50, 100, 100, 50, 100, 100}), 6 * sizeof(uint64_t));
+}
+END_TEST
+
 int main(int argc, char **argv) {
     if (argc != 1 + SYSTEMS) return EXIT_FAILURE;
     programs = argv + 1;
@@ -516,5 +543,6 @@ int main(int argc, char **argv) {
     tcase_add_test(tests, a_closed_pipe_ends_the_guest_alone);
     tcase_add_test(tests, the_sandbox_and_limits_bind_the_guest_alone);
     tcase_add_test(tests, the_limit_on_disk_space_can_be_set);
+    tcase_add_loop_test(tests, timed_events_come_in_order_and_snapshots_hold_them, 0, ENGINES);
     return run_suite("libhexsim", tests);
 }

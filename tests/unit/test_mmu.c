@@ -36,7 +36,7 @@ static bool is_all_fresh(void) { return !memory_take_stale_code(cpu.memory, &(ui
 static void set_up(void) {
     cpu_init(&cpu, memory_create(), ARCH_V60, 64);
     memory_map_all(cpu.memory, 0);
-    core = (System){.reg[SREG_SYSCFG] = SYSCFG_MMU};
+    core = (System){.reg[SREG_SYSCFG] = SYSCFG_MMU, .core = cores, .thread_count = 1};
     cpu.system = &core;
     cpu.privilege = PRIVILEGE_MONITOR;
     mmu_enter(&cpu);
