@@ -87,13 +87,14 @@ static void note_bailout(Runner *runner, Op *op, Fuel fuel) {
 
 static BlockExit run_compiled(HANDLER_PARAMETERS) {
     if (STACK_IS_DEEP) return leave(cpu, fuel, op->address, EXIT_LOOKUP);
-    if (fuel < FUEL_MARGIN) CONTINUE_AT(op->body);
     Runner *runner = &cpu->runner;
+    const Fuel margin = runner->native->margin;
+    if (fuel < margin) CONTINUE_AT(op->body);
     if (runner->unsteady) return leave(cpu, fuel, op->address, EXIT_UNSTEADY);
     runner->native_jumps[jump_cache_index(op->address)] = op->code;
-    uintptr_t way = runner->native->enter(cpu, op->code, fuel - FUEL_MARGIN, map, op->address);
-    runner->native->packets += fuel_packets(fuel - FUEL_MARGIN - runner->fuel);
-    fuel = runner->fuel + FUEL_MARGIN;
+    uintptr_t way = runner->native->enter(cpu, op->code, fuel - margin, map, op->address);
+    runner->native->packets += fuel_packets(fuel - margin - runner->fuel);
+    fuel = runner->fuel + margin;
     op = (Op *)(way & ~(uintptr_t)NATIVE_TAGS); // NOLINT(performance-no-int-to-ptr)
     unsigned tag = way & NATIVE_TAGS;
     if (tag == NATIVE_HOT || (tag == NATIVE_HEAD && !op->body))

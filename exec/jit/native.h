@@ -17,6 +17,9 @@ typedef struct NativeCode {
     uintptr_t (*enter)(Cpu *cpu, const void *code, Fuel fuel, const SoftTlb *map, uint32_t address);
     const void *leave; // to the address that is being jumped to
     bool avoids_pext;
+    // The longest way without a look at the fuel. Code runs with so much less than there is, and the interpreter runs
+    // the rest.
+    Fuel margin;
     uint64_t packets; // that it has run
     unsigned spill_count, stretch_count, vector_spill_count;
     Op *bailed_out; // at which it did last, and the fuel that was left

@@ -9,10 +9,7 @@
 #include "exec/hooks/hook.h"
 #include "base/host_level.h"
 
-// Compiled code runs with this much less fuel than there is, and so need not look at it on every edge. The interpreter
-// runs the rest.
-enum { FUEL_MARGIN_PACKETS = 256, TRACE_MAX_PACKETS = 160 };
-#define FUEL_MARGIN fuel_cost(FUEL_MARGIN_PACKETS, 0, 0)
+enum { TRACE_MAX_PACKETS = 160 };
 
 // After so many bail-outs at one op, its code is made again: first with no guesses, then as a call of its handler.
 enum { BAILOUTS_TO_DOUBT = 100, BAILOUTS_TO_CALL = 2 * BAILOUTS_TO_DOUBT };

@@ -252,9 +252,8 @@ void compare_sequence(Lockstep *lockstep, const Sequence *sequence, bool counts)
         if (inject)
             protect_pages(lockstep, ARENA_DATA + PAGE_BYTES * random_below(random, 2), PAGE_BYTES,
                           random_one_in(random, 2) ? ACCESS_READ : ACCESS_NONE);
-        unsigned budget = random_one_in(random, 3)
-                              ? random_below(random, 40)
-                              : FUEL_MARGIN_PACKETS + random_below(random, sequence->steady ? 1000 : 400);
+        unsigned budget = random_one_in(random, 3) ? random_below(random, 40)
+                                                   : 40 + random_below(random, sequence->steady ? 1200 : 600);
         if (run_and_compare(lockstep, 1 + budget)) resume(lockstep, sequence);
         if (inject) protect_pages(lockstep, ARENA_DATA, ARENA_DATA_BYTES, ACCESS_READ | ACCESS_WRITE);
     }

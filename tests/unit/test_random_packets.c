@@ -43,7 +43,7 @@ static void compare_case(Lockstep *lockstep, uint32_t address, const Case *made)
         if (run == 0 && !(made->packet.flags & ROW_FAULTS)) continue;
         if (run == 2) unsettle(&lockstep->maker.random, &state, &made->packet);
         set_state(lockstep, &state);
-        run_and_compare(lockstep, FUEL_MARGIN_PACKETS + 100);
+        run_and_compare(lockstep, TRACE_MAX_PACKETS + 200);
     }
 }
 

@@ -11,8 +11,9 @@
 #include "exec/interp/interp.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { STACK_BYTES = 16 << 10, LOOP_ALIGNMENT = 32 };
+enum { STACK_BYTES = 16 << 10, LOOP_ALIGNMENT = 32, UNCHECKED_PACKETS = 64 };
 
 static const HostRegister saved_registers[] = {RBX, RBP, R12, R13, R14, R15};
 enum { SAVED_COUNT = sizeof saved_registers / sizeof *saved_registers };
@@ -113,10 +114,7 @@ static void emit_call(Emitter *e, const Call *call) {
     asm_op(as, X86_LEA, true, RDI, in_cpu(0), 0);
     asm_op(as, X86_LEA, true, RSI, rm_data(ops), 0);
     asm_op(as, X86_LEA, true, RCX, rm_offset(GUEST_MEMORY, -FLAT_MEMORY_OFFSET), 0);
-    if (call->reads_fuel) {
-        asm_constant(as, RDX, (uint64_t)(FUEL_MARGIN - e->labels[e->trace].unpaid - call->cost));
-        asm_alu(as, ALU_ADD, true, RDX, rm_register(FUEL));
-    }
+    if (call->reads_fuel) load_true_fuel(e, RDX, call->cost);
     asm_op(as, X86_INDIRECT, false, INDIRECT_CALL, rm_offset(RSI, offsetof(Op, run)), 0);
     e->flags = 0;
 }
@@ -222,7 +220,9 @@ static NativeEntry emit_entry(Emitter *e, const Trace *trace, Label *label) {
 
 // Edges look at the fuel only when they go back or out, so a long way forward needs a look of its own.
 static void emit_fuel_check(Emitter *e, const Trace *trace, Label *label) {
-    bool is_due = label->unchecked + TRACE_MAX_PACKETS > FUEL_MARGIN_PACKETS;
+    Fuel length = MAX(node_edge(e->unit, node_at(e, trace->end - 1))->cost, 0);
+    bool is_due = label->unchecked && label->unchecked + fuel_packets(length) > UNCHECKED_PACKETS;
+    e->native->margin = MAX(e->native->margin, fuel_cost((is_due ? 0 : label->unchecked) + fuel_packets(length), 0, 0));
     if (!is_due && trace->loop_end == NO_TRACE) return;
     Fuel unpaid = label->unpaid;
     label->unpaid = 0;

@@ -71,6 +71,13 @@ void refund(Emitter *e, Fuel fuel) {
 
 static Fuel cost_of(const Emitter *e, const UnitEdge *edge) { return e->labels[e->trace].unpaid + edge->cost; }
 
+void load_true_fuel(Emitter *e, HostRegister to, Fuel cost) {
+    asm_constant(&e->as, to, (uintptr_t)&e->native->margin);
+    asm_move(&e->as, true, to, rm_offset(to, 0));
+    asm_alu(&e->as, ALU_ADD, true, to, rm_register(FUEL));
+    asm_alu(&e->as, ALU_SUB, true, to, asm_pooled(&e->as, (uint64_t)(e->labels[e->trace].unpaid + cost)));
+}
+
 // The flags then say CC_LESS if the fuel has run out.
 static void pay(Emitter *e, const UnitEdge *edge) {
     asm_alu(&e->as, ALU_SUB, true, FUEL, asm_pooled(&e->as, (uint64_t)cost_of(e, edge)));
@@ -91,7 +98,7 @@ static void count_exit(Emitter *e, const UnitEdge *edge) {
 }
 
 static uint32_t count_jump(const Jump *sibling, uint32_t target, Fuel fuel, uint32_t stack_pointer) {
-    edge_counters_take(edge_counters_find(sibling, target), fuel + FUEL_MARGIN, stack_pointer);
+    edge_counters_take(edge_counters_find(sibling, target), fuel, stack_pointer);
     return target;
 }
 
@@ -104,8 +111,7 @@ static void count_by_call(Emitter *e, const UnitEdge *edge) {
     asm_constant(as, RDI, (uintptr_t)edge->jump);
     if (edge->block) asm_constant(as, SCRATCH, edge->block->head.address);
     asm_move(as, false, RSI, rm_register(SCRATCH));
-    asm_move(as, true, RDX, rm_register(FUEL));
-    asm_alu(as, ALU_SUB, true, RDX, asm_pooled(as, (uint64_t)cost_of(e, edge)));
+    load_true_fuel(e, RDX, edge->cost);
     asm_move(as, false, RCX, home_of(REG_SP));
     asm_op(as, X86_INDIRECT, false, INDIRECT_CALL, asm_pooled(as, (uintptr_t)count_jump), 0);
     FOR_EACH_BIT(reg, convention.used & ~PRESERVED_REGISTERS)

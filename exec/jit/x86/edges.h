@@ -12,6 +12,9 @@ Label *placed_label(Emitter *e, const UnitEdge *edge);
 // Adds to FUEL.
 void refund(Emitter *e, Fuel fuel);
 
+// As the interpreter would have it, when the trace has cost so much.
+void load_true_fuel(Emitter *e, HostRegister to, Fuel cost);
+
 // Takes the edge if the flags say so.
 void emit_edge(Emitter *e, const UnitEdge *edge, ConditionCode condition);
 
