@@ -53,17 +53,19 @@ $(BUILD)/gen/stamp: $(BUILD)/generate gen/builtins.tsv $(DEFINITIONS)
 
 $(GENERATED): $(BUILD)/gen/stamp ;
 
-# The simulator. HVX is compiled for each vector length at each host level, and once more for the reference engine.
+# The simulator. HVX is compiled for each vector length at each host level, and again for the reference engine and
+# for the check of saturation.
 LEVELS := baseline $(if $(IS_X86),avx2 avx512bw avx512)
 LEVEL_FLAGS_avx2 := -march=x86-64-v3
 LEVEL_FLAGS_avx512bw := -march=x86-64-v4 -mprefer-vector-width=512
 LEVEL_FLAGS_avx512 := $(LEVEL_FLAGS_avx512bw) -mavx512vbmi -mavx512vbmi2 -mavx512vnni -mavx512bitalg -mavx512vpopcntdq
 LEVEL_FLAGS_reference := -DHVX_PORTABLE -O1
+LEVEL_FLAGS_marked := $(LEVEL_FLAGS_reference) -DMARKS_SATURATION
 variant_flags = -DVARIANT=$1 -DVLEN=$(lastword $(subst _, ,$1)) -O3 $(LEVEL_FLAGS_$(firstword $(subst _, ,$1)))
 
 SOURCES := $(wildcard base/*.c decode/*.c exec/*.c exec/*/*.c exec/jit/vector/*.c exec/jit/x86/*.c hvx/*.c loader/*.c sim/*.c sim/*/*.c)
 SOURCES := $(filter-out hvx/operations.c,$(SOURCES))
-HVX_OBJECTS := $(foreach level,$(LEVELS) reference,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
+HVX_OBJECTS := $(foreach level,$(LEVELS) reference marked,$(BUILD)/hvx/$(level)_128.o $(BUILD)/hvx/$(level)_64.o)
 OBJECTS := $(HVX_OBJECTS) $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libsimulator.a
 

@@ -1,6 +1,7 @@
 #include "cli/option_table.h"
 
 #include "cli/streams.h"
+#include "sim/check/options.h"
 #include "loader/source_path.h"
 #include "base/allocate.h"
 #include "base/array.h"
@@ -63,6 +64,11 @@ static void add_rule(const Option *option, const char *pattern, bool includes) {
     if (!ARRAY_RESERVE(filter->rules, filter->count + 1, &filter->room)) out_of_memory();
     filter->rules[filter->count++] = (CoverageRule){allocated(strdup(*whole ? whole : "*")), includes};
     free(folder);
+}
+
+void set_checks(const Option *option, const char *value) {
+    Failure failure;
+    if (!checks_parse(value ?: "default", option->field, &failure)) usage_error("%s: %s", option->name, failure.text);
 }
 
 void add_inclusion(const Option *option, const char *value) { add_rule(option, value, true); }

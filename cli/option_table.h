@@ -36,12 +36,13 @@ struct Option {
 #define RANGE(field) STORE(set_range, field)
 #define CHOICE(field, names) STORE(set_choice, field), .choices = names // the index of the name
 #define VECTOR_LENGTH(field) STORE(set_vector_length, field), .choices = vector_lengths
+#define CHECKS(field) STORE(set_checks, field)
 #define INCLUSION(filter) STORE(add_inclusion, filter) // to a CoverageFilter
 #define EXCLUSION(filter) STORE(add_exclusion, filter)
 
 #define STORE(setter, target) .set = setter, .field = (void *)&(target), .field_size = sizeof(__typeof__(target))
 Setter set_flag, set_text, set_count, set_size, set_seconds, set_range, set_choice, set_vector_length;
-Setter add_inclusion, add_exclusion, show_help;
+Setter set_checks, add_inclusion, add_exclusion, show_help;
 
 enum { MAX_ROWS = 128 };
 

@@ -140,6 +140,12 @@ static const Option options[] = {
     {"--trace-packets", "FIRST-LAST", "trace only the packets with these numbers", RANGE(run.observers.traced_packets)},
     {"--strace", NULL, "print each system or semihosting call", SETTER(set_strace)},
 
+    {HEADING("Finding bugs that cause no fault:")},
+    {"--check", "[LIST]", "stop at the first (default: heap,stack,uninit,align; also leaks,saturation,vtcm)",
+     CHECKS(run.machine.check.checks)},
+    {"--keep-going", NULL, "report each of them once, and fail at the end", FLAG(run.machine.check.keeps_going)},
+    {"--suppressions", "FILE", "pass over those that FILE names", TEXT(run.machine.check.suppressions)},
+
     {HEADING("The speed gate, which implies --deterministic and no variables but those of --env:")},
     {"--save-packets", "FILE", "if the program succeeds, put its count of packets in FILE",
      GATE_SAVE(run.gate, TABLE_PACKETS)},
@@ -190,6 +196,7 @@ static const CommandLine command_line = {
         "The exit status is the program's, or:\n"
         "  128+N  it faulted or was killed, and hexsim died of the same signal:\n"
         "         132 invalid packet, 135 misaligned, 139 bad address\n"
+        "  134    --check has found a bug\n"
         "  124    it reached a limit or failed the speed gate, or its threads are deadlocked\n"
         "  125    bad usage, or the simulator failed\n"
         "  126    PROGRAM is not a Hexagon program that can be loaded\n"
@@ -246,6 +253,9 @@ RunOptions parse_command_line(RunOptions defaults, int argc, char **argv) {
     check_trace();
     if (run.observers.coverage_filter.count && !coverage_path(&run.observers))
         usage_error("a filter of the coverage needs --coverage=FILE");
+    if ((run.machine.check.keeps_going || run.machine.check.suppressions) && !run.machine.check.checks &&
+        !run.replay.replay)
+        usage_error("--keep-going and --suppressions need --check");
     gate_check_options(&run.gate);
     if (run.debug.stops_at && !run.debug.mode) run.debug.mode = DEBUG_AT_PROMPT;
     run.machine.core.program = *words;

@@ -28,6 +28,7 @@ static const Setting settings[] = {
     {"schedule-seed", NUMBER(core.schedule_seed, UINT64_MAX)},
     {"ignored-signals", NUMBER(core.ignored_signals, UINT64_MAX)},
     {"blocked-signals", NUMBER(core.blocked_signals, UINT64_MAX)},
+    {"check", NUMBER(check.checks, CHECK_ALL)},
     {"max-memory", NUMBER(core.max_memory, MAX_MEMORY)},
     {"max-threads", NUMBER(core.max_threads, MAX_THREADS)},
     {"max-open-files", NUMBER(host.max_open_files, MAX_OPEN_FILES)},

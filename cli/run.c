@@ -6,6 +6,7 @@
 #include "cli/values.h"
 #include "sim/machine.h"
 #include "sim/observers/core_file.h"
+#include "sim/check/checker.h"
 #include "sim/core/clock.h"
 #include "sim/core/report.h"
 #include "sim/os.h"
@@ -49,7 +50,7 @@ static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
     return (Inputs){.program = machine->core.program,
                     .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO], options->replay.replay,
-                              options->gate.save ? NULL : options->gate.check},
+                              options->gate.save ? NULL : options->gate.check, machine->check.suppressions},
                     .arguments = machine->core.arguments ? machine->core.arguments + 1 : NULL,
                     .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
 }
@@ -106,7 +107,7 @@ static bool open_streams(RunOptions *options, Failure *failure) {
     reserve_standard_streams();
     if (!output_adopt(&errors, STDERR_FILENO, "standard error", run_is_urgent, failure)) return false;
     if (options->machine.core.notices == stderr) options->machine.core.notices = errors.stream;
-    stderr = errors.stream;
+    options->machine.check.log = stderr = errors.stream;
     if (!check_outputs(options, failure)) return false;
     if (options->core_path && !output_open(&core_file, options->core_path, run_is_urgent, failure)) return false;
     if (options->observers.summary) options->observers.summary = stderr;
@@ -120,9 +121,13 @@ static Output *strace_output(const RunOptions *options) {
     return !options->machine.core.strace ? NULL : log_file.stream ? &log_file : &errors;
 }
 
-static int exit_status(const Machine *machine, MachineHalt halt) {
+static unsigned findings_passed(const RunOptions *options, const Machine *machine) {
+    return options->machine.check.keeps_going ? checker_findings(machine).count : 0;
+}
+
+static int exit_status(const RunOptions *options, const Machine *machine, MachineHalt halt) {
     switch (halt.kind) {
-    case HALT_EXITED: return halt.status;
+    case HALT_EXITED: return findings_passed(options, machine) ? EXIT_SIGNAL + SIGABRT : halt.status;
     case HALT_FAULT:
     case HALT_KILLED: return EXIT_SIGNAL + halt.signal;
     case HALT_FAILED: return (int)machine->failure.kind;
@@ -230,6 +235,9 @@ static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Obser
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
         machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
+    unsigned findings = findings_passed(options, machine);
+    if (findings) fprintf(stderr, "hexsim: the checker has made %u finding%s\n", findings, findings == 1 ? "" : "s");
+    if (options->findings && checker_findings(machine).count) *options->findings = checker_findings(machine);
     write_core(machine, halt);
     if (options->shows_engine && machine->engine) show_engine(machine);
     bool written = observers_finish(observers, halt, &machine->failure);
@@ -296,7 +304,7 @@ int run_program(RunOptions *options) {
     if (options->debugger) debug(options, machine);
 
     MachineHalt halt = run_to_end(options, machine, observers);
-    int status = exit_status(machine, halt);
+    int status = exit_status(options, machine, halt);
     if (!options->replay.replay || !signals_request_to_end())
         status = replay_end(&options->replay, machine, halt, status);
     bool is_gated = !status && !machine->forked && gate_is_on(&options->gate);

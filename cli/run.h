@@ -37,6 +37,7 @@ typedef struct RunOptions {
     bool die_of_signal;      // instead of exiting with 128 + signal
     int load_failure_status; // or 0 for the FailureKind
     RunResult *result;       // or NULL
+    Findings *findings;      // likewise; any of the guest's processes may fill them in
 
     // For a front end that has words of its own, or NULL. The second may change the exit status.
     bool (*before)(const Machine *machine, Failure *failure);

@@ -144,6 +144,7 @@ typedef enum RowFlag {
     ROW_LIKELY = 1 << 30, // its jump has the hint ":t"
     ROW_RETURN = 1ULL << 31,
     ROW_LOOP_SETUP = 1ULL << 32,
+    ROW_SATURATES = 1ULL << 33, // of HVX, which has no flag for that
 } RowFlag;
 
 // At which stages of the pipeline a row reads and writes its operands. decode/stages.c has the numbers.

@@ -291,5 +291,5 @@ void analyse_definition(Definition *definition) {
     if (strstr(definition->syntax, ":t")) row->flags |= ROW_LIKELY;
     if (strstr(definition->syntax, ".cur")) row->flags |= ROW_CUR;
     if (strstr(definition->syntax, ".tmp")) row->flags |= ROW_TMP;
-    if (strstr(definition->syntax, "sat") && !(row->flags & ROW_HVX)) row->flags |= ROW_FLAGS;
+    if (strstr(definition->syntax, "sat")) row->flags |= row->flags & ROW_HVX ? ROW_SATURATES : ROW_FLAGS;
 }

@@ -3,8 +3,8 @@
 
 // The flags that decide what an engine does around a semantic function.
 enum {
-    ACTION_FLAGS =
-        ROW_HVX | ROW_SYSTEM | ROW_FAULTS | ROW_BRANCH | ROW_DIRECT | ROW_HIDDEN | ROW_FLAGS | ROW_FLOAT | ROW_LANEWISE
+    ACTION_FLAGS = ROW_HVX | ROW_SYSTEM | ROW_FAULTS | ROW_BRANCH | ROW_DIRECT | ROW_HIDDEN | ROW_FLAGS | ROW_FLOAT |
+                   ROW_LANEWISE | ROW_SATURATES
 };
 
 static bool is_vector(const OperandDefinition *operand) { return operand->file == 'V' || operand->file == 'Q'; }

@@ -29,5 +29,10 @@ INLINE VectorPair add_six_taps(VectorPair sum, VectorPair pixels, VectorPair tap
 // Rounding adds the last bit that was shifted out, which cannot overflow.
 INLINE Slice narrowed_by_lane(Slice value, Slice count, int bits, bool rounds) {
     count &= bits - 1;
-    return clamped((value >> count) + ((Slice)((USlice)value << 1) >> count & (int)rounds), 0, (1 << bits) - 1);
+    Slice shifted = (value >> count) + ((Slice)((USlice)value << 1) >> count & (int)rounds);
+    Slice result = clamped(shifted, 0, (1 << bits) - 1);
+#ifdef MARKS_SATURATION
+    result = (result & (result == shifted)) | (SATURATED(result) & (result != shifted));
+#endif
+    return result;
 }

@@ -20,8 +20,16 @@ INLINE Vector splat_pair(uint64_t value) { return (Vector){.ub = (UBytes)((UDoub
 #define ITSELF(i, unused) i
 INLINE UBytes byte_numbers(void) { return (UBytes){LIST_BYTES(ITSELF, 0)}; }
 
+// What a result becomes when it saturates. The checker has a copy of the definitions in which that is 1, which is no
+// limit, and finds saturation where the two differ.
+#ifdef MARKS_SATURATION
+#define SATURATED(limit) (((limit) & 0) + 1)
+#else
+#define SATURATED(limit) (limit)
+#endif
+
 INLINE int64_t within(int64_t value, int64_t low, int64_t high) {
-    return value < low ? low : value > high ? high : value;
+    return value < low ? SATURATED(low) : value > high ? SATURATED(high) : value;
 }
 
 // Operations whose result has the lanes of their operands. A comparison fills a lane with ones or zeros, and vmux

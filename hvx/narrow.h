@@ -4,7 +4,11 @@
 
 #include "hvx/permute.h"
 
+#ifdef MARKS_SATURATION
+#define CLAMP(Type, v, LOW, HIGH) BY_LANES(Type, within(LANE(v), LOW, HIGH))
+#else
 #define CLAMP(Type, v, LOW, HIGH) vmin(vmax(v, (Type){0} + (LOW)), (Type){0} + (HIGH))
+#endif
 #define DEFINE_NARROWING(name, Type, LOW, HIGH)                                                           \
     INLINE Vector narrow_##name(Type high, Type low) {                                                    \
         return narrow(CLAMP(Type, high, LOW, HIGH), CLAMP(Type, low, LOW, HIGH));                         \
@@ -54,5 +58,5 @@ INLINE UHalves shift_rounding_uh(UHalves v, unsigned count) {
 INLINE UWords shift_rounding_uw(UWords v, unsigned count) { return vadd_sat(v, splat(1 << count >> 1).uw) >> count; }
 INLINE Words shift_rounding_w(Words v, unsigned count) {
     int32_t bias = 1 << count >> 1;
-    return (vmin(v, splat(INT32_MAX - bias).w) + bias) >> count;
+    return (CLAMP(Words, v, INT32_MIN, INT32_MAX - bias) + bias) >> count;
 }

@@ -1,4 +1,5 @@
-// The HVX semantic functions, compiled once for each VARIANT: a host level or the reference engine, at one VLEN.
+// The HVX semantic functions, compiled once for each VARIANT: a host level, the reference engine or the checker, at
+// one VLEN.
 #ifndef VARIANT // so that tools can read this file by itself
 #define VARIANT baseline_128
 #define VLEN 128
@@ -14,6 +15,15 @@
 
 #define PASTE(prefix, suffix) prefix##suffix
 #define NAMED(prefix, suffix) PASTE(prefix, suffix)
+
+#ifdef MARKS_SATURATION
+#define LIST_MARKED(index, tag, flags, vectors) [index] = (flags) & ROW_SATURATES ? semantics_##tag : NULL,
+Semantics *const NAMED(hvx_marked_, VLEN)[HVX_ACTION_COUNT] = {
+#if VLEN == 64
+    LANEWISE_ACTIONS(LIST_MARKED)
+#endif
+        ALL_ACTIONS(LIST_MARKED)};
+#else
 
 // Lanewise actions are long, so the build has just three copies of them: for the reference engine, the baseline and
 // AVX2.
@@ -45,4 +55,5 @@ Handler *const NAMED(hvx_lanewise_, VARIANT)[HVX_ACTION_COUNT] = {LANEWISE_ACTIO
 Semantics *const NAMED(hvx_staged_, VLEN)[HVX_ACTION_COUNT] = {ALL_ACTIONS(LIST_SEMANTICS)};
 #else
 DEFINE_HANDLERS(NAMED(hvx_handlers_, VARIANT), HVX_ACTION_COUNT);
+#endif
 #endif

@@ -84,6 +84,8 @@ typedef enum hexsim_option {
     HEXSIM_OPTION_MAX_OPEN_FILES = 11,
     HEXSIM_OPTION_MAX_DISK = 12, // in bytes
     HEXSIM_OPTION_TIMING = 13,   // 0 or 1; or as text, which turns it on, parameters such as "l2_kb=256,l2_miss=300"
+    HEXSIM_OPTION_CHECK = 14,        // text such as "default" or "heap,align", or NULL; or else 1 for "default"
+    HEXSIM_OPTION_SUPPRESSIONS = 15, // a file's path, or NULL
 } hexsim_option;
 
 typedef enum hexsim_os { HEXSIM_OS_DETECT = 0, HEXSIM_OS_LINUX = 1, HEXSIM_OS_STANDALONE = 2 } hexsim_os;
@@ -220,6 +222,21 @@ hexsim_status hexsim_free(hexsim_machine *machine, uint32_t address);
 // The buffer's own bytes, which the host program may read and write between runs for as long as the buffer lasts.
 // Code must be written with hexsim_write_memory instead.
 hexsim_status hexsim_view_buffer(hexsim_machine *machine, uint32_t address, void **bytes);
+
+// ---- The checker ----
+// With HEXSIM_OPTION_CHECK, a finding ends a run or a call with HEXSIM_FAULTED and this cause, before its packet has
+// run. A run that is taken up again goes past it. Buffers are guarded to the byte, for loads too.
+#define HEXSIM_CAUSE_FINDING 0x5f
+
+// These two give HEXSIM_FAULTED if the check uninit has found undefined bytes there. hexsim_read_memory does the first
+// by itself, after its work. The bytes then count as defined, as do all of a buffer's after hexsim_view_buffer.
+hexsim_status hexsim_check_memory(hexsim_machine *machine, uint32_t address, size_t size);
+
+// For the last call that returned: the first `size` bytes of r1:0, or else a vector or a pair.
+hexsim_status hexsim_check_result(hexsim_machine *machine, size_t size);
+
+// For bytes that the guest is to write before anything depends on them, such as a buffer for its output.
+hexsim_status hexsim_mark_undefined(hexsim_machine *machine, uint32_t address, size_t size);
 
 // ---- Hooks ----
 // They are called on the thread that runs the machine, and must return to it.

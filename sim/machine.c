@@ -4,6 +4,7 @@
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
 #include "sim/timing/timing.h"
+#include "sim/check/checker.h"
 #include "sim/os.h"
 
 #include <stdlib.h>
@@ -34,6 +35,7 @@ static bool start(Machine *machine, const MachineOptions *options, Failure *fail
     if (!create_host(machine, options->host, failure)) return false;
     if (machine->options.timing && !(machine->cycle_model = timing_create()))
         return fail(failure, FAILURE_SIMULATOR, "out of memory");
+    if (options->check.checks && !checker_create(machine, &options->check, failure)) return false;
     Image *program = host_open_program(machine->host, machine->options.program, failure);
     if (!program || !machine_replace_program(machine, program, failure)) return false;
     bool standalone = options->os ? options->os == OS_STANDALONE : looks_standalone(program);
@@ -65,6 +67,7 @@ void machine_destroy(Machine *machine) {
     machine_release_notices(machine);
     machine_release_program(machine);
     timing_destroy(machine->cycle_model);
+    checker_destroy(machine);
     host_destroy(machine->host);
     free(machine->os_options);
     free(machine->os_state);

@@ -3,6 +3,7 @@
 
 #include "sim/linux/options.h"
 #include "sim/standalone/options.h"
+#include "sim/check/options.h"
 #include "sim/core/stepping.h"
 
 typedef enum OsKind { OS_DETECT, OS_LINUX, OS_STANDALONE } OsKind;
@@ -15,6 +16,7 @@ typedef struct MachineOptions {
     HostOptions host;
     LinuxOptions kernel;
     StandaloneOptions standalone;
+    CheckOptions check;
 } MachineOptions;
 
 // Loads the program and leaves it before its first packet. NULL on failure.

@@ -26,6 +26,7 @@ enum { GRACE_SECONDS = 2, MAX_LAST_BLOCKS = 64 };
 typedef struct Progress {
     volatile double time_limit; // which the test's own options may have changed
     RunResult result;
+    Findings findings;
     RunTotals totals;
     NoticeLog notices;
 } Progress;
@@ -150,6 +151,7 @@ static _Noreturn void become_test(const Job *job, const Settings *settings, cons
     run.observers.coverage_is_part = job->coverage;
     run.observers.coverage_filter.keeps_toolchain = job->coverage; // the runner's own filter decides
     run.result = &job->progress->result;
+    run.findings = &job->progress->findings;
     job->progress->time_limit = (double)run.machine.host.timeout / 1e9;
     _exit(run_program(&run));
 }
@@ -224,7 +226,8 @@ void job_finish(Job *job, const Settings *settings) {
     test->errors = capture_excerpt(&job->errors);
     notice_log_read(&job->progress->notices, &test->notices);
     const Progress *progress = job->progress;
-    judge(test, (Ending){status, job->killed, progress->time_limit, progress->result.halt}, &job->output, job->actual);
+    judge(test, (Ending){status, job->killed, progress->time_limit, progress->result.halt, &progress->findings},
+          &job->output, job->actual);
     if (test->verdict == VERDICT_FAILED && settings->repeat > 1) mention_run(test, settings);
     if (test->verdict == VERDICT_FAILED && settings->artefacts)
         artefacts_keep(test, settings, job->scratch, job->recording);

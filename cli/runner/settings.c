@@ -48,6 +48,21 @@ static void pass_on(const Option *option, const char *value) {
     words_take(&parsed.hexsim_options, formatted("%s=%s", option->name, value));
 }
 
+static void pass_on_checks(const Option *option, const char *list) {
+    Option own = *option;
+    own.field = &(unsigned){0};
+    set_checks(&own, list);
+    pass_on(option, list ?: "default");
+}
+
+// A test runs in a folder of its own.
+static void pass_on_path(const Option *option, const char *path) {
+    char *whole = realpath(path, NULL);
+    if (!whole) usage_error("cannot read %s: %m", path);
+    pass_on(option, whole);
+    free(whole);
+}
+
 static void add_option(UNUSED const Option *option, const char *word) { words_add(&parsed.hexsim_options, word); }
 
 static void add_name_exclusion(UNUSED const Option *option, const char *pattern) {
@@ -81,6 +96,8 @@ static const Option options[] = {
     {"--repeat", "N", "run each until it fails, at most N times, with a new schedule seed each time",
      COUNT(parsed.repeat, 1, INT32_MAX)},
     {"--schedule-seed", "N", "the first such seed (default: 0)", COUNT(parsed.schedule_seed, 0, UINT64_MAX)},
+    {"--check", "[LIST]", "fail a test in which hexsim's checker finds a bug", SETTER(pass_on_checks)},
+    {"--suppressions", "FILE", "but for those that FILE names", SETTER(pass_on_path)},
     {"--fail-fast", NULL, "stop at the first failure", FLAG(parsed.fail_fast)},
     {"--hexsim-option", "OPTION", "an option of hexsim for all of them; may be repeated", SETTER(add_option),
      .letter = 'X'},

@@ -79,7 +79,10 @@ static void judge_cases(Test *test) {
 void judge(Test *test, Ending ending, const Capture *output, const char *spare_path) {
     int status = ending.status;
     cases_finish(&test->cases, test->listing && test->listing->speaks_tap);
-    if (WIFSIGNALED(status) ? ending.killed : WEXITSTATUS(status) == EXIT_LIMIT && test->seconds >= ending.time_limit)
+    if (ending.findings->count) // whatever the test expects, since its status then is the checker's
+        fail_test(test, formatted("%s%s", ending.findings->first, ending.findings->count > 1 ? ", and more" : ""));
+    else if (WIFSIGNALED(status) ? ending.killed
+                                 : WEXITSTATUS(status) == EXIT_LIMIT && test->seconds >= ending.time_limit)
         fail_test(test, formatted("timed out after %g s", ending.time_limit));
     else if (WIFSIGNALED(status))
         fail_test(test, judge_death(test, ending));

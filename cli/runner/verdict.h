@@ -3,6 +3,7 @@
 
 #include "cli/runner/capture.h"
 #include "cli/runner/test.h"
+#include "sim/check/options.h"
 #include "sim/core/state.h"
 
 typedef struct Ending {
@@ -10,6 +11,7 @@ typedef struct Ending {
     bool killed; // by the runner, after the time limit
     double time_limit;
     MachineHalt halt;
+    const Findings *findings;
 } Ending;
 
 // How much of its output has to be kept for that.

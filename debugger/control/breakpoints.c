@@ -1,6 +1,7 @@
 #include "debugger/control/breakpoints.h"
 
 #include "debugger/values/expression.h"
+#include "sim/core/monitor.h"
 #include "base/allocate.h"
 
 static bool is_watching(const Breakpoint *breakpoint) {
@@ -170,8 +171,20 @@ static bool reaches(const DataAccess *access, Location location) {
     return false;
 }
 
+// Under the checker, becoming undefined or being freed is a change, though the value stays.
+static bool spoils(const Machine *machine, const Cpu *cpu, const Packet *packet, const Breakpoint *breakpoint) {
+    Location location = breakpoint->watched.location;
+    if (!machine->monitor || breakpoint->kind == WATCH_READ) return false;
+    if (location.space == SPACE_MEMORY)
+        return machine->monitor->is_origin(machine->monitor, location.offset, location.size);
+    return location.space == SPACE_REGISTERS && location.reg < REG_VECTOR_END && cpu->shadow.undefined[location.reg] &&
+           breakpoint->thread == machine_thread(machine)->number && names_register(cpu, packet, location, ACCESS_WRITE);
+}
+
 void breakpoints_observe(BreakpointTable *table, const Cpu *cpu, const PacketRecord *record) {
     for (Breakpoint *breakpoint = table->first; breakpoint; breakpoint = breakpoint->next) {
+        breakpoint->spoiled = is_watching(breakpoint) && spoils(table->machine, cpu, &record->packet, breakpoint);
+        breakpoint->accessed |= breakpoint->spoiled;
         if (!is_watching(breakpoint) || breakpoint->kind == WATCH_CHANGE) continue;
         Location location = breakpoint->watched.location;
         if (breakpoint->thread == machine_thread(table->machine)->number)

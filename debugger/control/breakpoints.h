@@ -35,6 +35,7 @@ typedef struct Breakpoint {
     uint8_t *previous; // and before their last change
     uint8_t *scratch;
     bool accessed; // by the packet that has just run
+    bool spoiled;  // likewise: the checker says that it has been made undefined or freed
 } Breakpoint;
 
 typedef struct BreakpointTable {

@@ -2,6 +2,7 @@
 // way.
 #include "debugger/control/control.h"
 
+#include "sim/core/monitor.h"
 #include "sim/core/stepping.h"
 #include "sim/core/vector_length.h"
 #include "sim/os.h"
@@ -211,9 +212,12 @@ static bool check_position(Run *run) {
     return (breakpoint || is_at_goal(run)) && find(run, control_now(run->control), breakpoint);
 }
 
-// A trap that nothing serves halts the machine after its packet, and the user may have gone on from there.
+// The user may have gone on from a finding, or from a trap that nothing serves, which halts the machine after its
+// packet.
 static bool was_passed(const Run *run, MachineHalt halt) {
-    return halt.kind == HALT_FAULT && halt.stop != STOP_FAULT && (run->ignores_breakpoints || run->searching) &&
+    bool can_be_passed =
+        halt.kind == HALT_FAULT && (halt.stop != STOP_FAULT || halt_is_finding(run->control->machine, halt));
+    return can_be_passed && (run->ignores_breakpoints || run->searching) &&
            control_now(run->control) < run->control->latest;
 }
 
@@ -310,7 +314,8 @@ DebugStop control_backward(Control *control, Goal goal) {
 bool control_return_to_fault(Control *control, MachineHalt halt) {
     const Machine *machine = control->machine;
     bool failed_at_once = control->attempts && machine_thread(machine)->cpu.system;
-    if (halt.kind != HALT_FAULT || !(halt.packets_since || failed_at_once)) return false;
+    if (halt.kind != HALT_FAULT || halt_is_finding(machine, halt) || !(halt.packets_since || failed_at_once))
+        return false;
     control_go_to(control, packet_moment(machine->state.counters.packets - halt.packets_since));
     return true;
 }

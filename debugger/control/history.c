@@ -27,8 +27,7 @@ static size_t journal_bytes(const History *history) {
 }
 
 size_t history_bytes(const History *history) {
-    size_t bytes =
-        journal_bytes(history) + (history->machine->page_store ? page_store_bytes(history->machine->page_store) : 0);
+    size_t bytes = journal_bytes(history) + snapshots_shared_bytes(history->machine);
     for (unsigned i = 0; i < history->count; i++) bytes += snapshot_own_bytes(history->checkpoints[i].snapshot);
     return bytes;
 }

@@ -97,6 +97,7 @@ static bool transfer_registers(Cpu *cpu, Location location, uint8_t *to, const u
             write_from_ieee(cpu, reg, qfloats, bytes, at % unit, at % unit + part);
         else
             write_register(cpu, reg, bytes);
+        if (reg < REG_SYSTEM) cpu_define(cpu, reg);
     }
     return true;
 }

@@ -54,6 +54,7 @@ typedef enum Cause {
     CAUSE_NEXT_PAGE_MISSED = 0x61,
     CAUSE_LOAD_MISSED = 0x70,
     CAUSE_STORE_MISSED = 0x71,
+    CAUSE_FINDING = 0x5f, // not the architecture's: the checker has stopped the packet
 } Cause;
 
 static inline bool cause_is_miss(Cause cause) { return cause >= CAUSE_FETCH_MISSED; }
@@ -117,6 +118,22 @@ typedef struct DmaEngine {
     uint32_t mark, count; // for finding a circle
 } DmaEngine;
 
+// What the checker knows of the stack that a thread is on.
+typedef struct StackRange {
+    uint32_t floor, top; // between these, what lies below the stack pointer is dead
+    uint32_t limit;      // below which it overflows, or 0
+    uint32_t margin;     // by which the floor may be kept below the deepest frame
+    bool is_whole;       // nothing but this stack lies between the limit and the top
+    bool is_settled;     // false once the system may have moved the thread to another
+} StackRange;
+
+// The checker's state for one thread.
+typedef struct CpuShadow {
+    StackRange stack;
+    uint32_t undefined[UINT8_MAX + 1]; // by slot: a scalar's undefined bits, or whether a vector has any
+    _Alignas(MAX_VECTOR_BYTES) uint8_t vector[VECTOR_SLOTS][MAX_VECTOR_BYTES]; // those of a vector that has
+} CpuShadow;
+
 typedef struct Cpu {
     uint32_t reg[SCALAR_SLOTS]; // by REG_ number; control registers go through cpu_read and cpu_write
     Runner runner;
@@ -138,7 +155,22 @@ typedef struct Cpu {
     uint64_t cycles;            // that this thread has reached
     uint64_t cycles_of_machine; // the most that any had when this one last began to run
     _Alignas(MAX_VECTOR_BYTES) uint8_t vector[VECTOR_SLOTS][MAX_VECTOR_BYTES]; // a Q register has 0 or 0xff per byte
+    struct Inspector *inspector;                                               // or NULL
+    CpuShadow shadow;
 } Cpu;
+
+// For a register that the host has written.
+static inline void cpu_define(Cpu *cpu, unsigned reg) {
+    cpu->shadow.undefined[reg] = 0;
+    for (unsigned i = REG_P0; reg == REG_P3_0 && i <= REG_P3; i++) cpu->shadow.undefined[i] = 0;
+    if (reg == REG_SP) cpu->shadow.stack.is_settled = false;
+}
+
+// For when the system has given the thread other registers. They count as defined.
+static inline void cpu_forget_shadow(Cpu *cpu) {
+    __builtin_memset(cpu->shadow.undefined, 0, sizeof cpu->shadow.undefined);
+    cpu->shadow.stack.is_settled = false;
+}
 
 static inline uint64_t cycles_to_time(uint64_t cycles, uint32_t megahertz) {
     return cycles / megahertz * 1000 + cycles % megahertz * 1000 / megahertz;

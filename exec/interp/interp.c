@@ -2,6 +2,7 @@
 
 #include "gen/actions.h"
 #include "exec/interp/handlers.h"
+#include "exec/interp/inspection.h"
 
 // hvx/ fills in its own tables.
 extern const Handlers scalar_handlers;
@@ -33,6 +34,10 @@ Handler *interp_handler(Origin origin, HostLevel level, unsigned vector_bytes) {
     case ORIGIN_COUNT: return run_counted_branch;
     case ORIGIN_CLOCK: return run_clock;
     case ORIGIN_WATCH: return run_watch;
+    case ORIGIN_SERVE: return run_serve;
+    case ORIGIN_REQUIRE: return run_require;
+    case ORIGIN_GROW: return run_grow;
+    case ORIGIN_INSPECT: return run_inspect;
     default: break;
     }
     const Row *row = &isa_rows[origin.opcode];

@@ -4,11 +4,6 @@
 // a mapping for the sake of an access that does not happen.
 enum { MAX_OFFSET = 2048, MAX_SPAN = 1024, CHECKS_TO_SEARCH = 24 };
 
-typedef struct Address {
-    Ref base;
-    int32_t offset;
-} Address;
-
 static Address split(TraceBuilder *builder, Ref address) {
     Ir *ir = builder->ir;
     const Node *node = &ir->nodes[address];
@@ -82,7 +77,7 @@ void build_check(TraceBuilder *builder, Check check) {
     if (!is_checked(builder, &check, false)) add_check(builder, check);
 }
 
-static Address checked(TraceBuilder *builder, GuestAccess access) {
+Address build_probe(TraceBuilder *builder, GuestAccess access) {
     Ir *ir = builder->ir;
     Address at = split(builder, access.address);
     Check check = check_for(builder, at, access);
@@ -97,8 +92,6 @@ static Address checked(TraceBuilder *builder, GuestAccess access) {
     return at;
 }
 
-void build_probe(TraceBuilder *builder, GuestAccess access) { checked(builder, access); }
-
 static Ref add_access(Ir *ir, IrOp op, Address at, unsigned offset, unsigned size, Ref value) {
     return ir_append(ir, (Node){op, size == sizeof(uint64_t), (uint8_t)size, .a = at.base, .b = value,
                                 .k = (uint64_t)(at.offset + (int64_t)offset)});
@@ -107,7 +100,7 @@ static Ref add_access(Ir *ir, IrOp op, Address at, unsigned offset, unsigned siz
 // A pair is loaded in halves, since it may have been stored in halves, and the host cannot forward two stores to one
 // load.
 Ref build_load(TraceBuilder *builder, GuestAccess access) {
-    Address at = checked(builder, access);
+    Address at = build_probe(builder, access);
     if (access.size < sizeof(uint64_t)) return add_access(builder->ir, IR_LOAD, at, 0, access.size, 0);
     Ref low = add_access(builder->ir, IR_LOAD, at, 0, 4, 0);
     return ir_pair(builder->ir, low, add_access(builder->ir, IR_LOAD, at, 4, 4, 0));
@@ -125,7 +118,7 @@ static Ref stored_part(Ir *ir, Ref value, unsigned size) {
 
 void build_store(TraceBuilder *builder, GuestAccess access, Ref value) {
     Ir *ir = builder->ir;
-    Address at = checked(builder, access);
+    Address at = build_probe(builder, access);
     const Node *node = &ir->nodes[value];
     if (access.size == sizeof(uint64_t) && node->op == IR_PAIR) {
         add_access(ir, IR_STORE, at, 0, 4, node->a);

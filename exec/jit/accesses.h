@@ -10,9 +10,14 @@ typedef struct GuestAccess {
     Condition guard;
 } GuestAccess;
 
+typedef struct Address {
+    Ref base;
+    int32_t offset;
+} Address;
+
 // Unless an earlier one covers it. Its span is a page at most.
 void build_check(TraceBuilder *builder, Check check);
 
-void build_probe(TraceBuilder *builder, GuestAccess access);
+Address build_probe(TraceBuilder *builder, GuestAccess access); // gives where it may be made
 Ref build_load(TraceBuilder *builder, GuestAccess access);
 void build_store(TraceBuilder *builder, GuestAccess access, Ref value);

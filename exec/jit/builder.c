@@ -8,6 +8,12 @@ void builder_start(TraceBuilder *builder, JitUnit *unit) {
     builder->first_check = unit->check_count;
     builder->first_waiting_hook = unit->hook_count;
     unit->ir.start = (Ref)unit->ir.count;
+    builder->shadows.cleared_count = builder->shadows.range_count = 0;
+    builder_forget_shadows(builder);
+}
+
+void builder_forget_shadows(TraceBuilder *builder) {
+    if (builder->unit->target.inspector) memset(builder->shadows.slots, 0, sizeof builder->shadows.slots);
 }
 
 static Ref know(TraceBuilder *builder, unsigned slot, Ref value) {
@@ -89,6 +95,10 @@ void builder_bail_out_if(TraceBuilder *builder, Condition condition, bool is_gue
     UnitEdge edge = builder_edge_to_interpreter(builder, WAY_BAIL_OUT);
     edge.may_move_up = is_guess;
     if (!never_holds(condition)) add_exit(builder, condition, edge);
+}
+
+void builder_leave_if(TraceBuilder *builder, Condition condition, EdgeWay way) {
+    if (!never_holds(condition)) add_exit(builder, condition, builder_edge_to_interpreter(builder, way));
 }
 
 void builder_guess(TraceBuilder *builder, unsigned slot, uint32_t value) {

@@ -3,6 +3,25 @@
 
 #include "exec/jit/unit.h"
 
+// Vectors of a stretch that must not be forbidden, must be defined, or become so.
+typedef enum RangeKind { RANGE_ALLOWED, RANGE_DEFINED, RANGE_STORED } RangeKind;
+
+typedef struct ShadowRange {
+    Ref base;
+    uint8_t kind; // RangeKind
+    int32_t first, end;
+} ShadowRange;
+
+enum { MAX_ACCESSES = 128 }; // of vectors, in one stretch
+
+// For exec/jit/shadows.h.
+typedef struct TraceShadows {
+    Ref slots[UINT8_MAX + 1]; // or 0 where the trace has not looked
+    unsigned cleared_count, range_count;
+    uint8_t cleared[UINT8_MAX + 1];
+    ShadowRange ranges[2 * MAX_ACCESSES];
+} TraceShadows;
+
 typedef struct TraceBuilder {
     JitUnit *unit;
     Ir *ir;
@@ -15,6 +34,7 @@ typedef struct TraceBuilder {
     Ref overflowed; // a value of USR that is known to have the sticky bit
     SlotSet known, written, deferred;
     Ref slots[SCALAR_SLOTS]; // of those that are known
+    TraceShadows shadows;
 } TraceBuilder;
 
 void builder_start(TraceBuilder *builder, JitUnit *unit);
@@ -23,6 +43,7 @@ Ref builder_get(TraceBuilder *builder, unsigned slot);
 void builder_set(TraceBuilder *builder, unsigned slot, Ref value);
 void builder_reload(TraceBuilder *builder, unsigned slot);
 void builder_end_packet(TraceBuilder *builder);
+void builder_forget_shadows(TraceBuilder *builder);
 
 // Between these two no slot is really set, so a bail-out goes back to the op at which it began.
 void builder_defer(TraceBuilder *builder, int16_t fallback);
@@ -38,6 +59,7 @@ uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge);
 UnitEdge builder_edge_to_interpreter(const TraceBuilder *builder, EdgeWay way);
 
 void builder_bail_out_if(TraceBuilder *builder, Condition condition, bool is_guess);
+void builder_leave_if(TraceBuilder *builder, Condition condition, EdgeWay way); // for the interpreter
 
 // From here on the slot holds this constant, or else the code has bailed out.
 void builder_guess(TraceBuilder *builder, unsigned slot, uint32_t value);

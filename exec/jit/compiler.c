@@ -181,6 +181,7 @@ static bool compile_graph(Compiler *compiler, BlockCache *cache, const Cpu *cpu,
         .counts_exits = level == LEVEL_BLOCK,
         .is_hooked = cache->hook,
         .guest_memory = (const uint8_t *)memory_soft_tlb(cpu->memory) + FLAT_MEMORY_OFFSET,
+        .inspector = cpu->inspector,
     };
     if (!code_memory_make_room(&compiler->native.memory) ||
         !build_traces(unit, &compiler->graph, cache, &compiler->stretch))

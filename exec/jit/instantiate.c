@@ -24,6 +24,39 @@ bool has_template(const Target *target, const Op *op, Origin origin) {
     return op->bailouts < BAILOUTS_TO_CALL || (row->flags & ROW_BRANCH && origin.mode != MODE_PROBE);
 }
 
+const Template *scalar_template(const Row *row) { return &templates[row->action]; }
+const TemplateStep *template_steps_of(const Template *template) { return &template_steps[template->first]; }
+
+static unsigned slot_of(const Op *op, unsigned operand) {
+    return operand == TEMPLATE_USR ? REG_USR : op->slot[operand];
+}
+
+static Ref get_operand(TraceBuilder *builder, const Op *op, unsigned operand) {
+    return builder_get(builder, slot_of(op, operand));
+}
+
+Ref pure_step(TraceBuilder *builder, const Op *op, const TemplateStep *step, const Ref operands[3]) {
+    Ir *ir = builder->ir;
+    switch (step->op) {
+    case IR_CONSTANT: return ir_constant(ir, template_constants[step->a | step->b << 8]);
+    case IR_IMMEDIATE: return ir_constant(ir, op->imm[step->aux]);
+    case IR_GET: {
+        Ref low = get_operand(builder, op, step->aux);
+        return step->wide ? ir_pair(ir, low, get_operand(builder, op, step->aux + 1U)) : low;
+    }
+    default:
+        return ir_make(ir,
+                       (Node){step->op, step->wide, step->aux, .a = operands[0], .b = operands[1], .c = operands[2]});
+    }
+}
+
+Condition guard_of(TraceBuilder *builder, const Row *row, const Op *op) {
+    Ir *ir = builder->ir;
+    if (!(row->flags & ROW_GUARDED)) return (Condition){0};
+    Ref bit = ir_binary(ir, IR_AND, false, get_operand(builder, op, row->guard), ir_constant(ir, 1));
+    return row->flags & ROW_NEGATED ? opposite(ir_condition(ir, bit)) : ir_condition(ir, bit);
+}
+
 typedef struct Instance {
     TraceBuilder *builder;
     const Op *op;
@@ -40,18 +73,14 @@ typedef struct Instance {
     Ref values[TEMPLATE_MAX_STEPS + 1];
 } Instance;
 
-static unsigned slot_of(const Instance *instance, unsigned operand) {
-    return operand == TEMPLATE_USR ? REG_USR : instance->op->slot[operand];
-}
-
 static Ref get(Instance *instance, unsigned operand) {
-    return operand == instance->control ? instance->guess : builder_get(instance->builder, slot_of(instance, operand));
+    return operand == instance->control ? instance->guess : get_operand(instance->builder, instance->op, operand);
 }
 
 static void set(Instance *instance, unsigned operand, Ref value) {
     if (instance->guard.compare)
         value = ir_select(instance->builder->ir, instance->guard, value, get(instance, operand));
-    instance->results[instance->result_count].slot = (uint8_t)slot_of(instance, operand);
+    instance->results[instance->result_count].slot = (uint8_t)slot_of(instance->op, operand);
     instance->results[instance->result_count++].value = value;
 }
 
@@ -98,7 +127,8 @@ static Ref access_memory(Instance *instance, const Node *node) {
 static Ref take_step(Instance *instance, const TemplateStep *step) {
     TraceBuilder *builder = instance->builder;
     Ir *ir = builder->ir;
-    if (step->op == IR_CONSTANT) return ir_constant(ir, template_constants[step->a | step->b << 8]);
+    if (step->op == IR_GET && step->aux == instance->control) return instance->guess;
+    if (step->op <= IR_GET || step->op == IR_IMMEDIATE) return pure_step(builder, instance->op, step, (Ref[3]){0});
     Node node = {step->op,
                  step->wide,
                  step->aux,
@@ -106,11 +136,6 @@ static Ref take_step(Instance *instance, const TemplateStep *step) {
                  .b = instance->values[step->b],
                  .c = instance->values[step->c]};
     switch (step->op) {
-    case IR_IMMEDIATE: return ir_constant(ir, instance->op->imm[step->aux]);
-    case IR_GET: {
-        Ref low = get(instance, step->aux);
-        return step->wide ? ir_pair(ir, low, get(instance, step->aux + 1U)) : low;
-    }
     case IR_SET:
         set(instance, step->aux, ir_low(ir, node.a));
         if (step->wide) set(instance, step->aux + 1U, ir_high(ir, node.a));
@@ -149,8 +174,7 @@ static void guess_control(Instance *instance, StretchBuilder *stretch, const Vec
 Decision instantiate(TraceBuilder *builder, StretchBuilder *stretch, const Op *op, Origin origin) {
     const Row *row = &isa_rows[origin.opcode];
     const VectorTemplate *vectors = row->flags & ROW_HVX ? vector_template(&builder->unit->target, row) : NULL;
-    const Template *template = vectors ? &vectors->scalar : &templates[row->action];
-    Ir *ir = builder->ir;
+    const Template *template = vectors ? &vectors->scalar : scalar_template(row);
     Instance instance; // its values are set as they are made
     memset(&instance, 0, offsetof(Instance, values) + sizeof(Ref));
     instance.builder = builder;
@@ -158,11 +182,8 @@ Decision instantiate(TraceBuilder *builder, StretchBuilder *stretch, const Op *o
     instance.control = NO_CONTROL;
     instance.is_probe = origin.mode == MODE_PROBE;
     instance.decision.taken.negated = true;
-    if (row->flags & ROW_GUARDED) {
-        instance.guard = ir_condition(ir, ir_binary(ir, IR_AND, false, get(&instance, row->guard), ir_constant(ir, 1)));
-        instance.guard.negated ^= !!(row->flags & ROW_NEGATED);
-        if (!instance.guard.compare && instance.guard.negated) return instance.decision;
-    }
+    instance.guard = guard_of(builder, row, op);
+    if (!instance.guard.compare && instance.guard.negated) return instance.decision;
     if (vectors && vectors->control != NO_CONTROL) guess_control(&instance, stretch, vectors);
     for (unsigned i = 0; i < template->count; i++)
         instance.values[i + 1] = take_step(&instance, &template_steps[template->first + i]);

@@ -9,6 +9,15 @@ bool templates_exist(void);
 // If not, its handler must be called. Code of the first level does that for all HVX ops.
 bool has_template(const Target *target, const Op *op, Origin origin);
 
+const Template *scalar_template(const Row *row);
+const TemplateStep *template_steps_of(const Template *template);
+
+// The value of a step that has no effect and loads nothing, from those of its operands.
+Ref pure_step(TraceBuilder *builder, const Op *op, const TemplateStep *step, const Ref operands[3]);
+
+// Under which the op runs.
+Condition guard_of(TraceBuilder *builder, const Row *row, const Op *op);
+
 // What a branch has decided.
 typedef struct Decision {
     Condition taken;

@@ -38,6 +38,7 @@ static uint64_t possible_bits(const Ir *ir, const Node *node) {
     case IR_SELECT: return b | NODE(node->c)->bits;
     case IR_COUNT_ONES ... IR_TRAILING_ZEROS: return 0x7f;
     case IR_TRUTH: return 1;
+    case IR_PEEK:
     case IR_LOAD: return node->aux < sizeof(uint32_t) ? (1U << 8 * node->aux) - 1 : all;
     default: return all;
     }

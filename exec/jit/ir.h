@@ -17,6 +17,7 @@ typedef struct Node {
 
 enum { IR_MAX_NODES = UINT16_MAX, IR_KNOWN_NODES = 512 };
 enum { LOAD_SIGNED = 0x10 }; // in the `aux` of a load
+enum { SCAN_BYTES = 32 };
 
 typedef struct Ir {
     unsigned count;

@@ -1,6 +1,7 @@
 #include "exec/jit/ops.h"
 
 #include "exec/jit/hooks.h"
+#include "exec/jit/inspection.h"
 
 // More than any one op needs, with what hoisting and the back end may add for its trace.
 enum { SPARE_NODES = 8192, SPARE_EDGES = 512 };
@@ -24,6 +25,7 @@ bool unit_has_room(StretchBuilder *stretch) {
 
 static bool needs_handler(const Target *target, const Block *block, unsigned index) {
     Origin origin = block_origins(block)[index];
+    if (is_checkers(origin)) return !inspects_in_line(target, &block->head.body[index], origin);
     return origin.opcode != ORIGIN_COUNT && origin.opcode != ORIGIN_WATCH &&
            !has_template(target, &block->head.body[index], origin);
 }
@@ -31,6 +33,7 @@ static bool needs_handler(const Target *target, const Block *block, unsigned ind
 // Gives whether the op can fail.
 static bool add_to_call(Call *call, const Op *op, Origin origin) {
     call->count++;
+    if (is_checkers(origin)) return add_inspection_to_call(call, op, origin), true;
     if (origin.opcode == ORIGIN_CLOCK) {
         call->reads_fuel = true;
         call->writes |= slot_bit(op->slot[0]) | slot_bit(op->slot[1]);
@@ -57,6 +60,7 @@ static unsigned build_call(StretchBuilder *stretch, const Segment *segment, unsi
     ir_append(builder->ir, (Node){IR_CALL, .k = builder->unit->call_count});
     builder->unit->calls[builder->unit->call_count++] = call;
     FOR_EACH_SLOT(slot, call.writes) builder_reload(builder, slot);
+    builder_forget_shadows(builder);
     if (may_fail)
         ir_append(builder->ir, (Node){IR_EXIT, .k = builder_add_edge(
                                                    builder, builder_edge_to_interpreter(builder, WAY_FAILED_CALL))});
@@ -97,6 +101,7 @@ Decision build_ops(StretchBuilder *stretch, const Segment *segment, bool repeats
             i = build_call(stretch, segment, i);
             continue;
         }
+        if (is_checkers(origin)) build_inspection(stretch, op, origin, in_packet);
         if (origin.opcode == ORIGIN_WATCH) build_watch(builder, op);
         if (origin.opcode < OPCODE_COUNT) {
             bool stays_open = repeats && i + 1 == segment->end && builder->fallback != NO_TRACE;

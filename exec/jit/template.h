@@ -56,7 +56,11 @@ typedef enum IrOp {
     IR_BAIL_OUT, // if a: leaves the whole instruction to the interpreter
     IR_JUMP,     // if a: to b
 
-    // Only outside them.
+    // Only outside them. The first four reach the checker's shadows, at a past the guest's memory or else in the Cpu.
+    IR_PEEK,     // `aux` bytes
+    IR_POKE,     // `aux` bytes of b
+    IR_SCAN,     // whether any of `aux` times SCAN_BYTES is not zero
+    IR_WIPE,     // makes them zero
     IR_ARGUMENT, // `aux` bytes of a, for the stretch that follows
     IR_WATCH,    // these three are a tool's
     IR_BANK_CHECK,

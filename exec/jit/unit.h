@@ -7,6 +7,7 @@
 #include "exec/jit/vector/code.h"
 #include "exec/translate/blocks.h"
 #include "exec/hooks/hook.h"
+#include "exec/cpu/inspector.h"
 #include "base/host_level.h"
 
 // Compiled code runs with this much less fuel than there is, and so need not look at it on every edge. The interpreter
@@ -124,6 +125,7 @@ typedef struct Target {
     bool counts_exits;
     bool is_hooked;
     const uint8_t *guest_memory;
+    const Inspector *inspector; // or NULL
 } Target;
 
 typedef struct JitUnit {

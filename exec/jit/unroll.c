@@ -6,7 +6,7 @@ enum { MAX_COPIES = 8, MAX_INSTRUCTIONS = 1536, MAX_WORK_PER_STORE = 6 };
 static const Stretch *only_stretch(const JitUnit *unit, const Trace *trace) {
     const Stretch *stretch = NULL;
     for (const Node *node = &unit->ir.nodes[trace->first]; node < &unit->ir.nodes[trace->end]; node++) {
-        bool branches = node->op == IR_EXIT && unit->edges[node->k].way != WAY_BAIL_OUT;
+        bool branches = node->op == IR_EXIT && unit->edges[node->k].way < WAY_BAIL_OUT;
         if (node->op == IR_CALL || (node->op >= IR_FLOAT_ADD && node->op <= IR_STORE) ||
             (stretch ? node->op == IR_VECTORS : branches))
             return NULL;

@@ -2,6 +2,7 @@
 
 #include "exec/memory/mmu.h"
 #include "exec/memory/reservations.h"
+#include "exec/memory/watcher.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ static uint32_t at_most_page(uint32_t address, uint32_t size) {
 // Of bytes within one page.
 static uint8_t *locate(Cpu *cpu, uint32_t address, uint32_t size, Access access, DmaFault *fault) {
     Translation found = mmu_translate(cpu, address, access);
-    uint8_t *host = found.cause ? NULL : memory_span(cpu->memory, found.physical, size, access);
+    uint8_t *host = found.cause ? NULL : memory_span_quietly(cpu->memory, found.physical, size, access);
     if (!host) {
         Cause refusal = access == ACCESS_WRITE ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED;
         bool is_allowed = memory_permissions(cpu->memory, found.physical) & access;
@@ -47,6 +48,7 @@ static DmaFault copy_rest(Cpu *cpu, uint32_t to, uint32_t from, uint32_t size, u
         uint8_t *destination = source ? locate(cpu, to + at, part, ACCESS_WRITE, &fault) : NULL;
         if (!destination) break;
         memmove(destination, source, part);
+        memory_announce_copy(cpu->memory, to + at, from + at, part);
         *done += part;
     }
     return fault;

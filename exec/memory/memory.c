@@ -4,6 +4,7 @@
 #include "exec/memory/code.h"
 #include "exec/memory/private.h"
 #include "exec/memory/soft_tlb.h"
+#include "exec/memory/watcher.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -72,6 +73,7 @@ void memory_unmap(Memory *memory, uint32_t address, uint64_t size) {
     }
     if (has_content) madvise(host_page(memory, first), (size_t)(end - first) << PAGE_BITS, MADV_DONTNEED);
     memory_refund(memory, first, end);
+    if (memory->watcher) memory->watcher->unmapped(memory->watcher->context, address, size);
 }
 
 void memory_map(Memory *memory, uint32_t address, uint64_t size, unsigned permissions) {
@@ -115,12 +117,30 @@ static void *span(Memory *memory, uint32_t address, uint64_t size, unsigned requ
     return memory->base + address;
 }
 
-void *memory_span(Memory *memory, uint32_t address, uint64_t size, Access access) {
+void memory_set_watcher(Memory *memory, const MemoryWatcher *watcher) { memory->watcher = watcher; }
+
+void memory_announce_write(Memory *memory, uint32_t address, uint64_t size) {
+    if (memory->watcher && size) memory->watcher->written(memory->watcher->context, address, size);
+}
+
+void memory_announce_copy(Memory *memory, uint32_t to, uint32_t from, uint32_t size) {
+    if (memory->watcher) memory->watcher->copied(memory->watcher->context, to, from, size);
+}
+
+void *memory_span_quietly(Memory *memory, uint32_t address, uint64_t size, Access access) {
     return span(memory, address, size, PAGE_MAPPED | access, access & ACCESS_WRITE);
 }
 
+void *memory_span(Memory *memory, uint32_t address, uint64_t size, Access access) {
+    void *bytes = memory_span_quietly(memory, address, size, access);
+    if (bytes && access & ACCESS_WRITE) memory_announce_write(memory, address, size);
+    return bytes;
+}
+
 void *memory_span_mapped(Memory *memory, uint32_t address, uint64_t size, bool writing) {
-    return span(memory, address, size, PAGE_MAPPED, writing);
+    void *bytes = span(memory, address, size, PAGE_MAPPED, writing);
+    if (bytes && writing) memory_announce_write(memory, address, size);
+    return bytes;
 }
 
 bool memory_peek(Memory *memory, uint32_t address, void *to, size_t size) {

@@ -44,6 +44,7 @@ struct Memory {
     uint64_t budget_left;
     Shortage shortage;
     const struct Bus *bus;
+    const struct MemoryWatcher *watcher;
     bool has_shared;
     uint8_t fill;
 

@@ -2,6 +2,7 @@
 
 #include "exec/memory/private.h"
 #include "exec/memory/reservations.h"
+#include "exec/memory/watcher.h"
 
 SoftTlb *memory_soft_tlb(Memory *memory) { return &memory->soft_tlb; }
 
@@ -71,6 +72,7 @@ void memory_admit(Memory *memory, uint32_t address, uint32_t physical, uint32_t 
     bool holds_code = access == ACCESS_WRITE && memory->pages[physical >> PAGE_BITS] & PAGE_CODE;
     if (holds_code && (physical != address || tlb->code_words[wanted])) return;
     if (access == ACCESS_WRITE && memory_page_is_reserved(memory, physical >> PAGE_BITS)) return;
+    if (memory->watcher && !memory->watcher->admits(memory->watcher->context, address, access)) return;
     memory->has_aliases |= physical != address;
     uint32_t count = page_bytes < CHUNK_BYTES ? page_bytes >> PAGE_BITS : CHUNK_PAGES;
     uint32_t first = wanted & -count, target = physical >> PAGE_BITS & -count;

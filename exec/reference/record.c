@@ -5,7 +5,7 @@
 #include <string.h>
 
 void record_begin(PacketRecord *record, const Cpu *cpu, const Packet *packet) {
-    memcpy(&record->before, cpu, packet->flags & ROW_HVX ? sizeof *cpu : offsetof(Cpu, vector));
+    memcpy(&record->before, cpu, packet->flags & ROW_HVX ? offsetof(Cpu, shadow) : offsetof(Cpu, vector));
     record->packet = *packet;
     record->cancelled = record->reaches = 0;
     record->taken = -1;

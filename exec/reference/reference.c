@@ -3,6 +3,7 @@
 #include "exec/reference/record.h"
 #include "exec/reference/staged.h"
 #include "exec/cpu/host_float.h"
+#include "exec/cpu/inspector.h"
 #include "exec/cpu/system.h"
 #include "exec/isa/supervisor.h"
 #include "exec/memory/bus.h"
@@ -10,6 +11,7 @@
 #include "exec/memory/mmu.h"
 #include "exec/memory/reservations.h"
 #include "exec/memory/soft_tlb.h"
+#include "exec/memory/watcher.h"
 
 enum { FLOAT_FLAGS = 0x1f * USR_FLOAT_INVALID, STICKY_FLAGS = FLOAT_FLAGS | USR_OVERFLOW };
 
@@ -46,6 +48,8 @@ typedef struct SystemWrite {
 typedef struct Step {
     Cpu *cpu;
     PacketRecord *record; // or NULL
+    Inspector *inspector; // or NULL
+    MemoryProxy *proxy;   // or NULL
     Packet packet;
     unsigned current;
     uint8_t results[PACKET_MAX_INSNS]; // for each instruction, a bit for each operand that it has written
@@ -113,7 +117,7 @@ static bool locate(Step *step, uint32_t address, unsigned size, unsigned alignme
         Translation found = mmu_translate(step->cpu, at, access);
         if (found.cause) return access_fault(step, found.cause, at, size);
         step->ambiguous |= found.ambiguous;
-        host[part] = memory_span(memory, found.physical, bytes_in_page(at, size - done), access);
+        host[part] = memory_span_quietly(memory, found.physical, bytes_in_page(at, size - done), access);
         if (!host[part] && memory_permissions(memory, found.physical) & access)
             return access_fault(step, CAUSE_HOST_MEMORY, at, size);
         if (!host[part]) return access_fault(step, writing ? CAUSE_STORE_DENIED : CAUSE_LOAD_DENIED, at, size);
@@ -182,6 +186,7 @@ static void forward_stores(const Step *step, uint8_t *to, uint32_t address, unsi
 }
 
 bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned alignment) {
+    if (step->proxy) return step->proxy->read(step->proxy, (ProxyAccess){address, size, alignment}, to), true;
     uint8_t *host[2];
     unsigned first = bytes_in_page(address, size);
     if (step->record) record_reach(step->record, step->current, address);
@@ -194,6 +199,7 @@ bool step_load(Step *step, void *to, uint32_t address, unsigned size, unsigned a
 }
 
 bool step_store(Step *step, uint32_t address, const void *from, const void *mask, unsigned size, unsigned alignment) {
+    if (step->proxy) return step->proxy->write(step->proxy, (ProxyAccess){address, size, alignment}, from, mask), true;
     Store *store = &step->effects[step->current].store;
     const Insn *insn = &step->packet.insns[step->current];
     if (step->record) record_reach(step->record, step->current, address);
@@ -225,6 +231,7 @@ static uint8_t *locate_element(Step *step, uint32_t address, unsigned size, Acce
 }
 
 bool step_gather(Step *step, uint8_t *to, uint32_t address) {
+    if (step->proxy) return step_load(step, to, address, 1, 1);
     const uint8_t *host = locate_element(step, address, 1, ACCESS_READ);
     if (host) *to = *host;
     if (host && step->record) record_load(step->record, step->current, address, 1, to);
@@ -232,6 +239,8 @@ bool step_gather(Step *step, uint8_t *to, uint32_t address) {
 }
 
 bool step_scatter(Step *step, uint32_t address, uint32_t value, unsigned size, bool adds) {
+    if (step->proxy && adds) step_load(step, &(uint32_t){0}, address, size, size);
+    if (step->proxy) return step_store(step, address, &value, NULL, size, size);
     uint8_t *host = locate_element(step, address, size, ACCESS_WRITE);
     if (host) step->scattered[step->scattered_count++] = (Scattered){host, value, (uint8_t)size, adds};
     if (host && step->record) record_store(step->record, step->current, address, size, NULL);
@@ -316,6 +325,7 @@ static bool execute(Step *step) {
         reg[i] = &operands[i];
         if (insn_reads(insn, i)) read_operand(step, insn, i, &operands[i]);
     }
+    if (step->inspector && !step->inspector->instruction(step->inspector, insn, reg)) return false;
     Context cx = {.cpu = step->cpu, .usr = &step->usr, .step = step};
     Outcome outcome = staged_semantics(insn->row, step->cpu->vector_bytes)(&cx, reg, insn->imm[0], insn->imm[1]);
     if (outcome == OUTCOME_FAILED) return false;
@@ -438,6 +448,24 @@ static bool fetch_is_ambiguous(const Cpu *cpu, const Packet *packet) {
             mmu_translate(cpu, packet_next_address(packet) - 4, ACCESS_NONE).ambiguous);
 }
 
+Outcome reference_try(Cpu *cpu, const Row *row, const uint32_t *imm, void *const *operands, MemoryProxy *proxy,
+                      uint32_t *target) {
+    Step step; // with a proxy, an instruction reads no more of it than this
+    step.cpu = cpu, step.proxy = proxy, step.usr = cpu->reg[REG_USR];
+    step.current = step.packet.address = step.packet.insn_count = 0;
+    Context cx = {.cpu = cpu, .usr = &step.usr, .step = &step};
+    Outcome outcome = staged_semantics(row, cpu->vector_bytes)(&cx, operands, imm[0], imm[1]);
+    *target = cx.target;
+    return outcome;
+}
+
+bool reference_try_packet(Cpu *cpu, const Packet *packet, MemoryProxy *proxy) {
+    Step step = {.cpu = cpu, .proxy = proxy, .packet = *packet, .usr = cpu->reg[REG_USR]};
+    if (packet->flags & ROW_SYSTEM || !execute_all(&step) || step.trap) return false;
+    commit(&step);
+    return true;
+}
+
 CpuStop reference_step(Cpu *cpu) { return reference_step_recorded(cpu, NULL); }
 
 CpuStop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
@@ -448,9 +476,12 @@ CpuStop reference_step_recorded(Cpu *cpu, PacketRecord *record) {
     if (cpu->system) mmu_enter(cpu);
     step.usr = cpu->reg[REG_USR] & ~STICKY_FLAGS;
     if (!cpu_fetch(cpu, cpu->reg[REG_PC], &step.packet, &cpu->event)) return STOP_FAULT;
+    Inspector *inspector = step.inspector = cpu->inspector;
+    if (inspector && !inspector->begin(inspector, cpu, &step.packet)) return STOP_FAULT;
     if (record) record_begin(record, cpu, &step.packet);
     step.ambiguous = cpu->system && fetch_is_ambiguous(cpu, &step.packet);
-    bool succeeded = execute_all(&step) && (!step.device_stores || store_to_devices(&step));
+    bool succeeded = execute_all(&step) && (!inspector || inspector->finish(inspector)) &&
+                     (!step.device_stores || store_to_devices(&step));
     if (step.packet.flags & ROW_FLAGS) {
         step.usr |= host_float_flags();
         host_float_adopt(step.usr);

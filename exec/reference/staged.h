@@ -7,6 +7,9 @@
 // Indexed by Row.action, less SCALAR_ACTION_COUNT for HVX.
 extern Semantics *const scalar_staged[], *const hvx_staged_64[], *const hvx_staged_128[], *const hvx_staged_lanewise[];
 
+// Those of the rows with ROW_SATURATES, but they give 1 in the place of a limit. A lanewise one is for 64 bytes only.
+extern Semantics *const hvx_marked_64[], *const hvx_marked_128[];
+
 #define LIST_SEMANTICS(index, tag, flags, vectors) [index] = semantics_##tag,
 
 static inline Semantics *staged_semantics(const Row *row, unsigned vector_bytes) {

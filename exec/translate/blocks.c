@@ -2,6 +2,7 @@
 
 #include "exec/profile/edge_counters.h"
 #include "exec/translate/capture.h"
+#include "exec/translate/inspection.h"
 #include "exec/hooks/hook.h"
 #include "exec/memory/debug_filter.h"
 #include "exec/memory/fetch.h"
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 
 enum { BLOCK_MAX_OPS = 256, PACKET_MAX_OPS = PLAN_MAX_OPERATIONS + 2 * PROFILE_MAX_BRANCHES + 2 };
+enum { MAX_CHECKERS_OPS = BLOCK_MAX_OPS + 3 * BLOCK_MAX_PACKETS }; // which count towards no limit
 
 BlockCache *block_cache_create(Profile *profile, const Hook *hook) {
     BlockCache *cache = calloc(1, sizeof *cache);
@@ -69,9 +71,11 @@ typedef struct Builder {
     bool has_failed; // for lack of memory
     Op position;     // the packet being added, and the counts before it
     uint32_t loop_start[2];
-    unsigned count;
-    Op ops[BLOCK_MAX_OPS];
-    Origin origins[BLOCK_MAX_OPS];
+    unsigned count, checkers_count;
+    bool is_replaced;          // the packet, by the checker
+    InspectionPlan inspection; // of the packet, if there is a checker
+    Op ops[BLOCK_MAX_OPS + MAX_CHECKERS_OPS];
+    Origin origins[BLOCK_MAX_OPS + MAX_CHECKERS_OPS];
 } Builder;
 
 static Op *add_op(Builder *builder, unsigned opcode, Mode mode) {
@@ -122,6 +126,21 @@ static void add_count(Builder *builder, const Packet *packet, unsigned branch, u
     op->way = way_for(builder, branch, target);
 }
 
+static Op *add_checkers_op(Builder *builder, unsigned origin, uint32_t imm) {
+    Op *op = add_op(builder, origin, MODE_CHECKED);
+    op->imm[0] = imm, op->imm[1] = builder->inspection.growth;
+    builder->checkers_count++;
+    return op;
+}
+
+static void add_packet_inspection(Builder *builder) {
+    const InspectionPlan *plan = &builder->inspection;
+    if (builder->is_replaced) add_checkers_op(builder, ORIGIN_SERVE, 0);
+    if (plan->required_count)
+        memcpy(add_checkers_op(builder, ORIGIN_REQUIRE, plan->required_count)->slot, plan->required, MAX_REGS);
+    if (plan->growth) add_checkers_op(builder, ORIGIN_GROW, plan->growth);
+}
+
 // False if control cannot reach the next packet.
 static bool add_packet(Builder *builder, const Packet *packet, Plan *plan) {
     bool falls_through = true;
@@ -129,11 +148,14 @@ static bool add_packet(Builder *builder, const Packet *packet, Plan *plan) {
     const Watch *watch = watch_for(builder, packet);
     const Operation *watched = watch ? plan->operations + plan_capture(plan, watch) : NULL;
     if (builder->cache->counters) edge_counters_add_packet(builder->cache->counters, packet);
+    if (builder->cpu->inspector) add_packet_inspection(builder);
     if (plan->counter)
         memcpy(add_op(builder, ORIGIN_CLOCK, MODE_CHECKED)->slot, (uint8_t[]){plan->counter, plan->counter + 1}, 2);
     for (const Operation *operation = plan->operations; operation < plan->operations + plan->count; operation++) {
         const Row *row = operation->row;
         if (operation == watched) add_watch(builder, watch);
+        if (operation->duties)
+            add_checkers_op(builder, ORIGIN_INSPECT, operation->duties << DUTIES_SHIFT | (uint32_t)(row - isa_rows));
         if (operation_branches(operation)) add_count(builder, packet, branches++, expected_target(builder, operation));
         Op *op = add_op(builder, (unsigned)(row - isa_rows), operation->mode);
         memcpy(op->slot, operation->slot, sizeof op->slot);
@@ -158,14 +180,20 @@ static void note_loops(Builder *builder, const Packet *packet) {
 }
 
 // False if it is one for the slow path. With a hook, only that knows the time.
-static bool plan_next_packet(const Builder *builder, Packet *packet, Plan *plan) {
+static bool plan_next_packet(Builder *builder, Packet *packet, Plan *plan) {
     const Cpu *cpu = builder->cpu;
     uint32_t address = builder->position.packet;
+    const Inspector *inspector = cpu->inspector;
     Event unused;
     const DebugFilter *filter = memory_debug_filter(cpu->memory);
-    return cpu_fetch(cpu, address, packet, &unused) && (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
+    if (!cpu_fetch(cpu, address, packet, &unused)) return false;
+    builder->is_replaced = inspector && inspector->replaces(inspector, address);
+    if (builder->is_replaced) packet_make_return(packet, address, cpu->arch);
+    return (cpu->hvx_enabled || !(packet->flags & ROW_HVX)) &&
            !(filter && filter->bars_packet(filter->context, packet)) && plan_packet(plan, packet) &&
-           !(plan->counter && builder->cache->hook) && mmu_mark_code(cpu, address, 4 * packet->word_count);
+           !(plan->counter && builder->cache->hook) &&
+           (!inspector || plan_inspection(&builder->inspection, inspector->checks, packet, plan)) &&
+           mmu_mark_code(cpu, address, 4 * packet->word_count);
 }
 
 // Such a packet may become plannable later, so no block may leave it to the slow path for good.
@@ -187,7 +215,8 @@ static void add_packets(Builder *builder) {
         if (!add_packet(builder, &packet, &plan)) return;
         note_loops(builder, &packet);
         if (packet.flags & ROW_BRANCH) break; // what follows may never run, or may be reached from elsewhere too
-    } while (builder->position.packets < BLOCK_MAX_PACKETS && builder->count + PACKET_MAX_OPS + 2 < BLOCK_MAX_OPS);
+    } while (builder->position.packets < BLOCK_MAX_PACKETS &&
+             builder->count - builder->checkers_count + PACKET_MAX_OPS + 2 < BLOCK_MAX_OPS);
     add_op(builder, ORIGIN_END, MODE_CHECKED)->way = way_for(builder, FALLS_THROUGH, builder->position.packet);
     add_exit(builder, 0, builder->position.packet);
 }
@@ -209,6 +238,9 @@ bool block_plan(BlockCache *cache, const Cpu *cpu, Block *block) {
     if (!body) return false;
     memcpy(body, builder.ops, builder.count * sizeof(Op));
     memcpy(body + builder.count, builder.origins, builder.count * sizeof(Origin));
+    for (unsigned i = 0; builder.checkers_count && i < builder.count; i++)
+        if (builder.origins[i].opcode == ORIGIN_INSPECT)
+            body[i].subject = &body[i + 1 + (builder.origins[i + 1].opcode == ORIGIN_COUNT)];
     block->head.body = body;
     block->op_count = (uint16_t)builder.count;
     block->bytes = (uint16_t)(builder.position.packet - block->head.address);

@@ -1,5 +1,7 @@
 #include "exec/translate/capture.h"
 
+#include "exec/cpu/inspector.h"
+
 _Static_assert(CAPTURE_MAX_OPERATIONS <= PLAN_SPARE_OPERATIONS, "a plan has room for them");
 
 static void insert(Plan *plan, unsigned *at, Operation operation) {
@@ -28,6 +30,8 @@ static void capture_access(Plan *plan, unsigned source, unsigned insn) {
     while (!makes_access(&plan->operations[at], insn)) at++;
     Operation probe = plan->operations[at];
     probe.mode = MODE_PROBE;
+    probe.duties &= ~DUTY_PROPAGATE; // it takes those that can fail, which nothing may after the watch
+    plan->operations[at].duties &= DUTY_PROPAGATE;
     if (at > branch) at = branch;
     if (probe.row->flags & ROW_GUARDED)
         insert(plan, &at, (Operation){.row = &isa_rows[OP_A2_tfrsi], .slot = {SLOT_PROBED}, .imm = {NO_ACCESS}});

@@ -35,6 +35,7 @@ struct Op {
             union {
                 uint8_t slot[MAX_REGS];
                 struct Jump *jump; // of ORIGIN_COUNT, or NULL
+                const Op *subject; // of ORIGIN_INSPECT
             };
             union {
                 uint32_t imm[MAX_IMMS];
@@ -76,7 +77,17 @@ enum {
     ORIGIN_COUNT,     // counts the branch after it for a profile, or times it
     ORIGIN_CLOCK,     // brings the counter in slots 0 and 1 up to date
     ORIGIN_WATCH,     // shows a tool the packet's sources, which are in its slots
+
+    // The checker's, which may send their packet to the slow path.
+    ORIGIN_SERVE,   // does the work of a function that it replaces
+    ORIGIN_REQUIRE, // the first imm[0] slots must be defined
+    ORIGIN_GROW,    // the stack, by imm[0] bytes
+    ORIGIN_INSPECT, // imm[0] has its subject's opcode and its duties, and imm[1] the packet's growth of the stack
 };
+
+enum { DUTIES_SHIFT = 16 };
+static inline uint16_t inspected_opcode(const Op *op) { return (uint16_t)op->imm[0]; }
+static inline unsigned inspected_duties(const Op *op) { return op->imm[0] >> DUTIES_SHIFT; }
 
 enum { JUMP_CACHE_ENTRIES = 1 << 12 };
 

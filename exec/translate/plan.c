@@ -291,6 +291,7 @@ static void emit_probes(Planner *planner, Set items) {
         }
         probe.mode = MODE_PROBE;
         emit(planner, probe);
+        item->operation.is_probed = true;
     }
     planner->checked = true;
 }

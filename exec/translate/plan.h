@@ -10,9 +10,11 @@
 typedef struct Operation {
     const Row *row;
     Mode mode;
+    bool is_probed;         // an earlier operation has checked its access
     uint8_t slot[MAX_REGS]; // registers, or temporaries that live until the packet ends
     uint32_t imm[MAX_IMMS];
-    uint8_t insn; // its index in Packet.insns, unless it is the planner's own
+    uint8_t insn;   // its index in Packet.insns, unless it is the planner's own
+    uint8_t duties; // the checker's Duty
 } Operation;
 
 enum {

@@ -2,12 +2,14 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hexsim._handle import Buffer, Handle
+from hexsim._library import lib
 from hexsim._types import CType
 
 _memcmp = ctypes.CDLL(None).memcmp
@@ -18,6 +20,7 @@ class Argument(NamedTuple):
     name: str
     array: NDArray[Any]
     is_const: bool
+    has_padding: bool  # or may have, as a struct does
 
 
 def as_array(value: Any, target: CType) -> NDArray[Any]:
@@ -107,6 +110,14 @@ class Transfer:
                 inside = buffer.array(array.shape, array.dtype, offset)
                 np.copyto(inside, array)
                 self.copies.append((argument, inside))
+
+    def check_defined(self, arguments: Iterable[Argument]) -> None:
+        """Each array then counts as defined, since NumPy writes to one in the guest's memory unseen."""
+        errors = [self.handle.error(status) for argument in arguments
+                  if (status := lib.hexsim_check_memory(self.handle.pointer, self.addresses[argument.name],
+                                                        argument.array.nbytes)) and not argument.has_padding]
+        if errors:
+            raise errors[0]
 
     def copy_out(self) -> list[str]:
         """Gives the names of the arrays that the guest has changed, but which are read-only. A pointer to const is only

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hexsim import _library
 from hexsim._library import lib
-from hexsim.errors import Error, Exited, Fault, PacketLimit
+from hexsim.errors import Error, Exited, Fault, Finding, PacketLimit
 
 PAGE_BYTES = 4096
 FLUSH_PACKETS = 10_000_000  # a fault may have left a stream locked
@@ -60,7 +60,8 @@ class Handle:
         if status == _library.FAULTED:
             pc, cause, address = c_uint32(), c_uint32(), c_uint32()
             lib.hexsim_last_fault(self.pointer, pc, cause, address)
-            return Fault(self.message(), pc.value or None, cause.value, address.value)
+            kind = Finding if cause.value == _library.CAUSE_FINDING else Fault
+            return kind(self.message(), pc.value or None, cause.value, address.value)
         if status in (_library.EXITED, _library.KILLED):
             return Exited(self.message(), lib.hexsim_exit_status(self.pointer))
         return PacketLimit(self.message()) if status == _library.LIMIT else Error(self.message())

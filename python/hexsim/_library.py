@@ -9,9 +9,11 @@ from pathlib import Path
 OK, EXITED, KILLED, FAULTED, LIMIT = 0, 1, 2, 3, 6
 ERROR_STATE, ERROR_NOT_FOUND = -2, -3
 PACKETS, INSTRUCTIONS, HVX_INSTRUCTIONS, CYCLES = 1, 2, 3, 4
+CAUSE_FINDING = 0x5f
 UNLIMITED = 2**64 - 1
 OPTIONS = {"hvx_length": 1, "arch": 2, "os": 3, "engine": 4, "deterministic": 5, "allow_misaligned": 6, "sysroot": 7,
-           "sandbox": 8, "max_memory": 9, "max_threads": 10, "max_open_files": 11, "max_disk": 12, "timing": 13}
+           "sandbox": 8, "max_memory": 9, "max_threads": 10, "max_open_files": 11, "max_disk": 12, "timing": 13,
+           "check": 14, "suppressions": 15}
 CHOICES = {"os": ["detect", "linux", "standalone"], "engine": ["auto", "interp", "jit", "reference"]}
 
 PollHook = ctypes.CFUNCTYPE(c_bool)  # it has no use for the context
@@ -60,6 +62,8 @@ for _name, _result, *_arguments in (
         ("allocate_aligned", c_int, _machine, c_size_t, c_size_t, _word),
         ("free", c_int, _machine, c_uint32),
         ("view_buffer", c_int, _machine, c_uint32, POINTER(c_void_p)),
+        ("check_memory", c_int, _machine, c_uint32, c_size_t),
+        ("check_result", c_int, _machine, c_size_t),
         ("hook_poll", None, _machine, PollHook, c_void_p)):
     _function = getattr(lib, f"hexsim_{_name}")
     _function.restype, _function.argtypes = _result, _arguments

@@ -28,6 +28,10 @@ class Fault(Error):
         self.address = address  # of the access that failed, if one did
 
 
+class Finding(Fault):
+    """The checker has found a bug."""
+
+
 class Exited(Error):
     """The guest has exited or was killed, as by a failed assert. It will not run again."""
 

@@ -112,10 +112,12 @@ class Function:
                     except (TypeError, ValueError, OverflowError) as error:
                         raise error.__class__(f"{self.name}: {name}: {error}") from None
             if is_returned_in_memory(self._result):
-                arrays[0] = Argument(RESULT, np.zeros(self._result.size, np.uint8), False)
+                arrays[0] = Argument(RESULT, np.zeros(self._result.size, np.uint8), False, True)
                 self._run_with_arrays(handle, words, arrays)
                 return self._result.from_bytes(arrays[0].array.tobytes())
             result = self._run_with_arrays(handle, words, arrays) if arrays else self._run(handle, words)
+            if self._machine._is_checked and self._described and self._result.kind != "struct":
+                handle.check(lib.hexsim_check_result(handle.pointer, self._result.size))
             return self._convert(handle, result) if self._result.size else None
 
     def _put(self, handle: Handle, name: str, type: CType, value: Any, place: int, words: bytearray,
@@ -130,7 +132,7 @@ class Function:
             elif not isinstance(value, (int, np.integer)):
                 target = type.of or CType(VOID)
                 array = as_array(value, UNSIGNED_CHAR if isinstance(value, str) and not target.size else target)
-                arrays[place] = Argument(name, array, target.const)
+                arrays[place] = Argument(name, array, target.const, target.kind == "struct" or bool(array.dtype.names))
                 return
         if type.size <= WORD and type.kind in ("signed", "unsigned", "bool", "pointer"):
             words[place:place + WORD] = (type.to_integer(value) & 0xffffffff).to_bytes(WORD, "little")
@@ -157,6 +159,8 @@ class Function:
                 words[place:place + WORD] = transfer.addresses[argument.name].to_bytes(WORD, "little")
             try:
                 result = self._run(handle, words)
+                if self._machine._is_checked:
+                    transfer.check_defined(arrays.values())
             except Fault as fault:
                 fault.args = (f"{fault}{transfer.legend()}",)
                 raise

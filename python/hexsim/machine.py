@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 from hexsim import _library
 from hexsim._handle import Buffer, Handle
 from hexsim._library import lib
-from hexsim.errors import Error, LoadError, PacketLimit
+from hexsim.errors import Error, Finding, LoadError, PacketLimit
 
 FilePath = Union[str, "os.PathLike[str]"]
 Option = Union[int, FilePath, None]
@@ -77,6 +77,7 @@ class Machine:
         self._result = c_uint64()
         self._result_pointer = byref(self._result)
         self._totals = (0, 0, 0, 0)
+        self._is_checked = bool((options or {}).get("check"))
         handle = Handle()
         self._handle: Handle | None = handle
         if isinstance(args, str):
@@ -215,7 +216,10 @@ class Machine:
             raise ValueError(f"{place} has {size} bytes, not {result.nbytes}")
         handle = self._open()
         with handle.lock:
-            handle.check(lib.hexsim_read_memory(handle.pointer, address, result.ctypes.data, result.nbytes))
+            status = lib.hexsim_read_memory(handle.pointer, address, result.ctypes.data, result.nbytes)
+            error = handle.error(status) if status else None
+        if error and not (isinstance(error, Finding) and element.names):  # a struct's padding is undefined
+            raise error
         return result
 
     def write(self, place: str | int, values: NDArray[Any] | np.generic | bytes) -> None:

@@ -54,7 +54,7 @@ def load(path: FilePath, *, args: Sequence[str] = (), env: Mapping[str, str] | N
     """Loads a shared object, or runs a program as far as its `main`.
 
     The options are the command's: hvx_length, arch, os, engine, deterministic, allow_misaligned, sysroot, sandbox,
-    max_memory, max_threads, max_open_files, max_disk and timing.
+    max_memory, max_threads, max_open_files, max_disk, timing, check and suppressions.
     """
     return Program(Machine(path, args, env, max_packets, options))
 

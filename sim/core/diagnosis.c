@@ -1,6 +1,7 @@
 #include "sim/core/diagnosis.h"
 
 #include "sim/core/backtrace.h"
+#include "sim/core/monitor.h"
 #include "sim/core/packet_advice.h"
 #include "sim/core/symbolizer.h"
 #include "decode/disassemble.h"
@@ -296,13 +297,25 @@ static void explain_float_trap(Case *c) {
         cpu_read(c->cpu, REG_USR));
 }
 
+// The checker has put it in words, and names in the event the register to point at.
+static void explain_finding(Case *c) {
+    const Diagnosis *finding = &c->machine->monitor->finding;
+    c->result->title = finding->title;
+    say(c, "%s", finding->reason);
+    advise(c, "%s", finding->advice);
+    if (c->insn) point_at_register(c, c->event->number);
+    if (c->event->insn < 0) c->result->packet.word_count = 0;
+}
+
 void diagnose(const Machine *machine, const Cpu *cpu, CpuStop stop, Diagnosis *diagnosis) {
     *diagnosis = (Diagnosis){.insn = -1};
     Case c = {machine, cpu, &cpu->event, .result = diagnosis};
     Event ignored;
     cpu_fetch(cpu, cpu->event.packet, &diagnosis->packet, &ignored);
     blame(&c, cpu->event.insn);
-    if (stop == STOP_FAULT)
+    if (cpu->event.cause == CAUSE_FINDING)
+        explain_finding(&c);
+    else if (stop == STOP_FAULT)
         explain_fault(&c);
     else if (stop == STOP_FLOAT_TRAP)
         explain_float_trap(&c);

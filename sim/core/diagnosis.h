@@ -9,7 +9,7 @@ typedef struct Diagnosis {
     int insn;          // the guilty one in it, or -1
     unsigned column;   // of the guilty part in that instruction's text
     char reason[2048]; // "r2 = 0x00041002 <samples+2>, but memw needs a multiple of 4"
-    char advice[512];  // whole sentences, in one or more lines, or ""
+    char advice[8192]; // whole sentences, in one or more lines, or ""
 } Diagnosis;
 
 void diagnose(const Machine *machine, const Cpu *cpu, CpuStop stop, Diagnosis *diagnosis);

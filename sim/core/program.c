@@ -2,6 +2,7 @@
 
 #include "sim/core/cycle_model.h"
 #include "sim/core/memory_limit.h"
+#include "sim/core/monitor.h"
 #include "sim/core/notices.h"
 #include "sim/core/page_store.h"
 #include "sim/core/vector_length.h"
@@ -31,6 +32,7 @@ bool machine_replace_program(Machine *machine, Image *program, Failure *failure)
     if (!machine->memory)
         return fail(failure, FAILURE_SIMULATOR, "cannot reserve the guest's address space: %s", strerror(errno));
     memory_set_budget(machine->memory, machine->options.max_memory);
+    if (machine->monitor && !machine->monitor->restart(machine->monitor, failure)) return false;
     if (!machine_allows_image(machine, program, failure)) return false;
     const char *error;
     machine->engine = engine_create(machine->memory, &machine->options.engine, &error);

@@ -104,6 +104,7 @@ void report_fault(const Machine *machine, const Cpu *cpu, CpuStop stop, unsigned
         fprintf(out, "  %s\n", line);
     bool was_fetched = diagnosis.packet.word_count && diagnosis.packet.address == cpu->event.packet;
     const char *effect = stop != STOP_FAULT ? "The packet has run." : was_fetched ? "The packet changed nothing." : "";
+    if (stop == STOP_FAULT && cpu->event.cause == CAUSE_FINDING) effect = "The packet has not run yet.";
     if (machine->options.offers_debugger && !machine->forked)
         fprintf(out, "  %s%s, add: --debug --stop-at %" PRIu64 "\n", effect,
                 *effect ? " To stop just before it" : "To stop there", packet);

@@ -19,3 +19,4 @@ void snapshot_destroy(Snapshot *snapshot);
 
 // What it takes beside the guest's memory, of which page_store_bytes(machine->page_store) counts all copies together.
 size_t snapshot_own_bytes(const Snapshot *snapshot);
+size_t snapshots_shared_bytes(const Machine *machine); // that all its snapshots take beside their own

@@ -134,6 +134,7 @@ typedef struct Machine {
     struct Notice *notices_given;
     const Observer *observer; // or NULL; to end machine_run, one calls host_interrupt and returns false
     struct Profile *profile;  // or NULL
+    struct Monitor *monitor;  // or NULL
     bool (*on_event)(void *context, ProcessEvent event); // or NULL; on failure it sets `failure`
     void *event_context;
 

@@ -2,6 +2,7 @@
 
 #include "sim/core/clock.h"
 #include "sim/core/memory_limit.h"
+#include "sim/core/monitor.h"
 #include "sim/core/os_ops.h"
 #include "sim/core/reservations.h"
 #include "sim/core/scheduler.h"
@@ -31,6 +32,7 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
     engine_count(machine->engine, machine->profile, thread->number);
     CycleModel *model = machine->cycle_model;
     if (model) model->resume(model, machine, thread);
+    if (machine->monitor) machine->monitor->resume(machine->monitor, thread);
     clock_show(machine, thread);
     reservation_resume(machine, thread);
     if (packets > machine->state.turn_end - total->packets) packets = machine->state.turn_end - total->packets;
@@ -55,7 +57,9 @@ static void run_thread(Machine *machine, uint64_t packets, bool only_fast) {
         if (vector_length_settle(machine, thread)) run_thread(machine, 1, false);
         return;
     }
-    if (stop != STOP_LONG_PACKET) machine->os->handle(machine, thread, stop);
+    if (stop != STOP_LONG_PACKET && thread->cpu.event.cause != CAUSE_FINDING)
+        machine->os->handle(machine, thread, stop);
+    if (machine->monitor) machine->monitor->served(machine->monitor, stop);
     machine_check_memory(machine);
     if (host_timed_out(machine->host)) machine->state.turn_end = 0; // a turn of slow calls could last for hours
 }

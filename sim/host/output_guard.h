@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { INPUT_FILES = 4, INPUT_FOLDERS = 3 };
+enum { INPUT_FILES = 5, INPUT_FOLDERS = 3 };
 
 // Any of these may be NULL.
 typedef struct Inputs {

@@ -30,6 +30,7 @@ hexsim_status hexsim_write_register(hexsim_machine *machine, const char *name, u
         current_cpu(machine)->reg[REG_PC] = value;
     else
         cpu_write(current_cpu(machine), reg, value);
+    cpu_define(current_cpu(machine), reg);
     return HEXSIM_OK;
 }
 
@@ -69,6 +70,7 @@ hexsim_status hexsim_write_vector(hexsim_machine *machine, const char *name, con
     for (size_t i = 0; i < size; i++)
         cpu_vector(current_cpu(machine), reg)[i] = reg_is_mask(reg) ? -(from[i] != 0) : from[i];
     cpu_clear_extension(current_cpu(machine), reg);
+    cpu_define(current_cpu(machine), reg);
     return HEXSIM_OK;
 }
 
@@ -83,8 +85,7 @@ static Piece piece_at(const hexsim_machine *machine, uint32_t address, size_t si
     return (Piece){mmu_locate(current_cpu(machine), address), size < room ? size : room};
 }
 
-// After this, no copy can fail half way.
-static hexsim_status check_range(hexsim_machine *machine, uint32_t address, size_t size) {
+hexsim_status check_range(hexsim_machine *machine, uint32_t address, size_t size) {
     OR_RETURN(require(machine, BETWEEN_PACKETS));
     if (size > (1ULL << 32) - address)
         return explain(machine, HEXSIM_ERROR_ADDRESS, "%zu bytes at 0x%08x pass the end of memory", size, address);
@@ -105,7 +106,8 @@ hexsim_status hexsim_read_memory(hexsim_machine *machine, uint32_t address, void
         memory_peek(machine->inner->memory, piece.physical, (char *)bytes + done, piece.size);
         done += piece.size;
     }
-    return size ? check_red_zones(machine, mmu_locate(current_cpu(machine), address)) : HEXSIM_OK;
+    if (size) OR_RETURN(check_red_zones(machine, mmu_locate(current_cpu(machine), address)));
+    return hexsim_check_memory(machine, address, size);
 }
 
 hexsim_status hexsim_write_memory(hexsim_machine *machine, uint32_t address, const void *bytes, size_t size) {

@@ -2,6 +2,7 @@
 #include "sim/library/guards.h"
 #include "sim/library/private.h"
 #include "sim/linux/address_space.h"
+#include "sim/check/checker.h"
 #include "base/array.h"
 
 #include <sys/mman.h>
@@ -133,6 +134,7 @@ static bool shares_page_with_live_buffer(const Buffers *buffers, const Buffer *b
 
 static void release(hexsim_machine *machine, Buffer *buffer) {
     Buffers *buffers = &machine->buffers;
+    checker_free_buffer(machine->inner, buffer->address);
     buffer->freed = true;
     buffers->freed_count++;
     if (shares_page_with_live_buffer(buffers, buffer)) return;
@@ -170,6 +172,7 @@ hexsim_status hexsim_allocate_aligned(hexsim_machine *machine, size_t size, size
         release(machine, place);
         return explain_shortage(machine);
     }
+    checker_add_buffer(machine->inner, buffer.address, buffer.size, buffer.before, buffer.after);
     *address = buffer.address;
     return HEXSIM_OK;
 }

@@ -2,6 +2,7 @@
 #include "sim/library/private.h"
 
 #include "sim/core/snapshot.h"
+#include "exec/memory/watcher.h"
 #include "base/array.h"
 
 #include <inttypes.h>
@@ -80,6 +81,7 @@ void hexsim_destroy(hexsim_machine *machine) {
     free((void *)machine->options.host.sandbox);
     free((void *)machine->options.core.timing);
     free(machine->timing_json);
+    free((void *)machine->options.check.suppressions);
     free(machine->buffers.list);
     free(machine->message);
     free(machine->signature);
@@ -114,6 +116,8 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
         options->host.max_open_files = value;
     else if (option == HEXSIM_OPTION_MAX_DISK && value <= INT64_MAX)
         options->host.max_disk_bytes = value;
+    else if (option == HEXSIM_OPTION_CHECK && value <= 1)
+        options->check.checks = value ? CHECK_DEFAULT : 0;
     else
         return false;
     return true;
@@ -126,16 +130,27 @@ hexsim_status hexsim_set_option(hexsim_machine *machine, hexsim_option option, u
     return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be %" PRIu64, option, value);
 }
 
+static hexsim_status set_checks(hexsim_machine *machine, const char *text) {
+    Failure failure;
+    unsigned checks = 0;
+    if (text && !checks_parse(text, &checks, &failure))
+        return explain(machine, HEXSIM_ERROR_ARGUMENT, "%s", failure.text);
+    machine->options.check.checks = checks;
+    return HEXSIM_OK;
+}
+
 hexsim_status hexsim_set_text_option(hexsim_machine *machine, hexsim_option option, const char *text) {
     OR_RETURN(require(machine, PHASE_EMPTY));
-    if (option != HEXSIM_OPTION_SYSROOT && option != HEXSIM_OPTION_SANDBOX && option != HEXSIM_OPTION_TIMING)
-        return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be text", option);
+    if (option == HEXSIM_OPTION_CHECK) return set_checks(machine, text);
+    MachineOptions *options = &machine->options;
+    const char **setting = option == HEXSIM_OPTION_SYSROOT        ? &options->host.sysroot
+                        : option == HEXSIM_OPTION_SANDBOX      ? &options->host.sandbox
+                        : option == HEXSIM_OPTION_TIMING ? &options->core.timing
+ : option == HEXSIM_OPTION_SUPPRESSIONS ? &options->check.suppressions
+                                                               : NULL;
+    if (!setting) return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be text", option);
     char *copy = text ? strdup(text) : NULL;
     if (text && !copy) return out_of_memory(machine);
-    HostOptions *host = &machine->options.host;
-    const char **setting = option == HEXSIM_OPTION_TIMING    ? &machine->options.core.timing
-                           : option == HEXSIM_OPTION_SYSROOT ? &host->sysroot
-                                                             : &host->sandbox;
     free((void *)*setting);
     *setting = copy;
     return HEXSIM_OK;
@@ -195,7 +210,7 @@ hexsim_status hexsim_load(hexsim_machine *machine, const char *path, const char 
 static void mark_viewed_buffers_changed(hexsim_machine *machine) {
     for (size_t i = 0; machine->has_views && i < machine->buffers.count; i++) {
         const Buffer *buffer = &machine->buffers.list[i];
-        if (!buffer->freed) memory_span_mapped(machine->inner->memory, buffer->address, buffer->size, true);
+        if (!buffer->freed) memory_span_quietly(machine->inner->memory, buffer->address, buffer->size, ACCESS_WRITE);
     }
 }
 

@@ -37,6 +37,9 @@ struct hexsim_machine {
     bool calling;      // a function, on the thread with the number `caller`
     unsigned caller;
     uint8_t vector_result[2][MAX_VECTOR_BYTES];
+    struct {
+        uint8_t scalar[sizeof(uint64_t)], vector[2 * MAX_VECTOR_BYTES];
+    } undefined_result;
     bool has_faulted;
     Event fault;
 
@@ -65,6 +68,11 @@ static inline Cpu *current_cpu(const hexsim_machine *machine) { return &machine_
 static inline bool is_standalone(const hexsim_machine *machine) { return machine->real_os == &standalone_os; }
 
 hexsim_status find_symbol(hexsim_machine *machine, const char *name, Image **image, const Symbol **symbol);
+
+// After this, no copy can fail half way.
+hexsim_status check_range(hexsim_machine *machine, uint32_t address, size_t size);
+
+void keep_result_shadows(hexsim_machine *machine, const Cpu *cpu);
 
 void intercept_os(hexsim_machine *machine);
 

@@ -172,6 +172,7 @@ static hexsim_status enter_function(hexsim_machine *machine, uint32_t function, 
     if (stacked)
         OR_RETURN(hexsim_write_memory(machine, stack, arguments + ARGUMENT_REGISTERS, stacked * sizeof *arguments));
     for (size_t i = 0; i < count - stacked; i++) reg[REG_R0 + i] = arguments[i];
+    memset(current_cpu(machine)->shadow.undefined, 0, REG_C0 * sizeof(uint32_t));
     reg[REG_SP] = stack;
     reg[REG_LR] = RETURN_ADDRESS;
     reg[REG_PC] = function;
@@ -189,6 +190,7 @@ static void restore_caller(hexsim_machine *machine, Thread *caller, const Thread
     // A shared object's C library sets it once, in a constructor.
     if (machine->is_shared_object && !saved->cpu.reg[REG_UGP]) caller->cpu.reg[REG_UGP] = thread_pointer;
     memcpy(caller->cpu.vector, saved->cpu.vector, sizeof saved->cpu.vector);
+    if (machine->inner->monitor) caller->cpu.shadow = saved->cpu.shadow;
     caller->cpu.reg[REG_RESERVATION] = 0;
     machine_select(machine->inner, caller);
 }
@@ -202,6 +204,7 @@ static hexsim_status finish_call(hexsim_machine *machine, const Thread *saved, u
     machine->calling = false;
     if (returned && result) *result = (uint64_t)caller->cpu.reg[REG_R0 + 1] << 32 | caller->cpu.reg[REG_R0];
     if (returned) memcpy(machine->vector_result, caller->cpu.vector, sizeof machine->vector_result);
+    if (returned && machine->inner->monitor) keep_result_shadows(machine, &caller->cpu);
     hexsim_status status = returned ? HEXSIM_OK : explain_halt(machine, halt);
     if (caller) restore_caller(machine, caller, saved);
     return status;

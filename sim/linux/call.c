@@ -2,6 +2,7 @@
 
 #include "sim/linux/file_pages.h"
 #include "sim/linux/signals.h"
+#include "exec/memory/watcher.h"
 
 #include <signal.h>
 #include <string.h>
@@ -44,12 +45,19 @@ int64_t call_unsupported(Call *call, const char *what, uint32_t value, int64_t e
     return error;
 }
 
-void *guest_span(Call *call, uint32_t address, uint64_t size, Access access) {
-    Machine *machine = call->machine;
+void *guest_room(Call *call, uint32_t address, uint64_t size, Access access) {
+    Memory *memory = call->machine->memory;
     if (!size) return (void *)"";
-    void *span = memory_span(machine->memory, address, size, access);
-    return !span && file_pages_catch_up(machine, address, size) ? memory_span(machine->memory, address, size, access)
-                                                                : span;
+    void *span = memory_span_quietly(memory, address, size, access);
+    return !span && file_pages_catch_up(call->machine, address, size)
+               ? memory_span_quietly(memory, address, size, access)
+               : span;
+}
+
+void *guest_span(Call *call, uint32_t address, uint64_t size, Access access) {
+    void *span = guest_room(call, address, size, access);
+    if (span && access & ACCESS_WRITE) memory_announce_write(call->machine->memory, address, size);
+    return span;
 }
 
 int guest_read(Call *call, uint32_t address, void *to, size_t size) {

@@ -94,6 +94,9 @@ int64_t call_unsupported(Call *call, const char *what, uint32_t value, int64_t e
 // The host's view of guest memory, or NULL if the guest may not use it so.
 void *guest_span(Call *call, uint32_t address, uint64_t size, Access access);
 
+// The same for a call that may write less, and tells of what it does with memory_announce_write.
+void *guest_room(Call *call, uint32_t address, uint64_t size, Access access);
+
 // These give 0 or -errno.
 int guest_read(Call *call, uint32_t address, void *to, size_t size);
 int guest_write(Call *call, uint32_t address, const void *from, size_t size);

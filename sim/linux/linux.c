@@ -1,5 +1,7 @@
 #include "sim/linux/linux.h"
 
+#include "sim/linux/address_space.h"
+#include "sim/linux/call_uses.h"
 #include "sim/linux/dispatch.h"
 #include "sim/linux/file_pages.h"
 #include "sim/linux/options.h"
@@ -45,6 +47,10 @@ static void see_to_ending(Machine *machine) {
     vfork_send_memory(machine);
 }
 
+static bool is_call(const Machine *machine, uint32_t trap) {
+    return trap != TRAP_DEBUG && (trap == TRAP_SYSTEM_CALL || linux_options(machine)->any_trap_calls);
+}
+
 static void handle(Machine *machine, Thread *thread, CpuStop stop) {
     Cpu *cpu = &thread->cpu;
     if (stop == STOP_FAULT && file_pages_serve_fault(machine, &cpu->event)) return;
@@ -52,7 +58,7 @@ static void handle(Machine *machine, Thread *thread, CpuStop stop) {
     machine_shorten_turn(machine, TRAP_COST);
     if (stop != STOP_TRAP0 || cpu->event.number == TRAP_DEBUG)
         signal_for_fault(machine, thread, stop);
-    else if (cpu->event.number == TRAP_SYSTEM_CALL || linux_options(machine)->any_trap_calls)
+    else if (is_call(machine, cpu->event.number))
         call_attempt(machine, thread);
     else
         machine_notice(machine, "ignoring trap0(#%u), as Linux does; a system call is trap0(#1)", cpu->event.number);
@@ -127,6 +133,19 @@ static const void *auxiliary_vector(const Machine *machine, size_t *size) {
     return process_of(machine)->auxiliary;
 }
 
+static bool list_uses(Machine *machine, Thread *thread, uint32_t trap, CallUseVisitor *visit, void *context) {
+    return !is_call(machine, trap) || call_list_uses(machine, thread, visit, context);
+}
+
+static uint32_t map(Machine *machine, uint64_t size) {
+    uint32_t address = find_free_range(machine, size);
+    if (!address || !limits_allow_pages(machine, address, size, ACCESS_READ | ACCESS_WRITE, 0) ||
+        !machine_allows_memory(machine, size))
+        return 0;
+    map_pages(machine, address, size, ACCESS_READ | ACCESS_WRITE, 0);
+    return address;
+}
+
 const Os linux_os = {
     .state_bytes = sizeof(Process),
     .thread_bytes = sizeof(Task),
@@ -139,4 +158,7 @@ const Os linux_os = {
     .describe_wait = describe_wait,
     .unwind = signal_frame_unwind,
     .auxiliary_vector = auxiliary_vector,
+    .list_uses = list_uses,
+    .map = map,
+    .unmap = unmap_pages,
 };

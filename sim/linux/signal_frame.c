@@ -72,6 +72,7 @@ bool signal_frame_push(Machine *machine, Thread *thread, const SignalInfo *info,
     cpu->reg[REG_LR] = process_of(machine)->signal_return;
     cpu->reg[REG_PC] = action->handler;
     cpu->reg[REG_RESERVATION] = 0;
+    cpu_forget_shadow(cpu);
     return true;
 }
 
@@ -94,6 +95,7 @@ bool signal_frame_pop(Machine *machine, Thread *thread) {
     if (!saved || !vectors_restore(machine, cpu, frame + offsetof(SignalFrame, vector_ticket))) return false;
     memcpy(&context, saved, sizeof context);
     user_registers_restore(cpu, &context.registers);
+    cpu_forget_shadow(cpu);
     set_blocked_signals(task_of(thread), context.blocked[0]);
     signal_stack_set(thread, &context.stack);
     return true;

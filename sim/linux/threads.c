@@ -29,6 +29,7 @@ void clone_set_up_child(Call *call, Thread *child) {
     uint32_t flags = call->arg[0];
     Task *task = task_of(child);
     if (call->arg[1]) child->cpu.reg[REG_SP] = call->arg[1];
+    if (call->arg[1]) cpu_forget_shadow(&child->cpu);
     if (flags & CLONE_SETTLS) child->cpu.reg[REG_UGP] = call->arg[4];
     if (flags & CLONE_CHILD_SETTID) guest_write(call, call->arg[3], &task->id, sizeof task->id);
     task->id_address = flags & CLONE_CHILD_CLEARTID ? call->arg[3] : 0;

@@ -2,6 +2,7 @@
 
 #include "sim/linux/proc_files.h"
 #include "sim/linux/syscalls.h"
+#include "exec/memory/watcher.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -105,18 +106,23 @@ static int64_t carry_out(Call *call, const Transfer *transfer, Piece *pieces, un
         if (piece.size > INT32_MAX) return -EINVAL;
         if (piece.size > most - total) piece.size = most - total;
         if (piece.size == 0) continue;
-        if (!guest_span(call, piece.address, piece.size, access)) {
+        if (!guest_room(call, piece.address, piece.size, access)) {
             piece.size = usable_bytes(call, piece, access);
             most = total + piece.size;
             if (most == 0) return -EFAULT;
             if (piece.size == 0) continue;
         }
-        if (!(span = guest_span(call, piece.address, piece.size, access))) return -EFAULT;
+        if (!(span = guest_room(call, piece.address, piece.size, access))) return -EFAULT;
         pieces[count++] = piece;
         total += piece.size;
     }
     if (*done > total) return *done; // another thread has shortened the pieces
-    if (count <= 1) return transfer->move(call, transfer, span, total);
+    if (count <= 1) {
+        int64_t moved = transfer->move(call, transfer, span, total);
+        if (count && !transfer->writing)
+            memory_announce_write(call->machine->memory, pieces->address, MIN(MAX(moved, (int64_t)*done), total));
+        return moved;
+    }
     char *buffer = malloc(total);
     if (!buffer) return -ENOMEM;
     copy_pieces(call, pieces, buffer, transfer->writing ? total : *done, ACCESS_READ);

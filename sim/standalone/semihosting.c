@@ -3,6 +3,7 @@
 
 #include "sim/standalone/events.h"
 #include "exec/memory/mmu.h"
+#include "exec/memory/watcher.h"
 
 #include <inttypes.h>
 
@@ -50,7 +51,7 @@ int64_t request_span(Request *request, uint32_t address, uint32_t size, Access a
     }
     if (found.cause) return -EFAULT;
     uint32_t room = found.page_bytes - address % found.page_bytes, count = size < room ? size : room;
-    *span = memory_span(cpu->memory, found.physical, count, access);
+    *span = memory_span_quietly(cpu->memory, found.physical, count, access);
     return *span ? (int64_t)count : -ENOMEM;
 }
 
@@ -59,6 +60,7 @@ static int64_t copy(Request *request, uint32_t address, char *bytes, uint32_t si
         void *span = NULL;
         OR_FAIL(count = request_span(request, address + done, size - done, access, &span));
         memcpy(access == ACCESS_WRITE ? span : bytes + done, access == ACCESS_WRITE ? bytes + done : span, count);
+        if (access == ACCESS_WRITE) memory_announce_write(request->machine->memory, address + done, count);
     }
     return 0;
 }
@@ -94,6 +96,25 @@ void describe_call(const Thread *thread, FILE *out) {
     fputc(')', out);
 }
 
+bool semihost_list_uses(Machine *machine, Thread *thread, uint32_t trap, CallUseVisitor *visit, void *context) {
+    (void)machine;
+    const Service *service = trap ? NULL : service_of(thread);
+    uint32_t block = thread->cpu.reg[REG_R0 + 1], words[3];
+    if (!service) return true;
+    CallUse use = {USE_READ, service->name, block, service->words * sizeof *words};
+    if (service->serve == semihost_writec) use.size = 1;
+    if (service->serve == semihost_write0) use.kind = USE_TEXT;
+    if (service->serve == semihost_writecreg) use = (CallUse){USE_REGISTER, service->name, REG_R0 + 1, 0};
+    if (service->serve == semihost_exit) use = (CallUse){USE_REGISTER, service->name, REG_R0 + 2, 0};
+    if (!visit(context, &use)) return false;
+    if (service->serve == semihost_exit || service->serve == semihost_exit_extended)
+        return visit(context, &(CallUse){.kind = USE_EXIT});
+    bool writes = service->serve == semihost_write;
+    if (!(writes || service->serve == semihost_read) || !mmu_peek(&thread->cpu, block, words, sizeof words))
+        return true;
+    return visit(context, &(CallUse){writes ? USE_READ : USE_WRITE, service->name, words[1], words[2]});
+}
+
 static void trace(const Thread *thread, int64_t result, FILE *out) {
     describe_call(thread, out);
     if (result < 0)
@@ -116,6 +137,7 @@ static int64_t serve(const Service *service, Request *request) {
 
 static void give_result(const Request *request, ResultKind kind, int64_t result) {
     uint32_t *reg = request->thread->cpu.reg;
+    cpu_define(&request->thread->cpu, REG_R0 + 1);
     if (result < 0) {
         reg[REG_R0] = kind == RESULT_HANDLE || kind == RESULT_TRUTH ? 0 : UINT32_MAX;
         if (kind == RESULT_REMAINDER && request->has_words) reg[REG_R0] = request->arg[2];

@@ -44,3 +44,5 @@ int64_t request_text(Request *request, uint32_t address, uint32_t length, char *
 #include "sim/standalone/calls.def"
 #undef CALL
 #undef IDLE
+
+bool semihost_list_uses(Machine *machine, Thread *thread, uint32_t trap, CallUseVisitor *visit, void *context);

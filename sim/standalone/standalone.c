@@ -202,6 +202,7 @@ const Os standalone_os = {
     .idle = idle,
     .describe_wait = describe_wait,
     .will_restore = will_restore,
+    .list_uses = semihost_list_uses,
     .choose_vector_length = vector_mode_choose,
     .adopt_vector_length = vector_mode_adopt,
 };

@@ -1,6 +1,8 @@
 // The semihosting calls on open files and the console.
 #include "sim/standalone/semihosting.h"
 
+#include "exec/memory/watcher.h"
+
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -26,6 +28,7 @@ static int64_t transfer(Request *request, int file, uint32_t address, uint32_t s
                                   : host_call(request->host, HOST_READ, arg_number(file), arg_filled(span, room));
         if (count == REQUEST_MISSED || (count == REQUEST_BLOCKED && writing) || (count < 0 && !*done)) return count;
         if (count <= 0) break;
+        if (!writing) memory_announce_write(request->machine->memory, address + *done, count);
         *done += count;
         if (!writing && count < room) break;
     }

@@ -1,6 +1,7 @@
 #include "exec/jit/vector/stretch.h"
 
 #include "exec/jit/hooks.h"
+#include "exec/jit/shadows.h"
 
 #include <stdlib.h>
 
@@ -217,6 +218,7 @@ void stretch_close(StretchBuilder *stretch, bool in_packet) {
     VectorCode *code = &builder->unit->vectors;
     if (!builder_is_deferring(builder)) return;
     check_memory(stretch);
+    shadow_scan_ranges(builder);
     stretch->stretch.first = code->node_count;
     unsigned root_count = find_roots(stretch, in_packet);
     stretch->stretch.has_guards = root_count && stretch->roots->node.op == V_GUARD;
@@ -228,5 +230,6 @@ void stretch_close(StretchBuilder *stretch, bool in_packet) {
         !schedule(&stretch->scheduler, dag_of(stretch), stretch->roots, root_count, stretch->is_tangled, code);
     ir_append(builder->ir, (Node){IR_VECTORS, .k = code->stretch_count++});
     build_waiting_hooks(builder);
+    shadow_commit(builder);
     builder_commit(builder);
 }

@@ -6,7 +6,7 @@
 #include "exec/jit/vector/schedule.h"
 #include "exec/jit/vector/values.h"
 
-enum { MAX_PARTS = 4, MAX_ACCESSES = 128, MAX_ARGUMENTS = 192, MAX_GUESSES = 32, MAX_GUARDS = MAX_PARTS / 2 };
+enum { MAX_PARTS = 4, MAX_ARGUMENTS = 192, MAX_GUESSES = 32, MAX_GUARDS = MAX_PARTS / 2 };
 
 typedef struct StretchBuilder {
     TraceBuilder *builder;

@@ -159,8 +159,12 @@ static void emit_nodes(Emitter *e, Ref first, Ref end) {
         case IR_SET: set_slot(e, node->aux, node->a); break;
         case IR_RELOAD: reload_slot(e, node->aux); break;
         case IR_CHECK: emit_check(e, node); break;
+        case IR_PEEK:
         case IR_LOAD: emit_load(e, node); break;
+        case IR_POKE:
         case IR_STORE: emit_store(e, node); break;
+        case IR_SCAN: emit_scan(e, node); break;
+        case IR_WIPE: emit_wipe(e, node); break;
         case IR_CALL: emit_call(e, &e->unit->calls[node->k]); break;
         case IR_ARGUMENT: emit_argument(e, node); break;
         case IR_VECTORS: emit_vectors(e, &e->unit->vectors.stretches[node->k]); break;

@@ -88,8 +88,9 @@ void emit_check(Emitter *e, const Node *node) {
 static Rm host_address(Emitter *e, const Node *node, int base) {
     Assembler *as = &e->as;
     int32_t offset = (int32_t)node->k;
+    if (!node->a) return in_cpu((size_t)offset);
     if (base == NO_REGISTER) return rm_offset(GUEST_MEMORY, (int32_t)node_at(e, node->a)->k + offset);
-    if (e->unit->target.is_flat) return rm_indexed(GUEST_MEMORY, base, 0, offset);
+    if (e->unit->target.is_flat || node->op >= IR_PEEK) return rm_indexed(GUEST_MEMORY, base, 0, offset);
     asm_page_entry(as, base);
     e->flags = 0;
     return rm_indexed(SCRATCH, base, 0, offset);
@@ -98,7 +99,7 @@ static Rm host_address(Emitter *e, const Node *node, int base) {
 static int base_register(Emitter *e, const Node *node) {
     bool is_offset =
         e->unit->target.is_flat && is_constant(e, node->a) && node_at(e, node->a)->k < INT32_MAX - PAGE_BYTES;
-    return is_offset ? NO_REGISTER : in_register(e, node->a);
+    return is_offset || !node->a ? NO_REGISTER : in_register(e, node->a);
 }
 
 void emit_load(Emitter *e, const Node *node) {
@@ -110,8 +111,8 @@ void emit_load(Emitter *e, const Node *node) {
     bool is_word = node->aux == sizeof(uint32_t);
     int result =
         result_register(e, is_word && e->lifetimes.of[e->position].is_float ? FLOAT_REGISTERS : GENERAL_REGISTERS);
-    if (is_word)
-        asm_move(&e->as, false, result, host_address(e, node, base));
+    if (is_word || node->wide)
+        asm_move(&e->as, node->wide, result, host_address(e, node, base));
     else
         asm_op(&e->as, opcodes[node->aux], false, result, host_address(e, node, base), 0);
 }
@@ -134,4 +135,36 @@ void emit_store(Emitter *e, const Node *node) {
         asm_store(as, node->wide, host_address(e, node, base), value);
     else
         asm_op(as, size == 1 ? X86_STORE_BYTE : X86_STORE | prefix, false, value, host_address(e, node, base), 0);
+}
+
+// The checker's maps, a vector of the host at a time.
+
+enum {
+    VEX_LOAD_VECTOR = VEX_256 | PREFIX_F3 | MAP_0F | 0x6f,
+    VEX_STORE_VECTOR = VEX_256 | PREFIX_F3 | MAP_0F | 0x7f,
+    VEX_OR_VECTORS = VEX_256 | PREFIX_66 | MAP_0F | 0xeb,
+    VEX_TEST_VECTORS = VEX_256 | PREFIX_66 | MAP_0F38 | 0x17,
+};
+
+static Rm piece_of_map(const Node *node, int base, unsigned index) {
+    return rm_indexed(GUEST_MEMORY, base, 0, (int32_t)node->k + (int32_t)index * SCAN_BYTES);
+}
+
+void emit_scan(Emitter *e, const Node *node) {
+    Assembler *as = &e->as;
+    int base = in_register(e, node->a), result = result_register(e, GENERAL_REGISTERS);
+    asm_vex(as, VEX_LOAD_VECTOR, false, FLOAT_SCRATCH, 0, piece_of_map(node, base, 0), 0);
+    for (unsigned i = 1; i < node->aux; i++)
+        asm_vex(as, VEX_OR_VECTORS, false, FLOAT_SCRATCH, FLOAT_SCRATCH, piece_of_map(node, base, i), 0);
+    asm_vex(as, VEX_TEST_VECTORS, false, FLOAT_SCRATCH, 0, rm_register(FLOAT_SCRATCH), 0);
+    asm_constant(as, result, 0);
+    asm_op(as, X86_CMOV | CC_NOT_EQUAL, false, result, asm_pooled(as, 1), 0);
+    e->flags = 0;
+}
+
+void emit_wipe(Emitter *e, const Node *node) {
+    int base = in_register(e, node->a);
+    asm_vex(&e->as, VEX_XORPS, false, FLOAT_SCRATCH, FLOAT_SCRATCH, rm_register(FLOAT_SCRATCH), 0);
+    for (unsigned i = 0; i < node->aux; i++)
+        asm_vex(&e->as, VEX_STORE_VECTOR, false, FLOAT_SCRATCH, 0, piece_of_map(node, base, i), 0);
 }

@@ -6,3 +6,5 @@
 void emit_check(Emitter *e, const Node *node);
 void emit_load(Emitter *e, const Node *node);
 void emit_store(Emitter *e, const Node *node);
+void emit_scan(Emitter *e, const Node *node);
+void emit_wipe(Emitter *e, const Node *node);
