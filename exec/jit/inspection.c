@@ -17,8 +17,8 @@ bool inspects_in_line(const Target *target, const Op *op, Origin origin) {
 
 void add_inspection_to_call(Call *call, const Op *op, Origin origin) {
     const SlotSet arguments = slot_bit(REG_R0) | slot_bit(REG_R0 + 1) | slot_bit(REG_R0 + 2);
-    call->reads |= slot_bit(REG_SP);
-    if (origin.opcode == ORIGIN_SERVE) call->reads |= arguments | slot_bit(REG_FP) | slot_bit(REG_LR);
+    call->reads |= slot_bit(REG_SP) | slot_bit(REG_FP);
+    if (origin.opcode == ORIGIN_SERVE) call->reads |= arguments | slot_bit(REG_LR);
     if (origin.opcode == ORIGIN_SERVE) call->writes |= slot_bit(REG_R0);
     FOR_EACH_BIT(i, origin.opcode == ORIGIN_INSPECT ? isa_rows[inspected_opcode(op)].reads : 0)
         if (!reg_is_vector(op->subject->slot[i])) call->reads |= slot_bit(op->subject->slot[i]);

@@ -46,7 +46,8 @@ static Bounds bounds_at(Checker *checker, uint32_t pointer) {
 }
 
 static void lower_floor(StackRange *stack, uint32_t pointer) {
-    stack->floor = pointer - (pointer > stack->limit ? MIN(stack->margin, pointer - stack->limit) : 0);
+    uint32_t floor = pointer - (pointer > stack->limit ? MIN(stack->margin, pointer - stack->limit) : 0);
+    stack->floor = MIN(stack->floor, floor);
 }
 
 // After a jump within one stack, what lies below may be alive: a coroutine's stack can be a local array. So only what
@@ -66,6 +67,7 @@ void stack_enter(Checker *checker) {
                               .is_whole = bounds.is_a_stack};
     }
     stack->is_settled = true;
+    stack->floor = pointer;
     lower_floor(stack, pointer);
 }
 
@@ -106,7 +108,7 @@ bool stack_grow(Checker *checker, uint32_t bytes) {
             frame = (Extent){stack->limit, pointer - stack->limit}; // what lies below is another's
         }
         if (bytes > pointer) return true;
-        lower_floor(stack, MIN(pointer - bytes, stack->floor + stack->margin));
+        lower_floor(stack, pointer - bytes);
     }
     if (checker->is_fast && may_be_watched(checker->cpu, frame)) return false;
     shadow_define(checker, frame, false);
@@ -134,8 +136,9 @@ bool stack_is_extended_by(const Checker *checker, const Insn *insn) {
     return false;
 }
 
+// Start-up code, which has no frame yet, pushes by a store that comes first.
 bool stack_is_dead_at(const Cpu *cpu, uint32_t address, uint32_t growth) {
     const StackRange *stack = &cpu->shadow.stack;
     uint32_t pointer = cpu->reg[REG_SP] - growth;
-    return pointer - 1 - address < DEAD_STACK_BYTES && address >= stack->floor && pointer <= stack->top;
+    return pointer - 1 - address < DEAD_STACK_BYTES && address >= stack->floor && pointer <= stack->top && cpu->reg[REG_FP];
 }
