@@ -58,6 +58,6 @@ class Library(NamedTuple):
 
 
 C = Library("libc", ["recipes/syscall_arch.h", "recipes/__config_site", "runtime/strncasecmp.c"])
-RUNTIME = Library("runtime", ["runtime/**/[a-z]*.*", "include/hexsim_note.h", "../examples/standalone/start.S",
+RUNTIME = Library("runtime", ["runtime/**/[a-z]*.*", "include/hexsim_*.h", "../examples/standalone/start.S",
                               "../examples/standalone/supervisor.h", "recipes/libc.py", *C.inputs])
 CXX = Library("libcxx", ["recipes/__config_site"])

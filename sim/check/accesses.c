@@ -77,6 +77,7 @@ static bool check_stack(const Case *c, uint32_t growth) {
     while (skipped < c->touch->extent.size && !is_enabled(c, skipped)) skipped++;
     address = c->touch->stores ? address + skipped : unrounded_address(c->instance, c->touch);
     if (skipped == c->touch->extent.size || !stack_is_dead_at(checker->cpu, address, growth)) return true;
+    if (!checker->is_fast && stack_moves_nearby(checker)) return true;
     if (!finding_begin(checker, CHECK_STACK, "access below the stack pointer")) return finding_is_passed(checker);
     uint32_t pointer = checker->cpu->reg[REG_SP] - growth;
     say_access(c);

@@ -210,13 +210,6 @@ static bool check_saturation(Checker *checker, const Instance *instance, const E
 
 // The slow path: a packet from start to finish.
 
-static int stack_pointer_writer(const Packet *packet, unsigned *operand) {
-    FOR_EACH_INSN(insn, packet)
-        FOR_EACH_BIT(i, insn->row->writes)
-            if (insn->reg[i] == REG_SP) return *operand = i, (int)(insn - packet->insns);
-    return -1;
-}
-
 static bool begin(Inspector *inspector, Cpu *cpu, Packet *packet) {
     Checker *checker = take_up(inspector, cpu, packet->address, false);
     Progress *progress = checker->progress;
@@ -230,7 +223,7 @@ static bool begin(Inspector *inspector, Cpu *cpu, Packet *packet) {
     progress->packet = packet, progress->done = 0;
     progress->growth = checks(checker, CHECK_OF_FRAMES) ? stack_growth(packet) : 0;
     if (!progress->growth || progress->growth == STACK_MOVES) return true;
-    checker->insn = stack_pointer_writer(packet, &(unsigned){0});
+    checker->insn = stack_pointer_writer(packet);
     return stack_grow(checker, progress->growth);
 }
 
@@ -260,22 +253,6 @@ static bool instruction(Inspector *inspector, const Insn *insn, void *const *ope
     return check_system_call(checker, insn->imm[0]);
 }
 
-// As for alloca, longjmp or a switch of context.
-static bool move_stack(Checker *checker) {
-    const Progress *progress = checker->progress;
-    Cpu *cpu = checker->cpu;
-    FOR_EACH_RESULT(index, operand, progress, REG_SP) {
-        uint32_t old = cpu->reg[REG_SP], pointer = *progress->results[index][operand];
-        checker->insn = (int)index;
-        if (stack_is_extended_by(checker, &progress->packet->insns[index]))
-            return (int32_t)(old - pointer) <= 0 || stack_grow(checker, old - pointer);
-        cpu->reg[REG_SP] = pointer;
-        stack_enter(checker);
-        cpu->reg[REG_SP] = old;
-    }
-    return true;
-}
-
 static void set_shadows(Checker *checker, const Insn *insn, const Effects *effects) {
     Cpu *cpu = checker->cpu;
     Bits shadow;
@@ -298,7 +275,11 @@ static void set_shadows(Checker *checker, const Insn *insn, const Effects *effec
 static bool finish(Inspector *inspector) {
     Checker *checker = (Checker *)inspector;
     const Progress *progress = checker->progress;
-    if (progress->growth == STACK_MOVES && !move_stack(checker)) return false;
+    FOR_EACH_RESULT(index, operand, progress, REG_SP) {
+        checker->insn = (int)index;
+        if (progress->growth == STACK_MOVES && !stack_move(checker, &progress->packet->insns[index], *progress->results[index][operand]))
+            return false;
+    }
     FOR_EACH_BIT(index, checks(checker, CHECK_UNINIT) ? progress->done : 0)
         set_shadows(checker, &progress->packet->insns[index], &progress->effects[index]);
     return true;

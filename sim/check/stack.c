@@ -3,6 +3,7 @@
 #include "sim/check/findings.h"
 #include "sim/core/packet_start.h"
 #include "sim/core/symbolizer.h"
+#include "exec/translate/inspection.h"
 #include "exec/memory/debug_filter.h"
 #include "exec/memory/soft_tlb.h"
 
@@ -94,46 +95,84 @@ static bool may_be_watched(const Cpu *cpu, Extent frame) {
     return false;
 }
 
-bool stack_grow(Checker *checker, uint32_t bytes) {
+// Takes from the frame what lies beyond the stack's limit, since that is another's.
+static bool make_room(Checker *checker, Extent *frame) {
     StackRange *stack = &checker->cpu->shadow.stack;
-    uint32_t pointer = checker->cpu->reg[REG_SP];
-    Extent frame = {pointer - bytes, bytes};
-    if (frame.address - stack->floor > stack->top - stack->floor) {
-        if (checker->is_fast) return false;
-        if (overflows(stack, pointer, bytes)) stack->is_whole = false; // its limit may have been raised since
-        if (pointer - stack->floor > stack->top - stack->floor || overflows(stack, pointer, bytes))
-            stack_enter(checker);
-        if (overflows(stack, pointer, bytes)) {
-            if (checks(checker, CHECK_STACK) && !report_overflow(checker, bytes)) return false;
-            frame = (Extent){stack->limit, pointer - stack->limit}; // what lies below is another's
-        }
-        if (bytes > pointer) return true;
-        lower_floor(stack, pointer - bytes);
-    }
-    if (checker->is_fast && may_be_watched(checker->cpu, frame)) return false;
+    uint32_t pointer = checker->cpu->reg[REG_SP], bytes = frame->size;
+    if (frame->address - stack->floor <= stack->top - stack->floor) return true;
+    if (checker->is_fast) return false;
+    if (overflows(stack, pointer, bytes)) stack->is_whole = false; // its limit may have been raised since
+    if (pointer - stack->floor > stack->top - stack->floor || overflows(stack, pointer, bytes)) stack_enter(checker);
+    if (overflows(stack, pointer, bytes) && checks(checker, CHECK_STACK) && !report_overflow(checker, bytes)) return false;
+    if (bytes <= pointer) lower_floor(stack, frame->address);
+    if (overflows(stack, pointer, bytes) || bytes > pointer) *frame = (Extent){stack->limit, stack->limit ? pointer - stack->limit : 0};
+    return true;
+}
+
+bool stack_grow(Checker *checker, uint32_t bytes) {
+    Extent frame = {checker->cpu->reg[REG_SP] - bytes, bytes};
+    if (!make_room(checker, &frame) || (checker->is_fast && may_be_watched(checker->cpu, frame))) return false;
     shadow_define(checker, frame, false);
     return true;
 }
 
+// The code around a packet. clang's scheduler does not know that a change of the stack pointer bounds the accesses to
+// alloca's memory and to variable arguments, so within a basic block they may be on either side of it.
+
+enum { PACKETS_TO_SEARCH = 16 };
+
+// These two step to the neighbour, if that is in the same basic block.
+static bool step_back(const Cpu *cpu, Packet *packet) {
+    return cpu_fetch(cpu, packet_start(cpu, packet->address - 4, 0), packet, &(Event){0}) && !(packet->flags & ROW_BRANCH);
+}
+
+static bool step_on(const Cpu *cpu, Packet *packet) {
+    return !(packet->flags & ROW_BRANCH) && cpu_fetch(cpu, packet_next_address(packet), packet, &(Event){0});
+}
+
 static bool reads_stack_pointer(const Insn *insn) {
-    FOR_EACH_BIT(i, insn_is(insn, ROW_LOAD | ROW_STORE) ? 0 : insn->row->reads)
+    FOR_EACH_BIT(i, insn_is(insn, ROW_LOAD | ROW_STORE | ROW_SYSTEM) ? 0 : insn->row->reads)
         if (insn->reg[i] == REG_SP) return true;
     return false;
 }
 
-// The compiler may work out the new pointer in another register, a few packets before.
-bool stack_is_extended_by(const Checker *checker, const Insn *insn) {
-    enum { PACKETS_TO_SEARCH = 8 };
-    if (reads_stack_pointer(insn)) return true;
-    uint32_t address = checker->pc;
-    for (unsigned left = insn_is(insn, ROW_LOAD) ? 0 : PACKETS_TO_SEARCH; left; left--) {
-        Packet packet;
-        address = packet_start(checker->cpu, address - 4, 0);
-        if (!cpu_fetch(checker->cpu, address, &packet, &(Event){0}) || packet.flags & ROW_BRANCH) break;
+// For alloca, the compiler works out the new pointer in another register, which may be some packets before.
+bool stack_move(Checker *checker, const Insn *insn, uint32_t pointer) {
+    Cpu *cpu = checker->cpu;
+    uint32_t old = cpu->reg[REG_SP];
+    bool is_alloca = reads_stack_pointer(insn), has_stores = false, may_be_in_use = false;
+    Packet packet = {.address = checker->pc};
+    for (unsigned left = insn_is(insn, ROW_LOAD | ROW_SYSTEM) ? 0 : PACKETS_TO_SEARCH; left && step_back(cpu, &packet); left--) {
         FOR_EACH_INSN(earlier, &packet)
-            if (insn_opcode(earlier) == OP_A2_sub && reads_stack_pointer(earlier)) return true;
+            if (insn_opcode(earlier) == OP_A2_sub && reads_stack_pointer(earlier))
+                is_alloca = true, may_be_in_use = has_stores, left = 1;
+        has_stores |= packet.flags & ROW_STORE;
     }
+    if (is_alloca && (int32_t)(old - pointer) <= 0) return true;
+    if (is_alloca) return may_be_in_use ? make_room(checker, &(Extent){pointer, old - pointer}) : stack_grow(checker, old - pointer);
+    cpu->reg[REG_SP] = pointer;
+    stack_enter(checker);
+    cpu->reg[REG_SP] = old;
+    return true;
+}
+
+bool stack_moves_nearby(const Checker *checker) {
+    Packet own, packet;
+    if (!cpu_fetch(checker->cpu, checker->pc, &own, &(Event){0})) return false;
+    packet = own;
+    for (unsigned left = PACKETS_TO_SEARCH; left && step_back(checker->cpu, &packet); left--)
+        if (stack_pointer_writer(&packet) >= 0 && (!stack_growth(&packet) || stack_growth(&packet) == STACK_MOVES)) return true;
+    packet = own;
+    for (unsigned left = PACKETS_TO_SEARCH; left && step_on(checker->cpu, &packet); left--)
+        if (stack_growth(&packet) == STACK_MOVES) return true;
     return false;
+}
+
+int stack_pointer_writer(const Packet *packet) {
+    FOR_EACH_INSN(insn, packet)
+        FOR_EACH_BIT(i, insn->row->writes)
+            if (insn->reg[i] == REG_SP) return (int)(insn - packet->insns);
+    return -1;
 }
 
 // Start-up code, which has no frame yet, pushes by a store that comes first.

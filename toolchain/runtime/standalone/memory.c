@@ -1,4 +1,5 @@
 // Anonymous mappings, which malloc and threads ask for. They fill memory from the top down.
+#include "toolchain/include/hexsim_check.h"
 #include "toolchain/runtime/standalone/standalone.h"
 #include "toolchain/runtime/start_up.h"
 
@@ -50,7 +51,8 @@ static long unmap(uintptr_t address, uint32_t size) {
 }
 
 long __memory_call(long number, const long *arguments) {
-    if (number == SYS_mprotect) return 0;
+    // pthread_create maps a stack without access, and then opens all of it but the guard.
+    if (number == SYS_mprotect) return hexsim_mark_stack((void *)arguments[0], arguments[1]), 0;
     if (number != SYS_mmap2 && number != SYS_munmap) return -ENOSYS;
     if (number == SYS_mmap2 && (arguments[3] & (MAP_ANONYMOUS | MAP_FIXED)) != MAP_ANONYMOUS) return -ENODEV;
     uint32_t size = ((uint32_t)arguments[1] + PAGE_BYTES - 1) & -PAGE_BYTES;
