@@ -38,6 +38,7 @@ unsigned deciding_operands(const Row *row, const uint8_t *slot) {
         if (slot[i] != REG_LC0 && slot[i] != REG_LC1) operands &= ~(1U << i); // a loop's set-up defines the others
     if (row->flags & ROW_BRANCH) return operands;
     if (!(row->flags & (ROW_LOAD | ROW_STORE))) return 0;
+    if (!row->addressing && !(row->flags & ROW_MUST_EXTEND)) return operands; // as for allocframe, which is no mem()
     return operands & (row->addressing | (row->flags & ROW_GUARDED ? 1U << row->guard : 0));
 }
 

@@ -16,7 +16,7 @@ typedef struct Case {
 } Case;
 
 static unsigned base_of(const Instance *instance) {
-    return instance->row->addressing ? instance->slot[__builtin_ctz(instance->row->addressing)] : NO_OPERAND;
+    return instance->row->addressing ? instance->slot[__builtin_ctz(instance->row->addressing)] : NO_OPERAND ;
 }
 
 static bool is_enabled(const Case *c, unsigned byte) {

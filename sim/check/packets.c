@@ -128,7 +128,7 @@ static unsigned doubtful_operand(const Instance *instance, Doubt doubt) {
     const Row *row = instance->row;
     unsigned among = deciding_operands(row, instance->slot);
     if (row->flags & ROW_GUARDED && doubt == DOUBT_BRANCH && instance->undefined[row->guard]) return row->guard;
-    FOR_EACH_BIT(i, row_scatters_or_gathers(row) ? row->reads : among)
+    FOR_EACH_BIT(i, among)
         if (instance->undefined[i]) return i;
     return NO_OPERAND;
 }

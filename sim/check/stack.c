@@ -7,6 +7,7 @@
 #include "exec/memory/debug_filter.h"
 #include "exec/memory/soft_tlb.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 typedef struct Bounds {
@@ -112,14 +113,14 @@ static bool make_room(Checker *checker, Extent *frame) {
 bool stack_grow(Checker *checker, uint32_t bytes) {
     Extent frame = {checker->cpu->reg[REG_SP] - bytes, bytes};
     if (!make_room(checker, &frame) || (checker->is_fast && may_be_watched(checker->cpu, frame))) return false;
-    shadow_define(checker, frame, false);
+    if (memory_permissions(checker->cpu->memory, frame.address) & ACCESS_WRITE) shadow_define(checker, frame, false);
     return true;
 }
 
 // The code around a packet. clang's scheduler does not know that a change of the stack pointer bounds the accesses to
 // alloca's memory and to variable arguments, so within a basic block they may be on either side of it.
 
-enum { PACKETS_TO_SEARCH = 16 };
+enum { PACKETS_TO_SEARCH = 16, MAX_UNBOUNDED_ALLOCA = 8 << 20 };
 
 // These two step to the neighbour, if that is in the same basic block.
 static bool step_back(const Cpu *cpu, Packet *packet) {
@@ -148,6 +149,7 @@ bool stack_move(Checker *checker, const Insn *insn, uint32_t pointer) {
                 is_alloca = true, may_be_in_use = has_stores, left = 1;
         has_stores |= packet.flags & ROW_STORE;
     }
+    is_alloca &= cpu->shadow.stack.limit || labs((int32_t)(old - pointer)) <= MAX_UNBOUNDED_ALLOCA;
     if (is_alloca && (int32_t)(old - pointer) <= 0) return true;
     if (is_alloca) return may_be_in_use ? make_room(checker, &(Extent){pointer, old - pointer}) : stack_grow(checker, old - pointer);
     cpu->reg[REG_SP] = pointer;

@@ -279,7 +279,7 @@ static void try_fillings(Workshop *shop, Effects *effects, Result actual) {
     const Row *row = instance->row;
     try_filling(shop, effects, actual, (Filling){FILL_WORD, 0});
     try_filling(shop, effects, actual, (Filling){FILL_WORD, UINT32_MAX});
-    if (actual.touches->count == 1 && !(doubtful_operands(instance) & row->addressing)) return;
+    if (actual.touches->count == 1 && !(doubtful_operands(instance) & deciding_operands(row, instance->slot))) return;
     bool is_scalar = !(row->flags & ROW_HVX), compares = is_scalar;
     FOR_EACH_BIT(i, row->writes) compares |= is_vector_predicate(row, i);
     for (unsigned i = 0; compares && i < sizeof limits / sizeof *limits; i++)

@@ -77,6 +77,12 @@ void lockstep_add_timing(Lockstep *lockstep) {
     }
 }
 
+void lockstep_add_checkers(Lockstep *lockstep, unsigned checks) {
+    lockstep->logs_with_findings = 0;
+    FOR_EACH_PLAYER(player, lockstep)
+        player->checker = bare_checker_create(player->arena.memory, player->options.level, checks);
+}
+
 const char *idle_engine(const Lockstep *lockstep, bool loops) {
     for (unsigned i = 1; i < lockstep->player_count; i++) {
         const EngineOptions *options = &lockstep->players[i].options;
@@ -91,7 +97,11 @@ const char *idle_engine(const Lockstep *lockstep, bool loops) {
 }
 
 void lockstep_destroy(Lockstep *lockstep) {
-    FOR_EACH_PLAYER(player, lockstep) arena_destroy(&player->arena), timing_destroy(player->timing);
+    FOR_EACH_PLAYER(player, lockstep) {
+        arena_destroy(&player->arena);
+        timing_destroy(player->timing);
+        bare_checker_destroy(player->checker);
+    }
     arena_destroy(&lockstep->maker.arena);
 }
 
@@ -107,10 +117,12 @@ void set_code(Lockstep *lockstep, uint32_t address, uint32_t size, const Packet 
 }
 
 void set_state(Lockstep *lockstep, const Cpu *state) {
+    uint64_t seed = lockstep->players->checker ? random_bits(&lockstep->maker.random) : 0;
     FOR_EACH_PLAYER(player, lockstep) {
         player->cpu = *state;
         player->cpu.memory = player->arena.memory;
         memory_poke(player->arena.memory, ARENA_DATA, lockstep->maker.data, ARENA_DATA_BYTES);
+        if (player->checker) bare_checker_start(player->checker, &player->cpu, seed);
     }
 }
 
@@ -174,16 +186,44 @@ static void compare_memory(const Lockstep *lockstep, const Player *player, const
                   memory_span(player->arena.memory, address, size, ACCESS_NONE), size);
 }
 
+static const uint8_t *shadow_bytes(const Cpu *cpu, unsigned reg) {
+    static const uint8_t defined[MAX_VECTOR_BYTES];
+    if (!reg_is_vector(reg)) return (const uint8_t *)&cpu->shadow.undefined[reg];
+    return cpu->shadow.undefined[reg] ? cpu->shadow.vector[reg - REG_V0] : defined;
+}
+
+static void compare_shadows(const Lockstep *lockstep, const Player *player, const char *expected_log) {
+    const Player *reference = lockstep->players;
+    const char *log = bare_checker_take_log(player->checker);
+    if (strcmp(log, expected_log) != 0) fprintf(stderr, "The reference finds:\n%sThe other finds:\n%s", expected_log, log);
+    expect_same(lockstep, player, "the difference of the findings", 0, strcmp(log, expected_log) != 0);
+    for (unsigned reg = REG_R0; reg < REG_VECTOR_END; reg++) {
+        if ((reg >= REG_SCALAR_END && reg < REG_V0) || (reg >= REG_VTMP && reg < REG_X0)) continue;
+        const uint8_t *expected = shadow_bytes(&reference->cpu, reg), *got = shadow_bytes(&player->cpu, reg);
+        size_t size = reg_is_vector(reg) ? player->cpu.vector_bytes : sizeof(uint32_t);
+        char name[48];
+        if (!memcmp(expected, got, size)) continue;
+        snprintf(name, sizeof name, "the shadow of %s", register_name(reg).text);
+        compare_bytes(lockstep, player, name, expected, got, size);
+    }
+    compare_bytes(lockstep, player, "the data's shadow", bare_checker_undefined(reference->checker),
+                  bare_checker_undefined(player->checker), ARENA_DATA_BYTES);
+}
+
 CpuStop run_and_compare(Lockstep *lockstep, uint64_t packets) {
     Player *reference = lockstep->players;
+    const char *log = "";
     FOR_EACH_PLAYER(player, lockstep) {
         player->stop = engine_run(player->arena.engine, &player->cpu, packets);
+        if (player == reference && player->checker) log = bare_checker_take_log(player->checker);
         if (player == reference) continue;
         compare_outcome(lockstep, reference, player);
+        if (player->checker) compare_shadows(lockstep, player, log);
         compare_registers(lockstep, reference, player);
         compare_memory(lockstep, player, "the data", ARENA_DATA, ARENA_DATA_BYTES);
         compare_memory(lockstep, player, "the code", lockstep->code, lockstep->code_bytes);
     }
+    if (*log) lockstep->logs_with_findings++;
     return reference->stop;
 }
 

@@ -1,6 +1,7 @@
 // Runs code on several engines, and aborts with a message as soon as one differs from the reference.
 #pragma once
 
+#include "tests/unit/bare_checker.h"
 #include "tests/unit/random_sequence.h"
 #include "sim/core/cycle_model.h"
 #include "exec/profile/profile.h"
@@ -14,6 +15,7 @@ typedef struct Player {
     Cpu cpu;
     Profile *profile;
     CycleModel *timing; // or NULL
+    BareChecker *checker; // or NULL
 } Player;
 
 // Engines that get the same code, state and budgets. The first is the reference.
@@ -24,6 +26,7 @@ typedef struct Lockstep {
     uint32_t code, code_bytes;
     const Packet *packets; // the code, for the failure message
     unsigned packet_count;
+    unsigned logs_with_findings;
 } Lockstep;
 
 // With the reference engine and the compiler. The seed's remainder picks the core and the vector length.
@@ -36,6 +39,9 @@ void lockstep_add_level(Lockstep *lockstep, HostLevel level);
 
 // From now on each player has a timing model, with caches so small that they keep missing, and cycles are compared too.
 void lockstep_add_timing(Lockstep *lockstep);
+
+// Gives each engine so far a checker. Their shadows and findings are then compared too.
+void lockstep_add_checkers(Lockstep *lockstep, unsigned checks);
 
 // What an engine has failed to do, so that agreeing with the reference proves nothing; or NULL.
 const char *idle_engine(const Lockstep *lockstep, bool loops);
