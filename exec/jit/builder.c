@@ -13,6 +13,7 @@ void builder_start(TraceBuilder *builder, JitUnit *unit) {
 }
 
 void builder_forget_shadows(TraceBuilder *builder) {
+    builder->shadows.passed_count = 0;
     if (builder->unit->target.inspector) memset(builder->shadows.slots, 0, sizeof builder->shadows.slots);
 }
 

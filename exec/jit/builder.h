@@ -3,8 +3,8 @@
 
 #include "exec/jit/unit.h"
 
-// Vectors of a stretch that must not be forbidden, must be defined, or become so.
-typedef enum RangeKind { RANGE_ALLOWED, RANGE_DEFINED, RANGE_STORED } RangeKind;
+// Bytes that must not be forbidden, must be defined, become so, or must not be below the stack pointer.
+typedef enum RangeKind { RANGE_ALLOWED, RANGE_DEFINED, RANGE_STORED, RANGE_LIVE } RangeKind;
 
 typedef struct ShadowRange {
     Ref base;
@@ -13,12 +13,14 @@ typedef struct ShadowRange {
 } ShadowRange;
 
 enum { MAX_ACCESSES = 128 }; // of vectors, in one stretch
+enum { REMEMBERED_FILTERS = 32 };
 
 // For exec/jit/shadows.h.
 typedef struct TraceShadows {
     Ref slots[UINT8_MAX + 1]; // or 0 where the trace has not looked
-    unsigned cleared_count, range_count;
-    uint8_t cleared[UINT8_MAX + 1];
+    unsigned passed_count, cleared_count, range_count;
+    ShadowRange passed[REMEMBERED_FILTERS]; // the latest filters
+    uint8_t cleared[UINT8_MAX + 1];         // these two are the open stretch's
     ShadowRange ranges[2 * MAX_ACCESSES];
 } TraceShadows;
 

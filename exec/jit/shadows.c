@@ -47,7 +47,21 @@ void shadow_leave_if(TraceBuilder *builder, Ref value) {
                      builder_is_deferring(builder) ? WAY_HAND_OVER : WAY_BAIL_OUT);
 }
 
-// Vectors in memory.
+// Memory.
+
+bool shadow_has_passed(const TraceBuilder *builder, ShadowRange range) {
+    const TraceShadows *shadows = &builder->shadows;
+    for (unsigned i = 0; i < shadows->passed_count && i < REMEMBERED_FILTERS; i++) {
+        const ShadowRange *old = &shadows->passed[i];
+        if (old->base == range.base && old->kind == range.kind && old->first <= range.first && range.end <= old->end)
+            return true;
+    }
+    return false;
+}
+
+void shadow_note_passed(TraceBuilder *builder, ShadowRange range) {
+    builder->shadows.passed[builder->shadows.passed_count++ % REMEMBERED_FILTERS] = range;
+}
 
 void shadow_add_range(TraceBuilder *builder, RangeKind kind, Address at) {
     TraceShadows *shadows = &builder->shadows;

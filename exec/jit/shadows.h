@@ -16,6 +16,10 @@ void shadow_know_defined(TraceBuilder *builder, unsigned slot);
 // For the interpreter, unless the value is zero.
 void shadow_leave_if(TraceBuilder *builder, Ref value);
 
+// A filter need not be repeated within a trace.
+bool shadow_has_passed(const TraceBuilder *builder, ShadowRange range);
+void shadow_note_passed(TraceBuilder *builder, ShadowRange range);
+
 // A vector of the open stretch.
 void shadow_add_range(TraceBuilder *builder, RangeKind kind, Address at);
 

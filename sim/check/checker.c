@@ -50,7 +50,7 @@ static void on_unmap(void *checker, uint32_t address, uint64_t size) { shadow_re
 
 // Compiled code reaches the shadows of these pages by itself, so they are committed and count as changed.
 static bool on_admit(void *checker, uint32_t address, Access access) {
-    return shadow_span(checker, MAP_FORBIDDEN, (Extent){address, 1}, ACCESS_READ) &&
+    return shadow_span(checker, MAP_FORBIDDEN, (Extent){address, 1}, access) &&
            shadow_span(checker, MAP_UNDEFINED, (Extent){address, 1}, access);
 }
 
@@ -94,6 +94,7 @@ static bool restart(Monitor *monitor, Failure *failure) {
         if (i < MAP_COUNT)
             monitor->inspector.distances[i] = (int64_t)((uintptr_t)memory - (uintptr_t)checker->machine->memory);
     }
+    checker->soft_tlb = memory_soft_tlb(checker->machine->memory);
     memory_set_watcher(checker->machine->memory, &checker->watcher);
     return true;
 }

@@ -42,6 +42,7 @@ typedef struct Checker {
     Machine *machine;
     CheckOptions options;
     MemoryWatcher watcher;
+    const SoftTlb *soft_tlb; // the guest's
     HeapState heap;
     bool lacks_memory; // the host does, so the run ends with the packet
 

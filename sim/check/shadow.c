@@ -8,8 +8,12 @@
 uint32_t shadow_find(Checker *checker, ShadowMap map, Extent extent) {
     const uint8_t *bytes = shadow_span(checker, map, extent, ACCESS_READ);
     uint32_t offset = 0;
-    if (!bytes || !extent.size || (!*bytes && !memcmp(bytes, bytes + 1, extent.size - 1))) return extent.size;
-    while (!bytes[offset]) offset++;
+    if (!bytes) return extent.size;
+    for (uint64_t words[4]; extent.size - offset >= sizeof words; offset += sizeof words) {
+        memcpy(words, bytes + offset, sizeof words);
+        if (words[0] | words[1] | words[2] | words[3]) break;
+    }
+    while (offset < extent.size && !bytes[offset]) offset++;
     return offset;
 }
 

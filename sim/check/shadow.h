@@ -5,6 +5,9 @@
 
 // NULL if the range passes the end of memory, or the host has no more; the run then ends with the packet.
 static inline uint8_t *shadow_span(Checker *checker, ShadowMap map, Extent extent, Access access) {
+    const uintptr_t *pages = access == ACCESS_READ ? checker->soft_tlb->read : checker->soft_tlb->write;
+    if (extent.address % PAGE_BYTES + (uint64_t)extent.size <= PAGE_BYTES && pages[extent.address >> PAGE_BITS])
+        return (uint8_t *)checker->monitor.memories[map] + FLAT_MEMORY_OFFSET + extent.address; // as compiled code does
     return memory_span_quietly(checker->monitor.memories[map], extent.address, extent.size, access);
 }
 

@@ -3,7 +3,6 @@
 #include "sim/core/packet_start.h"
 #include "sim/core/symbolizer.h"
 #include "exec/memory/mmu.h"
-#include "exec/memory/soft_tlb.h"
 #include "base/array.h"
 
 typedef struct Traces {
@@ -12,10 +11,10 @@ typedef struct Traces {
     size_t count, room;
 } Traces;
 
-static bool read_frame(const Cpu *cpu, uint32_t address, uint32_t record[2]) {
-    uintptr_t entry = memory_soft_tlb(cpu->memory)->read[address >> PAGE_BITS];
+static bool read_frame(const Checker *checker, uint32_t address, uint32_t record[2]) {
+    uintptr_t entry = checker->soft_tlb->read[address >> PAGE_BITS];
     if (address % 8) return false;
-    if (!entry) return mmu_peek(cpu, address, record, 8);
+    if (!entry) return mmu_peek(checker->cpu, address, record, 8);
     memcpy(record, (const void *)(entry + address), 8); // NOLINT(performance-no-int-to-ptr)
     return true;
 }
@@ -39,7 +38,7 @@ uint32_t trace_take(Checker *checker) {
     CallTrace trace = {1, {cpu->reg[REG_LR]}};
     uint32_t hash = cpu->reg[REG_LR], record[2];
     for (uint32_t frame = cpu->reg[REG_FP], below = cpu->reg[REG_SP];
-         trace.depth < TRACE_DEPTH && frame >= below && frame && read_frame(cpu, frame, record);
+         trace.depth < TRACE_DEPTH && frame >= below && frame && read_frame(checker, frame, record);
          below = frame + 1, frame = record[0])
         hash = hash * 0x9e3779b1 + (trace.returns[trace.depth++] = record[1] ^ cpu->reg[REG_FRAMEKEY]);
     return keep(checker, &trace, hash);

@@ -25,7 +25,7 @@ typedef struct Filling {
     uint32_t number;
 } Filling;
 
-enum { FROM_MEMORY = MAX_REGS, RANDOM_BYTES = 1 << 12, MAX_ROUNDS = 48 };
+enum { FROM_MEMORY = MAX_REGS, RANDOM_BYTES = 1 << 12 };
 
 typedef struct Result {
     Outcome outcome;
@@ -37,6 +37,9 @@ typedef struct Workshop {
     MemoryProxy proxy;
     Checker *checker;
     const Instance *instance;
+    unsigned doubtful, vector_predicates; // sets of operands
+    uint8_t first_alike[MAX_REGS];        // the first operand that is the same register
+    Handler *handler;                     // of HVX's arithmetic, or NULL
     Filling filling;
     bool loads_undefined;
     Touches *touches;
@@ -54,43 +57,67 @@ static unsigned bytes_of(const Workshop *shop, unsigned operand) {
 
 // Fillings.
 
-static bool is_vector_predicate(const Row *row, unsigned index) {
+static unsigned vector_predicates_of(const Row *row) {
+    unsigned places = 0;
     for (const Operand *operand = row->operands; operand < row->operands + row->operand_count; operand++)
-        if (operand->kind == OPERAND_REGISTER && operand->index == index) return operand->base == REG_Q0;
-    return false;
+        if (operand->kind == OPERAND_REGISTER && operand->base == REG_Q0) places |= operand_places(operand);
+    return places;
 }
 
-static unsigned next_read(const Row *row, unsigned operand, unsigned steps) {
-    while (steps) steps -= row->reads >> (operand = (operand + 1) % MAX_REGS) & 1;
+static unsigned doubtful_operands(const Instance *instance) {
+    unsigned operands = 0;
+    FOR_EACH_BIT(i, instance->row->reads) operands |= (unsigned)(instance->undefined[i] != NULL) << i;
+    return operands;
+}
+
+// Of those that are read, and are vectors if this is one.
+static unsigned later_operand(const Instance *instance, unsigned operand, unsigned steps) {
+    bool is_vector = reg_is_vector(instance->slot[operand]);
+    while (steps) {
+        operand = (operand + 1) % MAX_REGS;
+        steps -= instance->row->reads >> operand & 1 && reg_is_vector(instance->slot[operand]) == is_vector;
+    }
     return operand;
 }
 
-// Two operands that are one register get the same bits.
-static void make_pattern(const Workshop *shop, unsigned operand, unsigned size, Bits *pattern) {
+// Bits are handled a piece at a time, whatever their number; what lies beyond that does not matter.
+typedef uint32_t Piece __attribute__((vector_size(16), aligned(1), may_alias));
+
+static unsigned pieces_in(unsigned bytes) { return (bytes + sizeof(Piece) - 1) / sizeof(Piece); }
+
+// Two operands that are one register get the same bits. It may be put in `room`.
+static const void *pattern_for(const Workshop *shop, unsigned operand, unsigned size, Bits *room) {
     const Instance *instance = shop->instance;
     Filling filling = shop->filling;
-    FOR_EACH_BIT(earlier, operand == FROM_MEMORY ? 0 : instance->row->reads)
-        if (instance->slot[earlier] == instance->slot[operand] && earlier < operand) operand = earlier;
-    if (filling.kind == FILL_RANDOM) {
-        memcpy(pattern, shop->random + (filling.number * (MAX_REGS + 1) + operand) * 131 % RANDOM_BYTES, size);
-        return;
+    unsigned first = operand == FROM_MEMORY ? operand : shop->first_alike[operand];
+    if (filling.kind == FILL_RANDOM)
+        return shop->random + (filling.number * (MAX_REGS + 1) + first) * 131 % RANDOM_BYTES;
+    if (filling.kind == FILL_WORD || operand == FROM_MEMORY) {
+        for (unsigned i = 0; i < pieces_in(size); i++) ((Piece *)room)[i] = (Piece){0} + filling.number;
+        return room;
     }
-    bool is_borrowed = filling.kind == FILL_OPERAND && operand != FROM_MEMORY;
-    unsigned other = is_borrowed ? next_read(instance->row, operand, filling.number) : 0;
+    unsigned other = later_operand(instance, first, filling.number);
     const uint32_t *values = instance->values[other], *undefined = instance->undefined[other];
-    for (unsigned i = 0, last = is_borrowed ? bytes_of(shop, other) / 4 - 1 : 0; i * 4 < size; i++)
-        ((uint32_t *)pattern)[i] =
-            !is_borrowed ? filling.number : values[i & last] & ~(undefined ? undefined[i & last] : 0);
+    for (unsigned i = 0; i < size / sizeof *values; i++) ((uint32_t *)room)[i] = values[i] & ~(undefined ? undefined[i] : 0);
+    return room;
 }
 
-static void refill(const Workshop *shop, unsigned operand, uint8_t *restrict bytes, const uint8_t *restrict undefined,
-                   unsigned size) {
-    Bits pattern;
-    if (shop->filling.kind == FILL_ACTUAL) return;
-    make_pattern(shop, operand, size, &pattern);
-    if (size >= 64 && operand != FROM_MEMORY && is_vector_predicate(shop->instance->row, operand))
-        for (unsigned i = 0; i < size; i++) pattern.bytes[i] = -(pattern.bytes[i] & 1);
-    for (unsigned i = 0; i < size; i++) bytes[i] ^= (bytes[i] ^ pattern.bytes[i]) & undefined[i];
+static void fill_vector(const Workshop *shop, unsigned operand, Piece *to, const Piece *values, const Piece *undefined,
+                        unsigned size) {
+    Bits room;
+    const Piece *pattern = pattern_for(shop, operand, size, &room);
+    if (shop->vector_predicates >> operand & 1) { // each of whose bytes is all zeros or all ones
+        for (unsigned i = 0; i < size; i++) room.bytes[i] = -(((const uint8_t *)pattern)[i] & 1);
+        pattern = (const Piece *)&room;
+    }
+    for (unsigned i = 0; i < pieces_in(size); i++) to[i] = (values[i] & ~undefined[i]) | (pattern[i] & undefined[i]);
+}
+
+static uint32_t fill_scalar(const Workshop *shop, unsigned operand, uint32_t value, uint32_t undefined) {
+    Bits room;
+    uint32_t pattern;
+    memcpy(&pattern, pattern_for(shop, operand, sizeof pattern, &room), sizeof pattern);
+    return (value & ~undefined) | (pattern & undefined);
 }
 
 // Memory.
@@ -132,13 +159,14 @@ static bool find_undefined(Workshop *shop, const Touch *touch, uint8_t *undefine
 static void proxy_load(MemoryProxy *proxy, ProxyAccess access, void *to) {
     Workshop *shop = (Workshop *)proxy;
     const Touch *touch = add_touch(shop, access);
-    Bits undefined;
-    memset(to, 0, access.size);
-    if (!checks(shop->checker, CHECK_UNINIT)) return;
-    mmu_peek(shop->checker->cpu, access.address, to, access.size);
-    if (!find_undefined(shop, touch, undefined.bytes)) return;
-    shop->loads_undefined = true;
-    refill(shop, FROM_MEMORY, to, undefined.bytes, access.size);
+    Bits undefined, loaded;
+    bool is_undefined = checks(shop->checker, CHECK_UNINIT) && find_undefined(shop, touch, undefined.bytes);
+    shop->loads_undefined |= is_undefined;
+    if (!(is_undefined || shop->doubtful) || !mmu_peek(shop->checker->cpu, access.address, &loaded, access.size))
+        memset(&loaded, 0, access.size); // then no shadow depends on it
+    if (is_undefined && shop->filling.kind != FILL_ACTUAL)
+        fill_vector(shop, FROM_MEMORY, (Piece *)&loaded, (Piece *)&loaded, (Piece *)&undefined, access.size);
+    memcpy(to, &loaded, access.size);
 }
 
 static void proxy_store(MemoryProxy *proxy, ProxyAccess access, const void *from, const void *mask) {
@@ -165,30 +193,45 @@ Workshop *workshop_create(void) {
 
 // Running.
 
+// HVX's arithmetic runs on the interpreter's handlers, which are far quicker than the reference engine's.
 static Workshop *set_up(Checker *checker, const Instance *instance) {
+    const Row *row = instance->row;
     Workshop *shop = checker->workshop;
     Cpu *cpu = &shop->cpu;
     shop->checker = checker, shop->instance = instance, shop->loads_undefined = false;
+    shop->doubtful = doubtful_operands(instance);
+    shop->vector_predicates = shop->doubtful ? vector_predicates_of(row) : 0;
     cpu->arch = checker->cpu->arch, cpu->vector_bytes = checker->cpu->vector_bytes;
     cpu->privilege = checker->cpu->privilege;
     cpu->reg[REG_USR] = checker->cpu->reg[REG_USR];
-    for (unsigned i = 0; i < instance->row->reg_count; i++) {
+    shop->handler = (row->flags & (ROW_HVX | ROW_FAULTS)) != ROW_HVX
+                        ? NULL
+                        : interp_handler((Origin){(uint16_t)(row - isa_rows), MODE_CHECKED},
+                                         checker->machine->options.engine.level, cpu->vector_bytes);
+    for (unsigned i = 0; i < row->reg_count; i++) {
         bool is_vector = reg_is_vector(instance->slot[i]);
         shop->slot[i] = (uint8_t)(is_vector ? FIRST_VECTOR_TEMPORARY + i : i);
         shop->operands[i] = is_vector ? (void *)cpu_vector(cpu, shop->slot[i]) : &cpu->reg[i];
+        shop->first_alike[i] = (uint8_t)i;
+        FOR_EACH_BIT(other, shop->doubtful)
+            if (other < shop->first_alike[i] && instance->slot[other] == instance->slot[i]) shop->first_alike[i] = (uint8_t)other;
     }
     return shop;
 }
 
+// The actual values must have been filled in before any others.
 static void fill_operands(Workshop *shop, Filling filling) {
     const Instance *instance = shop->instance;
+    const Row *row = instance->row;
     shop->filling = filling;
-    FOR_EACH_BIT(i, instance->row->reads) {
-        if (reg_is_vector(instance->slot[i]))
-            memcpy(shop->operands[i], instance->values[i], sizeof(Bits));
+    FOR_EACH_BIT(i, filling.kind == FILL_ACTUAL ? row->reads : shop->doubtful | (row->reads & row->writes)) {
+        const void *value = instance->values[i], *undefined = filling.kind == FILL_ACTUAL ? NULL : instance->undefined[i];
+        if (!reg_is_vector(instance->slot[i]))
+            shop->cpu.reg[i] = undefined ? fill_scalar(shop, i, scalar_read(value), scalar_read(undefined)) : scalar_read(value);
+        else if (undefined)
+            fill_vector(shop, i, shop->operands[i], value, undefined, shop->cpu.vector_bytes);
         else
-            memcpy(shop->operands[i], instance->values[i], sizeof(uint32_t));
-        if (instance->undefined[i]) refill(shop, i, shop->operands[i], instance->undefined[i], bytes_of(shop, i));
+            memcpy(shop->operands[i], value, sizeof(Bits));
     }
 }
 
@@ -197,36 +240,39 @@ static BlockExit end_run(HANDLER_PARAMETERS) {
     return EXIT_LOOKUP;
 }
 
-// HVX's arithmetic runs on the interpreter's handlers, which are far quicker than the reference engine's.
 static Result run(Workshop *shop, Filling filling, Touches *touches) {
     const Instance *instance = shop->instance;
-    const Row *row = instance->row;
     Result result = {OUTCOME_DONE, .touches = touches};
     fill_operands(shop, filling);
     shop->touches = touches;
     touches->count = touches->stored_bytes = 0;
-    if ((row->flags & (ROW_HVX | ROW_FAULTS)) != ROW_HVX) {
-        result.outcome = reference_try(&shop->cpu, row, instance->imm, shop->operands, &shop->proxy, &result.target);
-        return result;
+    if (shop->handler) {
+        Op ops[] = {{.imm = {instance->imm[0], instance->imm[1]}}, {.run = end_run}};
+        memcpy(ops->slot, shop->slot, sizeof shop->slot);
+        shop->handler(&shop->cpu, ops, 0, NULL);
+    } else {
+        result.outcome = reference_try(&shop->cpu, instance->row, instance->imm, shop->operands, &shop->proxy, &result.target);
     }
-    Handler *handler = interp_handler((Origin){(uint16_t)(row - isa_rows), MODE_CHECKED},
-                                      shop->checker->machine->options.engine.level, shop->cpu.vector_bytes);
-    Op ops[] = {{handler, .imm = {instance->imm[0], instance->imm[1]}}, {.run = end_run}};
-    memcpy(ops->slot, shop->slot, sizeof shop->slot);
-    handler(&shop->cpu, ops, 0, NULL);
     return result;
 }
 
 // Comparing.
 
 // Gives whether any of the differences is new.
-static bool add_differences(uint8_t *restrict undefined, const uint8_t *a, const uint8_t *b, unsigned size) {
-    uint8_t added = 0;
-    for (unsigned i = 0; i < size; i++) {
-        added |= (a[i] ^ b[i]) & ~undefined[i];
-        undefined[i] |= a[i] ^ b[i];
+static bool add_differences(Bits *undefined, const void *a, const void *b, unsigned size) {
+    Piece added = {0}, *known = (Piece *)undefined;
+    unsigned pieces = size / sizeof(Piece);
+    for (unsigned i = 0; i < pieces; i++) {
+        Piece difference = ((const Piece *)a)[i] ^ ((const Piece *)b)[i];
+        added |= difference & ~known[i];
+        known[i] |= difference;
     }
-    return added;
+    for (unsigned i = pieces * sizeof(Piece); i < size; i++) {
+        uint8_t difference = ((const uint8_t *)a)[i] ^ ((const uint8_t *)b)[i];
+        added[0] |= difference & ~undefined->bytes[i];
+        undefined->bytes[i] |= difference;
+    }
+    return added[0] | added[1] | added[2] | added[3];
 }
 
 static bool touch_the_same(const Touches *a, const Touches *b) {
@@ -253,48 +299,43 @@ static bool try_filling(Workshop *shop, Effects *effects, Result actual, Filling
     if (effects->doubt) return false;
     FOR_EACH_BIT(i, effects->written) {
         bool is_new =
-            add_differences(effects->undefined[i].bytes, shop->actual[i].bytes, shop->operands[i], bytes_of(shop, i));
+            add_differences(&effects->undefined[i], shop->actual[i].bytes, shop->operands[i], bytes_of(shop, i));
         effects->tainted |= is_new << i, has_grown |= is_new;
     }
     if (!actual.touches->stored_bytes || other.touches->stored_bytes != actual.touches->stored_bytes) return has_grown;
-    has_grown |= add_differences(effects->stored_undefined.bytes, actual.touches->stored.bytes,
+    has_grown |= add_differences(&effects->stored_undefined, actual.touches->stored.bytes,
                                  other.touches->stored.bytes, actual.touches->stored_bytes);
     if (actual.touches->list->is_masked) add_doubtful_lanes(effects, other.touches);
     effects->stores_undefined = true;
     return has_grown;
 }
 
-static unsigned doubtful_operands(const Instance *instance) {
-    unsigned operands = 0;
-    FOR_EACH_BIT(i, instance->row->reads) operands |= (unsigned)(instance->undefined[i] != NULL) << i;
-    return operands;
-}
-
 // A load or a store only moves bits, so zeros and ones show all. Other instructions are tried at the limits of each
 // size of lane, on what they may be compared with, and at random until that has long found nothing new.
 static void try_fillings(Workshop *shop, Effects *effects, Result actual) {
-    enum { QUIET_SCALAR_ROUNDS = 12, QUIET_VECTOR_ROUNDS = 3 };
+    enum { SCALAR_ROUNDS = 48, QUIET_SCALAR_ROUNDS = 12, VECTOR_ROUNDS = 7, QUIET_VECTOR_ROUNDS = 2 };
     static const uint32_t limits[] = {0x7fffffff, 0x80000000, 0x7fff7fff, 0x80008000, 0x7f7f7f7f, 0x80808080};
     const Instance *instance = shop->instance;
     const Row *row = instance->row;
     try_filling(shop, effects, actual, (Filling){FILL_WORD, 0});
     try_filling(shop, effects, actual, (Filling){FILL_WORD, UINT32_MAX});
-    if (actual.touches->count == 1 && !(doubtful_operands(instance) & deciding_operands(row, instance->slot))) return;
-    bool is_scalar = !(row->flags & ROW_HVX), compares = is_scalar;
-    FOR_EACH_BIT(i, row->writes) compares |= is_vector_predicate(row, i);
+    if (actual.touches->count == 1 && !(shop->doubtful & deciding_operands(row, instance->slot))) return;
+    bool is_scalar = !(row->flags & ROW_HVX), compares = is_scalar || row->writes & shop->vector_predicates;
     for (unsigned i = 0; compares && i < sizeof limits / sizeof *limits; i++)
         try_filling(shop, effects, actual, (Filling){FILL_WORD, limits[i]});
     for (int steps = 1; compares && steps < __builtin_popcount(row->reads); steps++)
         try_filling(shop, effects, actual, (Filling){FILL_OPERAND, steps});
     if (is_scalar) try_filling(shop, effects, actual, (Filling){FILL_WORD, instance->imm[0]});
+    unsigned rounds = is_scalar ? SCALAR_ROUNDS : VECTOR_ROUNDS;
     unsigned patience = is_scalar ? QUIET_SCALAR_ROUNDS : QUIET_VECTOR_ROUNDS;
-    for (unsigned round = 0, quiet = 0; quiet < patience && round < MAX_ROUNDS && !effects->doubt; round++)
+    for (unsigned round = 0, quiet = 0; quiet < patience && round < rounds && !effects->doubt; round++)
         quiet = try_filling(shop, effects, actual, (Filling){FILL_RANDOM, round}) ? 0 : quiet + 1;
 }
 
 // A histogram counts into whichever registers its lanes pick, so if those are in doubt, all are.
 static bool spoils_histogram(Workshop *shop) {
     uint8_t (*counters)[MAX_VECTOR_BYTES] = shop->cpu.vector, first[REG_Q0 - REG_V0][MAX_VECTOR_BYTES];
+    fill_operands(shop, (Filling){FILL_ACTUAL, 0});
     for (uint32_t word = 0;; word = UINT32_MAX) {
         memset(counters, 0, sizeof first);
         run(shop, (Filling){FILL_WORD, word}, &shop->other_touches);
@@ -388,6 +429,6 @@ void try_saturation(Checker *checker, const Instance *instance, Bits marks[MAX_R
     }
     FOR_EACH_BIT(i, row->writes) {
         memset(&marks[i], 0, sizeof *marks);
-        add_differences(marks[i].bytes, shop->actual[i].bytes, shop->operands[i], bytes_of(shop, i));
+        add_differences(&marks[i], shop->actual[i].bytes, shop->operands[i], bytes_of(shop, i));
     }
 }
