@@ -44,8 +44,8 @@ def build_workload(tools: Toolchain, source: Path, scale: int, hvx_length: int, 
 def workloads(tools: Toolchain, options: argparse.Namespace, group: str, folder: Path) -> Iterator[Race]:
     for source in sorted(ROOT.glob(f"bench/workloads/{group}_*.c")):
         scalar = [] if group == "hvx" else ["-fno-vectorize", "-fno-slp-vectorize"]  # as the guest has no vectors
-        run([tools.clang, *workload_flags(source, options.scale), "-O3", "-march=native", *scalar, "-o", "native"],
-            folder)
+        run([tools.clang, *workload_flags(source, options.scale), "-O3", f"-march={options.twin_arch}", *scalar,
+             "-o", "native"], folder)
         for length in {options.hvx_length, QEMU_HVX_LENGTH}:
             build_workload(tools, source, options.scale, length, folder / f"guest{length}")
         yield Race(source.stem, [folder / "native"], [folder / f"guest{options.hvx_length}"],
@@ -131,6 +131,7 @@ def parse_options(description: str | None, groups: list[str]) -> argparse.Namesp
     parser.add_argument("--scale", type=int, default=100, help="percent of the usual work, for the workloads")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--qemu", action=argparse.BooleanOptionalAction, default=True)
+    parser.set_defaults(twin_arch="native")
     return parser.parse_args()
 
 

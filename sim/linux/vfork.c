@@ -32,8 +32,9 @@ void vfork_await_child(Machine *machine) {
     uint32_t page = 0;
     while (host_call(machine->host, HOST_HEAR_CHILD, arg_filled(&page, sizeof page)) > 0 &&
            host_call(machine->host, HOST_HEAR_CHILD, arg_filled(bytes, sizeof bytes)) > 0) {
-        const void *own =
+        const char *own =
             is_own_data(machine, page) ? memory_span(machine->memory, page, LINUX_PAGE, ACCESS_READ) : NULL;
-        if (own && memcmp(own, bytes, sizeof bytes) != 0) memory_poke(machine->memory, page, bytes, sizeof bytes);
+        for (uint32_t i = 0; own && i < sizeof bytes; i++) // the checker takes what is poked for written
+            if (own[i] != bytes[i]) memory_poke(machine->memory, page + i, &bytes[i], 1);
     }
 }
