@@ -29,6 +29,7 @@ static const Setting settings[] = {
     {"ignored-signals", NUMBER(core.ignored_signals, UINT64_MAX)},
     {"blocked-signals", NUMBER(core.blocked_signals, UINT64_MAX)},
     {"check", NUMBER(check.checks, CHECK_ALL)},
+    {"keep-going", NUMBER(check.keeps_going, 1)},
     {"max-memory", NUMBER(core.max_memory, MAX_MEMORY)},
     {"max-threads", NUMBER(core.max_threads, MAX_THREADS)},
     {"max-open-files", NUMBER(host.max_open_files, MAX_OPEN_FILES)},

@@ -84,7 +84,7 @@ typedef enum hexsim_option {
     HEXSIM_OPTION_MAX_OPEN_FILES = 11,
     HEXSIM_OPTION_MAX_DISK = 12, // in bytes
     HEXSIM_OPTION_TIMING = 13,   // 0 or 1; or as text, which turns it on, parameters such as "l2_kb=256,l2_miss=300"
-    HEXSIM_OPTION_CHECK = 14,        // text such as "default" or "heap,align", or NULL; or else 1 for "default"
+    HEXSIM_OPTION_CHECK = 14,    // text such as "default" or "heap,align", or NULL; or else 1 for "default"
     HEXSIM_OPTION_SUPPRESSIONS = 15, // a file's path, or NULL
 } hexsim_option;
 

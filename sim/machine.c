@@ -3,8 +3,8 @@
 #include "sim/linux/linux.h"
 #include "sim/standalone/detect.h"
 #include "sim/standalone/standalone.h"
-#include "sim/timing/timing.h"
 #include "sim/check/checker.h"
+#include "sim/timing/timing.h"
 #include "sim/os.h"
 
 #include <stdlib.h>

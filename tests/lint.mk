@@ -20,11 +20,13 @@ $(call both,tests/outside/%): TIDY_FLAGS = -isystem /usr/include/halide14
 $(call both,tests/guests/% examples/% bench/workloads/% bench/barrier.c): TIDY_FLAGS = -I. -ffreestanding \
     --target=hexagon-unknown-linux-musl -mcpu=hexagonv60 -mhvx -mhvx-length=128b
 # These need the headers of the C library that hexsim-cc builds.
-TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/% python/% examples/python/% examples/timing/%,$(C_FILES)))
+TOOLCHAIN_LINTS := $(call both,$(filter toolchain/runtime/% tests/toolchain/% python/% examples/python/% examples/timing/% \
+    tests/guests/check/% bench/workloads/undefined/%,$(C_FILES)))
 $(TOOLCHAIN_LINTS): | c-library
 $(TOOLCHAIN_LINTS): TIDY_FLAGS = -I. -D_GNU_SOURCE -isystem toolchain/include --target=hexagon-unknown-linux-musl \
     -mcpu=hexagonv60 -mhvx -mhvx-length=128b --sysroot=$(shell $(BUILD)/hexsim-cc -print-sysroot)
 $(call both,examples/timing/%): TIDY_FLAGS += -mcpu=hexagonv68
+$(call both,$(wildcard tests/guests/check/*.c)): TIDY_FLAGS += -mcpu=hexagonv66
 $(call both,$(NATIVE_UNITS)): $(NATIVE)/digest
 $(call both,$(NATIVE_UNITS)): TIDY_FLAGS = $(LANGUAGE) $(NATIVE_FLAGS) -Wno-unused-variable
 $(call both,tests/guests/pointer_builtins.c): TIDY_FLAGS += -mcpu=hexagonv62

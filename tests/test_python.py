@@ -322,3 +322,28 @@ def test_cycles_come_from_the_timing_model():
         hexsim.compile(source).machine.timing()
     with pytest.raises(hexsim.Error, match="no parameter 'gaps'"):
         hexsim.compile(source, timing="gaps=2")
+
+
+def test_the_checker_guards_arrays_and_results():
+    kernel = hexsim.compile("""#include <hexagon_types.h>
+        #include <stdlib.h>
+        typedef struct { char tag; int value; } Padded;
+        static void *volatile block;
+        int at(const int *words, int i) { return words[i]; }
+        void copy_vector(char *out, const char *in) { *(HVX_Vector *)out = *(const HVX_Vector *)in; }
+        int fresh(void) { return block = malloc(4), *(int *)block; }
+        void tag(Padded *out) { block = malloc(8), *(Padded *)block = (Padded){0}, *out = *(Padded *)block; }""",
+                            check=True, hvx_length=128)
+    words, out = np.arange(3, dtype=np.int32), np.zeros(128, np.int8)
+    assert kernel.at(words, 2) == 2
+    with pytest.raises(hexsim.Finding, match="just past the end of a buffer of 12 bytes"):
+        kernel.at(words, 3)
+    kernel.copy_vector(out, np.ones(128, np.int8))
+    with pytest.raises(hexsim.Finding, match="undefined bytes reach the host: the first is byte 100 of"):
+        kernel.copy_vector(out, np.ones(100, np.int8))
+    with pytest.raises(hexsim.Finding, match="byte 0 of the result"):
+        kernel.fresh()
+    kernel.tag(np.zeros(1, np.dtype([("tag", np.int8), ("value", np.int32)], align=True)))
+    assert kernel.at(words, 1) == 1
+    with pytest.raises(ValueError, match="hep"):
+        hexsim.compile("int x;", check="hep")

@@ -30,7 +30,8 @@ static void show_last_step(void *context) {
     Style style = session_style(session);
     if (breakpoint)
         print_change(&style, breakpoint->text, &breakpoint->watched, breakpoint->previous, breakpoint->seen, 0);
-    if (breakpoint && breakpoint->spoiled) fputs("The packet allocates or frees it, or makes it undefined.\n", session->out);
+    if (breakpoint && breakpoint->spoiled)
+        fputs("The packet allocates or frees it, or makes it undefined.\n", session->out);
     if (!thread) return;
     style.cpu = &thread->cpu;
     if (breakpoint)

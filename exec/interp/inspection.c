@@ -29,8 +29,7 @@ static __attribute__((noinline)) bool inspect(Cpu *cpu, const Op *op) {
 BlockExit run_inspect(HANDLER_PARAMETERS) {
     const Row *row = &isa_rows[inspected_opcode(op)];
     const uint8_t *slots = op->subject->slot;
-    if (row->flags & (ROW_LOAD | ROW_STORE) ||
-        !are_defined(cpu, slots, row->reads | (row->flags & ROW_GUARDED ? row->writes : 0)))
+    if (row->flags & ROW_FAULTS || !are_defined(cpu, slots, row->reads | (row->flags & ROW_GUARDED ? row->writes : 0)))
         CONTINUE_IF(inspect(cpu, op));
     FOR_EACH_BIT(i, row->writes) cpu->shadow.undefined[slots[i]] = 0;
     CONTINUE_AT(op + 1);

@@ -163,11 +163,14 @@ static void filter_dead_stack(Subject *subject, Address at) {
     const Node *node = &ir->nodes[pointer];
     int32_t offset = (int32_t)subject->growth + at.offset;
     if (node->op == IR_ADD && ir_is_constant(ir, node->b) &&
- (int32_t)ir->nodes[node->b].k == (int16_t)ir->nodes[node->b].k) offset -= (int32_t)ir->nodes[node->b].k, pointer = node->a;
+        (int32_t)ir->nodes[node->b].k == (int16_t)ir->nodes[node->b].k)
+        offset -= (int32_t)ir->nodes[node->b].k, pointer = node->a;
     Ref distance = pointer == base ? ir_constant(ir, 0) : ir_binary(ir, IR_SUB, false, pointer, base);
     if (shadow_has_passed(subject->builder, (ShadowRange){distance, RANGE_LIVE, offset, offset})) return;
-    if (!subject->guard.compare) shadow_note_passed(subject->builder, (ShadowRange){distance, RANGE_LIVE, offset, offset + PAGE_BYTES});
-    leave_if(subject, ir_binary(ir, IR_BELOW, false, plus(ir, distance, ~(uint32_t)offset), ir_constant(ir, DEAD_STACK_BYTES + PAGE_BYTES)));
+    if (!subject->guard.compare)
+        shadow_note_passed(subject->builder, (ShadowRange){distance, RANGE_LIVE, offset, offset + PAGE_BYTES});
+    leave_if(subject, ir_binary(ir, IR_BELOW, false, plus(ir, distance, ~(uint32_t)offset),
+                                ir_constant(ir, DEAD_STACK_BYTES + PAGE_BYTES)));
 }
 
 static void filter_forbidden(Subject *subject, Address at, unsigned size) {
@@ -184,7 +187,8 @@ static void inspect_access(Subject *subject, unsigned index) {
     GuestAccess access = {value_of_step(subject, step->a), step->aux, step->op == IR_STORE, subject->guard};
     Address at = subject->of[index].at = build_probe(builder, access);
     if (subject->duties & DUTY_FILTER && subject->checks & CHECK_STACK) filter_dead_stack(subject, at);
-    if (subject->checks & CHECK_HEAP && (subject->duties & DUTY_FILTER || !access.writes)) filter_forbidden(subject, at, access.size);
+    if (subject->checks & CHECK_HEAP && (subject->duties & DUTY_FILTER || !access.writes))
+        filter_forbidden(subject, at, access.size);
     if (access.writes || !(subject->duties & (DUTY_PROPAGATE | DUTY_STRICT))) return;
     Ref shadow = shadow_peek(builder->ir, shadow_base(builder, MAP_UNDEFINED, at.base), at.offset, access.size);
     if (subject->of[index].must_be_defined || subject->duties & DUTY_STRICT || builder_may_guess(builder))

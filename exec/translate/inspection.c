@@ -97,6 +97,7 @@ bool plan_inspection(InspectionPlan *inspection, unsigned checks, const Packet *
     FOR_EACH_INSN(insn, packet)
         if (row_scatters_or_gathers(insn->row) || (checks & CHECK_SATURATION && insn_is(insn, ROW_SATURATES)))
             return false;
-    for (unsigned i = 0; i < plan->count; i++) plan->operations[i].duties = (uint8_t)duties_of(checks, &plan->operations[i]);
+    for (unsigned i = 0; i < plan->count; i++)
+        plan->operations[i].duties = (uint8_t)duties_of(checks, &plan->operations[i]);
     return inspection->growth != STACK_MOVES && (!(checks & CHECK_UNINIT) || find_required(inspection, plan));
 }

@@ -16,7 +16,7 @@ typedef struct Case {
 } Case;
 
 static unsigned base_of(const Instance *instance) {
-    return instance->row->addressing ? instance->slot[__builtin_ctz(instance->row->addressing)] : NO_OPERAND ;
+    return instance->row->addressing ? instance->slot[__builtin_ctz(instance->row->addressing)] : NO_OPERAND;
 }
 
 static bool is_enabled(const Case *c, unsigned byte) {
@@ -94,7 +94,7 @@ static bool check_rounding(const Case *c) {
         return finding_is_passed(checker);
     finding_say(checker, "vmem needs a multiple of %u, and goes %u bytes back to find one: ", c->touch->extent.size,
                 low_bits);
-    if (heap_holder(checker, address))
+    if (heap_owns(checker, address))
         finding_say_position(checker, address);
     else
         finding_say(checker, "the address is %s", place_value(checker->machine, address).text);

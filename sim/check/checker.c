@@ -147,6 +147,7 @@ bool checker_create(Machine *machine, const CheckOptions *options, Failure *fail
     checker->watcher = (MemoryWatcher){on_write, on_copy, on_unmap, on_admit, checker};
     monitor->inspector.checks = options->checks;
     packets_connect(&monitor->inspector);
+    monitor->finding = &checker->finding;
     monitor->state = &checker->heap, monitor->state_bytes = sizeof checker->heap;
     monitor->restart = restart, monitor->restored = restored;
     monitor->resume = resume, monitor->served = served, monitor->is_origin = is_origin;

@@ -40,7 +40,7 @@ bool finding_begin(Checker *checker, CheckKind check, const char *title) {
     if (is_settled && *is_settled) return false;
     bool is_wanted = check == CHECK_LEAKS || !is_suppressed(checker, check); // a leak goes by its allocation
     if (is_settled && (!is_wanted || checker->options.keeps_going)) *is_settled = checker;
-    Diagnosis *finding = &checker->monitor.finding;
+    Diagnosis *finding = &checker->finding;
     finding->title = title;
     *finding->reason = *finding->advice = '\0';
     return is_wanted;
@@ -54,14 +54,14 @@ __attribute__((format(printf, 3, 0))) static void append(char *text, size_t room
 void finding_say(Checker *checker, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    append(checker->monitor.finding.reason, sizeof checker->monitor.finding.reason, format, values);
+    append(checker->finding.reason, sizeof checker->finding.reason, format, values);
     va_end(values);
 }
 
 void finding_advise(Checker *checker, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    append(checker->monitor.finding.advice, sizeof checker->monitor.finding.advice, format, values);
+    append(checker->finding.advice, sizeof checker->finding.advice, format, values);
     va_end(values);
 }
 
@@ -74,10 +74,10 @@ void finding_add_trace(Checker *checker, const char *sentence, uint32_t trace) {
 
 void finding_title_at(Checker *checker, uint32_t address) {
     const HeapBlock *block = heap_nearest(checker, address);
-    checker->monitor.finding.title = !block                        ? "access to forbidden memory"
-                                     : block->is_freed             ? "use after free"
-                                     : block->kind == BLOCK_BUFFER ? "buffer overrun"
-                                                                   : "heap overrun";
+    checker->finding.title = !block                        ? "access to forbidden memory"
+                             : block->is_freed             ? "use after free"
+                             : block->kind == BLOCK_BUFFER ? "buffer overrun"
+                                                           : "heap overrun";
 }
 
 static const char *plural(uint32_t count) { return count == 1 ? "" : "s"; }
@@ -132,7 +132,7 @@ static void count_finding(Checker *checker) {
     if (findings->count++) return;
     Frame frame = frame_innermost(checker->cpu, checker->pc);
     if (hash_table_get(&checker->replacements, checker->pc)) frame_unwind(checker->machine, checker->cpu, &frame);
-    snprintf(findings->first, sizeof findings->first, "%s in %s", checker->monitor.finding.title,
+    snprintf(findings->first, sizeof findings->first, "%s in %s", checker->finding.title,
              place_caller(checker->machine, frame.pc).text);
 }
 

@@ -226,13 +226,22 @@ uint32_t heap_find_declared(Checker *checker, BlockKind kind, uint32_t address) 
     return 0;
 }
 
+static bool overlap(Extent a, Extent b) { return extent_holds(a, b.address) || extent_holds(b, a.address); }
+
 void heap_declare(Checker *checker, BlockKind kind, Extent extent, uint32_t trace) {
-    uint32_t known = heap_find_declared(checker, kind, extent.address), number = known ?: add_records(checker, 1);
     uint32_t *list = list_for(checker, kind, extent.address, ACCESS_WRITE);
-    if (!number || !list) return;
-    HeapBlock *block = changed_block(checker, number);
-    *block = (HeapBlock){extent, .next = known ? block->next : *list, .allocated = trace, .kind = kind};
-    if (!known) *list = number;
+    for (uint32_t *link = list, number; link && (number = *link);) {
+        HeapBlock *old = changed_block(checker, number);
+        if (kind == BLOCK_STACK ? overlap(old->extent, extent)
+                                : old->kind == kind && old->extent.address == extent.address)
+            *link = old->next, drop_record(checker, number);
+        else
+            link = &old->next;
+    }
+    uint32_t number = list ? add_records(checker, 1) : 0;
+    if (!number) return;
+    *changed_block(checker, number) = (HeapBlock){extent, .next = *list, .allocated = trace, .kind = kind};
+    *list = number;
 }
 
 // Finding.
@@ -264,12 +273,9 @@ static const HeapBlock *nearest_of(Checker *checker, uint32_t address, unsigned 
 
 // The record of a declared block outlasts it, and may lie under a later one.
 static const HeapBlock *nearest_declared(Checker *checker, uint32_t address, unsigned kinds) {
-    const HeapBlock *any = nearest_of(checker, address, kinds, true),
-                    *live = nearest_of(checker, address, kinds, false);
-    bool is_stale =
-        any && live &&
-        (extent_holds(any->extent, live->extent.address) || extent_holds(live->extent, any->extent.address));
-    return is_stale ? live : any;
+    const HeapBlock *any = nearest_of(checker, address, kinds, true);
+    const HeapBlock *live = nearest_of(checker, address, kinds, false);
+    return any && live && overlap(any->extent, live->extent) ? live : any;
 }
 
 // A custom allocator's pool may be a block of the heap, or a buffer.

@@ -33,12 +33,13 @@ void heap_free(Checker *checker, uint32_t number, uint32_t trace);
 uint32_t heap_find(Checker *checker, uint32_t address);
 bool heap_owns(Checker *checker, uint32_t address);
 
-// A declared block takes the place of any other of its kind that starts at its address.
+// A declared block takes the place of any other of its kind that starts at its address, and a stack of any that it
+// overlaps.
 void heap_declare(Checker *checker, BlockKind kind, Extent extent, uint32_t trace);
 uint32_t heap_find_declared(Checker *checker, BlockKind kind, uint32_t address); // that starts there, or 0
 
 // The block of any kind that explains an address best, or NULL if none is near.
 const HeapBlock *heap_nearest(Checker *checker, uint32_t address);
 
-// The smallest live block that holds the address, of those that a stack could be, or NULL.
+// The declared stack that holds the address, or else the live block of the heap that does, or NULL.
 const HeapBlock *heap_holder(Checker *checker, uint32_t address);

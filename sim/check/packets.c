@@ -60,7 +60,7 @@ static bool will_pass(Cpu *cpu, const Effects *effects) {
         if (access.size == 1) access.fit = FIT_ALIGNED;
         if (!reach(&cx, touch->stores ? ACCESS_WRITE : ACCESS_READ, access, &(uint8_t *){NULL})) return false;
     }
-    return !effects->fails;
+    return true;
 }
 
 static bool inspect(Inspector *inspector, Cpu *cpu, const Inspection *inspection) {
@@ -74,6 +74,7 @@ static bool inspect(Inspector *inspector, Cpu *cpu, const Inspection *inspection
         instance.undefined[i] = register_shadow(cpu, slot, &room[i]);
     }
     (inspection->duties & DUTY_PROPAGATE ? try_instruction : try_accesses)(checker, &instance, effects);
+    if (effects->fails) return false;
     if (inspection->duties & DUTY_FILTER &&
         (!will_pass(cpu, effects) || (inspection->duties & DUTY_STRICT && effects->loads_undefined) ||
          !check_accesses(checker, &instance, effects, inspection->growth)))
@@ -277,7 +278,8 @@ static bool finish(Inspector *inspector) {
     const Progress *progress = checker->progress;
     FOR_EACH_RESULT(index, operand, progress, REG_SP) {
         checker->insn = (int)index;
-        if (progress->growth == STACK_MOVES && !stack_move(checker, &progress->packet->insns[index], *progress->results[index][operand]))
+        if (progress->growth == STACK_MOVES &&
+            !stack_move(checker, &progress->packet->insns[index], *progress->results[index][operand]))
             return false;
     }
     FOR_EACH_BIT(index, checks(checker, CHECK_UNINIT) ? progress->done : 0)

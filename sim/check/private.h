@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/check/options.h"
+#include "sim/core/diagnosis.h"
 #include "sim/core/monitor.h"
 #include "exec/memory/watcher.h"
 #include "base/hash_table.h"
@@ -54,6 +55,7 @@ typedef struct Checker {
 
     struct Suppressions *suppressions;
     HashTable verdicts; // on findings that have not stopped the run
+    Diagnosis finding;  // the latest
     Findings findings;
     int counting_process;
     struct {

@@ -6,11 +6,12 @@
 #include <sys/param.h>
 
 uint32_t shadow_find(Checker *checker, ShadowMap map, Extent extent) {
+    enum { STRIDE = 32 };
     const uint8_t *bytes = shadow_span(checker, map, extent, ACCESS_READ);
     uint32_t offset = 0;
     if (!bytes) return extent.size;
-    for (uint64_t words[4]; extent.size - offset >= sizeof words; offset += sizeof words) {
-        memcpy(words, bytes + offset, sizeof words);
+    for (uint64_t words[STRIDE / 8]; extent.size - offset >= STRIDE; offset += STRIDE) {
+        memcpy(words, bytes + offset, STRIDE);
         if (words[0] | words[1] | words[2] | words[3]) break;
     }
     while (offset < extent.size && !bytes[offset]) offset++;

@@ -104,9 +104,11 @@ static bool make_room(Checker *checker, Extent *frame) {
     if (checker->is_fast) return false;
     if (overflows(stack, pointer, bytes)) stack->is_whole = false; // its limit may have been raised since
     if (pointer - stack->floor > stack->top - stack->floor || overflows(stack, pointer, bytes)) stack_enter(checker);
-    if (overflows(stack, pointer, bytes) && checks(checker, CHECK_STACK) && !report_overflow(checker, bytes)) return false;
+    if (overflows(stack, pointer, bytes) && checks(checker, CHECK_STACK) && !report_overflow(checker, bytes))
+        return false;
     if (bytes <= pointer) lower_floor(stack, frame->address);
-    if (overflows(stack, pointer, bytes) || bytes > pointer) *frame = (Extent){stack->limit, stack->limit ? pointer - stack->limit : 0};
+    if (overflows(stack, pointer, bytes) || bytes > pointer)
+        *frame = (Extent){stack->limit, stack->limit ? pointer - stack->limit : 0};
     return true;
 }
 
@@ -124,7 +126,8 @@ enum { PACKETS_TO_SEARCH = 16, MAX_UNBOUNDED_ALLOCA = 8 << 20 };
 
 // These two step to the neighbour, if that is in the same basic block.
 static bool step_back(const Cpu *cpu, Packet *packet) {
-    return cpu_fetch(cpu, packet_start(cpu, packet->address - 4, 0), packet, &(Event){0}) && !(packet->flags & ROW_BRANCH);
+    return cpu_fetch(cpu, packet_start(cpu, packet->address - 4, 0), packet, &(Event){0}) &&
+           !(packet->flags & ROW_BRANCH);
 }
 
 static bool step_on(const Cpu *cpu, Packet *packet) {
@@ -143,7 +146,8 @@ bool stack_move(Checker *checker, const Insn *insn, uint32_t pointer) {
     uint32_t old = cpu->reg[REG_SP];
     bool is_alloca = reads_stack_pointer(insn), has_stores = false, may_be_in_use = false;
     Packet packet = {.address = checker->pc};
-    for (unsigned left = insn_is(insn, ROW_LOAD | ROW_SYSTEM) ? 0 : PACKETS_TO_SEARCH; left && step_back(cpu, &packet); left--) {
+    for (unsigned left = insn_is(insn, ROW_LOAD | ROW_SYSTEM) ? 0 : PACKETS_TO_SEARCH; left && step_back(cpu, &packet);
+         left--) {
         FOR_EACH_INSN(earlier, &packet)
             if (insn_opcode(earlier) == OP_A2_sub && reads_stack_pointer(earlier))
                 is_alloca = true, may_be_in_use = has_stores, left = 1;
@@ -151,7 +155,9 @@ bool stack_move(Checker *checker, const Insn *insn, uint32_t pointer) {
     }
     is_alloca &= cpu->shadow.stack.limit || labs((int32_t)(old - pointer)) <= MAX_UNBOUNDED_ALLOCA;
     if (is_alloca && (int32_t)(old - pointer) <= 0) return true;
-    if (is_alloca) return may_be_in_use ? make_room(checker, &(Extent){pointer, old - pointer}) : stack_grow(checker, old - pointer);
+    if (is_alloca)
+        return may_be_in_use ? make_room(checker, &(Extent){pointer, old - pointer})
+                             : stack_grow(checker, old - pointer);
     cpu->reg[REG_SP] = pointer;
     stack_enter(checker);
     cpu->reg[REG_SP] = old;
@@ -163,7 +169,8 @@ bool stack_moves_nearby(const Checker *checker) {
     if (!cpu_fetch(checker->cpu, checker->pc, &own, &(Event){0})) return false;
     packet = own;
     for (unsigned left = PACKETS_TO_SEARCH; left && step_back(checker->cpu, &packet); left--)
-        if (stack_pointer_writer(&packet) >= 0 && (!stack_growth(&packet) || stack_growth(&packet) == STACK_MOVES)) return true;
+        if (stack_pointer_writer(&packet) >= 0 && (!stack_growth(&packet) || stack_growth(&packet) == STACK_MOVES))
+            return true;
     packet = own;
     for (unsigned left = PACKETS_TO_SEARCH; left && step_on(checker->cpu, &packet); left--)
         if (stack_growth(&packet) == STACK_MOVES) return true;
@@ -181,5 +188,6 @@ int stack_pointer_writer(const Packet *packet) {
 bool stack_is_dead_at(const Cpu *cpu, uint32_t address, uint32_t growth) {
     const StackRange *stack = &cpu->shadow.stack;
     uint32_t pointer = cpu->reg[REG_SP] - growth;
-    return pointer - 1 - address < DEAD_STACK_BYTES && address >= stack->floor && pointer <= stack->top && cpu->reg[REG_FP];
+    return pointer - 1 - address < DEAD_STACK_BYTES && address >= stack->floor && pointer <= stack->top &&
+           cpu->reg[REG_FP];
 }

@@ -44,7 +44,7 @@ static bool check_bytes(Checker *checker, const CallUse *use) {
     if (offset == extent.size || !finding_begin(checker, CHECK_UNINIT, "undefined bytes in a call")) return true;
     finding_say(checker, "%s reads %u bytes at 0x%08x, of which byte %u is undefined", use->call, extent.size,
                 extent.address, offset);
-    if (heap_holder(checker, extent.address + offset)) {
+    if (heap_owns(checker, extent.address + offset)) {
         finding_say(checker, ": ");
         finding_say_position(checker, extent.address + offset);
     }

@@ -98,7 +98,8 @@ static const void *pattern_for(const Workshop *shop, unsigned operand, unsigned 
     }
     unsigned other = later_operand(instance, first, filling.number);
     const uint32_t *values = instance->values[other], *undefined = instance->undefined[other];
-    for (unsigned i = 0; i < size / sizeof *values; i++) ((uint32_t *)room)[i] = values[i] & ~(undefined ? undefined[i] : 0);
+    for (unsigned i = 0; i < size / sizeof *values; i++)
+        ((uint32_t *)room)[i] = values[i] & ~(undefined ? undefined[i] : 0);
     return room;
 }
 
@@ -125,7 +126,7 @@ static uint32_t fill_scalar(const Workshop *shop, unsigned operand, uint32_t val
 uint32_t unrounded_address(const Instance *instance, const Touch *touch) {
     const Row *row = instance->row;
     bool is_rounded = row->flags & ROW_HVX && row->unit != UNIT_CVI_VM_VP_LDU && row->unit != UNIT_CVI_VM_STU &&
-                      !row_scatters_or_gathers(row);
+                      row->unit != UNIT_CVI_ZW && !row_scatters_or_gathers(row);
     if (!is_rounded) return touch->extent.address;
     return touch->extent.address +
            *(const uint32_t *)instance->values[__builtin_ctz(row->addressing)] % touch->extent.size;
@@ -214,7 +215,8 @@ static Workshop *set_up(Checker *checker, const Instance *instance) {
         shop->operands[i] = is_vector ? (void *)cpu_vector(cpu, shop->slot[i]) : &cpu->reg[i];
         shop->first_alike[i] = (uint8_t)i;
         FOR_EACH_BIT(other, shop->doubtful)
-            if (other < shop->first_alike[i] && instance->slot[other] == instance->slot[i]) shop->first_alike[i] = (uint8_t)other;
+            if (other < shop->first_alike[i] && instance->slot[other] == instance->slot[i])
+                shop->first_alike[i] = (uint8_t)other;
     }
     return shop;
 }
@@ -225,9 +227,11 @@ static void fill_operands(Workshop *shop, Filling filling) {
     const Row *row = instance->row;
     shop->filling = filling;
     FOR_EACH_BIT(i, filling.kind == FILL_ACTUAL ? row->reads : shop->doubtful | (row->reads & row->writes)) {
-        const void *value = instance->values[i], *undefined = filling.kind == FILL_ACTUAL ? NULL : instance->undefined[i];
+        const void *value = instance->values[i],
+                   *undefined = filling.kind == FILL_ACTUAL ? NULL : instance->undefined[i];
         if (!reg_is_vector(instance->slot[i]))
-            shop->cpu.reg[i] = undefined ? fill_scalar(shop, i, scalar_read(value), scalar_read(undefined)) : scalar_read(value);
+            shop->cpu.reg[i] =
+                undefined ? fill_scalar(shop, i, scalar_read(value), scalar_read(undefined)) : scalar_read(value);
         else if (undefined)
             fill_vector(shop, i, shop->operands[i], value, undefined, shop->cpu.vector_bytes);
         else
@@ -251,7 +255,8 @@ static Result run(Workshop *shop, Filling filling, Touches *touches) {
         memcpy(ops->slot, shop->slot, sizeof shop->slot);
         shop->handler(&shop->cpu, ops, 0, NULL);
     } else {
-        result.outcome = reference_try(&shop->cpu, instance->row, instance->imm, shop->operands, &shop->proxy, &result.target);
+        result.outcome =
+            reference_try(&shop->cpu, instance->row, instance->imm, shop->operands, &shop->proxy, &result.target);
     }
     return result;
 }
@@ -285,7 +290,7 @@ static bool touch_the_same(const Touches *a, const Touches *b) {
 static void add_doubtful_lanes(Effects *effects, const Touches *other) {
     for (unsigned i = 0; i < other->stored_bytes; i++)
         if (other->enabled.bytes[i] != effects->touches.enabled.bytes[i])
-            effects->stored_undefined.bytes[i] = UINT8_MAX, effects->touches.enabled.bytes[i] = 1;
+            effects->stored_undefined.bytes[i] = UINT8_MAX, effects->may_be_stored.bytes[i] = 1;
 }
 
 // Gives whether it has found more.
@@ -303,8 +308,8 @@ static bool try_filling(Workshop *shop, Effects *effects, Result actual, Filling
         effects->tainted |= is_new << i, has_grown |= is_new;
     }
     if (!actual.touches->stored_bytes || other.touches->stored_bytes != actual.touches->stored_bytes) return has_grown;
-    has_grown |= add_differences(&effects->stored_undefined, actual.touches->stored.bytes,
-                                 other.touches->stored.bytes, actual.touches->stored_bytes);
+    has_grown |= add_differences(&effects->stored_undefined, actual.touches->stored.bytes, other.touches->stored.bytes,
+                                 actual.touches->stored_bytes);
     if (actual.touches->list->is_masked) add_doubtful_lanes(effects, other.touches);
     effects->stores_undefined = true;
     return has_grown;
@@ -377,7 +382,8 @@ void try_instruction(Checker *checker, const Instance *instance, Effects *effect
         effects->doubt = DOUBT_BRANCH;
     else if (guard && *guard & 1)
         make_all_undefined(instance, effects);
-    if ((guard && *guard & 1) || is_cancelled(instance) || row->flags & ROW_SYSTEM || !(accesses || is_doubtful))
+    if ((guard && *guard & 1) || is_cancelled(instance) || row->flags & ROW_SYSTEM ||
+        !(row->flags & ROW_FAULTS || is_doubtful))
         return;
     Workshop *shop = set_up(checker, instance);
     if (row->flags & ROW_ALL_VECTORS) {
@@ -392,24 +398,34 @@ void try_instruction(Checker *checker, const Instance *instance, Effects *effect
             memset(&effects->undefined[i], 0, sizeof(Bits));
         }
         memset(&effects->stored_undefined, 0, sizeof(Bits));
+        effects->may_be_stored = effects->touches.enabled;
         try_fillings(shop, effects, actual);
     }
     if (row->flags & ROW_FLAGS) host_float_restore(host);
 }
 
+// What a device gives later is its own affair.
+static bool keeps_stores(const Cpu *cpu, uint32_t address) {
+    return memory_permissions(cpu->memory, mmu_locate(cpu, address)) & ACCESS_WRITE;
+}
+
+static void apply_store(Checker *checker, const Effects *effects, const Touch *touch) {
+    static const Bits defined;
+    bool is_undefined = effects->stores_undefined && keeps_stores(checker->cpu, touch->extent.address);
+    const uint8_t *stored = is_undefined ? effects->stored_undefined.bytes + touch->at : defined.bytes;
+    const Bits *enabled = is_undefined ? &effects->may_be_stored : &effects->touches.enabled;
+    uint8_t *shadow = shadow_span(checker, MAP_UNDEFINED, touch->extent, ACCESS_WRITE), any = 0;
+    if (!shadow) return;
+    if (!touch->is_masked && !is_undefined) memset(shadow, 0, touch->extent.size);
+    for (unsigned i = 0; (touch->is_masked || is_undefined) && i < touch->extent.size; i++)
+        if (!touch->is_masked || enabled->bytes[i]) any |= shadow[i] = stored[i];
+    if (any) shadow_note_origin(checker, touch->extent);
+}
+
 void apply_stores(Checker *checker, const Effects *effects) {
     const Touches *touches = &effects->touches;
-    for (const Touch *touch = touches->list; touch < touches->list + touches->count; touch++) {
-        uint8_t *shadow = touch->stores && !touch->is_only_checked
-                              ? shadow_span(checker, MAP_UNDEFINED, touch->extent, ACCESS_WRITE)
-                              : NULL;
-        uint8_t any = 0;
-        if (shadow && !touch->is_masked && !effects->stores_undefined) memset(shadow, 0, touch->extent.size);
-        for (unsigned i = 0; shadow && (touch->is_masked || effects->stores_undefined) && i < touch->extent.size; i++)
-            if (!touch->is_masked || touches->enabled.bytes[i])
-                any |= shadow[i] = effects->stores_undefined ? effects->stored_undefined.bytes[touch->at + i] : 0;
-        if (any) shadow_note_origin(checker, touch->extent);
-    }
+    for (const Touch *touch = touches->list; touch < touches->list + touches->count; touch++)
+        if (touch->stores && !touch->is_only_checked) apply_store(checker, effects, touch);
 }
 
 void try_saturation(Checker *checker, const Instance *instance, Bits marks[MAX_REGS]) {

@@ -37,7 +37,7 @@ typedef struct Effects {
     bool loads_undefined, stores_undefined;
     Doubt doubt; // what undefined bits decide
     Bits undefined[MAX_REGS];
-    Bits stored_undefined;
+    Bits stored_undefined, may_be_stored; // if it stores undefined bits; the second is for a masked store
     Touches touches;
 } Effects;
 

@@ -299,7 +299,7 @@ static void explain_float_trap(Case *c) {
 
 // The checker has put it in words, and names in the event the register to point at.
 static void explain_finding(Case *c) {
-    const Diagnosis *finding = &c->machine->monitor->finding;
+    const Diagnosis *finding = c->machine->monitor->finding;
     c->result->title = finding->title;
     say(c, "%s", finding->reason);
     advise(c, "%s", finding->advice);

@@ -1,8 +1,8 @@
 // What a machine needs of the checker, beyond what its engines do.
 #pragma once
 
-#include "sim/core/diagnosis.h"
 #include "sim/core/page_store.h"
+#include "sim/core/state.h"
 #include "exec/cpu/inspector.h"
 
 enum { MONITOR_MEMORIES = MAP_COUNT + 1 };
@@ -27,7 +27,7 @@ struct Monitor {
     // Whether the packet that has just taken the slow path has made some of these bytes undefined, or freed them.
     bool (*is_origin)(const Monitor *monitor, uint32_t address, uint32_t size);
 
-    Diagnosis finding; // the latest: its title, reason and advice
+    const struct Diagnosis *finding; // the latest: its title, reason and advice
 };
 
 static inline bool halt_is_finding(const Machine *machine, MachineHalt halt) {

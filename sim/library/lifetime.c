@@ -144,10 +144,10 @@ hexsim_status hexsim_set_text_option(hexsim_machine *machine, hexsim_option opti
     if (option == HEXSIM_OPTION_CHECK) return set_checks(machine, text);
     MachineOptions *options = &machine->options;
     const char **setting = option == HEXSIM_OPTION_SYSROOT        ? &options->host.sysroot
-                        : option == HEXSIM_OPTION_SANDBOX      ? &options->host.sandbox
-                        : option == HEXSIM_OPTION_TIMING ? &options->core.timing
- : option == HEXSIM_OPTION_SUPPRESSIONS ? &options->check.suppressions
-                                                               : NULL;
+                           : option == HEXSIM_OPTION_SANDBOX      ? &options->host.sandbox
+                           : option == HEXSIM_OPTION_TIMING       ? &options->core.timing
+                           : option == HEXSIM_OPTION_SUPPRESSIONS ? &options->check.suppressions
+                                                                  : NULL;
     if (!setting) return explain(machine, HEXSIM_ERROR_ARGUMENT, "option %d cannot be text", option);
     char *copy = text ? strdup(text) : NULL;
     if (text && !copy) return out_of_memory(machine);

@@ -20,7 +20,7 @@ static bool list_pieces(const Call *call, CallUse use, CallUseVisitor *visit, vo
 
 static bool list_argument(const Call *call, const CallRow *row, unsigned index, CallUseVisitor *visit, void *context) {
     ArgKind kind = row->args[index];
-    if (!is_always_used(kind)) return true;
+    if (!is_always_used(kind) || (index && row->args[index - 1] == ARG_FUTEX_OP)) return true;
     if (!visit(context, &(CallUse){USE_REGISTER, row->name, index, 0})) return false;
     CallUse use = {kind == ARG_BYTES_IN || kind == ARG_VECTOR_IN ? USE_READ : USE_WRITE, row->name, call->arg[index],
                    index + 1 < CALL_ARGS ? call->arg[index + 1] : 0};

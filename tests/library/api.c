@@ -389,6 +389,35 @@ START_TEST(snapshots_hold_buffers_and_what_a_view_wrote) {
 }
 END_TEST
 
+START_TEST(the_checker_follows_buffers_through_snapshots) {
+    machine = hexsim_create();
+    OK(hexsim_set_option(machine, HEXSIM_OPTION_ENGINE, _i / SYSTEMS));
+    OK(hexsim_set_option(machine, HEXSIM_OPTION_HVX_LENGTH, VECTOR));
+    OK(hexsim_set_text_option(machine, HEXSIM_OPTION_CHECK, "heap,uninit"));
+    OK(hexsim_load(machine, programs[_i % SYSTEMS], NULL, NULL));
+    OK(hexsim_run_to(machine, "main", PLENTY));
+    uint32_t in = allocate(40, VECTOR), out = allocate(VECTOR, VECTOR), cause;
+    uint8_t bytes[VECTOR];
+    hexsim_snapshot *snapshot;
+    OK(hexsim_mark_undefined(machine, in + 8, 4));
+    OK(hexsim_take_snapshot(machine, &snapshot));
+    for (int round = 0; round < 2; round++) {
+        expect(TRY_CALL("load", in + 40), HEXSIM_FAULTED, "just past the end of a buffer of 40 bytes");
+        ck_assert(hexsim_last_fault(machine, NULL, &cause, NULL) && cause == HEXSIM_CAUSE_FINDING);
+        CALL("load", in + 8);
+        expect(hexsim_check_result(machine, 4), HEXSIM_FAULTED, "byte 0 of the result");
+        CALL("store", in + 8, 1);
+        CALL("double_vector", out, in);
+        OK(hexsim_read_memory(machine, out, bytes, 40));
+        expect(hexsim_read_memory(machine, out, bytes, VECTOR), HEXSIM_FAULTED, "the first is byte 40");
+        OK(hexsim_free(machine, in));
+        expect(TRY_CALL("load", in), HEXSIM_FAULTED, "freed buffer");
+        OK(hexsim_restore_snapshot(machine, snapshot));
+    }
+    hexsim_destroy_snapshot(snapshot);
+}
+END_TEST
+
 static bool stop_at_second_poll(void *polls) { return ++*(int *)polls == 2; }
 
 START_TEST(a_poll_hook_can_interrupt) {
@@ -510,6 +539,7 @@ int main(int argc, char **argv) {
     tcase_add_loop_test(tests, buffers_may_be_many_and_their_room_is_used_again, 0, SYSTEMS);
     tcase_add_loop_test(tests, random_buffers_keep_their_bytes, 0, SYSTEMS);
     tcase_add_loop_test(tests, snapshots_hold_buffers_and_what_a_view_wrote, 0, SYSTEMS);
+    tcase_add_loop_test(tests, the_checker_follows_buffers_through_snapshots, 0, SYSTEMS * ENGINES);
     tcase_add_loop_test(tests, a_poll_hook_can_interrupt, 0, SYSTEMS);
     tcase_add_test(tests, machines_run_on_threads_and_leave_signals_alone);
     tcase_add_loop_test(tests, another_thread_can_interrupt, 0, 2);

@@ -85,6 +85,6 @@ const uint8_t *bare_checker_undefined(BareChecker *checker) { return map_of(chec
 const char *bare_checker_take_log(BareChecker *checker) {
     fputc('\0', checker->log);
     fflush(checker->log);
-    rewind(checker->log);
+    fseek(checker->log, 0, SEEK_SET);
     return checker->text;
 }

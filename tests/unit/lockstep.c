@@ -195,7 +195,8 @@ static const uint8_t *shadow_bytes(const Cpu *cpu, unsigned reg) {
 static void compare_shadows(const Lockstep *lockstep, const Player *player, const char *expected_log) {
     const Player *reference = lockstep->players;
     const char *log = bare_checker_take_log(player->checker);
-    if (strcmp(log, expected_log) != 0) fprintf(stderr, "The reference finds:\n%sThe other finds:\n%s", expected_log, log);
+    if (strcmp(log, expected_log) != 0)
+        fprintf(stderr, "The reference finds:\n%sThe other finds:\n%s", expected_log, log);
     expect_same(lockstep, player, "the difference of the findings", 0, strcmp(log, expected_log) != 0);
     for (unsigned reg = REG_R0; reg < REG_VECTOR_END; reg++) {
         if ((reg >= REG_SCALAR_END && reg < REG_V0) || (reg >= REG_VTMP && reg < REG_X0)) continue;

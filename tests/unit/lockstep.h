@@ -14,7 +14,7 @@ typedef struct Player {
     CpuStop stop;
     Cpu cpu;
     Profile *profile;
-    CycleModel *timing; // or NULL
+    CycleModel *timing;   // or NULL
     BareChecker *checker; // or NULL
 } Player;
 

@@ -28,7 +28,8 @@ int main(void) {
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 0; x < WIDTH; x++) in[y * STRIDE + x] = (uint8_t)(x * y >> 3);
     for (int frame = 0; frame < FRAMES; frame++) {
-        for (int y = 0; y < HEIGHT - 2; y++) blur_row((HVX_Vector *)&in[y * STRIDE], (HVX_Vector *)&out[y * STRIDE], WIDTH);
+        for (int y = 0; y < HEIGHT - 2; y++)
+            blur_row((HVX_Vector *)&in[y * STRIDE], (HVX_Vector *)&out[y * STRIDE], WIDTH);
         for (int x = 0; x < WIDTH - 2; x++) hash = hash * 31 + out[frame % (HEIGHT - 2) * STRIDE + x];
     }
     printf("%08x\n", hash);

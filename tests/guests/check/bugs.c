@@ -15,18 +15,29 @@
 #define VLEN ((int)sizeof(HVX_Vector))
 #define APART __attribute__((noinline, disable_tail_calls))
 
+typedef struct Bug {
+    const char *name;
+    void (*run)(void);
+    const struct Bug *next;
+} Bug;
+static const Bug *bugs;
+
 // A packet has one line, so the call keeps the first statement out of the prologue's packet.
 #define BUG(name)                                                        \
     __attribute__((always_inline)) static inline void name##_body(void); \
     APART static void name(void) { act(), name##_body(); }               \
+    __attribute__((constructor)) static void name##_list(void) {         \
+        static Bug bug = {#name, name};                                  \
+        bug.next = bugs, bugs = &bug;                                    \
+    }                                                                    \
     static inline void name##_body(void)
 
 // These keep the optimiser from seeing the bugs.
-#define hidden(value)                                  \
-    ({                                                 \
-        __auto_type hidden_ = (value);                 \
+#define hidden(value)                                   \
+    ({                                                  \
+        __auto_type hidden_ = (value);                  \
         __asm__ volatile("" : "+r"(hidden_)::"memory"); \
-        hidden_;                                       \
+        hidden_;                                        \
     })
 static volatile int sink;
 APART static void act(void) { sink++; }
@@ -34,9 +45,8 @@ APART static void act(void) { sink++; }
 // The heap.
 
 BUG(store_past) {
-    int *words = hidden(malloc(40)); // store_past made
-    for (int i = 0; i < hidden(11); i++)
-        words[i] = i; // store_past: heap overrun
+    int *words = hidden(malloc(40));                   // store_past made
+    for (int i = 0; i < hidden(11); i++) words[i] = i; // store_past: heap overrun
 }
 
 BUG(load_past) {
@@ -50,15 +60,15 @@ BUG(store_before) {
 }
 
 BUG(vector_store_past) {
-    HVX_Vector *row = hidden(memalign(VLEN, 3 * VLEN - 8)); // vector_store_past made
+    HVX_Vector *row = hidden(memalign(VLEN, 3 * VLEN - 8));    // vector_store_past made
     for (int i = 0; i < hidden(3); i++) row[i] = Q6_V_vzero(); // vector_store_past: heap overrun
 }
 
 BUG(vector_load_past) {
     static HVX_Vector kept;
     HVX_Vector *row;
-    posix_memalign((void **)&row, VLEN, 2 * VLEN);  // vector_load_past made
-    *hidden(&kept) = hidden(row)[2];                // vector_load_past: heap overrun
+    posix_memalign((void **)&row, VLEN, 2 * VLEN); // vector_load_past made
+    *hidden(&kept) = hidden(row)[2];               // vector_load_past: heap overrun
 }
 
 BUG(masked_store_past) {
@@ -237,7 +247,7 @@ BUG(size_undefined) {
 
 BUG(write_undefined) {
     char *line = hidden(malloc(8));
-    memcpy(line, "abc", 3);
+    memset(line, 'a', 3);
     write(1, hidden(line), 8); // write_undefined: undefined bytes in a call
 }
 
@@ -301,23 +311,12 @@ BUG(scatter) {
 BUG(leak) {
     static void *kept;
     *hidden(&kept) = malloc(10);
-    for (int i = 0; i < hidden(3); i++)
-        *(int *)hidden(malloc(100)) = 0; // leak: memory leak
+    for (int i = 0; i < hidden(3); i++) *(int *)hidden(malloc(100)) = 0; // leak: memory leak
     hidden(kept);
 }
 
-#define ALL_BUGS(X)                                                                                                   \
-    X(store_past) X(load_past) X(store_before) X(vector_store_past) X(vector_load_past) X(masked_store_past)          \
-    X(copy_past) X(read_past) X(use_freed) X(use_reallocated) X(free_twice) X(free_inside) X(free_global)             \
-    X(pool_past) X(pool_freed) X(use_returned) X(recurse_for_ever) X(overflow_thread) X(branch_on_heap)               \
-    X(branch_on_local) X(branch_on_alloca) X(branch_on_sum) X(branch_on_float) X(branch_on_field) X(branch_on_copy)   \
-    X(branch_after_short_read) X(index_undefined) X(size_undefined) X(write_undefined) X(branch_on_lane)              \
-    X(write_lane) X(late_lane) X(load_misaligned) X(store_misaligned) X(saturate) X(scatter) X(leak)
-
 int main(int argc, char **argv) {
-#define RUN_IF_NAMED(name) \
-    if (!strcmp(argv[i], #name)) name();
-    for (int i = 1; i < argc; i++) {
-        ALL_BUGS(RUN_IF_NAMED)
-    }
+    for (int i = 1; i < argc; i++)
+        for (const Bug *bug = bugs; bug; bug = bug->next)
+            if (!strcmp(argv[i], bug->name)) bug->run();
 }

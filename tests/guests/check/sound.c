@@ -7,8 +7,10 @@
 #include <hvx_hexagon_protos.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -31,7 +33,8 @@ APART static void strings(void) {
             char *block = malloc(offset + length + 1), *text = block + offset, *copy = malloc(length + 1), local[64];
             memset(text, 'a', length);
             text[length] = zero;
-            assert(strlen(strcpy(copy, text)) == (size_t)length && strlen(strcpy(local + offset, text)) == (size_t)length);
+            assert(strlen(strcpy(copy, text)) == (size_t)length &&
+                   strlen(strcpy(local + offset, text)) == (size_t)length);
             assert(!strchr(text, 'b') && !strchr(local + offset, 'b') && !memchr(text, 'b', length));
             assert(strnlen(text, 1000) == (size_t)length && strspn(text, "a") + strcspn(text, "bc") == 2U * length);
             assert(!strstr(text, "ab") && !strstr(text, "aaaaaab") && !strrchr(text, 'b') && !strcmp(text, copy));
@@ -61,11 +64,13 @@ APART static Padded padded(int number) {
     return made;
 }
 
-static int by_weight(const void *a, const void *b) { return ((const Padded *)b)->weight > ((const Padded *)a)->weight ? 1 : -1; }
+static int by_weight(const void *a, const void *b) {
+    return ((const Padded *)b)->weight > ((const Padded *)a)->weight ? 1 : -1;
+}
 
 APART static void structures(void) {
     Padded *all = NULL;
-    for (int i = 0; i < 300; i++) (all = realloc(all, (i + 1) * sizeof *all))[i] = padded(i);
+    for (int i = 0; i < 300; i++) (all = reallocarray(all, i + 1, sizeof *all))[i] = padded(i);
     qsort(all, 300, sizeof *all, by_weight);
     for (int i = 0; i < 300; i++) {
         all[i].high += 2;
@@ -202,6 +207,8 @@ APART static void signals(void) {
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
 
+static int write_in_parent(void *letter) { return !(*(char *)letter = 'v'); }
+
 APART static void processes(char *program) {
     int ends[2], status;
     char *word = malloc(16);
@@ -211,6 +218,14 @@ APART static void processes(char *program) {
         execl(program, program, strcpy(word, "again"), NULL);
     }
     assert(read(ends[0], word, 16) == 6 && wait(&status) > 0 && !status && word[5] == '\n');
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], 1);
+    assert(!posix_spawn(NULL, program, &actions, NULL, (char *[]){program, "again", NULL}, NULL));
+    assert(wait(&status) > 0 && !status && !posix_spawn_file_actions_destroy(&actions));
+    char stack[4096];
+    clone(write_in_parent, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, word + 10);
+    assert(wait(&status) > 0 && ((volatile char *)word)[10] == 'v');
     free(word);
 }
 #endif
@@ -218,12 +233,11 @@ APART static void processes(char *program) {
 APART static void library(void) {
     char text[64], *line = NULL;
     size_t room;
-    int number;
     wchar_t wide[8];
     FILE *file = fopen("sound.txt", "w+");
     fprintf(file, "%d %f\n", 42, strtod("1.5e3", NULL));
-    rewind(file);
-    assert(getline(&line, &room, file) > 0 && sscanf(line, "%d %s", &number, text) == 2 && number == 42);
+    fseek(file, 0, SEEK_SET);
+    assert(getline(&line, &room, file) > 0 && sscanf(line, "%s", text) == 1 && !strcmp(text, "42"));
     assert(!fclose(file) && mbstowcs(wide, "abc", 8) == 3 && wcslen(wide) == 3);
     assert(strftime(text, sizeof text, "%c", gmtime(&(time_t){time(NULL)})));
     free(line);
