@@ -5,6 +5,7 @@
 #include "cli/streams.h"
 #include "cli/values.h"
 #include "sim/machine.h"
+#include "sim/check/checker.h"
 #include "sim/observers/core_file.h"
 #include "sim/core/clock.h"
 #include "sim/core/report.h"
@@ -45,13 +46,14 @@ static bool open_log(const char *path, Failure *failure) {
     return output_adopt(&log_file, descriptor, path, run_is_urgent, failure);
 }
 
-_Static_assert(INPUT_FILES >= 5 + MAX_LOADED_FILES, "there is room for all that a run reads");
+_Static_assert(INPUT_FILES >= 6 + MAX_LOADED_FILES, "there is room for all that a run reads");
 
 static Inputs inputs_of(const RunOptions *options) {
     const MachineOptions *machine = &options->machine;
     Inputs inputs = {.program = machine->core.program,
                      .files = {options->debug.script, machine->standalone.streams[STDIN_FILENO], options->replay.replay,
-                               options->gate.save ? NULL : options->gate.check, options->cosim_path},
+                               options->gate.save ? NULL : options->gate.check, options->cosim_path,
+                               machine->check.suppressions},
                      .arguments = machine->core.arguments ? machine->core.arguments + 1 : NULL,
                      .folders = {machine->host.sandbox, machine->host.sysroot, machine->standalone.search_directory}};
     for (unsigned i = 0; i < MAX_LOADED_FILES; i++)
@@ -111,7 +113,7 @@ static bool open_streams(RunOptions *options, Failure *failure) {
     reserve_standard_streams();
     if (!output_adopt(&errors, STDERR_FILENO, "standard error", run_is_urgent, failure)) return false;
     if (options->machine.core.notices == stderr) options->machine.core.notices = errors.stream;
-    stderr = errors.stream;
+    options->machine.check.log = stderr = errors.stream;
     if (!check_outputs(options, failure)) return false;
     if (options->core_path && !output_open(&core_file, options->core_path, run_is_urgent, failure)) return false;
     if (options->observers.summary) options->observers.summary = stderr;
@@ -125,9 +127,13 @@ static Output *strace_output(const RunOptions *options) {
     return !options->machine.core.strace ? NULL : log_file.stream ? &log_file : &errors;
 }
 
-static int exit_status(const Machine *machine, MachineHalt halt) {
+static unsigned findings_passed(const RunOptions *options, const Machine *machine) {
+    return options->machine.check.keeps_going ? checker_findings(machine).count : 0;
+}
+
+static int exit_status(const RunOptions *options, const Machine *machine, MachineHalt halt) {
     switch (halt.kind) {
-    case HALT_EXITED: return halt.status;
+    case HALT_EXITED: return findings_passed(options, machine) ? EXIT_SIGNAL + SIGABRT : halt.status;
     case HALT_FAULT:
     case HALT_KILLED: return EXIT_SIGNAL + halt.signal;
     case HALT_FAILED: return (int)machine->failure.kind;
@@ -235,6 +241,9 @@ static MachineHalt run_to_end(const RunOptions *options, Machine *machine, Obser
     if (strace && !strace->abandoned && !output_flush(strace, &machine->failure))
         machine_halt(machine, halt = (MachineHalt){.kind = HALT_FAILED});
     if (deserves_report(machine, halt)) report_halt(machine, halt, stderr);
+    unsigned findings = findings_passed(options, machine);
+    if (findings) fprintf(stderr, "hexsim: the checker has made %u finding%s\n", findings, findings == 1 ? "" : "s");
+    if (options->findings && checker_findings(machine).count) *options->findings = checker_findings(machine);
     write_core(machine, halt);
     if (options->shows_engine && machine->engine) show_engine(machine);
     bool written = observers_finish(observers, halt, &machine->failure);
@@ -301,7 +310,7 @@ int run_program(RunOptions *options) {
     if (options->debugger) debug(options, machine);
 
     MachineHalt halt = run_to_end(options, machine, observers);
-    int status = exit_status(machine, halt);
+    int status = exit_status(options, machine, halt);
     if (!options->replay.replay || !signals_request_to_end())
         status = replay_end(&options->replay, machine, halt, status);
     bool is_gated = !status && !machine->forked && gate_is_on(&options->gate);

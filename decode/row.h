@@ -145,6 +145,7 @@ typedef enum RowFlag {
     ROW_RETURN = 1ULL << 31,
     ROW_LOOP_SETUP = 1ULL << 32,
     ROW_TRANSLATES = 1ULL << 33, // an address, without an access
+    ROW_SATURATES = 1ULL << 34,  // of HVX, which has no flag for that
 } RowFlag;
 
 // At which stages of the pipeline a row reads and writes its operands. decode/stages.c has the numbers.

@@ -3,6 +3,27 @@
 
 #include "exec/jit/unit.h"
 
+// Bytes that must not be forbidden, must be defined, become so, or must not be below the stack pointer.
+typedef enum RangeKind { RANGE_ALLOWED, RANGE_DEFINED, RANGE_STORED, RANGE_LIVE } RangeKind;
+
+typedef struct ShadowRange {
+    Ref base;
+    uint8_t kind; // RangeKind
+    int32_t first, end;
+} ShadowRange;
+
+enum { MAX_ACCESSES = 128 }; // of vectors, in one stretch
+enum { REMEMBERED_FILTERS = 32 };
+
+// For exec/jit/shadows.h.
+typedef struct TraceShadows {
+    Ref slots[UINT8_MAX + 1]; // or 0 where the trace has not looked
+    unsigned passed_count, cleared_count, range_count;
+    ShadowRange passed[REMEMBERED_FILTERS]; // the latest filters
+    uint8_t cleared[UINT8_MAX + 1];         // these two are the open stretch's
+    ShadowRange ranges[2 * MAX_ACCESSES];
+} TraceShadows;
+
 typedef struct TraceBuilder {
     JitUnit *unit;
     Ir *ir;
@@ -15,6 +36,7 @@ typedef struct TraceBuilder {
     Ref overflowed; // a value of USR that is known to have the sticky bit
     SlotSet known, written, deferred;
     Ref slots[SCALAR_SLOTS]; // of those that are known
+    TraceShadows shadows;
 } TraceBuilder;
 
 void builder_start(TraceBuilder *builder, JitUnit *unit);
@@ -23,6 +45,7 @@ Ref builder_get(TraceBuilder *builder, unsigned slot);
 void builder_set(TraceBuilder *builder, unsigned slot, Ref value);
 void builder_reload(TraceBuilder *builder, unsigned slot);
 void builder_end_packet(TraceBuilder *builder);
+void builder_forget_shadows(TraceBuilder *builder);
 
 // Between these two no slot is really set, so a bail-out goes back to the op at which it began.
 void builder_defer(TraceBuilder *builder, int16_t fallback);
@@ -38,6 +61,7 @@ uint16_t builder_add_edge(TraceBuilder *builder, UnitEdge edge);
 UnitEdge builder_edge_to_interpreter(const TraceBuilder *builder, EdgeWay way);
 
 void builder_bail_out_if(TraceBuilder *builder, Condition condition, bool is_guess);
+void builder_leave_if(TraceBuilder *builder, Condition condition, EdgeWay way); // for the interpreter
 
 // From here on the slot holds this constant, or else the code has bailed out.
 void builder_guess(TraceBuilder *builder, unsigned slot, uint32_t value);

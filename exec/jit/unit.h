@@ -7,6 +7,7 @@
 #include "exec/jit/vector/code.h"
 #include "exec/translate/blocks.h"
 #include "exec/hooks/hook.h"
+#include "exec/cpu/inspector.h"
 #include "base/host_level.h"
 
 enum { TRACE_MAX_PACKETS = 160 };
@@ -121,6 +122,7 @@ typedef struct Target {
     bool counts_exits;
     bool is_hooked;
     const uint8_t *guest_memory;
+    const Inspector *inspector; // or NULL
 } Target;
 
 typedef struct JitUnit {

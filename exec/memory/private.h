@@ -47,6 +47,7 @@ struct Memory {
     uint64_t budget_left;
     Shortage shortage;
     struct Device *devices;
+    const struct MemoryWatcher *watcher;
     bool has_shared;
     uint8_t fill;
 
