@@ -114,7 +114,7 @@ static const Option options[] = {
     {"--allow-misaligned", FLAG(run.machine.core.allow_misaligned)},
     {"--arch", "CORE", SETTER(set_core)},
     {"--hvx-length", "BYTES", VECTOR_LENGTH(run.machine.core.vector_bytes)},
-    {"--hardware-threads", "N", COUNT(run.machine.standalone.hardware_threads, 1, MAX_HARDWARE_THREADS)},
+    {"--hardware-threads", "N", COUNT(run.machine.core.hardware_threads, 1, MAX_HARDWARE_THREADS)},
     {"--subsystem-base", "ADDRESS", SUBSYSTEM_BASE(run.machine.standalone)},
     {"--engine", "NAME", CHOICE(run.machine.core.engine.kind, engine_names)},
 

@@ -108,7 +108,7 @@ static const Option options[] = {
     {"--load-raw", "FILE@ADDRESS", "load a file's bytes at a physical address; may be repeated",
      LOADED_BYTES(run.machine.standalone)},
     {"--hardware-threads", "N", "how many the core has (default: 4, or 6 from V68 on)",
-     COUNT(run.machine.standalone.hardware_threads, 1, MAX_HARDWARE_THREADS)},
+     COUNT(run.machine.core.hardware_threads, 1, MAX_HARDWARE_THREADS)},
     {"--subsystem-base", "ADDRESS", "where the timer and the interrupt controller lie (default: 0xfc900000)",
      SUBSYSTEM_BASE(run.machine.standalone)},
     {"--timer-lines", "N[,N]...", "the interrupt line of each timer frame (default: 2,3, or 3,4 from V65 on)",

@@ -54,7 +54,7 @@ static const Setting settings[] = {
     {"errors", STRING(standalone.streams[2])},
     {"memory-fill", NUMBER(standalone.memory_fill, UINT8_MAX)},
     {"allow-host-commands", NUMBER(standalone.allow_host_commands, 1)},
-    {"hardware-threads", NUMBER(standalone.hardware_threads, MAX_HARDWARE_THREADS)},
+    {"hardware-threads", NUMBER(core.hardware_threads, MAX_HARDWARE_THREADS)},
     {"subsystem-base", NUMBER(standalone.devices.subsystem_base, MAX_SUBSYSTEM_BASE)},
     {"timer-base", NUMBER(standalone.devices.timer_base, MAX_SUBSYSTEM_BASE + TIMER_OFFSET)},
     {"l2vic-base", NUMBER(standalone.devices.l2vic_base, UINT32_MAX)},

@@ -56,6 +56,17 @@ def test_sound_code_gives_no_report(hexsim, flags):
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
 
 
+@pytest.mark.parametrize("context, status", [(0, FOUND), (1, 0)])
+def test_another_hvx_context_has_other_registers(hexsim, context, status):
+    source = inline_source("context.c", r"""#include <stdlib.h>
+        int main(void) {
+            __asm__ volatile("v0 = vmemu(%0+#0); r2 = ssr; r3 = or(r2,%1); ssr = r3; r3 = #0; r3 = vextract(v0,r3);"
+                             "p0 = cmp.eq(r3,#0); if (p0) jump 1f; nop; 1: ssr = r2"
+                             :: "r"(malloc(256)), "r"(CONTEXT << 27) : "r2", "r3", "p0", "v0");
+        }""")
+    assert hexsim("--check", build(source, "-O2", "--standalone", f"-DCONTEXT={context}")).returncode == status
+
+
 def titles(report):
     return re.findall(r": ([\w ]+) in thread \d", report)
 

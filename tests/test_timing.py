@@ -341,6 +341,11 @@ def test_threads_share_two_clusters(timed, c_guest, count, cycles):
     assert stats["cycles"] == pytest.approx(cycles * 1000000, rel=0.1)
 
 
+def test_the_model_has_as_many_threads_as_the_core(timed, c_guest):
+    stats = timed(c_guest(THREADS, "-DCOUNT=2"), "--hardware-threads=1")
+    assert stats["cycles"] == pytest.approx(2000000, rel=0.1)
+
+
 # The same cycles, however they are reached.
 
 @pytest.mark.parametrize("workload", ["hvx_conv", "hvx_median", "scalar_vm", "embedded_packer"])

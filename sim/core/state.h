@@ -19,6 +19,7 @@ typedef struct CoreOptions {
     Arch arch;                      // or 0 for the header's
     unsigned vector_bytes;          // or 0 for what the program shows
     unsigned fallback_vector_bytes; // for a program that shows nothing; 0 stops it at its first vector instruction
+    unsigned hardware_threads;      // or 0 for the core's
     bool allow_misaligned;
     const char *timing; // changes to the timing model's parameters, as NAME=VALUE,...; or NULL for no model
 

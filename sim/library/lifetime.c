@@ -118,7 +118,7 @@ static bool set_number(MachineOptions *options, hexsim_option option, uint64_t v
     else if (option == HEXSIM_OPTION_MAX_DISK && value <= INT64_MAX)
         options->host.max_disk_bytes = value;
     else if (option == HEXSIM_OPTION_HARDWARE_THREADS && value <= MAX_HARDWARE_THREADS)
-        options->standalone.hardware_threads = value;
+        options->core.hardware_threads = value;
     else if (option == HEXSIM_OPTION_SUBSYSTEM_BASE && (!value || is_subsystem_base(value)))
         options->standalone.devices.subsystem_base = value;
     else if (option == HEXSIM_OPTION_CHECK && value <= 1)

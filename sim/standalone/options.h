@@ -24,7 +24,6 @@ typedef struct StandaloneOptions {
     const char *streams[3];       // files that stand for the standard streams, or NULL
     uint8_t memory_fill;          // the bytes of untouched memory
     bool allow_host_commands;
-    unsigned hardware_threads;          // or 0 for the core's
     LoadedFile files[MAX_LOADED_FILES]; // up to the first without a path
     DeviceOptions devices;
 } StandaloneOptions;

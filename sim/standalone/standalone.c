@@ -55,7 +55,7 @@ static void reset_core(Machine *machine) {
     Board *board = board_of(machine);
     System *system = &board->system;
     system->core = core_nearest(machine_arch(machine));
-    system->thread_count = standalone_options(machine)->hardware_threads ?: system->core->threads;
+    system->thread_count = machine->options.hardware_threads ?: system->core->threads;
     system->reg[SREG_MODECTL] = 1;
     system->reg[SREG_CFGBASE] = system->core->table_base;
     system->reg[SREG_REV] = system->core->revision;

@@ -30,6 +30,7 @@ void vector_contexts_follow(Machine *machine, Thread *thread) {
     VectorContext *context = &board->contexts[wanted];
     const Thread *holder = context->holder < 0 ? NULL : thread_numbered(machine, context->holder);
     memcpy(thread->cpu.vector, holder ? holder->cpu.vector : context->registers, sizeof context->registers);
+    for (unsigned reg = REG_V0; reg < REG_VECTOR_END; reg++) cpu_define(&thread->cpu, reg);
     if (holder && selected_context(holder) != wanted) board->context_of[holder->number] = -1;
     context->holder = (int)thread->number;
     board->context_of[thread->number] = (int8_t)wanted;

@@ -8,22 +8,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GENERATIONS = 3, LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 64 };
 
 typedef struct Parameter {
     const char *name;
     size_t offset;
-    uint32_t least, most, values[GENERATIONS];
+    uint32_t least, most;
     const char *source, *meaning;
 } Parameter;
 
 static const Parameter table[] = {
-#define PARAMETER(name, least, most, v60, v66, v68, source, meaning) \
-    {#name, offsetof(Parameters, name), least, most, {v60, v66, v68}, source, meaning},
+#define PARAMETER(name, least, most, value, source, meaning) \
+    {#name, offsetof(Parameters, name), least, most, source, meaning},
 #include "sim/timing/parameters.def"
 #undef PARAMETER
 };
 static const Parameter *const table_end = table + sizeof table / sizeof *table;
+
+static Parameters parameters_of(const Core *core) {
+    return (Parameters){
+#define PARAMETER(name, least, most, value, ...) value,
+#include "sim/timing/parameters.def"
+#undef PARAMETER
+    };
+}
 
 static uint32_t *value_in(Parameters *parameters, const Parameter *parameter) {
     return (uint32_t *)((char *)parameters + parameter->offset);
@@ -60,9 +68,8 @@ static bool check_cache(const char *name, uint32_t kilobytes, uint32_t ways, uin
                 ways, line);
 }
 
-bool parameters_read(Parameters *parameters, Arch arch, const char *changes, Failure *failure) {
-    for (const Parameter *parameter = table; parameter < table_end; parameter++)
-        *value_in(parameters, parameter) = parameter->values[(arch >= ARCH_V66) + (arch >= ARCH_V68)];
+bool parameters_read(Parameters *parameters, const Core *core, const char *changes, Failure *failure) {
+    *parameters = parameters_of(core);
     for (size_t length; *(changes += strspn(changes, ", ")); changes += length)
         if (!change(parameters, changes, length = strcspn(changes, ", "), failure)) return false;
     const Parameters *p = parameters;
@@ -74,9 +81,11 @@ bool parameters_read(Parameters *parameters, Arch arch, const char *changes, Fai
 }
 
 void parameters_describe(FILE *out) {
+    Parameters v60 = parameters_of(core_nearest(ARCH_V60)), v66 = parameters_of(core_nearest(ARCH_V66)),
+               v68 = parameters_of(core_nearest(ARCH_V68));
     fprintf(out, "%-18s %5s %5s %5s  %-9s %s\n", "NAME", "V60", "V66", "V68+", "SOURCE",
             "(times are processor cycles)");
     for (const Parameter *parameter = table; parameter < table_end; parameter++)
-        fprintf(out, "%-18s %5u %5u %5u  %-9s %s\n", parameter->name, parameter->values[0], parameter->values[1],
-                parameter->values[2], parameter->source, parameter->meaning);
+        fprintf(out, "%-18s %5u %5u %5u  %-9s %s\n", parameter->name, *value_in(&v60, parameter),
+                *value_in(&v66, parameter), *value_in(&v68, parameter), parameter->source, parameter->meaning);
 }

@@ -1,7 +1,7 @@
 // The numbers of the timing model, which parameters.def lists.
 #pragma once
 
-#include "decode/row.h"
+#include "decode/cores.h"
 #include "base/failure.h"
 
 #include <stdio.h>
@@ -16,6 +16,6 @@ typedef struct Parameters {
 enum { MAX_MISSES_IN_FLIGHT = 256, MAX_L2FETCHES = 8, MAX_VECTOR_QUEUE = 64 };
 
 // Those of a core, with `changes` in the form NAME=VALUE,...
-bool parameters_read(Parameters *parameters, Arch arch, const char *changes, Failure *failure);
+bool parameters_read(Parameters *parameters, const Core *core, const char *changes, Failure *failure);
 
 void parameters_describe(FILE *out);

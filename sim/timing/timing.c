@@ -82,7 +82,9 @@ static bool attach(CycleModel *face, Machine *machine, Failure *failure) {
     Model *model = &timing->model;
     release(timing);
     *model = (Model){.running = model->running, .sites = sites_for(&model->parameters)};
-    if (!parameters_read(&model->parameters, machine_arch(machine), machine->options.timing, failure)) return false;
+    Core core = *core_nearest(machine_arch(machine));
+    core.threads = (uint8_t)machine->options.hardware_threads ?: core.threads;
+    if (!parameters_read(&model->parameters, &core, machine->options.timing, failure)) return false;
     face->megahertz = model->parameters.megahertz;
     face->state_bytes = offsetof(ModelState, hierarchy) + hierarchy_state_bytes(&model->parameters);
     face->state = model->state = memory_take_annex(machine->memory, in_pages(face->state_bytes));

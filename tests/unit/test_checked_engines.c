@@ -36,7 +36,7 @@ START_TEST(every_row_is_checked_alike) {
         set_code(&lockstep, address, CASE_BYTES, &made.packet, 1);
         for (int run = 0; run < 2; run++) {
             set_state(&lockstep, &made.before);
-            run_and_compare(&lockstep, FUEL_MARGIN_PACKETS + 100);
+            run_and_compare(&lockstep, TRACE_MAX_PACKETS + 200);
         }
         address += CASE_BYTES;
     }

@@ -65,6 +65,8 @@ ALWAYS_INLINED bool step_store(Window *step, uint32_t address, const void *from,
         if (((const uint8_t *)mask)[i]) to[i] = ((const uint8_t *)from)[i];
     return true;
 }
+
+ALWAYS_INLINED bool step_translate(Window *, uint32_t, bool) { return true; }
 // NOLINTEND(misc-definitions-in-headers)
 
 #define RUN_WITH(status, semantics, imm0, imm1, ...) \
