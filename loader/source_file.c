@@ -14,6 +14,7 @@ FILE *source_open_path(const char *path) {
 FILE *source_open(const SourceLine *line) {
     errno = 0;
     FILE *file = source_open_path(source_path(&(SourcePath){0}, line));
+    // NOLINTNEXTLINE(clang-analyzer-unix.Errno): it was cleared, and stat sets it only if it fails
     return file || errno == ENOMEM ? file : source_open_path(basename(line->file));
 }
 

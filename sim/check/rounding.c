@@ -81,8 +81,10 @@ static bool shifted_earlier(const Checker *checker, uint32_t low_bits) {
     for (uint32_t at = start; at < checker->pc; at += 4 * (packet.word_count ?: 1)) {
         packet.word_count = 0;
         if (!cpu_fetch(cpu, at, &packet, &(Event){0})) continue;
-        FOR_EACH_INSN(insn, &packet)
-            if (shift_of(insn) != NO_SHIFT) shifts |= 1U << shift_of(insn) & ~constants;
+        FOR_EACH_INSN(insn, &packet) {
+            int amount = shift_of(insn);
+            if (amount != NO_SHIFT) shifts |= 1U << amount & ~constants;
+        }
         FOR_EACH_INSN(insn, &packet) {
             FOR_EACH_BIT(i, insn->row->writes) {
                 uint32_t bit = reg_is_general(insn->reg[i]) ? 1U << insn->reg[i] : 0;

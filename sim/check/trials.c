@@ -107,7 +107,8 @@ static void fill_vector(const Workshop *shop, unsigned operand, Piece *to, const
                         unsigned size) {
     Bits room;
     const Piece *pattern = pattern_for(shop, operand, size, &room);
-    if (shop->vector_predicates >> operand & 1) { // each of whose bytes is all zeros or all ones
+    if (operand != FROM_MEMORY &&
+        shop->vector_predicates >> operand & 1) { // each of whose bytes is all zeros or all ones
         for (unsigned i = 0; i < size; i++) room.bytes[i] = -(((const uint8_t *)pattern)[i] & 1);
         pattern = (const Piece *)&room;
     }

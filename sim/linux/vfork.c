@@ -28,7 +28,7 @@ void vfork_send_memory(Machine *machine) {
 
 // No thread of ours runs meanwhile, so the child's pages are the newer in every byte.
 void vfork_await_child(Machine *machine) {
-    char bytes[LINUX_PAGE];
+    char bytes[LINUX_PAGE] = {0};
     uint32_t page = 0;
     while (host_call(machine->host, HOST_HEAR_CHILD, arg_filled(&page, sizeof page)) > 0 &&
            host_call(machine->host, HOST_HEAR_CHILD, arg_filled(bytes, sizeof bytes)) > 0) {

@@ -48,6 +48,7 @@ static bool is_cycle(const Search *search, const Candidate *candidate) {
             left += edge->kind == EDGE_CALL ? 0 : edge->count;
             if (edge->count && edge->kind == EDGE_JUMP) is_reached[first_packet_from(counts, edge->target)] = true;
         }
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `last` is a packet
         is_reached[i + 1] |= is_reached[i] && left < packet->runs;
     }
     return is_reached[candidate->last];

@@ -52,6 +52,7 @@ static void add_request(Site *site, const Packet *packet, const Insn *insn) {
     if (request.kind != REQUEST_CACHE)
         site->sources[site->source_count++] = (WatchSource){true, (uint8_t)(insn - packet->insns)};
     FOR_EACH_BIT(i, request.kind == REQUEST_CACHE ? insn->row->reads : 0)
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound)
         site->sources[site->source_count++] = (WatchSource){false, insn->reg[i]};
 }
 

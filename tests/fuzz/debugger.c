@@ -43,7 +43,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
     return mutate_lines(grammar, data, size, room, seed);
 }
 
-static void check_name(void *context, const char *name) {
+static void check_completion(void *context, const char *name) {
     (void)context;
     REQUIRE(*name);
 }
@@ -80,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     session->colour = data[0] & 0x80;
     char *script = strndup((const char *)data + 1, size - 1);
     for (char *rest = script, *line; !session->quitting && (line = strsep(&rest, "\n"));) {
-        if (!rest) visit_completions(session, line, check_name, NULL);
+        if (!rest) visit_completions(session, line, check_completion, NULL);
         try_command(session, line);
     }
     check_history(session->control);

@@ -5,7 +5,8 @@
 #include "exec/jit/unit.h"
 
 static unsigned from_environment(const char *name, unsigned otherwise) {
-    return getenv(name) ? (unsigned)strtoul(getenv(name), NULL, 0) : otherwise;
+    const char *text = getenv(name);
+    return text ? (unsigned)strtoul(text, NULL, 0) : otherwise;
 }
 
 static void start(Lockstep *lockstep, int machine, unsigned checks) {

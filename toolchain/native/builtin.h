@@ -66,7 +66,10 @@ ALWAYS_INLINED bool step_store(Window *step, uint32_t address, const void *from,
     return true;
 }
 
-ALWAYS_INLINED bool step_translate(Window *, uint32_t, bool) { return true; }
+ALWAYS_INLINED bool step_translate(Window *step, uint32_t address, bool is_code) {
+    (void)step, (void)address, (void)is_code;
+    return true;
+}
 // NOLINTEND(misc-definitions-in-headers)
 
 #define RUN_WITH(status, semantics, imm0, imm1, ...) \

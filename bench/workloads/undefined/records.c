@@ -22,7 +22,7 @@ int main(void) {
             Record *record = made[i] = malloc(sizeof *record);
             record->key = (state = state * 1664525 + 1013904223) >> 8;
             record->tag = 'r', record->kind = i & 7;
-            strcpy(record->name, "a record" + i % 8);
+            strcpy(record->name, "a record" + i % 8); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
         }
         for (int i = 0; i < COUNT; i++) sorted[i] = *made[i], free(made[i]);
         qsort(sorted, COUNT, sizeof *sorted, by_key);
