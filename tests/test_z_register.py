@@ -65,6 +65,15 @@ def test_what_no_kernel_shows_is_refused(hexsim, asm_guest, engine, text, offset
     assert done.returncode == 132 and "unsupported use of the Z register" in done.stderr and reason in done.stderr
 
 
+@pytest.mark.parametrize("text", ["v7:4.w = vrmpyz(v0.b,r0.b)", "z = vmem(r0+#0)"])
+def test_a_hot_loop_is_refused_as_well(hexsim, asm_guest, text):
+    program = asm_guest(f"""{DATA}r0 = ##pixels; r1 = ##20000
+        1: {text}
+        r1 = add(r1,#-1); r2 = lsr(r1,#31); r0 += asl(r2,#1); p0 = cmp.gt(r1,#-2); if (p0) jump 1b
+        r0 = #0""", "-mv66", hvx=128)
+    assert hexsim(program).returncode == 132
+
+
 def test_trace_and_debugger_show_both_halves(hexsim, asm_guest, tmp_path):
     program = asm_guest(DATA + "r0 = ##pixels\nz = vmem(r0+#1)\nv7:4.w = vrmpyz(v0.b,r0.b)\nr0 = #0", "-mv66", hvx=128)
     assert hexsim("--trace=trace", program).returncode == 0

@@ -98,14 +98,15 @@ static void drop_unused_steps(VectorLowering *vectors) {
     vectors->count = count;
 }
 
-// The bits of each scalar step that the vector steps depend on, as far as a simple look shows.
+// The bits of each scalar step that the vector steps, results and faults depend on, as far as a simple look shows.
 static void find_needed_bits(const Lowering *lowering, uint64_t *needed) {
     const VectorLowering *vectors = lowering->vectors;
     for (const VectorStep *step = vectors->steps + 1; step < vectors->steps + vectors->count; step++)
         if (step->op == V_SPLAT || step->op == V_SELECT) needed[step->aux] = UINT64_MAX;
+    needed[vectors->template.address] = UINT64_MAX;
     for (unsigned at = lowering->count; at; at--) {
         const TemplateStep *step = &lowering->steps[at - 1], *second = &lowering->steps[step->b - !!step->b];
-        if (step->op == IR_CONSTANT || (!needed[at] && step->op != IR_SET)) continue;
+        if (step->op == IR_CONSTANT || (!needed[at] && step->op != IR_SET && step->op != IR_BAIL_OUT)) continue;
         uint64_t bits = UINT64_MAX, low_bits = UINT64_MAX >> __builtin_clzll(needed[at] | 1);
         uint64_t constant =
             second->op == IR_CONSTANT ? lowering->constants->values[second->a | second->b << 8] : UINT64_MAX;

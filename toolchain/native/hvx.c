@@ -34,8 +34,8 @@ static Vector recall_extension(Vector vector) {
     Vector extension = {0};
     for (uint32_t key = key_of(vector), age = 0; age < __HEXSIM_QFLOATS; age++) {
         unsigned at = (__hexsim_qfloats.__count - age) % __HEXSIM_QFLOATS;
-        if (__hexsim_qfloats.__keys[at] != key || memcmp(__hexsim_qfloats.__vectors[at], &vector.ub, VLEN) != 0)
-            continue;
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): bits are meant
+        if (__hexsim_qfloats.__keys[at] != key || memcmp(__hexsim_qfloats.__vectors[at], &vector, VLEN) != 0) continue;
         memcpy(&extension, __hexsim_qfloats.__vectors[at] + VLEN, VLEN);
         if (age > __HEXSIM_QFLOATS / 2) remember_extension(vector, extension);
         break;
