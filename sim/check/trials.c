@@ -210,6 +210,7 @@ static Workshop *set_up(Checker *checker, const Instance *instance) {
                         ? NULL
                         : interp_handler((Origin){(uint16_t)(row - isa_rows), MODE_CHECKED},
                                          checker->machine->options.engine.level, cpu->vector_bytes);
+    memset(shop->slot, 0, sizeof shop->slot);
     for (unsigned i = 0; i < row->reg_count; i++) {
         bool is_vector = reg_is_vector(instance->slot[i]);
         shop->slot[i] = (uint8_t)(is_vector ? FIRST_VECTOR_TEMPORARY + i : i);
