@@ -114,7 +114,10 @@ static void emit_call(Emitter *e, const Call *call) {
     asm_op(as, X86_LEA, true, RDI, in_cpu(0), 0);
     asm_op(as, X86_LEA, true, RSI, rm_data(ops), 0);
     asm_op(as, X86_LEA, true, RCX, rm_offset(GUEST_MEMORY, -FLAT_MEMORY_OFFSET), 0);
-    if (call->reads_fuel) load_true_fuel(e, RDX, call->cost);
+    if (call->reads_fuel)
+        load_true_fuel(e, RDX, call->cost);
+    else
+        asm_constant(as, RDX, 0); // a handler that fails still subtracts from it
     asm_op(as, X86_INDIRECT, false, INDIRECT_CALL, rm_offset(RSI, offsetof(Op, run)), 0);
     e->flags = 0;
 }
